@@ -1,0 +1,266 @@
+"""All that a Python driver needs besides its SDK. One file, standard library only: copy it next to the driver.
+
+    import handoff_kit as kit  # first, so that the loopback guard is on before the SDK loads
+
+    def build(team):
+        agent = ...  # a tool's body is kit.call_tool(tool["url"], args)
+
+        async def run(turn):
+            return ...  # the output, or {"output": ..., "events": [...]}
+
+        return run  # or kit.Built(run, calls=..., ports=...)
+
+    kit.serve(build, name="my-sdk", packages=["my-sdk"], kinds=["agent"], providers=["openai-chat"])
+
+Each handler may be sync, and then runs in a thread, or async. `NotImplementedError` is reported as `unsupported`, any
+other error from `build` as `invalid`, and any other from `run` as `failed`.
+"""
+
+import asyncio
+import functools
+import http.client
+import importlib.metadata
+import inspect
+import ipaddress
+import json
+import os
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
+
+Json = dict[str, Any]
+Run = Callable[[Json], str | Json | Awaitable[str | Json]]
+Neutralize = Callable[[list[Json]], list[Json] | Awaitable[list[Json]]]
+
+THREADS = 128  # asyncio's default pool would make a wide fan-out of blocking calls take turns
+QUIT_SECONDS = 5.0  # how long open requests get once input has ended
+
+
+@dataclass(frozen=True)
+class Built:
+    """What `build` returns if it has more to tell than how to run a turn."""
+
+    run: Run
+    calls: Json | None = None
+    ports: Json | None = None
+
+
+Build = Callable[[Json], Run | Built | Awaitable[Run | Built]]
+
+
+class Invalid(Exception):
+    """Raise this from `run` if the SDK refuses a team only when it first runs."""
+
+
+class ToolError(Exception):
+    """A tool failed, as the case wanted."""
+
+
+def serve(
+    build: Build,
+    *,
+    name: str,
+    packages: Iterable[str],
+    kinds: Iterable[str],
+    providers: Iterable[str],
+    features: Iterable[str] = (),
+    exact: Iterable[str] | None = None,
+    neutralize: Neutralize | None = None,
+) -> None:
+    """Answer the runner until input ends, then end the process. `packages` names installed distributions."""
+    hello = {
+        "protocol": 1,
+        "name": name,
+        "language": "python",
+        "packages": {package: importlib.metadata.version(package) for package in packages},
+        "kinds": list(kinds),
+        "providers": list(providers),
+        "features": list(features),
+    }
+    if exact is not None:
+        hello["exact"] = list(exact)
+    asyncio.run(_Server(hello, build, neutralize, _take_stdout()).serve())
+
+
+def call_tool(url: str, args: Json) -> str:
+    """Run a tool: its result, or `ToolError`. Never goes through a proxy."""
+    address = urlsplit(url)
+    connection = http.client.HTTPConnection(address.netloc)
+    try:
+        path = address._replace(scheme="", netloc="").geturl()
+        connection.request("POST", path, json.dumps(args).encode(), {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        text = response.read().decode()
+    finally:
+        connection.close()
+    if response.status != 200:
+        raise ToolError(text)
+    return text
+
+
+async def acall_tool(url: str, args: Json) -> str:
+    return await asyncio.to_thread(call_tool, url, args)
+
+
+def text_of(content: str | list[Json]) -> str:
+    """The text of a message's content, for an SDK that takes nothing else."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+# The JSON-RPC loop
+
+
+@dataclass
+class _Server:
+    hello: Json
+    build: Build
+    neutralize: Neutralize | None
+    out: BinaryIO
+    built: Built | None = None
+
+    async def serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(THREADS))
+        lines: asyncio.Queue[bytes] = asyncio.Queue()
+        threading.Thread(target=_read_input, args=(loop, lines), daemon=True).start()
+        runs: set[asyncio.Task[None]] = set()
+        while line := await lines.get():
+            request = json.loads(line)
+            task = asyncio.create_task(self.answer(request))
+            if request["method"] == "run":
+                runs.add(task)
+                task.add_done_callback(runs.discard)
+            else:
+                await task
+        await asyncio.gather(*runs)
+        _quit()
+
+    async def answer(self, request: Json) -> None:
+        envelope = {"jsonrpc": "2.0", "id": request["id"]}
+        try:
+            result = await self.handle(request["method"], request["params"])
+            line = json.dumps({**envelope, "result": result}, allow_nan=False)
+        except (Exception, asyncio.CancelledError) as error:  # an SDK may let a cancellation of its own escape
+            traceback.print_exc()
+            line = json.dumps({**envelope, "error": _describe(error, request["method"])})
+        self.out.write(line.encode() + b"\n")
+        self.out.flush()
+
+    async def handle(self, method: str, params: Json) -> Json:
+        if method == "hello":
+            return self.hello
+        if method == "build":
+            self.built = None
+            made = await _call(self.build, params["team"])
+            self.built = built = made if isinstance(made, Built) else Built(made)
+            return {key: value for key, value in (("calls", built.calls), ("ports", built.ports)) if value is not None}
+        if method == "run":
+            if self.built is None:
+                raise RuntimeError("no team is built")
+            outcome = await _call(self.built.run, params)
+            return outcome if isinstance(outcome, dict) else {"output": outcome}
+        if method == "neutralize" and self.neutralize:
+            return {"messages": await _call(self.neutralize, params["messages"])}
+        raise NotImplementedError(f"this driver has no method {method}")
+
+
+async def _call(handler: Callable[[Any], Any], argument: Any) -> Any:
+    if inspect.iscoroutinefunction(handler):
+        return await handler(argument)
+    result = await asyncio.to_thread(handler, argument)
+    return await result if inspect.isawaitable(result) else result
+
+
+def _describe(error: BaseException, method: str) -> Json:
+    if isinstance(error, NotImplementedError):
+        kind = "unsupported"
+    elif isinstance(error, Invalid) or method == "build":
+        kind = "invalid"
+    else:
+        kind = "failed"
+    return {"code": -32000, "message": f"{type(error).__name__}: {error}", "data": {"kind": kind}}
+
+
+def _take_stdout() -> BinaryIO:
+    """Keep the real stdout for the protocol, and send all other output, native code's too, to stderr."""
+    out = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    out.write(b"\n")  # ends a line that an import may have left open
+    return out
+
+
+def _read_input(loop: asyncio.AbstractEventLoop, lines: asyncio.Queue[bytes]) -> None:
+    with os.fdopen(os.dup(0), "rb") as stdin:
+        for line in stdin:
+            if line.strip():
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+    loop.call_soon_threadsafe(lines.put_nowait, b"")
+    time.sleep(QUIT_SECONDS)
+    _quit()
+
+
+def _quit() -> None:
+    sys.stderr.flush()
+    os._exit(0)  # a normal exit would wait for every thread that the SDK has left running
+
+
+# The loopback guard. It covers Python's socket module, and so not native code that opens sockets of its own.
+
+ALLOWED = [ipaddress.ip_network("127.0.0.0/8"), ipaddress.ip_network("::1/128")]
+
+
+class BeyondLoopback(PermissionError):
+    """The SDK reached for a host other than this machine."""
+
+
+def is_allowed(host: str | bytes) -> bool:
+    """Whether `host` lies in `ALLOWED`. No name but `localhost` does: even looking one up would leave the machine."""
+    name = os.fsdecode(host).lower()
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if name == "localhost" else name)
+    except ValueError:
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    return any(address in network for network in ALLOWED)
+
+
+def _guard(owner: object, name: str, host_in: Callable[..., Any]) -> None:
+    """Make `owner.name` check the host that `host_in` finds among its arguments."""
+    original = getattr(owner, name, None)
+    if original is None:  # not every platform has every call
+        return
+
+    @functools.wraps(original)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        host = host_in(*args, **kwargs)
+        if host is not None and not is_allowed(host):
+            message = f"handoff_kit refused {name} for {host!r}: a driver may reach only loopback"
+            print(message, file=sys.stderr)  # clients tend to swallow the cause
+            raise BeyondLoopback(message)
+        return original(*args, **kwargs)
+
+    setattr(owner, name, guarded)
+
+
+def _peer(sock: socket.socket, address: Any) -> Any:
+    return address[0] if address and sock.family in (socket.AF_INET, socket.AF_INET6) else None
+
+
+_guard(socket.socket, "connect", _peer)
+_guard(socket.socket, "connect_ex", _peer)
+_guard(socket.socket, "sendto", lambda sock, *args: _peer(sock, args[-1]))
+_guard(socket.socket, "sendmsg", lambda sock, buffers, ancdata=(), flags=0, address=None: _peer(sock, address))
+_guard(socket, "getnameinfo", lambda address, flags: address[0])
+for _look_up in ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr"):
+    _guard(socket, _look_up, lambda host, *args, **kwargs: host)
