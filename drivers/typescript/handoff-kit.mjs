@@ -1,0 +1,269 @@
+// @ts-check
+/**
+ * Driver kit for handoff-conformance: one file for Node 20+, with no dependencies. Copy it beside your driver.
+ *
+ *     import { callTool, serve } from "./handoff-kit.mjs";
+ *
+ *     serve({
+ *       name: "my-sdk", packages: ["my-sdk"], kinds: ["swarm"], providers: ["openai-chat"],
+ *       build(team) {
+ *         const swarm = ...;
+ *         return { run: async (turn) => ({ output: await swarm.ask(turn.user) }) };
+ *       },
+ *     });
+ *
+ * Import it before the SDK: from then on, this process can reach nothing but loopback.
+ */
+import dns from "node:dns";
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire, syncBuiltinESMExports } from "node:module";
+import net from "node:net";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/**
+ * @typedef {"openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini"} Provider
+ * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
+ *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"} Feature
+ *
+ * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
+ * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string}} Tool
+ * @typedef {{kind: "agent", name: string, instructions: string, description?: string, model: Model, tools: Tool[],
+ *   inputs?: string[], outputs?: string[]}} Agent
+ * @typedef {{kind: "graph" | "swarm", name: string, entry: string, members: Team[], edges: [string, string][]}} Group
+ * @typedef {{kind: "manager", name: string, description?: string, lead: Agent, workers: Team[]}} Manager
+ * @typedef {{kind: "flow", name: string, inputs?: string[], steps: Team[], data?: [string, string][]}} Flow
+ * @typedef {Agent | Group | Manager | Flow} Team
+ *
+ * @typedef {{type: "text" | "reasoning", text: string} | {type: "image", url: string}} Part
+ * @typedef {string | Part[]} Content
+ * @typedef {{id: string, name: string, args: unknown}} Call
+ * @typedef {{role: "system" | "user" | "assistant" | "tool", content: Content, calls?: Call[], call_id?: string,
+ *   name?: string}} Message
+ *
+ * @typedef {{conversation: string, user: Content, inputs?: Record<string, string>, history?: Message[],
+ *   stream?: boolean}} Turn
+ * @typedef {{type: "handoff", source: string, target?: string}
+ *   | {type: "call" | "result" | "text", path: string[], name?: string, call_id?: string}
+ *   | {type: "span_start", id: string, parent?: string | null, kind: string, name: string}
+ *   | {type: "span_end", id: string}} Event
+ * @typedef {{output: string, events?: Event[]}} Outcome
+ * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string}} Spelling
+ */
+
+/**
+ * @typedef {object} Built
+ * @property {(turn: Turn) => Outcome | Promise<Outcome>} run Calls overlap only if the driver declares `concurrent`
+ * @property {Record<string, Record<string, Spelling>>} [calls] How the SDK spells a transfer or delegation, by calling
+ *   agent and then target, where that differs from the spec
+ * @property {Record<string, {inputs: string[], outputs: string[]}>} [ports] A flow's ports, by step
+ */
+
+/**
+ * @typedef {object} Driver
+ * @property {string} name
+ * @property {string[] | Record<string, string>} packages Names to look up from the driver's folder, or name → version
+ * @property {Team["kind"][]} kinds
+ * @property {Provider[]} providers
+ * @property {Feature[]} [features]
+ * @property {Team["kind"][]} [exact] The kinds for which the SDK follows the spec's wording. Left out: all
+ * @property {(team: Team) => Built | Promise<Built>} build
+ * @property {(messages: Message[]) => Message[] | Promise<Message[]>} [neutralize]
+ */
+
+/** Throw this where the SDK does not implement a team, from `build` or the first `run`. */
+export class Unsupported extends Error {}
+
+/** Throw this from the first `run` of an SDK that refuses a team only then. In `build`, any error means the same. */
+export class Invalid extends Error {}
+
+/**
+ * Run one of an agent's tools. Resolves to its result, or rejects with the tool's own error message.
+ * @param {Pick<Tool, "url">} tool
+ * @param {unknown} args
+ */
+export async function callTool(tool, args) {
+  const headers = { "content-type": "application/json" };
+  const response = await fetch(tool.url, { method: "POST", headers, body: JSON.stringify(args ?? {}) });
+  const text = Buffer.from(await response.arrayBuffer()).toString(); // response.text() would drop a leading U+FEFF
+  if (!response.ok) throw new Error(text);
+  return text;
+}
+
+/**
+ * The text parts of a message's content, joined.
+ * @param {Content} content
+ */
+export function textOf(content) {
+  if (typeof content === "string") return content;
+  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+/**
+ * Answer the runner on stdin and stdout, and exit when it hangs up.
+ * @param {Driver} driver
+ */
+export async function serve(driver) {
+  const send = process.stdout.write.bind(process.stdout);
+  process.stdout.write = process.stderr.write.bind(process.stderr); // Half a line of log would spoil the next answer
+  const methods = methodsOf(driver);
+  const pending = new Set();
+  for await (const line of lines(process.stdin)) {
+    const sent = answer(methods, JSON.parse(line)).then((response) => new Promise((done) => send(response, done)));
+    pending.add(sent);
+    sent.then(() => pending.delete(sent));
+  }
+  // Piped requests get their answers, but neither a stuck run nor the SDK's timers keep the process alive.
+  await Promise.race([Promise.all(pending), sleep(2000)]);
+  process.exit(0);
+}
+
+/**
+ * @param {Driver} driver
+ * @returns {Record<string, (params: any) => Promise<object>>}
+ */
+function methodsOf(driver) {
+  /** @type {Built | undefined} */
+  let built;
+  return {
+    async hello() {
+      const { name, kinds, providers, features = [], exact } = driver;
+      const packages = Array.isArray(driver.packages)
+        ? Object.fromEntries(driver.packages.map((each) => [each, versionOf(each)]))
+        : driver.packages;
+      return { protocol: 1, name, language: "typescript", packages, kinds, providers, features, exact };
+    },
+    async build({ team }) {
+      built = undefined; // A refused team must not leave the last one in place
+      built = await driver.build(team);
+      return { calls: built.calls, ports: built.ports };
+    },
+    async run(turn) {
+      if (!built) throw new Error("No team has been built.");
+      return built.run(turn);
+    },
+    async neutralize({ messages }) {
+      if (!driver.neutralize) throw new Unsupported("This driver has no neutralize.");
+      return { messages: await driver.neutralize(messages) };
+    },
+  };
+}
+
+/**
+ * The response line for one request.
+ * @param {ReturnType<typeof methodsOf>} methods
+ * @param {{id: number, method: string, params: unknown}} request
+ */
+async function answer(methods, { id, method, params }) {
+  const line = (/** @type {object} */ body) => `${JSON.stringify({ jsonrpc: "2.0", id, ...body })}\n`;
+  const handle = methods[method];
+  if (!handle) return line({ error: { code: -32601, message: `No method ${method}.`, data: { kind: "unsupported" } } });
+  try {
+    return line({ result: await handle(params) });
+  } catch (error) {
+    console.error(error);
+    const invalid = error instanceof Invalid || method === "build";
+    const kind = error instanceof Unsupported ? "unsupported" : invalid ? "invalid" : "failed";
+    const message = error instanceof Error ? error.message || error.name : String(error);
+    return line({ error: { code: -32000, message, data: { kind } } });
+  }
+}
+
+/**
+ * Lines that end at "\n" alone. node:readline also splits at U+2028, which JSON text may hold.
+ * @param {import("node:stream").Readable} stream
+ */
+async function* lines(stream) {
+  let unfinished = "";
+  for await (const chunk of stream.setEncoding("utf8")) {
+    const pieces = /** @type {string} */ (chunk).split("\n");
+    pieces[0] = unfinished + pieces[0];
+    unfinished = pieces.pop() ?? "";
+    yield* pieces.filter((piece) => piece.trim());
+  }
+  if (unfinished.trim()) yield unfinished;
+}
+
+/**
+ * The version of a package that the driver can import, or that it lives in. Many packages do not export their
+ * package.json, so it is read as a file.
+ * @param {string} name
+ * @returns {string}
+ */
+function versionOf(name) {
+  const script = path.resolve(process.argv[1] ?? "driver");
+  for (const modules of createRequire(script).resolve.paths(name) ?? []) {
+    for (const file of [path.join(modules, name, "package.json"), path.join(modules, "..", "package.json")]) {
+      const manifest = existsSync(file) && JSON.parse(readFileSync(file, "utf8"));
+      if (manifest.name === name) return manifest.version ?? "unversioned";
+    }
+  }
+  throw new Error(
+    `The package ${name} is not installed for ${script}. Install it, or give packages as {name: version}.`,
+  );
+}
+
+// The loopback guard. Several model clients and trace exporters reach for real hosts by default. This stops such
+// accidents in this thread; it is no sandbox, and does not follow workers, child processes or native addons.
+
+const loopback = new net.BlockList();
+loopback.addSubnet("127.0.0.0", 8);
+loopback.addAddress("::1", "ipv6");
+
+export const guard = {
+  /**
+   * May this process connect to the host, or look it up?
+   * @param {string} host
+   */
+  allows(host) {
+    const family = net.isIP(host);
+    return family ? loopback.check(host, family === 4 ? "ipv4" : "ipv6") : host.toLowerCase() === "localhost";
+  },
+};
+
+/** @param {string} host */
+function refusal(host) {
+  const message = `handoff-kit refused to reach ${host}: a driver may use loopback only.`;
+  console.error(message); // Clients tend to bury the cause under "Connection error"
+  return Object.assign(new Error(message), { code: "EACCES" });
+}
+
+/**
+ * The host among the arguments of socket.connect(), or nothing for a local pipe.
+ * @param {any[]} args
+ * @returns {string | undefined}
+ */
+function hostOf(args) {
+  const [first, second] = args.flat(); // net.connect() passes its arguments on as one array
+  if (typeof first === "object") return first.path ? undefined : first.host || "localhost";
+  if (Number.isNaN(Number(first))) return undefined;
+  return typeof second === "string" ? second : "localhost";
+}
+
+// net, tls, http, http2 and fetch all open their connections here.
+net.Socket.prototype.connect = new Proxy(net.Socket.prototype.connect, {
+  apply(connect, socket, args) {
+    const host = hostOf(args);
+    if (host === undefined || guard.allows(host)) return Reflect.apply(connect, socket, args);
+    // Fail as a real connection does: later, by an "error" event, with writes held until then.
+    socket.connecting = true;
+    setImmediate(() => socket.destroy(refusal(host)));
+    return socket;
+  },
+});
+
+// A look-up alone tells a name server what the SDK wanted. lookup() answers addresses and localhost without one.
+for (const api of /** @type {any[]} */ ([dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype])) {
+  for (const name of Object.getOwnPropertyNames(api).filter((each) => /^(lookup|resolve|reverse)/.test(each))) {
+    api[name] = new Proxy(api[name], {
+      apply(query, self, args) {
+        const [host, callback] = [args[0], args.at(-1)];
+        if (name === "lookup" && (!host || net.isIP(host) || guard.allows(host)))
+          return Reflect.apply(query, self, args);
+        if (typeof callback !== "function") return Promise.reject(refusal(host));
+        return setImmediate(callback, refusal(host));
+      },
+    });
+  }
+}
+syncBuiltinESMExports();
