@@ -1,7 +1,9 @@
 """What every wire API offers the stand-in: read a request, refuse it, write a reply. No I/O happens here."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from base64 import b64encode
+from dataclasses import dataclass, field
+from hashlib import shake_128
 from typing import Any, ClassVar
 
 from handoff_conformance.messages import Prompt
@@ -56,9 +58,49 @@ class Response:
     chunks: list[bytes]  # one for a plain body, one an event for a stream
 
 
+@dataclass(frozen=True)
+class Thought:
+    """What a signature, or a piece of encrypted content, stands for."""
+
+    signer: str  # "claude", "gemini" or "openai": Claude's signatures hold on Anthropic and on Bedrock alike
+    text: str
+    shown: bool  # whether the reply spelt the text out as well
+    serial: int
+    bound_to: bytes | None  # a digest of the conversation, from models that tie their thinking to it
+
+
+@dataclass(frozen=True)
+class OutputItem:
+    """An item that the Responses API gave out."""
+
+    item: dict[str, Any]
+    stored: bool
+    reasoning_id: str | None  # the reasoning item that it came after
+    follower_id: str | None  # for a reasoning item, the item that came next
+
+
 @dataclass
 class Issued:
     """What the providers have issued to one build, so that they know their own ids and signatures again."""
+
+    serial: int = 0
+    thoughts: dict[str, Thought] = field(default_factory=dict)  # by signature
+    items: dict[str, OutputItem] = field(default_factory=dict)  # by id
+    histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response or conversation id
+    unthought_calls: set[str] = field(
+        default_factory=set
+    )  # Claude's, where the script gave no thinking to go with them
+
+    def new_id(self, prefix: str) -> str:
+        self.serial += 1
+        return f"{prefix}{self.serial:024d}"
+
+    def sign(self, signer: str, text: str, *, shown: bool, bound_to: bytes | None = None) -> str:
+        """Base64 that does not give the text away, so that a search for leaked text cannot match it."""
+        self.serial += 1
+        signature = b64encode(shake_128(ascii((signer, self.serial, text)).encode()).digest(64)).decode()
+        self.thoughts[signature] = Thought(signer, text, shown, self.serial, bound_to)
+        return signature
 
 
 class Provider(ABC):
