@@ -1,0 +1,32 @@
+/** Events go out on LangGraph's custom stream. A config carries its place: the workers above it and the open span. */
+import type { Event } from "../../drivers/typescript/handoff-kit.mjs";
+import { randomUUID } from "node:crypto";
+import type { LangGraphRunnableConfig as Config } from "@langchain/langgraph";
+
+export type { Config };
+
+export function emit(config: Config, event: Event): void {
+  config.writer?.(event);
+}
+
+export function pathOf(config: Config): string[] {
+  return config.configurable?.path ?? [];
+}
+
+export function below(config: Config, worker: string): Config {
+  return { ...config, configurable: { ...config.configurable, path: [...pathOf(config), worker] } };
+}
+
+export async function inSpan<T>(
+  config: Config,
+  { kind, name }: { kind: string; name: string },
+  body: (config: Config) => Promise<T>,
+): Promise<T> {
+  const id = randomUUID();
+  emit(config, { type: "span_start", id, parent: config.configurable?.span ?? null, kind, name });
+  try {
+    return await body({ ...config, configurable: { ...config.configurable, span: id } });
+  } finally {
+    emit(config, { type: "span_end", id });
+  }
+}

@@ -1,0 +1,44 @@
+/** What becomes of messages once their visit has ended. Pure functions on the protocol's message form. */
+import { type Call, type Message, textOf } from "../../drivers/typescript/handoff-kit.mjs";
+
+export function isBlank(text: string): boolean {
+  return /^\p{White_Space}*$/u.test(text);
+}
+
+/** Replies keep their text and calls, and nothing that belongs to one model or provider. */
+export function settle(messages: Message[]): Message[] {
+  return messages.flatMap((message): Message[] => {
+    if (message.role !== "assistant") return [message];
+    const { calls = [] } = message;
+    const text = textOf(message.content);
+    if (isBlank(text)) return calls.length ? [{ role: "assistant", content: "", calls }] : [];
+    return [{ role: "assistant", content: text, calls }];
+  });
+}
+
+/** The neutral rewrite: calls and results become lines of text, which any provider takes from any agent. */
+export function neutralize(messages: Message[]): Message[] {
+  return messages.flatMap((message, index): Message[] => {
+    const before = messages[index - 1];
+    if (message.role === "assistant") {
+      const calls = (message.calls ?? []).map((call) => `[Tool call] ${call.name} ${JSON.stringify(call.args)}`);
+      const content = [textOf(message.content), ...calls].filter(Boolean).join("\n");
+      return content ? [{ role: "assistant", content }] : [];
+    }
+    if (message.role !== "tool") return [message];
+    if (before?.role === "tool") return [];
+    let end = index;
+    while (messages[end]?.role === "tool") end++;
+    return [{ role: "user", content: resultLines(messages.slice(index, end), before?.calls ?? []).join("\n") }];
+  });
+}
+
+function resultLines(results: Message[], calls: Call[]): string[] {
+  const place = (result: Message) => {
+    const index = calls.findIndex((call) => call.id === result.call_id);
+    return index < 0 ? calls.length : index;
+  };
+  return results
+    .toSorted((a, b) => place(a) - place(b))
+    .map((result) => `[Tool result] ${calls[place(result)]?.name ?? result.name ?? ""}: ${textOf(result.content)}`);
+}

@@ -1,0 +1,102 @@
+/** The LangChain chat client for each provider: aimed at the given base URL alone, with retries off. */
+import type { Model } from "../../drivers/typescript/handoff-kit.mjs";
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+
+const MAX_TOKENS = 4096;
+const THINKING = { type: "adaptive" } as const;
+
+/** A client's package is imported on first use, since each is slow to load. */
+export function chatModel(model: Model): Promise<BaseChatModel> {
+  return { "openai-chat": openai, "openai-responses": openai, anthropic, bedrock, gemini }[model.provider](model);
+}
+
+async function openai(model: Model) {
+  const { ChatOpenAICompletions, ChatOpenAIResponses } = await import("@langchain/openai");
+  const fields = {
+    model: model.id,
+    apiKey: model.api_key,
+    configuration: { baseURL: model.base_url },
+    maxRetries: 0,
+  };
+  if (model.provider === "openai-chat") return new ChatOpenAICompletions(fields);
+  return new ChatOpenAIResponses({ ...fields, reasoning: model.reasoning ? { summary: "auto" } : undefined });
+}
+
+async function anthropic(model: Model) {
+  const { ChatAnthropic } = await import("@langchain/anthropic");
+  return new ChatAnthropic({
+    model: model.id,
+    apiKey: model.api_key,
+    anthropicApiUrl: model.base_url,
+    maxRetries: 0,
+    maxTokens: MAX_TOKENS,
+    thinking: model.reasoning ? THINKING : undefined,
+  });
+}
+
+async function bedrock(model: Model) {
+  const { ChatBedrockConverse } = await import("@langchain/aws");
+  const { BedrockRuntimeClient } = await import("@aws-sdk/client-bedrock-runtime");
+  const { NodeHttpHandler } = await import("@smithy/node-http-handler");
+  const account = { region: "us-east-1", credentials: { accessKeyId: model.api_key, secretAccessKey: model.api_key } };
+  // The client that LangChain would make ignores `clientOptions.endpoint`, goes to AWS and speaks only HTTP/2.
+  const client = new BedrockRuntimeClient({
+    ...account,
+    endpoint: model.base_url,
+    requestHandler: new NodeHttpHandler(),
+    maxAttempts: 1,
+  });
+  // Bedrock is reported to want roles to alternate, and LangChain does not see to it.
+  client.middlewareStack.add(
+    (next) => (args) => {
+      const input = args.input as { messages: { role: string; content: unknown[] }[] };
+      input.messages = joinNeighbours(input.messages, "content", (a, b) => a.role === b.role);
+      return next(args);
+    },
+    { step: "initialize" },
+  );
+  return new ChatBedrockConverse({
+    ...account,
+    client,
+    model: model.id,
+    maxTokens: MAX_TOKENS,
+    additionalModelRequestFields: model.reasoning ? { thinking: THINKING } : undefined,
+  });
+}
+
+async function gemini(model: Model) {
+  const { ChatGoogleGenerativeAI } = await import("@langchain/google-genai");
+  const client = new ChatGoogleGenerativeAI({
+    model: model.id,
+    apiKey: model.api_key,
+    baseUrl: model.base_url,
+    maxRetries: 0,
+    thinkingConfig: model.reasoning ? { includeThoughts: true } : undefined,
+  });
+  // Gemini wants a reply's results in one content. The client sends one each, and has no public way to change that.
+  type Request = { contents: { parts: { functionResponse?: unknown }[] }[] };
+  const internals = client as unknown as { _buildGenerateContentRequest(...args: unknown[]): Request };
+  const buildRequest = internals._buildGenerateContentRequest.bind(client);
+  internals._buildGenerateContentRequest = (...args) => {
+    const request = buildRequest(...args);
+    const contents = joinNeighbours(request.contents, "parts", (...both) =>
+      both.every(({ parts }) => parts[0]?.functionResponse),
+    );
+    return { ...request, contents };
+  };
+  return client;
+}
+
+function joinNeighbours<K extends string, T extends Record<K, unknown[]>>(
+  items: T[],
+  key: K,
+  belong: (a: T, b: T) => boolean,
+): T[] {
+  const joined: T[] = [];
+  for (const item of items) {
+    const last = joined.at(-1);
+    if (last && belong(last, item)) last[key].push(...item[key]);
+    else joined.push(item);
+  }
+  return joined;
+}
