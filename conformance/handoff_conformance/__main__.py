@@ -1,0 +1,3 @@
+from handoff_conformance.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,186 @@
+"""Every command's arguments. This module imports next to nothing, so that `--help` is quick."""
+
+import argparse
+from argparse import ArgumentParser
+from pathlib import Path
+
+from handoff_conformance import SPEC_VERSION, __version__
+
+PROVIDER_NAMES = ("openai-chat", "openai-responses", "anthropic", "bedrock", "gemini")
+TIMEOUT = 30.0
+
+_EXIT_STATUS = "exit status: 0 conforms, 1 does not, 2 the check could not be made, 130 interrupted"
+_DRIVER = "the command that starts the driver, split into words as a shell would"
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
+
+
+def shard(text: str) -> tuple[int, int]:
+    index, _, total = text.partition("/")
+    if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
+        raise argparse.ArgumentTypeError("must be I/N with I from 1 to N, such as 2/4")
+    return int(index), int(total)
+
+
+def _folder(command: ArgumentParser) -> None:
+    command.add_argument("--cases", type=Path, metavar="DIR", help="use your own cases")
+
+
+def _selection(command: ArgumentParser) -> None:
+    _folder(command)
+    command.add_argument("--case", action="append", default=[], metavar="GLOB", help="only these ids, as in 'swarm/*'")
+
+
+def _snapshots(command: ArgumentParser) -> None:
+    command.add_argument("--snapshots", type=Path, metavar="DIR", help="use your own expected messages")
+
+
+def _providers(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--provider",
+        action="append",
+        default=[],
+        choices=PROVIDER_NAMES,
+        metavar="NAME",
+        help=f"only this provider: {', '.join(PROVIDER_NAMES)}",
+    )
+
+
+def _timeout(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--timeout", type=seconds, default=TIMEOUT, metavar="S", help="for one run of a case (default: %(default)g)"
+    )
+
+
+def _playing(command: ArgumentParser) -> None:
+    _selection(command)
+    _timeout(command)
+    command.add_argument("--jobs", type=positive, metavar="N", help="driver processes (default: one for each core)")
+
+
+def _baseline(command: ArgumentParser, holds: str, update: bool = True) -> None:
+    command.add_argument("--baseline", type=Path, metavar="FILE", help=holds)
+    if update:
+        command.add_argument("--update-baseline", action="store_true", help="write what was found to the baseline")
+
+
+def _reports(command: ArgumentParser) -> None:
+    for name, what in (("json", "JSON"), ("junit", "JUnit XML"), ("html", "one self-contained page")):
+        command.add_argument(f"--{name}", type=Path, metavar="FILE", help=f"also write the results as {what}")
+
+
+def _check(command: ArgumentParser) -> None:
+    command.add_argument("--driver", metavar="CMD", help=f"{_DRIVER} (default: the reference)")
+    _playing(command)
+    _snapshots(command)
+    _providers(command)
+    command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
+    command.add_argument("--stream", action="store_true", help="add streamed runs")
+    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
+    command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
+    _baseline(command, "known failures")
+    _reports(command)
+
+
+def _snapshot(command: ArgumentParser) -> None:
+    command.add_argument("--driver", metavar="CMD", help=f"{_DRIVER} (default: the reference)")
+    _playing(command)
+    _snapshots(command)
+    _baseline(command, "known failures, which get no snapshot", update=False)
+    command.add_argument("--check", action="store_true", help="write nothing; fail on a stale, missing or orphaned one")
+
+
+def _parity(command: ArgumentParser) -> None:
+    command.add_argument("files", nargs="*", type=Path, metavar="RESULTS", help="two files from check --json")
+    command.add_argument("--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; give it twice")
+    _playing(command)
+    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    _baseline(command, "accepted differences")
+    _reports(command)
+
+
+def _explore(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; give two to look for differences"
+    )
+    _providers(command)
+    _timeout(command)
+    command.add_argument("--seed", type=int, metavar="N", help="repeat an earlier search")
+    command.add_argument("--examples", type=positive, default=200, metavar="N", help="cases (default: %(default)s)")
+    command.add_argument("--budget", type=seconds, metavar="S", help="stop after this many seconds")
+    command.add_argument(
+        "--out", type=Path, default=Path("found"), metavar="DIR", help="for the cases found (default: %(default)s)"
+    )
+    _baseline(command, "rules to pass over", update=False)
+
+
+def _lint(command: ArgumentParser) -> None:
+    command.add_argument("--provider", required=True, choices=PROVIDER_NAMES)
+    command.add_argument("--model", metavar="ID", help="the model, where the body does not name it")
+    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a request body, as JSON")
+
+
+def _serve(command: ArgumentParser) -> None:
+    command.add_argument("case", metavar="CASE", help="a case's id or file")
+    _folder(command)
+    command.add_argument("--provider", choices=PROVIDER_NAMES, default=PROVIDER_NAMES[0])
+    command.add_argument("--model", metavar="ID", help="the model to play")
+
+
+def _init(command: ArgumentParser) -> None:
+    command.add_argument("--language", required=True, choices=("python", "typescript"))
+    command.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="the repository's root")
+
+
+def _list(command: ArgumentParser) -> None:
+    _selection(command)
+    command.add_argument("--covers", metavar="RULE", help="only the cases that cover this requirement")
+
+
+def _show(command: ArgumentParser) -> None:
+    command.add_argument("case", metavar="CASE", help="a case's id or file")
+    _folder(command)
+    _snapshots(command)
+
+
+def _report(command: ArgumentParser) -> None:
+    command.add_argument("files", nargs="+", type=Path, metavar="RESULTS", help="files from check --json")
+    _reports(command)
+
+
+_COMMANDS = {
+    "check": (_check, "judge an SDK build against the cases"),
+    "snapshot": (_snapshot, "regenerate the expected messages, and show what changed"),
+    "parity": (_parity, "compare two builds, from two drivers or two results files"),
+    "explore": (_explore, "generate cases, and shrink a failure to a case file"),
+    "lint": (_lint, "say whether a provider would refuse a captured request body"),
+    "serve": (_serve, "run the stand-in alone for one case"),
+    "init": (_init, "write a starter driver and a CI workflow"),
+    "list": (_list, "list the cases"),
+    "show": (_show, "print a case with its expected messages"),
+    "report": (_report, "render saved results, merging shards"),
+}
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="handoff-conformance",
+        description="Judge how an agent SDK hands off and delegates, offline.",
+        epilog=_EXIT_STATUS,
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {__version__} (spec {SPEC_VERSION})")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (add_arguments, summary) in _COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+    return top

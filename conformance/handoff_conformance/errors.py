@@ -1,0 +1,12 @@
+"""The one error for a user's mistake. It is printed without a traceback, and the command exits 2."""
+
+
+class UserError(Exception):
+    pass
+
+
+class Misfit(Exception):
+    """Something wrong at one place in a JSON document. Whoever knows the document's name reports it."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"at {place}: {cause}" if place else cause)

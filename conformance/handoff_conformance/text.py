@@ -1,0 +1,31 @@
+"""Text from cases and SDKs, made safe and short enough to show."""
+
+import json
+import re
+from collections.abc import Iterable
+
+# Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """One line that a terminal or an XML parser takes as plain text."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def shorten(text: str, width: int = 160) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def quote(value: object, width: int = 80) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False, separators=(",", ":")), width)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place(path: Iterable[str | int]) -> str:
+    """A path into a JSON document, as in `script.triage[0].calls`."""
+    steps = (f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{quote(key)}]" for key in path)
+    return "".join(steps).removeprefix(".")
