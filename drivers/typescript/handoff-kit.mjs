@@ -108,8 +108,12 @@ export async function serve(driver) {
   process.stdout.write = process.stderr.write.bind(process.stderr); // Half a line of log would spoil the next answer
   const methods = methodsOf(driver);
   const pending = new Set();
+  /** @type {Promise<unknown>} */
+  let ready = Promise.resolve();
   for await (const line of lines(process.stdin)) {
-    const sent = answer(methods, JSON.parse(line)).then((response) => new Promise((done) => send(response, done)));
+    const request = JSON.parse(line);
+    const sent = ready.then(() => answer(methods, request)).then((text) => new Promise((done) => send(text, done)));
+    if (request.method !== "run") ready = sent; // Only runs overlap
     pending.add(sent);
     sent.then(() => pending.delete(sent));
   }
