@@ -34,9 +34,10 @@ def _too_deep(valid_json: bytes) -> bool:
         valid_json = valid_json.replace(b"\\\\", b"").replace(b'\\"', b"")
     brackets = _STRING.sub(b"", valid_json.translate(_ONE_BRACKET_KIND, _NOT_STRUCTURE).replace(b'""', b""))
     for _ in range(MAX_DEPTH):
-        if not (brackets := brackets.replace(b"[]", b"")):
-            return False
-    return True
+        if not brackets:
+            break
+        brackets = brackets.replace(b"[]", b"")
+    return bool(brackets)
 
 
 def parse_body(body: bytes) -> Any:

@@ -34,6 +34,11 @@ def pieces(text: str) -> list[str]:
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
+def argument_pieces(args: dict[str, Any]) -> list[str]:
+    """Claude streams an empty piece first, and no other if there are no arguments."""
+    return ["", *pieces(to_json(args))] if args else [""]
+
+
 def token_counts(received: Received, reply: Reply) -> tuple[int, int]:
     """Plausible input and output counts. Clients insist on them, and nothing is judged by them."""
     messages = len(received.prompt["messages"]) if received.prompt else 0

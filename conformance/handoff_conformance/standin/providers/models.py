@@ -31,7 +31,7 @@ Trait = Literal[
 TRAITS: dict[Trait, str] = {
     "claude": r"claude",
     "nova": r"amazon\.nova",
-    "reasons": r"^(o\d|gpt-5(?!\.[1-4]|.*chat)|gpt-[6-9])|claude-(fable|mythos-5-2|(opus|sonnet)-5-6)|deepseek\.r1|gpt-oss",
+    "reasons": r"^(o\d|gpt-5(?!\.[1-4]|.*chat)|gpt-[6-9])|claude-(?!haiku)[a-z]+-[5-9]|deepseek\.r1|gpt-oss",
     "hides-thinking": r"claude-[a-z]+-(4-[7-9]|[5-9])",
     "binds-thinking": r"claude-fable-(5-[1-9]\b|[6-9])",
     "no-prefill": r"claude-[a-z]+-(4-[6-9]|[5-9])|gemini-(3\.5-flash-lite|3\.[6-9]|[4-9])",

@@ -1,5 +1,6 @@
 """The steps from bytes to `Received` that are the same for every API. Each API adds a `Reader` and its replies."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -8,13 +9,17 @@ from contextlib import contextmanager
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
-from handoff_conformance.messages import Message, Options, Part, Prompt, Tool, parts_of
+from handoff_conformance.messages import Call, Message, Options, Part, Prompt, Tool, content_of, parts_of
 from handoff_conformance.standin.providers.base import Issued, Objection, Provider, Received, Thought
 from handoff_conformance.standin.providers.decoding import Object, Unreadable, optional, parse_body, required
 from handoff_conformance.standin.providers.models import traits_of
 
 NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 is_plain_name = re.compile(r"[a-zA-Z0-9_-]+").fullmatch
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def text_part(text: str) -> Part:
@@ -38,6 +43,11 @@ def repeated(values: list[str]) -> list[str]:
     if len(values) < 2 or len(set(values)) == len(values):
         return []
     return [value for value, count in Counter(values).items() if count > 1]
+
+
+def result_text(value: Any) -> str:
+    """A tool's result, which some APIs carry as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class Reader(ABC):
@@ -86,6 +96,17 @@ class Reader(ABC):
         else:
             self.system += [part["text"] for part in parts_of(content) if part["type"] == "text"]
 
+    def add_message(self, role: str, parts: list[Part], calls: list[Call]) -> None:
+        if role == "system":
+            self.add_system(content_of(parts))
+        elif calls:
+            self.messages.append({"role": "assistant", "content": content_of(parts), "calls": calls})
+        else:
+            self.messages.append({"role": "user" if role == "user" else "assistant", "content": content_of(parts)})
+
+    def add_result(self, call_id: str, content: str | list[Part]) -> None:
+        self.messages.append({"role": "tool", "content": content, "call_id": call_id})
+
     def add_tool(self, name: str, description: str, schema: Object) -> None:
         parameters = {key: value for key, value in schema.items() if key != "$schema"}
         self.tools.append(
@@ -113,6 +134,7 @@ class JsonProvider(Provider):
 
     path: ClassVar[re.Pattern[str]]  # may have the groups `model` and `stream`
     reader: ClassVar[type[Reader]]
+    model_field: ClassVar[str] = "model"  # where a captured request may name its model
 
     def receive(self, path: str, body: bytes, issued: Issued) -> Received:
         received = Received(model="", stream=False, body=None, prompt=None, objections=[])
@@ -133,7 +155,7 @@ class JsonProvider(Provider):
     def lint(self, body: Any, model: str | None) -> list[Objection]:
         received = Received(model="", stream=False, body=body, prompt=None, objections=[])
         with self._noting_unreadable(received):
-            received.model = optional(_request(body), "model", "") if model is None else model
+            received.model = optional(_request(body), self.model_field, "") if model is None else model
             self._read(received, None)
         return received.objections
 
