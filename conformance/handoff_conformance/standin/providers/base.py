@@ -108,6 +108,7 @@ class Provider(ABC):
     vendor: ClassVar[str]  # as in a sentence: "OpenAI answers 400"
     base_path: ClassVar[str]  # what the official client's base URL ends in: "/v1" or ""
     default_model: ClassVar[str]
+    model_field: ClassVar[str] = "model"  # where a captured request may name its model
 
     @abstractmethod
     def receive(self, path: str, body: bytes, issued: Issued) -> Received:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from handoff_conformance.messages import Part, content_of
 from handoff_conformance.standin.providers.claude import BlockReader, Turn
-from handoff_conformance.standin.providers.decoding import Object, objects, optional, required, section
+from handoff_conformance.standin.providers.decoding import Object, Unreadable, objects, optional, required, section
 from handoff_conformance.standin.providers.reader import image_part, inline_image, repeated, result_text, text_part
 
 _BLOCKS = (
@@ -26,6 +26,8 @@ class BedrockReader(BlockReader):
     model_says = "The model returned the following errors: "
 
     def read(self) -> None:
+        if not self.body.get("messages") and ":prompt/" not in self.model:  # a managed prompt brings its own
+            raise Unreadable("'messages' is required")
         self.read_tool_config()
         for index, block in enumerate(objects(self.body, "system")):
             if block.get("text") is not None:
@@ -73,10 +75,12 @@ class BedrockReader(BlockReader):
             call_id, name = self.read_call_id(where, kind, call), required(call, "name", str)
             if not _TOOL_NAME.fullmatch(name):
                 self.mismatch("BR-tool-name", f"{where}.toolUse.name", _TOOL_NAME)
-            self.add_call({"id": call_id, "name": name, "args": call.get("input", {})})
+            if not isinstance(args := call.get("input"), dict):
+                self.not_an_object(f"{where}.toolUse.input")
+            self.add_call({"id": call_id, "name": name, "args": args})
         elif kind == "toolResult":
             result = required(block, kind, dict)
-            self.add_result(self.read_call_id(where, kind, result), _result_content(result))
+            self.add_result(self.read_call_id(where, kind, result), self.read_result(where, result))
         elif kind == "reasoningContent":
             self.read_reasoning(where, required(block, kind, dict))
         elif kind != "cachePoint":
@@ -88,6 +92,19 @@ class BedrockReader(BlockReader):
         if not _CALL_ID.fullmatch(call_id := required(holder, "toolUseId", str)):
             self.mismatch("BR-call-id-pattern", f"{where}.{kind}.toolUseId", _CALL_ID)
         return call_id
+
+    def read_result(self, where: str, result: Object) -> str | list[Part]:
+        parts = []
+        for position, block in enumerate(objects(result, "content")):
+            if block.get("text") is not None:
+                parts.append(text_part(required(block, "text", str)))
+            elif block.get("json") is not None:
+                parts.append(text_part(result_text(block["json"])))
+                if not isinstance(block["json"], dict):
+                    self.not_an_object(f"{where}.toolResult.content.{position}.json")
+            elif block.get("image") is not None:
+                parts.append(_image(block))
+        return content_of(parts)
 
     def read_reasoning(self, where: str, content: Object) -> None:
         reasoning = section(content, "reasoningText")
@@ -176,6 +193,10 @@ class BedrockReader(BlockReader):
         )
         self.objection("BR-call-unanswered", message)
 
+    def not_an_object(self, where: str) -> None:
+        message = f"The format of the value at {where} is invalid. Provide a json object for the field and try again."
+        self.objection("BR-json-object", message)
+
     def violation(self, rule: str, where: str, constraint: str) -> None:
         message = f"Value at '{where}' failed to satisfy constraint: Member must {constraint}"
         self.objection(rule, f"1 validation error detected: {message}")
@@ -185,18 +206,6 @@ class BedrockReader(BlockReader):
 
     def too_short(self, rule: str, where: str) -> None:
         self.violation(rule, where, "have length greater than or equal to 1")
-
-
-def _result_content(result: Object) -> str | list[Part]:
-    parts = []
-    for block in objects(result, "content"):
-        if block.get("text") is not None:
-            parts.append(text_part(required(block, "text", str)))
-        elif block.get("json") is not None:
-            parts.append(text_part(result_text(block["json"])))
-        elif block.get("image") is not None:
-            parts.append(_image(block))
-    return content_of(parts)
 
 
 def _image(block: Object) -> Part:

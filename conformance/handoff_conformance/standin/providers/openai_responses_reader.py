@@ -15,7 +15,10 @@ from handoff_conformance.standin.providers.openai_common import OpenAIReader
 from handoff_conformance.standin.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
 
 _ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
-_PART_TYPES = ("input_text", "input_image", "input_audio", "input_file", "output_text", "refusal")
+_PART_TYPES = (
+    *("input_text", "input_image", "input_audio", "output_text", "refusal", "input_file"),
+    *("computer_screenshot", "summary_text", "encrypted_content"),
+)
 
 
 def conversation_id(body: Object) -> str:
@@ -45,6 +48,8 @@ class ResponsesReader(OpenAIReader):
         self.answered: list[str] = []
         self.reply: Message | None = None  # the assistant message that further output items join
         previous = optional(self.body, "previous_response_id", "")
+        if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
+            raise Unreadable("'input' is required")
         # A captured request may lean on items that only the server has.
         self.partial = self.issued is None and bool(previous or conversation_id(self.body))
         if previous and self.issued and previous not in self.issued.histories:

@@ -134,7 +134,6 @@ class JsonProvider(Provider):
 
     path: ClassVar[re.Pattern[str]]  # may have the groups `model` and `stream`
     reader: ClassVar[type[Reader]]
-    model_field: ClassVar[str] = "model"  # where a captured request may name its model
 
     def receive(self, path: str, body: bytes, issued: Issued) -> Received:
         received = Received(model="", stream=False, body=None, prompt=None, objections=[])
@@ -164,7 +163,7 @@ class JsonProvider(Provider):
         received.objections = reader.objections  # those found before an unreadable part still count
         reader.read()
         reader.check_reused_call_ids()
-        received.prompt = reader.prompt()
+        received.prompt, received.objections = reader.prompt(), list(dict.fromkeys(reader.objections))
 
     @contextmanager
     def _noting_unreadable(self, received: Received) -> Iterator[None]:

@@ -1,0 +1,118 @@
+from providers.wire import PNG_URL, SCHEMA, Example, answer, without
+
+
+def tool(name="find"):
+    return {"type": "function", "name": name, "description": "Find.", "parameters": SCHEMA}
+
+
+def request(*items, **fields):
+    return {"model": "gpt-5.5", "input": list(items or [USER]), **fields}
+
+
+def call(id="a", name="find"):
+    return {"type": "function_call", "call_id": id, "name": name, "arguments": '{"id": "A7"}'}
+
+
+def result(id="a", output="Found."):
+    return {"type": "function_call_output", "call_id": id, "output": output}
+
+
+def said(kind, text="Hello."):
+    return {"role": "assistant", "content": [{"type": kind, "text": text}]}
+
+
+def replay(*items, **fields):
+    return request(USER, *items, *RESULTS, **fields)
+
+
+def after(call_ids):
+    return [result(id) for id in call_ids] or [USER]
+
+
+USER = {"role": "user", "content": "Hi."}
+SAID = said("output_text")
+LOOP = request(USER, call(), result())
+FIRST = answer("openai-responses", request())
+REASONING, MESSAGE, *CALLS = OUTPUT = FIRST["output"]
+REST = OUTPUT[1:]
+UNSTORED = answer("openai-responses", request(store=False))
+RESULTS = [result("c1"), result("c2")]
+WITHOUT_IDS = [without(item, "id") for item in REST]
+BY_ID = without(REASONING, "encrypted_content")
+REPLAYED = replay(*OUTPUT)
+CONTINUED = request(*RESULTS, previous_response_id=FIRST["id"])
+BY_REFERENCE = replay(*({"type": "item_reference", "id": item["id"]} for item in OUTPUT))
+
+BROKEN = [
+    Example("OR-call-unanswered", request(USER, call()), request(USER, call() | {"async": True})),
+    Example("OR-call-unanswered", CONTINUED | {"input": "Hi."}, CONTINUED, needs_memory=True),
+    Example("OR-result-orphan", request(USER, result()), request(USER, without(result(), "call_id"))),
+    Example("OR-call-id-reused", request(USER, *[call(), result()] * 2), LOOP, warns=True),
+    Example("OR-reasoning-no-follower", request(USER, REASONING, USER), REPLAYED, needs_memory=True),
+    Example("OR-reasoning-no-follower", replay(REASONING, *WITHOUT_IDS), REPLAYED, needs_memory=True),
+    Example("OR-item-no-reasoning", replay(*REST), replay(*WITHOUT_IDS), needs_memory=True),
+    Example("OR-item-no-reasoning", replay(without(REASONING, "id"), *REST), REPLAYED, needs_memory=True),
+    Example("OR-item-id-dup", request(USER, *[SAID | {"id": "msg_1"}] * 2), request(USER, SAID | {"id": "msg_1"})),
+    Example("OR-item-id-dup", CONTINUED | {"input": [MESSAGE, *RESULTS]}, CONTINUED, needs_memory=True),
+    Example("OR-item-id-prefix", request(USER, SAID | {"id": "chatcmpl-1"}), request(USER, SAID | {"id": None})),
+    Example("OR-item-id-prefix", request(USER, SAID | {"id": "msg-1"}), request(USER, SAID), warns=True),
+    Example("OR-item-not-found", request(USER, BY_ID | {"id": "rs_1"}, SAID), replay(BY_ID, *REST), needs_memory=True),
+    Example(
+        "OR-item-not-found",
+        replay(without(UNSTORED["output"][0], "encrypted_content"), *UNSTORED["output"][1:], store=False),
+        replay(*UNSTORED["output"], store=False),
+        needs_memory=True,
+    ),
+    Example("OR-item-not-found", request(USER, {"id": "msg_1"}), BY_REFERENCE, needs_memory=True),
+    Example("OR-previous-not-found", request(previous_response_id=UNSTORED["id"]), CONTINUED, needs_memory=True),
+    Example("OR-encrypted-foreign", replay(REASONING | {"encrypted_content": "x"}, *REST), REPLAYED, needs_memory=True),
+    Example(
+        "OR-reasoning-content",
+        replay(REASONING | {"content": [{"type": "reasoning_text", "text": "Hm."}]}, *REST),
+        replay(REASONING | {"content": []}, *REST),
+        warns=True,
+    ),
+    Example("OR-reasoning-wrong-model", REPLAYED | {"model": "gpt-4.1"}, REPLAYED | {"model": "o3"}, warns=True),
+    Example("OR-message-name", request(USER | {"name": "ann"}), request(USER)),
+    Example(
+        "OR-reasoning-status",
+        replay(REASONING | {"status": None}, *REST),
+        replay(REASONING | {"status": "completed"}, *REST),
+    ),
+    Example("OR-part-type", request(USER, said("input_text")), request(USER, SAID | {"content": "Hi."}), warns=True),
+    Example("OR-part-unknown", request(USER, said("thinking")), request(USER, SAID)),
+    Example(
+        "OR-call-id-length",
+        request(USER, call("a" * 65), result("a" * 65)),
+        request(USER, call("a" * 64), result("a" * 64)),
+        warns=True,
+    ),
+    Example("OR-tool-name", request(USER, call(name="a b"), result()), LOOP),
+    Example("OR-tool-name", request(tools=[tool("a" * 129)]), request(tools=[tool("a" * 128)])),
+    Example("OR-unreadable", request(USER | {"role": "tool"}), request()),
+]
+
+ACCEPTED = {
+    "a call id twice in one turn": request(USER, call(), call(), result(), result()),
+    "instructions with empty input": request(instructions="Be brief.") | {"input": []},
+    "items between a call and its output": request(USER, call(), USER, SAID, result()),
+    "no tools, and the parallel flag": request(tools=[], parallel_tool_calls=False),
+    "two tools with one name": request(tools=[tool(), tool()]),
+    "any character in a call id": request(USER, call("a.b|c"), result("a.b|c")),
+    "reasoning after the conversation changed": REPLAYED | {"instructions": "You are someone else."},
+}
+
+FULL = request(
+    {"role": "developer", "content": "Be kind."},
+    USER | {"content": [{"type": "input_text", "text": "Hi."}, {"type": "input_image", "image_url": PNG_URL}]},
+    said("output_text", "Checking."),
+    call("a"),
+    call("b"),
+    result("a"),
+    result("b", [{"type": "input_text", "text": "Lost."}]),
+    SAID,
+    USER,
+    instructions="Be brief.",
+    tools=[tool()],
+    tool_choice={"type": "function", "name": "find"},
+)

@@ -1,0 +1,92 @@
+import json
+import re
+
+import pytest
+
+from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.standin.providers.base import Issued, Reply, ReplyCall
+from providers.examples import EXAMPLES, bedrock
+from providers.wire import REPLY, answer, send
+
+each_provider = pytest.mark.parametrize("name", PROVIDERS)
+
+
+def chunks(name, reply, *, stream, issued=None):
+    issued = issued or Issued()
+    received = send(name, EXAMPLES[name].request(), issued)
+    received.stream = stream
+    return PROVIDERS[name].answer(received, reply, issued).chunks
+
+
+def test_the_registry_keeps_its_order():
+    assert list(PROVIDERS) == ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"]
+
+
+@each_provider
+def test_a_stream_splits_text_and_arguments(name):
+    call = ReplyCall("c1", "find", {"id": "QQQQQQQQQQQQ"}, '{"id":"QQQQQQQQQQQQ"}')
+    sent = chunks(name, Reply("XXXYYYZZZ", calls=(call,)), stream=True)
+    assert all(any(b'"%s"' % piece in chunk for chunk in sent) for piece in (b"XXX", b"YYY", b"ZZZ"))
+    whole = [b"Q" * 12 in chunk for chunk in sent if b"QQ" in chunk]
+    assert whole == [True] if name == "gemini" else whole[:2] == [False, False]  # Gemini sends calls whole
+
+
+@each_provider
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_lone_surrogate_is_escaped(name, stream):
+    assert rb'"\ud83d"' in b"".join(chunks(name, Reply("\ud83d", reasoning="\udc00"), stream=stream))
+
+
+@pytest.mark.parametrize("name", [name for name in PROVIDERS if name != "bedrock"])  # its replies have no id
+def test_reply_ids_are_unique_within_a_build(name):
+    issued = Issued()
+    bodies = b"".join(chunks(name, Reply("Hi."), stream=False, issued=issued)[0] for _ in range(3))
+    ids = re.findall(rb'"(?:id|responseId)":"([^"]+)"', bodies)
+    assert len(set(ids)) == len(ids) >= 3
+
+
+def test_openai_passes_raw_arguments_on_as_they_are():
+    reply = Reply(calls=(ReplyCall("c1", "find", {"n": 1}, '{ "n": 1.0 }'),))
+    for name in ("openai-chat", "openai-responses"):
+        assert json.dumps('{ "n": 1.0 }').encode() in chunks(name, reply, stream=False)[0]
+
+
+def thinking_config(**settings):
+    return {"generationConfig": {"thinkingConfig": settings}}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "held", "shown"),
+    [
+        ("openai-chat", {"model": "gpt-5.5", "reasoning_effort": "high"}, False, False),
+        ("openai-responses", {}, True, False),
+        ("openai-responses", {"reasoning": {"summary": "auto"}}, True, True),
+        ("openai-responses", {"reasoning": {"effort": "none", "summary": "auto"}}, False, False),
+        ("openai-responses", {"model": "gpt-4.1"}, False, False),
+        ("openai-responses", {"model": "gpt-5.2", "reasoning": {"effort": "low"}}, True, False),
+        ("anthropic", {}, False, False),
+        ("anthropic", {"thinking": {"type": "enabled", "budget_tokens": 1024}}, True, True),
+        ("anthropic", {"model": "claude-opus-5"}, True, False),
+        (
+            "anthropic",
+            {"model": "claude-opus-5", "thinking": {"type": "adaptive", "display": "summarized"}},
+            True,
+            True,
+        ),
+        ("anthropic", {"model": "claude-opus-5", "thinking": {"type": "disabled"}}, False, False),
+        ("bedrock", {}, False, False),
+        ("bedrock", {bedrock.PASSED_ON: {"reasoning_config": {"type": "enabled"}}}, True, True),
+        ("bedrock", {"model": "us.deepseek.r1-v1:0"}, False, True),
+        ("bedrock", {"model": bedrock.NOVA}, False, False),
+        ("gemini", {}, True, False),
+        ("gemini", thinking_config(includeThoughts=True), True, True),
+        ("gemini", {"model": "gemini-2.5-flash", **thinking_config(thinkingBudget=0)}, False, False),
+        ("gemini", {"model": "gemini-2.0-flash"}, False, False),
+    ],
+)
+def test_reasoning_is_given_only_where_the_provider_gives_it(name, fields, held, shown):
+    """`held` is behind a signature, `shown` in plain text."""
+    issued = Issued()
+    body = json.dumps(answer(name, EXAMPLES[name].request(**fields), issued=issued))
+    signed = [thought.text for signature, thought in issued.thoughts.items() if signature in body]
+    assert (signed, REPLY.reasoning in body) == ([REPLY.reasoning] * held, shown)

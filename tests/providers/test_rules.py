@@ -1,0 +1,80 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from handoff_conformance.standin import providers
+from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.standin.providers.base import Issued
+from handoff_conformance.standin.providers.models import traits_of
+from providers.examples import EXAMPLES
+from providers.wire import send, without
+
+RULE_ID = r"(?:OC|OR|AN|BR|GE)-[a-z-]+"
+BROKEN = [(name, example) for name, module in EXAMPLES.items() for example in module.BROKEN]
+each_example = pytest.mark.parametrize(("name", "example"), BROKEN, ids=[f"{n}:{e.rule}" for n, e in BROKEN])
+
+
+def lint(name, body):
+    return PROVIDERS[name].lint(without(body, "model"), body["model"])
+
+
+@each_example
+def test_a_rule_objects_to_its_example(name, example):
+    received = send(name, example.bad)
+    assert {objection.rule for objection in received.objections} == {example.rule, *example.also}
+    assert (received.refusal and received.refusal.rule) == (None if example.warns else example.rule)
+    assert (received.prompt is None) == example.rule.endswith("-unreadable")
+    if received.refusal:
+        assert received.refusal.status == (404 if example.rule == "OR-item-not-found" else 400)
+
+
+@each_example
+def test_a_rule_lets_the_nearest_good_request_pass(name, example):
+    assert send(name, example.good).objections == []
+    assert lint(name, example.good) == []
+
+
+@each_example
+def test_lint_leaves_out_just_the_rules_that_need_memory(name, example):
+    assert lint(name, example.bad) == ([] if example.needs_memory else send(name, example.bad).objections)
+
+
+@pytest.mark.parametrize(("name", "what"), [(name, what) for name in EXAMPLES for what in EXAMPLES[name].ACCEPTED])
+def test_what_is_only_believed_to_be_refused_is_accepted(name, what):
+    assert send(name, EXAMPLES[name].ACCEPTED[what]).objections == []
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+@pytest.mark.parametrize("path", ["", "/v1/models", "/v1/messages/count_tokens", "/model/m/invoke", "/v1/models/m:x"])
+def test_an_unknown_path_is_not_found(name, path):
+    refusal = PROVIDERS[name].receive(path, b"{}", Issued()).refusal
+    assert (refusal.rule[2:], refusal.status) == ("-path", 404)
+
+
+def test_source_examples_and_manual_name_the_same_rules():
+    source = "".join(path.read_text() for path in Path(providers.__file__).parent.glob("*.py"))
+    manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
+    documented = dict(re.findall(rf"^\| `({RULE_ID})` \| ([^|]+) \|", manual, re.MULTILINE))
+    effects = {}
+    for _, example in BROKEN:
+        if not example.rule.endswith(("-unreadable", "-call-id-reused")):  # made from each API's prefix
+            effects.setdefault(example.rule, set()).add("warns" if example.warns else "refuses")
+    assert set(re.findall(rf'"({RULE_ID})"', source)) == effects.keys()
+    assert documented == {rule: ", ".join(sorted(effect)) for rule, effect in effects.items()}
+
+
+@pytest.mark.parametrize(
+    ("trait", "has", "lacks"),
+    [
+        ("no-prefill", "claude-opus-4-6 claude-sonnet-5", "claude-sonnet-4-20250514 claude-3-7-sonnet claude-opus-4-5"),
+        ("no-prefill", "gemini-3.5-flash-lite gemini-3.8-flash", "gemini-3.5-flash gemini-3-pro-preview"),
+        ("no-system-role", "claude-opus-4-7 claude-3-5-haiku claude-opus-4-20250514", "claude-opus-4-8 claude-opus-5"),
+        ("no-forced-choice", "claude-sonnet-5-5 claude-fable-5-1", "claude-sonnet-5 claude-fable-5 claude-opus-4-8"),
+        ("binds-thinking", "claude-fable-5-1 claude-fable-5-2", "claude-fable-5 claude-mythos-5-1"),
+        ("needs-signatures", "gemini-3-flash-preview gemini-4-neon", "gemini-3-pro-image gemini-2.5-pro"),
+        ("reasons", "o3 gpt-5-mini gpt-5.5 claude-opus-5", "gpt-4.1 gpt-5.2 gpt-5-chat-latest claude-opus-4-8"),
+    ],
+)
+def test_traits_split_models_where_the_evidence_does(trait, has, lacks):
+    assert [model for model in f"{has} {lacks}".split() if trait in traits_of(model)] == has.split()

@@ -1,0 +1,62 @@
+"""Sends request bodies to the providers, without a server."""
+
+import json
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.standin.providers.base import Issued, Reply, ReplyCall
+
+PNG = "iVBORw0KGgo+/w=="
+PNG_URL = f"data:image/png;base64,{PNG}"
+SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}
+REPLY = Reply(
+    text="Checking.",
+    reasoning="The order comes first.",
+    calls=(ReplyCall("c1", "find", {"id": "A7"}, '{"id": "A7"}'), ReplyCall("c2", "transfer", {}, "{}")),
+)
+
+# One for all the examples, so that one provider can be sent what another has issued.
+ISSUED = Issued()
+
+
+@dataclass
+class Example:
+    """A request that breaks one rule, and the nearest one that breaks none."""
+
+    rule: str
+    bad: dict
+    good: dict
+    warns: bool = False
+    also: tuple[str, ...] = ()  # rules that `bad` cannot help breaking too
+    needs_memory: bool = False
+
+
+def path_for(name, model, stream=False):
+    vertex = model.startswith("projects/")
+    return {
+        "openai-chat": "/v1/chat/completions",
+        "openai-responses": "/v1/responses",
+        "anthropic": "/v1/messages",
+        "bedrock": f"/model/{quote(model, safe='')}/converse{'-stream' if stream else ''}",
+        "gemini": f"/v1/{'' if vertex else 'models/'}{model}:"
+        + ("streamGenerateContent?alt=sse" if stream else "generateContent"),
+    }[name]
+
+
+def send(name, body, issued=ISSUED):
+    """Bodies name their model under `model`, also for the APIs that take it from the path."""
+    path = path_for(name, body["model"])
+    if name in ("bedrock", "gemini"):
+        body = {key: value for key, value in body.items() if key != "model"}
+    return PROVIDERS[name].receive(path, json.dumps(body).encode(), issued)
+
+
+def answer(name, body, reply=REPLY, issued=ISSUED):
+    received = send(name, body, issued)
+    assert not received.objections
+    return json.loads(PROVIDERS[name].answer(received, reply, issued).chunks[0])
+
+
+def without(holder, *keys):
+    return {key: value for key, value in holder.items() if key not in keys}
