@@ -12,6 +12,7 @@ MAX_DEPTH = 200  # far above real use, and low enough for whatever walks a reque
 _TYPE_NAMES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean", int: "an integer"}
 _ONE_BRACKET_KIND = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_ESCAPE = re.compile(rb'\\[\\"]')
 _STRING = re.compile(rb'"[^"]*"')
 
 
@@ -31,7 +32,7 @@ _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 def _too_deep(valid_json: bytes) -> bool:
     """Peels the innermost brackets off, a level at a time: several times quicker than walking the parsed value."""
     if b"\\" in valid_json:
-        valid_json = valid_json.replace(b"\\\\", b"").replace(b'\\"', b"")
+        valid_json = _ESCAPE.sub(b"", valid_json)
     brackets = _STRING.sub(b"", valid_json.translate(_ONE_BRACKET_KIND, _NOT_STRUCTURE).replace(b'""', b""))
     for _ in range(MAX_DEPTH):
         if not brackets:
