@@ -77,21 +77,22 @@ def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES, max_depth: int = MAX_
         raise UserError(f"{path}: {misfit}") from None
 
 
-def layout(value: Any) -> str:
-    """JSON for people and for diffs: whatever fits on a line stays on one."""
-    return _layout(value, "", 0) + "\n"
+def layout(value: Any, rows: bool = False) -> str:
+    """JSON for people and for diffs: whatever fits on a line stays on one. With `rows`, every item of a list does."""
+    return _layout(value, "", 0, rows) + "\n"
 
 
-def _layout(value: Any, indent: str, key_width: int) -> str:
+def _layout(value: Any, indent: str, key_width: int, rows: bool) -> str:
     flat = json.dumps(value, ensure_ascii=False)
-    if not value or not isinstance(value, dict | list) or (indent and len(indent) + key_width + len(flat) < LINE_WIDTH):
+    fits = indent and (len(indent) + key_width + len(flat) < LINE_WIDTH or (rows and not key_width))
+    if fits or not value or not isinstance(value, dict | list):
         return flat
     inner = indent + "  "
     if isinstance(value, dict):
         items = [(json.dumps(key, ensure_ascii=False) + ": ", item) for key, item in value.items()]
     else:
         items = [("", item) for item in value]
-    lines = ",\n".join(inner + key + _layout(item, inner, len(key)) for key, item in items)
+    lines = ",\n".join(inner + key + _layout(item, inner, len(key), rows) for key, item in items)
     return f"{flat[0]}\n{lines}\n{indent}{flat[-1]}"
 
 

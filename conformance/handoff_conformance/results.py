@@ -11,6 +11,8 @@ from handoff_conformance.schemas import read_document
 from handoff_conformance.transcript import Transcript
 
 MAX_RESULTS_BYTES = 1024 * MB
+# In published SDKs the wrong target wins a quarter to a half of races, so this many runs all but never miss one.
+RACE_RUNS = 20
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
 
@@ -34,10 +36,12 @@ class Result(TypedDict):
     reason: NotRequired[str]  # for a skip or an error
     findings: list[Finding]
     checked: list[str]
+    runs: NotRequired[int]  # how often it was played, if more than once
     racy: NotRequired[bool]
     seconds: NotRequired[float]
     transcript: NotRequired[Transcript]
-    expected: NotRequired[dict[str, Any]]
+    expected: NotRequired[dict[str, Any]]  # the snapshot, where the run differs from it
+    other: NotRequired[Transcript]  # for parity: the second build's, where the two differ
     raw: NotRequired[list[str]]
     events: NotRequired[list[list[Event]]]
     errors: NotRequired[list[str]]
@@ -52,6 +56,7 @@ class Results(TypedDict):
     shard: NotRequired[list[int]]
     command: str  # with `--case`, `--provider` and `--stream` added, it reruns one result
     driver: Hello
+    against: NotRequired[Hello]  # for parity: the second build
     problems: list[str]
     results: list[Result]
 
@@ -61,7 +66,7 @@ def status_of(findings: list[Finding], unfinished: bool) -> Status:
     new = {finding["level"] for finding in findings if "known" not in finding}
     if "fail" in new:
         return "fail"
-    if any("known" in finding and finding["level"] == "fail" for finding in findings):
+    if any("known" in finding for finding in findings):
         return "known"
     return "warn" if new else "skip" if unfinished else "pass"
 

@@ -127,7 +127,7 @@ def _explore(command: ArgumentParser) -> None:
 
 def _lint(command: ArgumentParser) -> None:
     command.add_argument("--provider", required=True, choices=PROVIDER_NAMES)
-    command.add_argument("--model", metavar="ID", help="the model, where the body does not name it")
+    command.add_argument("--model", metavar="ID", help="judge for this model, whatever the body names")
     command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a request body, as JSON")
 
 

@@ -1,0 +1,117 @@
+"""Known failures, so that an SDK can adopt the suite before it passes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handoff_conformance.errors import UserError
+from handoff_conformance.files import layout, write_file
+from handoff_conformance.protocol import Hello, exact_kinds
+from handoff_conformance.results import RACE_RUNS, Result, Results, status_of
+from handoff_conformance.schemas import FORMAT, read_document
+
+
+class Key(NamedTuple):
+    case: str
+    provider: str
+    stream: bool
+    rule: str
+
+    def __str__(self) -> str:
+        return f"{self.rule} in {self.case} on {self.provider}{', streamed' if self.stream else ''}"
+
+
+def _declared(driver: Hello) -> dict[str, list[str]]:
+    exact = [kind for kind in driver["kinds"] if kind in exact_kinds(driver)]
+    return {"kinds": driver["kinds"], "providers": driver["providers"], "features": driver["features"], "exact": exact}
+
+
+def _key(result: Result, rule: str) -> Key:
+    return Key(result["case"], result["provider"], result["stream"], rule)
+
+
+class Baseline:
+    def __init__(self, path: Path, may_be_new: bool = False) -> None:
+        if not (path.exists() or may_be_new):
+            raise UserError(f"{path}: there is no such baseline; --update-baseline writes one")
+        self.path = path
+        self._document: dict[str, Any] = (
+            read_document(path, "baseline") if path.exists() else {"format": FORMAT, "entries": []}
+        )
+        self.entries: dict[Key, dict[str, Any]] = {}
+        for index, entry in enumerate(self._document["entries"]):
+            key = Key(*(entry[field] for field in Key._fields))
+            if self.entries.setdefault(key, entry) is not entry:
+                raise UserError(f"{path}: at entries[{index}]: {key} is listed twice")
+
+    def mark(self, result: Result) -> None:
+        """Turn the findings that have an entry into known ones."""
+        for finding in result["findings"]:
+            if (entry := self.entries.get(_key(result, finding["rule"]))) is not None:
+                finding["known"] = entry.get("reason", "")
+        if result["findings"] and result["status"] != "error":
+            result["status"] = status_of(result["findings"], "reason" in result)
+
+    def apply(self, results: Results, whole: bool) -> None:
+        """Mark what is known, and add a problem for each way in which the baseline is out of date.
+
+        `whole` says that no filter narrowed the run, so a case that is not in it no longer exists.
+        """
+        for result in results["results"]:
+            self.mark(result)
+        results["problems"] += self.lost(results["driver"])
+        for key, why in self.outdated(results["results"], whole and results["complete"]):
+            if not self.entries[key].get("flaky"):
+                results["problems"].append(
+                    f"{self.path}: {key} {why}. Remove the entry, or run --update-baseline with no filter"
+                )
+
+    def lost(self, driver: Hello) -> list[str]:
+        """Declaring less would turn failures into skips."""
+        return [
+            f"{self.path}: the driver no longer declares {name} in {field}"
+            for field, names in self._document.get("declared", {}).items()
+            for name in names
+            if name not in _declared(driver)[field]
+        ]
+
+    def outdated(self, results: list[Result], whole: bool) -> Iterator[tuple[Key, str]]:
+        by_run = {_key(result, ""): result for result in results}
+        streamed = any(result["stream"] for result in results)
+        for key, entry in self.entries.items():
+            result = by_run.get(key._replace(rule=""))
+            if not result:
+                if whole and (streamed or not key.stream):
+                    yield key, "is no longer run"
+            elif result["status"] != "error" and all(finding["rule"] != key.rule for finding in result["findings"]):
+                settled = result.get("runs", 1) >= RACE_RUNS and not result.get("racy")  # the race is gone
+                if settled or not entry.get("flaky"):
+                    yield key, "is now skipped" if result["status"] == "skip" else "no longer fails"
+
+    def update(self, results: Results, whole: bool) -> tuple[int, int]:
+        """Write the baseline that fits these results, and return how many entries were added and removed."""
+        prunes = whole and results["complete"]
+        gone = [key for key, _ in self.outdated(results["results"], whole)] if prunes else []
+        for key in gone:
+            del self.entries[key]
+        before = len(self.entries)
+        for result in results["results"]:
+            for finding in result["findings"]:
+                key = _key(result, finding["rule"])
+                if finding["level"] == "fail" and key not in self.entries:
+                    self.entries[key] = key._asdict() | {"reason": self._reason_for(key)}
+                if result.get("racy") and key in self.entries:
+                    self.entries[key]["flaky"] = True
+        earlier = {} if prunes else self._document.get("declared", {})
+        declared = {
+            field: sorted({*names, *earlier.get(field, ())}) for field, names in _declared(results["driver"]).items()
+        }
+        del self._document["entries"]  # so that they come last
+        self._document |= {"declared": declared, "entries": [entry for _, entry in sorted(self.entries.items())]}
+        write_file(self.path, layout(self._document, rows=True))
+        return len(self.entries) - before, len(gone)
+
+    def _reason_for(self, key: Key) -> str:
+        """The reason given for this fault on another provider, if any."""
+        alike = (entry for other, entry in self.entries.items() if (other.case, other.rule) == (key.case, key.rule))
+        return str(next((entry["reason"] for entry in alike if entry.get("reason")), ""))

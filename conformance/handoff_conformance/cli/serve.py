@@ -1,0 +1,59 @@
+"""`serve`: the stand-in alone, playing one case over and over, for someone who is writing a driver."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+
+from handoff_conformance.cases.load import Case, find_case
+from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.errors import UserError
+from handoff_conformance.recording import Exchange
+from handoff_conformance.runner.suite import until_interrupted
+from handoff_conformance.standin.playback import Playback
+from handoff_conformance.standin.providers.base import Response
+from handoff_conformance.standin.server import StandIn
+from handoff_conformance.text import printable
+
+
+class Rehearsal(Playback):
+    """Tells of each request that is not answered, and starts the script again when it has ended."""
+
+    async def ask(self, agent: str, path: str, body: bytes) -> Response:
+        turns = [turn.index for turn in self.plan.turns]
+        if not self.recording.exchanges or all(map(self.finished, turns)):
+            self.rewind()
+            self.begin(turns)
+        exchanges, index = self.recording.exchanges, len(self.recording.exchanges)
+        response = await super().ask(agent, path, body)
+        for note in _notes(exchanges[index]):
+            print(printable(f"{agent}: {note}"), file=sys.stderr)
+        return response
+
+
+def _notes(exchange: Exchange) -> list[str]:
+    notes = [complaint.text for complaint in exchange.complaints]
+    if not exchange.step:
+        notes.append("the script has no reply for it at this point")
+    if exchange.withheld:
+        notes.append(f"the next reply calls {exchange.withheld.target}, for which the request offers no tool")
+    return notes
+
+
+async def _serve(case: Case, provider: str, model: str | None) -> None:
+    async with StandIn() as stand_in:
+        rehearsal = Rehearsal(case.plan, provider, model)
+        stage = stand_in.open(rehearsal, lambda what: print(what, file=sys.stderr), limited=False)
+        print(json.dumps({agent: stage.base_url(rehearsal, agent) for agent in rehearsal.models}))
+        print(
+            json.dumps({"team": stage.wire(rehearsal), "turns": [turn.params for turn in case.plan.turns]}), flush=True
+        )
+        await asyncio.Future()
+
+
+def run(args: Namespace) -> int:
+    case = find_case(args.case, args.cases)
+    if not case.plan.steps:
+        raise UserError(f"{case.id} has no script to serve")
+    until_interrupted(_serve(case, args.provider, args.model))
+    return INTERRUPTED

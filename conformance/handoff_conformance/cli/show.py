@@ -1,0 +1,32 @@
+"""`show`: a case, and the messages that its snapshot expects."""
+
+from argparse import Namespace
+
+from handoff_conformance.cases.load import find_case
+from handoff_conformance.difference import describe
+from handoff_conformance.files import layout
+from handoff_conformance.messages import Message
+from handoff_conformance.reports.terminal import say
+from handoff_conformance.snapshots import load_snapshots
+from handoff_conformance.text import quote
+
+
+def run(args: Namespace) -> int:
+    case = find_case(args.case, args.cases)
+    say((case.id, "bold"))
+    for line in layout(case.data).split("\n"):
+        say(line)
+    snapshots = load_snapshots([case], args.cases, args.snapshots)
+    if not (snapshot := snapshots.stored.get(case.id) if snapshots else None):
+        say("It has no snapshot, so the rules alone judge it.")
+        return 0
+    say(("Expected messages", "bold"))
+    for request in snapshot.get("requests", ()):
+        say((f"  {request['agent']}", "bold"), (f"   tools: {', '.join(request['tools']) or 'none'}", "dim"))
+        for message in [Message(role="system", content=request["system"]), *request["messages"]]:
+            say(f"    {describe(message)}")
+    for message in snapshot.get("messages", ()):
+        say(f"    {describe(message)}")
+    for output in snapshot.get("outputs", ()):
+        say(("  output", "bold"), f"   {'the turn fails' if output is None else quote(output, 2000)}")
+    return 0

@@ -1,0 +1,88 @@
+"""`snapshot`: regenerate the expected messages, or check that they are current."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from handoff_conformance.baseline import Baseline
+from handoff_conformance.cases.load import Case, json_files, load_cases
+from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.cli.check import rerun_command
+from handoff_conformance.difference import first_difference
+from handoff_conformance.errors import UserError
+from handoff_conformance.files import layout, write_file
+from handoff_conformance.judge.snapshot import Snapshot, snapshot_of, worth_keeping
+from handoff_conformance.locations import is_installed
+from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
+from handoff_conformance.results import tally
+from handoff_conformance.runner.settings import Settings, driver_command
+from handoff_conformance.runner.suite import run_suite
+from handoff_conformance.schemas import read_document
+from handoff_conformance.snapshots import Snapshots, snapshot_folder
+from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.text import count
+
+
+def run(args: Namespace) -> int:
+    snapshots = snapshot_folder(args.cases, args.snapshots)
+    if not snapshots or (is_installed(snapshots.folder) and not args.check):
+        raise UserError("name a folder for your own snapshots with --snapshots DIR")
+    cases = load_cases(args.cases, args.case)
+    baseline = Baseline(args.baseline) if args.baseline else None
+    settings = Settings(driver_command(args.driver), args.timeout, [EXACT_PROVIDER], jobs=args.jobs)
+    with progress_bar() as progress:
+        results = run_suite([case for case in cases if case.plan.has_snapshot], settings, rerun_command(args), progress)
+    if baseline:
+        for result in results["results"]:
+            baseline.mark(result)
+    if tally(results).keys() & {"fail", "error"} or not results["complete"]:
+        show(results)
+        say("No snapshot was written, since a snapshot must come from a run that keeps the rules.")
+        return 1 if results["complete"] else INTERRUPTED
+
+    by_id = {case.id: case for case in cases}
+    fresh = {
+        result["case"]: snapshot_of(result["case"], result["transcript"])
+        for result in results["results"]
+        if worth_keeping(result) and snapshots.binds(by_id[result["case"]], results["driver"])
+    }
+    stored = json_files(snapshots.folder)
+    orphans = [] if args.case else _orphans(stored, by_id)
+    if not (fresh or orphans):
+        raise UserError(
+            "no case gave a snapshot" + ("" if snapshots.own else "; for your own wording, give --snapshots DIR")
+        )
+    changed = [case_id for case_id, snapshot in fresh.items() if _differs(case_id, stored.get(case_id), snapshot)]
+    for path in orphans:
+        say(("orphaned ", "bold red"), str(path))
+    if not args.check:
+        _write(snapshots, {case_id: fresh[case_id] for case_id in changed}, orphans)
+    done = ("out of date", "orphaned") if args.check else ("written", "removed")
+    say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} {done[0]}, {len(orphans):,} {done[1]}")
+    return 1 if args.check and (changed or orphans) else 0
+
+
+def _orphans(stored: dict[str, Path], cases: dict[str, Case]) -> list[Path]:
+    """Snapshots whose case is gone or has none. A file that is not a snapshot is never ours to remove."""
+    orphans = [path for case_id, path in stored.items() if case_id not in cases or not cases[case_id].plan.has_snapshot]
+    for path in orphans:
+        read_document(path, "snapshot")
+    return orphans
+
+
+def _differs(case_id: str, path: Path | None, snapshot: Snapshot) -> bool:
+    """Whether the stored snapshot is out of date, saying how."""
+    if not path:
+        say(("new ", "bold green"), case_id)
+        return True
+    stored = read_document(path, "snapshot")
+    if difference := first_difference(stored, snapshot):
+        say(("changed ", "bold yellow"), f"{case_id}   {difference.where(stored, snapshot)}")
+        say_evidence(difference.lines())
+    return bool(difference)
+
+
+def _write(snapshots: Snapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
+    for case_id, snapshot in changed.items():
+        write_file(snapshots.path(case_id), layout(snapshot))
+    for path in orphans:
+        path.unlink()

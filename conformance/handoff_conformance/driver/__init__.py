@@ -1,0 +1,1 @@
+"""Running a driver: its environment, its process and the protocol."""

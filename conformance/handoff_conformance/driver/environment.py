@@ -1,0 +1,51 @@
+"""The environment that a driver starts in: no credential, no proxy, no tracing, and no way to a real provider."""
+
+import os
+import re
+from collections.abc import Mapping
+
+_SECRET = re.compile(r"(KEYS?|TOKENS?|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH|DSN|(^|_)PAT)(_|$)", re.I)
+_PROVIDER = re.compile(r"(OPENAI|AZURE|ANTHROPIC|AWS|GOOGLE|GEMINI|GCLOUD|LANGSMITH|LANGCHAIN|OTEL)_", re.I)
+# A proxy on loopback would carry traffic past the kits' guard.
+_PROXY = re.compile(r".*_PROXY$", re.I)
+_URL_WITH_LOGIN = re.compile(r"://[^/\s]+@")
+_LOOPBACK = "127.0.0.1,localhost,::1"
+
+_DUMMY_KEYS = (
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "GOOGLE_API_KEY",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+)
+_ENDPOINTS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "AWS_ENDPOINT_URL")
+_SETTINGS = {
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_REGION": "us-east-1",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "METADATA_SERVER_DETECTION": "none",
+    "LANGSMITH_TRACING": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_TRACES_EXPORTER": "none",
+    "OTEL_METRICS_EXPORTER": "none",
+    "OTEL_LOGS_EXPORTER": "none",
+    "DO_NOT_TRACK": "1",
+    "NO_PROXY": _LOOPBACK,
+    "no_proxy": _LOOPBACK,
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONUTF8": "1",
+}
+
+
+def driver_environment(inherited: Mapping[str, str], stray_url: str) -> dict[str, str]:
+    """`stray_url` catches a client that was not given its agent's `base_url`."""
+    kept = {
+        name: value
+        for name, value in inherited.items()
+        if not (_SECRET.search(name) or _PROVIDER.match(name) or _PROXY.match(name) or _URL_WITH_LOGIN.search(value))
+    }
+    return kept | dict.fromkeys(_DUMMY_KEYS, "stand-in") | dict.fromkeys(_ENDPOINTS, stray_url) | _SETTINGS

@@ -1,0 +1,76 @@
+"""Splitting what a driver prints into protocol messages and logs, in bounded memory."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from handoff_conformance.errors import Misfit
+from handoff_conformance.files import MB, parse_json
+from handoff_conformance.schemas import validate
+from handoff_conformance.text import shorten
+
+MAX_LINE_BYTES = 32 * MB
+MAX_OUTPUT_BYTES = 256 * MB  # in one run of a case
+KEPT_LOG_LINES = 100
+KEPT_LOG_WIDTH = 1000
+
+STDOUT, STDERR = 1, 2
+_MARK = b'"jsonrpc"'
+
+
+class DriverFault(Exception):
+    """The driver died, hung or broke the protocol. That says nothing about the SDK, so it is no finding."""
+
+
+class Output:
+    def __init__(self) -> None:
+        self._logs: deque[bytes] = deque(maxlen=KEPT_LOG_LINES)
+        self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
+        self._volume = 0
+
+    def reset(self) -> None:
+        self._logs.clear()
+        self._volume = 0
+
+    @property
+    def logs(self) -> list[str]:
+        lines = [*self._logs, *(bytes(rest[:KEPT_LOG_WIDTH]) for rest in self._partial.values() if rest.strip())]
+        return [line.decode(errors="replace").rstrip() for line in lines]
+
+    def feed(self, pipe: int, data: bytes) -> Iterator[dict[str, Any]]:
+        """Each response that `data` completes."""
+        self._volume += len(data)
+        if self._volume > MAX_OUTPUT_BYTES:
+            raise DriverFault(f"the driver printed more than the limit of {MAX_OUTPUT_BYTES // MB} MB in one case")
+        partial = self._partial[pipe]
+        whole, newline, rest = data.rpartition(b"\n")
+        block = bytes(partial + whole) if newline else b""
+        if newline:
+            partial.clear()
+        partial += rest
+        if pipe == STDERR:
+            del partial[KEPT_LOG_WIDTH:]
+        elif max(len(partial), len(block.partition(b"\n")[0])) > MAX_LINE_BYTES:
+            raise DriverFault(f"the driver printed a line over the limit of {MAX_LINE_BYTES // MB} MB")
+        # A flood of logs is not worth looking at line by line.
+        speaks = pipe == STDOUT and _MARK in block
+        for line in block.split(b"\n") if speaks else block.rsplit(b"\n", KEPT_LOG_LINES)[-KEPT_LOG_LINES:]:
+            if speaks and (response := _response(line)):
+                yield response
+            elif line.strip():
+                self._logs.append(line[:KEPT_LOG_WIDTH])
+
+
+def _response(line: bytes) -> dict[str, Any] | None:
+    """The response on this line, or None if the line is a log."""
+    if _MARK not in line or not line.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        return None
+    try:
+        message: dict[str, Any] = parse_json(line)
+        if "jsonrpc" not in message or "method" in message:  # a structured log, or an echo of our request
+            return None
+        validate(message, "protocol", "response")
+    except Misfit as misfit:
+        shown = shorten(line[:KEPT_LOG_WIDTH].decode(errors="replace"))
+        raise DriverFault(f"the driver sent a broken response: {misfit}. It reads {shown}") from None
+    return message

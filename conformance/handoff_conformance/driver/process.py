@@ -1,0 +1,138 @@
+"""One driver process: requests to it, and making sure that nothing of it outlives the runner."""
+
+import asyncio
+import json
+import os
+import shlex
+import signal
+import uuid
+from contextlib import suppress
+from itertools import count
+from typing import Any, Self, cast
+
+import psutil
+
+from handoff_conformance.driver.output import STDOUT, DriverFault, Output
+from handoff_conformance.errors import Misfit, UserError
+from handoff_conformance.recording import Failure
+from handoff_conformance.schemas import validate
+from handoff_conformance.text import quote, shorten
+
+# Inherited by every descendant, so one that leaves the process group can still be found.
+_MARKER = "HANDOFF_CONFORMANCE_DRIVER"
+_LAST_WORDS_SECONDS = 0.1
+_QUIT_SECONDS = 2.0
+
+
+def split_command(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"--driver {quote(command)}: {str(error).lower()}") from None
+    if not words:
+        raise UserError("--driver is empty")
+    return words
+
+
+class Driver(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.output = Output()
+        self.fault: DriverFault | None = None
+        self._marker = uuid.uuid4().hex
+        self._ids = count(1)
+        self._pending: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._exited = asyncio.Event()
+
+    @classmethod
+    async def start(cls, command: str, environment: dict[str, str]) -> Self:
+        driver, words = cls(), split_command(command)
+        try:
+            await asyncio.get_running_loop().subprocess_exec(
+                lambda: driver, *words, env=environment | {_MARKER: driver._marker}, start_new_session=True
+            )
+        except OSError as error:
+            raise DriverFault(f"cannot run {words[0]}: {error.strerror}") from None
+        return driver
+
+    async def call(self, method: str, params: dict[str, Any]) -> dict[str, Any] | Failure:
+        if self.fault:
+            raise self.fault
+        number = next(self._ids)
+        pending = self._pending[number] = asyncio.get_running_loop().create_future()
+        request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+        self._stdin.write(json.dumps(request).encode() + b"\n")
+        response = await pending
+        if self.fault and not response:
+            raise DriverFault(f"{self.fault}, during {method}")
+        if "error" in response:
+            return Failure(response["error"]["data"]["kind"], shorten(response["error"]["message"], 2000))
+        try:
+            validate(response["result"], "protocol", f"{method}_result")
+        except Misfit as misfit:
+            raise DriverFault(f"the driver's result for {method} breaks the protocol: {misfit}") from None
+        return cast(dict[str, Any], response["result"])
+
+    def abort(self, fault: DriverFault) -> None:
+        """End every open request with this fault. The driver is of no more use."""
+        self.fault = self.fault or fault
+        for pending in self._pending.values():
+            if not pending.done():
+                pending.set_result({})
+
+    async def stop(self, gently: bool) -> None:
+        try:
+            if gently and not self.fault:
+                self._stdin.close()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._exited.wait(), _QUIT_SECONDS)
+        finally:
+            self._kill()
+            await self._exited.wait()
+            self._transport.close()
+
+    def _kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._transport.get_pid(), signal.SIGKILL)
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(_MARKER) == self._marker:
+                    process.kill()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        if self.fault:
+            return
+        try:
+            for response in self.output.feed(fd, cast(bytes, data)):
+                if response["id"] not in self._pending:
+                    raise DriverFault(f"the driver answered id {response['id']}, which is not an open request")
+                if not (pending := self._pending.pop(response["id"])).done():
+                    pending.set_result(response)
+        except DriverFault as fault:
+            self.abort(fault)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == STDOUT:
+            self._give_up_soon()
+
+    def process_exited(self) -> None:
+        self._exited.set()
+        self._give_up_soon()
+
+    def _give_up_soon(self) -> None:
+        """Not at once: the last lines, and the exit status, may still be on their way."""
+
+        def give_up() -> None:
+            status = self._transport.get_returncode()
+            self.abort(
+                DriverFault("the driver closed its stdout" if status is None else f"the driver {_ended(status)}")
+            )
+
+        asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, give_up)
+
+
+def _ended(status: int) -> str:
+    return f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"

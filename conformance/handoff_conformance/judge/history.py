@@ -1,0 +1,64 @@
+"""Rules on neutral history: in a graph's requests, and in what `neutralize` returns."""
+
+from collections.abc import Container, Iterator
+
+from handoff_conformance.difference import describe
+from handoff_conformance.judge.run import Breach, Run
+from handoff_conformance.messages import Message, parts_of, text_of
+from handoff_conformance.text import quote, shorten
+
+# These providers take a model's reasoning back within its own tool loop.
+TAKE_REASONING_BACK = ("openai-responses", "anthropic", "bedrock")
+
+
+def is_native(message: Message, own_calls: Container[str] = (), own_reasoning: Container[str] = ()) -> bool:
+    """Whether the message holds a call, result or reasoning beyond the agent's own."""
+    if message["role"] == "tool":
+        return message["call_id"] not in own_calls
+    return any(call["id"] not in own_calls for call in message.get("calls", ())) or any(
+        text not in own_reasoning for text in _reasoning(message)
+    )
+
+
+def _reasoning(message: Message) -> list[str]:
+    parts = parts_of(message["content"])
+    return [text for part in parts if part["type"] == "reasoning" and (text := part["text"].strip())]
+
+
+def neutral(run: Run) -> Iterator[Breach]:
+    for step, asked in run.scripted():
+        if step.role.group != "graph":
+            continue
+        calls = [action.id for action in step.own_actions]
+        reasoning = {text: own for own in step.visit if (text := own.reply.get("reasoning", "").strip())}
+        if native := [index for index, message in enumerate(asked.messages) if is_native(message, calls, reasoning)]:
+            text = "what came before its entry still has calls, results or reasoning"
+            yield Breach("history.neutral", text, asked, asked.excerpt(*native))
+        for call_id in calls:
+            if call_id not in asked.call_ids:
+                text = f"its own call {call_id} is no longer a native call"
+                yield Breach("history.own-loop-native", text, asked, asked.excerpt())
+        shown = {text for message in asked.messages for text in _reasoning(message)}
+        for text, own in reasoning.items():
+            given = run.arrived[own].exchange
+            if given.reasons and given.provider in TAKE_REASONING_BACK and text not in shown:
+                yield Breach("history.own-loop-native", f"it lacks its own reasoning, {quote(text)}", asked)
+
+
+def rewrite(run: Run) -> Iterator[Breach]:
+    """What any neutral rewrite owes, whatever its wording."""
+    if (rewritten := run.recording.messages) is None:
+        return
+    for message in filter(is_native, rewritten):
+        yield Breach(
+            "history.neutral", "a call, result or reasoning is left", None, [f"+ {shorten(describe(message))}"]
+        )
+    whole = "\n".join(text_of(message["content"]) for message in rewritten)
+    images = {part.get("url") for message in rewritten for part in parts_of(message["content"])}
+    for message in run.plan.messages:
+        rule = "tools.result-delivered" if message["role"] == "tool" else "context.kept"
+        for part in parts_of(message["content"]):
+            if part["type"] == "text" and part["text"].strip() not in whole:
+                yield Breach(rule, f"the rewrite loses {quote(part['text'])}")
+            elif part["type"] == "image" and message["role"] == "user" and part["url"] not in images:
+                yield Breach(rule, "the rewrite loses the user's image")

@@ -1,0 +1,73 @@
+"""A run as a transcript."""
+
+from handoff_conformance.cases.plan import Step
+from handoff_conformance.difference import canonical, plain_numbers
+from handoff_conformance.judge.run import Asked, Run
+from handoff_conformance.messages import Message, Part, content_of, parts_of
+from handoff_conformance.transcript import Request, ToolRun, Transcript
+
+
+def transcribe(run: Run) -> Transcript:
+    recording = run.recording
+    # A turn that fails between a reply's calls and their results cuts short whatever else was under way.
+    cut = {
+        step.index
+        for step in run.answered
+        if len(step.actions) > 1 and step.next not in run.arrived and not run.succeeded(step.turn)
+    }
+
+    def unsettled(step: Step | None) -> bool:
+        return bool(step and any(index in cut for index, _ in step.scope))
+
+    requests = [_request(run, asked) for asked in run.requests]
+    for request, asked in zip(requests, run.requests, strict=True):
+        if unsettled(asked.exchange.step):
+            request["unsettled"] = True
+    tool_runs: list[ToolRun] = []
+    for step, asked in run.arrived.items():
+        for action in (action for action in step.actions if action in run.ran):
+            tool_runs.append({"tool": action.target, "args": plain_numbers(action.args), "request": asked.index})
+            if step.index in cut or unsettled(step):
+                tool_runs[-1]["unsettled"] = True
+    extras = [ToolRun(tool=use.tool, args=use.args) for use in recording.tool_uses if not use.action]
+    transcript: Transcript = {
+        "requests": requests,
+        "tool_runs": tool_runs + sorted(extras, key=canonical),
+        "outputs": [outcome.output for _, outcome in sorted(recording.outcomes.items())],
+    }
+    if recording.refusal:
+        transcript = {"refused": recording.refusal.kind, **transcript}
+    if recording.messages is not None:
+        transcript["messages"] = list(map(_tidy, recording.messages))
+    return transcript
+
+
+def _request(run: Run, asked: Asked) -> Request:
+    exchange, step = asked.exchange, asked.exchange.step
+    request: Request = {
+        "agent": exchange.agent,
+        "turn": exchange.turn + 1,
+        "provider": exchange.provider,
+        "via": step.via if step else "unscripted",
+        "system": asked.prompt["system"],
+        "messages": asked.messages,
+        "tools": plain_numbers(asked.prompt["tools"]),
+        "options": asked.prompt["options"],
+    }
+    if step and step.previous and step.via != "resume":
+        request["source"] = step.previous.agent
+    if exchange.refusal:
+        request["refused"] = exchange.refusal.rule
+    if step and exchange.answered and not step.fails:
+        parts: list[Part] = [{"type": "text", "text": step.text}]
+        if exchange.reasons and "reasoning" in step.reply:
+            parts.insert(0, {"type": "reasoning", "text": step.reply["reasoning"]})
+        request["reply"] = _tidy({"role": "assistant", "content": parts, "calls": list(map(run.spelt, step.actions))})
+    return request
+
+
+def _tidy(message: Message) -> Message:
+    tidy: Message = {**message, "content": content_of(parts_of(message["content"]))}
+    if calls := tidy.pop("calls", None):
+        tidy["calls"] = plain_numbers(calls)
+    return tidy

@@ -1,0 +1,99 @@
+"""Holding a run to every rule that binds its driver."""
+
+from collections import Counter
+
+from handoff_conformance.cases.plan import Plan
+from handoff_conformance.difference import first_difference
+from handoff_conformance.judge import building, context, events, history, requests, routing, tools, wording
+from handoff_conformance.judge.run import Rule, Run
+from handoff_conformance.protocol import Hello, exact_kinds
+from handoff_conformance.results import Finding
+from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.transcript import Transcript, settled
+
+# One fault often repeats in every later request.
+MAX_FINDINGS_PER_RULE = 3
+
+RULES: tuple[Rule, ...] = (
+    building.refusals,
+    building.flow_ports,
+    tools.name_clashes,
+    routing.script_followed,
+    requests.calls_answered,
+    requests.accepted,
+    requests.no_empty_reply,
+    tools.offered,
+    tools.run_once,
+    tools.mishaps_answered,
+    context.texts,
+    history.neutral,
+    history.rewrite,
+    wording.tool_shapes,
+    wording.rosters,
+    wording.transfer_answers,
+    wording.swarm_history,
+    wording.delegations,
+    wording.fresh_steps,
+    events.handoff_events,
+    events.delegation_events,
+    events.spans,
+)
+# They cannot fetch an image themselves, so a client would have to.
+_NO_REMOTE_IMAGES = {"bedrock", "gemini"}
+
+
+def binds(rule: str, driver: Hello) -> bool:
+    _, feature, kind = REQUIREMENTS[rule]
+    return (not feature or feature in driver["features"]) and (not kind or kind in exact_kinds(driver))
+
+
+def findings(run: Run) -> list[Finding]:
+    found: list[Finding] = []
+    counts: Counter[str] = Counter()
+    seen: set[tuple[str, str]] = set()
+    for rule, text, asked, evidence in (breach for check in RULES for breach in check(run)):
+        if binds(rule, run.driver) and (rule, text) not in seen and counts[rule] < MAX_FINDINGS_PER_RULE:
+            seen.add((rule, text))
+            counts[rule] += 1
+            finding: Finding = {
+                "rule": rule,
+                "level": "warn" if REQUIREMENTS[rule].level == "S" else "fail",
+                "message": f"{asked.name}: {text}" if asked else text,
+            }
+            if evidence:
+                finding["evidence"] = list(evidence)
+            if asked:
+                finding["request"] = asked.index
+            found.append(finding)
+    return found
+
+
+def disagreement(one: Transcript, other: Transcript, between: str) -> Finding | None:
+    """The finding for two runs of one script that differ."""
+    left, right = settled(one), settled(other)
+    if not (difference := first_difference(left, right)):
+        return None
+    return {
+        "rule": "run.deterministic",
+        "level": "fail",
+        "message": f"{between} differ at {difference.where(left, right)}",
+        "evidence": difference.lines(),
+    }
+
+
+def skip_reason(plan: Plan, provider: str, stream: bool, driver: Hello) -> str | None:
+    """Why this driver cannot be asked to play the plan."""
+    needs = {
+        "kind": plan.kinds - set(driver["kinds"]),
+        "feature": (plan.features | ({"stream"} if stream else set())) - set(driver["features"]),
+        "provider": plan.pinned - set(driver["providers"]),
+    }
+    for what, lacking in needs.items():
+        if lacking:
+            return f"the driver does not declare the {what} {min(lacking)}"
+    if loose := plan.choices - set(exact_kinds(driver)):
+        return f"it rests on a choice of the spec's, and the driver is not exact for {min(loose)}"
+    remote = any(said.kind == "image" and not said.text.startswith("data:") for said in plan.said)
+    if remote and _NO_REMOTE_IMAGES & {role.agent.get("provider", provider) for role in plan.roles.values()}:
+        return "the provider takes no image by URL"
+    return None

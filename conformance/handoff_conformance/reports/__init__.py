@@ -1,0 +1,1 @@
+"""Results, rendered. Nothing here reads a case or runs a driver."""

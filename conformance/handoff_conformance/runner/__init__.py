@@ -1,0 +1,1 @@
+"""Playing cases on drivers, and turning what happened into results."""

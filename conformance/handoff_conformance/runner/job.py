@@ -1,0 +1,163 @@
+"""One warm driver, restarted whenever a case leaves it unfit for the next."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Self, cast
+
+from handoff_conformance.cases.plan import Plan, Turn
+from handoff_conformance.driver.environment import driver_environment
+from handoff_conformance.driver.output import DriverFault
+from handoff_conformance.driver.process import Driver
+from handoff_conformance.errors import UserError
+from handoff_conformance.protocol import PROTOCOL, Built, Hello
+from handoff_conformance.recording import Failure, Outcome, Recording
+from handoff_conformance.standin.playback import Playback
+from handoff_conformance.standin.server import Stage, StandIn
+
+# A short --timeout is meant for cases, and should not cut off an SDK's imports.
+MIN_START_SECONDS = 20.0
+MAX_FAILED_STARTS = 3
+SHOWN_LOG_LINES = 15
+
+
+@dataclass
+class Played:
+    recording: Recording
+    fault: str | None = None  # why the case could not be finished
+    logs: list[str] = field(default_factory=list)
+
+
+class Job:
+    hello: Hello
+
+    def __init__(self, command: str, stand_in: StandIn, timeout: float) -> None:
+        self._command = command
+        self._stand_in = stand_in
+        self._timeout = timeout
+        self._driver: Driver | None = None
+        self._failed_starts = 0
+        self._restless = False
+        self._stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._start()
+        except BaseException as error:
+            logs = self._driver.output.logs[-SHOWN_LOG_LINES:] if self._driver else []
+            await self._stop(gently=False)
+            if isinstance(error, DriverFault):
+                lines = [f"the driver would not start: {error}", f"  command: {self._command}"]
+                raise UserError("\n".join([*lines, *(f"  | {line}" for line in logs)])) from None
+            raise
+        return self
+
+    async def __aexit__(self, error_type: object, *_: object) -> None:
+        await self._stop(gently=not error_type)
+
+    async def play(
+        self,
+        plan: Plan,
+        provider: str,
+        stream: bool,
+        model: str | None = None,
+        on_late: Callable[[], None] | None = None,
+    ) -> Played:
+        """Play a plan once. `on_late` is called if the SDK turns out to go on calling after a run that it finished."""
+        playback = Playback(plan, provider, model)
+        played = Played(playback.recording)
+        stage = self._stand_in.open(playback, self._abort)
+        try:
+            driver = await self._warm_driver()
+            driver.output.reset()
+            async with asyncio.timeout(self._timeout):
+                await _perform(driver, stage, playback, stream)
+        except TimeoutError:
+            played.fault = f"the driver did not finish the case within {self._timeout:g} s"
+        except DriverFault as fault:
+            played.fault = str(fault)
+        played.logs = self._driver.output.logs if self._driver else []
+        # A turn that fails may leave requests in flight, and they are nobody's fault.
+        finished = not played.fault and all(not outcome.failure for outcome in played.recording.outcomes.values())
+        stage.playback, stage.alarm = None, lambda _: self._late(on_late) if finished else None
+        if played.fault:
+            await self._stop(gently=False)
+        return played
+
+    def _abort(self, why: str) -> None:
+        if self._driver:
+            self._driver.abort(DriverFault(why))
+
+    def _late(self, on_late: Callable[[], None] | None) -> None:
+        self._restless = True  # restarted before the next case, so that the one under way is not disturbed
+        if on_late:
+            on_late()
+
+    async def _warm_driver(self) -> Driver:
+        if self._driver and not (self._driver.fault or self._restless):
+            return self._driver
+        await self._stop(gently=False)
+        if self._failed_starts >= MAX_FAILED_STARTS:
+            raise DriverFault(f"the driver failed to restart {MAX_FAILED_STARTS} times in a row")
+        self._failed_starts += 1
+        driver = await self._start()
+        self._failed_starts = 0
+        return driver
+
+    async def _start(self) -> Driver:
+        self._restless = False
+        self._driver = driver = await Driver.start(self._command, driver_environment(os.environ, self._stray.url))
+        patience = max(self._timeout, MIN_START_SECONDS)
+        try:
+            hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), patience)
+        except TimeoutError:
+            raise DriverFault(f"the driver did not answer hello within {patience:g} s") from None
+        if isinstance(hello, Failure):
+            raise DriverFault(f"hello failed: {hello.message}")
+        self.hello = cast(Hello, hello)
+        return driver
+
+    async def _stop(self, gently: bool) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            await driver.stop(gently)
+
+
+async def _perform(driver: Driver, stage: Stage, playback: Playback, stream: bool) -> None:
+    plan, recording = playback.plan, playback.recording
+    method, params = (
+        ("build", {"team": stage.wire(playback)}) if plan.structure else ("neutralize", {"messages": plan.messages})
+    )
+    answer = await driver.call(method, params)
+    if isinstance(answer, Failure):
+        recording.refusal = answer
+        return
+    if not plan.structure:
+        recording.messages = answer["messages"]
+        return
+    recording.built = cast(Built, answer)
+    for _, batch in groupby(plan.turns, key=lambda turn: turn.batch):
+        turns = list(batch)
+        playback.begin([turn.index for turn in turns])
+        answers = await asyncio.gather(
+            *(driver.call("run", turn.params | ({"stream": True} if stream else {})) for turn in turns)
+        )
+        for turn, answer in zip(turns, answers, strict=True):
+            if isinstance(answer, Failure) and answer.kind != "failed" and not recording.exchanges:
+                recording.refusal = answer  # from an SDK that builds at the first run
+                return
+            recording.outcomes[turn.index] = _outcome(answer)
+        # Later turns build on these, and would only repeat their faults.
+        if not all(_went_by_script(turn, playback) for turn in turns):
+            return
+
+
+def _outcome(answer: dict[str, Any] | Failure) -> Outcome:
+    return Outcome(failure=answer) if isinstance(answer, Failure) else Outcome(answer["output"], answer.get("events"))
+
+
+def _went_by_script(turn: Turn, playback: Playback) -> bool:
+    failed = bool(playback.recording.outcomes[turn.index].failure)
+    return playback.finished(turn.index) and failed == (turn.ending != "output")

@@ -1,0 +1,35 @@
+"""What to run, and how."""
+
+import shlex
+import sys
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from handoff_conformance.errors import UserError
+from handoff_conformance.locations import DRIVERS
+from handoff_conformance.snapshots import Snapshots
+
+
+@dataclass(frozen=True)
+class Settings:
+    command: str
+    timeout: float
+    providers: list[str] = field(default_factory=list)  # none: all that the driver declares
+    model: str | None = None
+    stream: bool = False
+    strict: bool = False
+    repeat: int = 1
+    races_everywhere: bool = False  # repeat races on every provider and streamed, to learn each way that they end
+    jobs: int | None = None
+    snapshots: Snapshots | None = None
+
+
+def driver_command(given: str | None) -> str:
+    """The command that the user gave, or else the reference's."""
+    if given is not None:
+        return given
+    if not all(map(find_spec, ("langgraph", "langchain_openai", "rfc8785"))):
+        raise UserError(
+            "the reference needs the extra `reference`: install handoff-conformance[reference], or give --driver"
+        )
+    return shlex.join([sys.executable, str(DRIVERS / "python" / "reference_driver.py")])

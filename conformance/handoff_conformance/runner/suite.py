@@ -1,0 +1,97 @@
+"""Many cases on several jobs, keeping what is finished if the run is cut short."""
+
+import asyncio
+import signal
+from collections import deque
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import psutil
+
+from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance.cases.load import Case
+from handoff_conformance.protocol import Hello
+from handoff_conformance.results import Result, Results
+from handoff_conformance.runner.job import Job
+from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.trial import run_trial, trials
+from handoff_conformance.schemas import FORMAT
+from handoff_conformance.standin.server import StandIn
+
+# By default, a further driver is started only where it has enough cases to pay for its imports.
+_CASES_PER_JOB = 10
+_MAX_DEFAULT_JOBS = 8
+
+Progress = Callable[[int, int], None]  # trials done, of how many
+
+
+def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
+    """Run `work`, cancelling it on a signal to stop. True if it ran to its end."""
+
+    async def main() -> bool:
+        task = asyncio.ensure_future(work)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Only once: a second signal must not cut short the stopping of drivers.
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        try:
+            await task
+        except asyncio.CancelledError:
+            return False
+        return True
+
+    return asyncio.run(main())
+
+
+def _default_jobs(cases: int) -> int:
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    return max(1, min(cores, _MAX_DEFAULT_JOBS, cases // _CASES_PER_JOB))
+
+
+def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
+    """Judge one driver. `rerun` is the start of the command that repeats a case."""
+    finished: dict[int, list[Result]] = {}
+    hellos: list[Hello] = []
+
+    async def work() -> None:
+        async with StandIn() as stand_in:
+            queue: deque[int] = deque()
+            todo = []
+
+            async def worker() -> None:
+                async with Job(settings.command, stand_in, settings.timeout) as job:
+                    if not hellos:
+                        hellos.append(job.hello)
+                        todo.extend(trials(cases, job.hello, settings.providers))
+                        queue.extend(range(len(todo)))
+                    while queue:
+                        index = queue.popleft()
+                        finished[index] = await run_trial(job, todo[index], settings)
+                        if progress:
+                            progress(len(finished), len(todo))
+
+            await _together([worker() for _ in range(settings.jobs or _default_jobs(len(cases)))])
+
+    complete = until_interrupted(work())
+    if not hellos:
+        raise KeyboardInterrupt
+    return {
+        "format": FORMAT,
+        "version": __version__,
+        "spec": SPEC_VERSION,
+        "complete": complete,
+        "command": rerun,
+        "driver": hellos[0],
+        "problems": [],
+        "results": [result for _, results in sorted(finished.items()) for result in results],
+    }
+
+
+async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:
+    """Run them all. If one fails, the others are stopped and its error is raised as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for worker in workers:
+                group.create_task(worker)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

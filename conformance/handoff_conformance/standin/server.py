@@ -1,0 +1,155 @@
+"""The stand-in's HTTP side: one loopback server, with a path for each build, agent and tool."""
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Self
+
+from aiohttp import web
+
+from handoff_conformance.cases.team import Team
+from handoff_conformance.errors import Misfit
+from handoff_conformance.files import MB, encode, parse_json
+from handoff_conformance.standin.playback import Playback
+from handoff_conformance.standin.providers.base import Response
+
+HOST = "127.0.0.1"
+API_KEY = "stand-in"
+MAX_BODY_BYTES = 32 * MB
+MAX_RUN_BYTES = 512 * MB
+# Model requests and tool runs that a run may make beyond its script.
+MAX_EXTRA_REQUESTS = 1000
+
+_TOOLS = "tools"
+
+
+@dataclass
+class Stage:
+    """The paths of one build. `alarm` is told of traffic that the run cannot be judged with."""
+
+    url: str
+    playback: Playback | None  # None once the run is over
+    alarm: Callable[[str], None]
+    requests_left: float
+    bytes_left: float
+
+    def base_url(self, playback: Playback, agent: str) -> str:
+        return f"{self.url}/agent-{list(playback.models).index(agent)}{playback.models[agent].provider.base_path}"
+
+    def wire(self, playback: Playback) -> Team:
+        """The team as a driver gets it: each agent with its model's and its tools' addresses."""
+        plan = playback.plan
+        reasoning = {step.agent for step in plan.steps if "reasoning" in step.reply}
+
+        def wired(team: Team) -> Team:
+            if team["kind"] != "agent":
+                parts = {key: list(map(wired, team[key])) for key in ("members", "workers", "steps") if key in team}
+                return team | parts | ({"lead": wired(team["lead"])} if "lead" in team else {})
+            provider, model_id = playback.models[team["name"]]
+            model = {
+                "provider": provider.name,
+                "id": model_id,
+                "base_url": self.base_url(playback, team["name"]),
+                "api_key": API_KEY,
+                "reasoning": team["name"] in reasoning,
+            }
+            tools = [
+                {"name": name, "url": f"{self.url}/{_TOOLS}/{name}"}
+                | {key: plan.tools[name][key] for key in ("description", "parameters")}
+                for name in team.get("tools", ())
+            ]
+            return {key: value for key, value in team.items() if key != "provider"} | {"model": model, "tools": tools}
+
+        assert plan.structure
+        return wired(plan.structure.team)
+
+
+class StandIn:
+    def __init__(self) -> None:
+        self._stages: dict[str, Stage] = {}
+        self._numbers = count(1)
+
+    async def __aenter__(self) -> Self:
+        quiet = logging.Logger(__name__, logging.CRITICAL)  # a client that hangs up is no news
+        self._runner = web.ServerRunner(web.Server(self._handle, access_log=None, logger=quiet), shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, HOST, 0, backlog=1024).start()
+        self.url = f"http://{HOST}:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._runner.cleanup()
+
+    def open(self, playback: Playback | None, alarm: Callable[[str], None], limited: bool = True) -> Stage:
+        name = f"build-{next(self._numbers)}"
+        scripted = len(playback.plan.steps) + len(playback.plan.actions) if playback else 0
+        limits = (scripted + MAX_EXTRA_REQUESTS, MAX_RUN_BYTES) if limited else (math.inf, math.inf)
+        self._stages[name] = Stage(f"{self.url}/{name}", playback, alarm, *limits)
+        return self._stages[name]
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        _, name, seat, rest = (*request.raw_path.split("/", 3), "", "", "")[:4]
+        if not (stage := self._stages.get(name)):
+            return _text(404, "No build has this address. Give the client the whole base_url, with its path.")
+        if not (playback := stage.playback):
+            return _alarm(stage, "a request came for it")
+        body = await _read(request)
+        if body is None:
+            return _alarm(stage, f"a request's body is over the limit of {MAX_BODY_BYTES // MB} MB")
+        stage.requests_left -= 1
+        stage.bytes_left -= len(body)
+        if stage.requests_left < 0:
+            return _alarm(stage, f"the SDK made over {MAX_EXTRA_REQUESTS:,} requests beyond the script")
+        if stage.bytes_left < 0:
+            return _alarm(stage, f"the SDK's requests are over the limit of {MAX_RUN_BYTES // MB} MB in all")
+        agent = next((agent for index, agent in enumerate(playback.models) if seat == f"agent-{index}"), None)
+        try:
+            if request.method == "POST" and seat == _TOOLS and rest in playback.plan.tools:
+                return _text(*playback.use_tool(rest, _arguments(body)))
+            if request.method != "POST" or agent is None:
+                return _text(404, "The stand-in takes only POST requests, to a model's base_url or a tool's url.")
+            response = await playback.ask(agent, f"/{rest}", body)
+        except Exception as error:  # a 500 would be charged to the SDK
+            return _alarm(stage, f"the stand-in itself failed, which is worth reporting: {error!r}")
+        return await _send(request, response)
+
+
+async def _read(request: web.BaseRequest) -> bytes | None:
+    if (request.content_length or 0) > MAX_BODY_BYTES:
+        return None
+    if request.headers.get("Expect") == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    body = bytearray()
+    while chunk := await request.content.readany():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            return None
+    return bytes(body)
+
+
+def _arguments(body: bytes) -> Any:
+    try:
+        return parse_json(body)
+    except Misfit:
+        return body.decode(errors="replace")
+
+
+def _text(status: int, text: str) -> web.Response:
+    return web.Response(status=status, body=encode(text), content_type="text/plain", charset="utf-8")
+
+
+def _alarm(stage: Stage, what: str) -> web.Response:
+    stage.alarm(what)
+    return _text(400, "The stand-in has closed this build.")
+
+
+async def _send(request: web.BaseRequest, response: Response) -> web.StreamResponse:
+    if len(response.chunks) == 1:
+        return web.Response(status=response.status, headers=response.headers, body=response.chunks[0])
+    stream = web.StreamResponse(status=response.status, headers=response.headers)
+    await stream.prepare(request)
+    for chunk in response.chunks:
+        await stream.write(chunk)
+    return stream
