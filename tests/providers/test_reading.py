@@ -49,6 +49,7 @@ def test_one_conversation_reads_the_same_from_every_api(name):
         ("bedrock", {"toolConfig": {"toolChoice": {"any": {}}}}, {"tool_choice": "required"}),
         ("gemini", {"tool_config": {"function_calling_config": {"mode": "NONE"}}}, {"tool_choice": "none"}),
         ("gemini", {"toolConfig": {"functionCallingConfig": {"mode": "AUTO"}}}, {}),
+        *((name, {}, {}) for name in EXAMPLES),
     ],
 )
 def test_options(name, fields, options):

@@ -211,7 +211,7 @@ class GeminiReader(Reader):
         self.fields(section(generation, "thinkingConfig"), known.THINKING_CONFIG, "generation_config.thinking_config")
         config = self.fields(section(request, "toolConfig"), known.TOOL_CONFIG, "tool_config")
         calling = self.fields(section(config, "functionCallingConfig"), known.CALLING_CONFIG, "tool_config")
-        mode, allowed = str(calling.get("mode")).upper(), calling.get("allowedFunctionNames")
+        mode, allowed = str(calling.get("mode") or "").upper(), calling.get("allowedFunctionNames")
         if mode == "NONE":
             self.options["tool_choice"] = "none"
         elif mode == "ANY":
