@@ -51,6 +51,11 @@ def test_openai_passes_raw_arguments_on_as_they_are():
         assert json.dumps('{ "n": 1.0 }').encode() in chunks(name, reply, stream=False)[0]
 
 
+@pytest.mark.parametrize(("name", "sent"), [("openai-chat", b'""'), ("openai-responses", b'"{}"')])
+def test_only_chat_sends_empty_arguments(name, sent):
+    assert b'"arguments":' + sent in chunks(name, Reply(calls=(ReplyCall("c1", "find", {}, ""),)), stream=False)[0]
+
+
 def thinking_config(**settings):
     return {"generationConfig": {"thinkingConfig": settings}}
 

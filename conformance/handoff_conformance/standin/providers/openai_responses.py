@@ -85,7 +85,7 @@ def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object
             "id": issued.new_id("fc_"),
             "call_id": call.id,
             "name": call.name,
-            "arguments": call.raw_args,
+            "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
             "status": "completed",
         }
 
