@@ -26,6 +26,12 @@ def _declared(driver: Hello) -> dict[str, list[str]]:
     return {"kinds": driver["kinds"], "providers": driver["providers"], "features": driver["features"], "exact": exact}
 
 
+def _shared(results: Results) -> dict[str, list[str]]:
+    """What the driver declares, or for parity what both do."""
+    ours, theirs = _declared(results["driver"]), _declared(results.get("against", results["driver"]))
+    return {field: [name for name in names if name in theirs[field]] for field, names in ours.items()}
+
+
 def _key(result: Result, rule: str) -> Key:
     return Key(result["case"], result["provider"], result["stream"], rule)
 
@@ -59,20 +65,20 @@ class Baseline:
         """
         for result in results["results"]:
             self.mark(result)
-        results["problems"] += self.lost(results["driver"])
+        results["problems"] += self.lost(results)
         for key, why in self.outdated(results["results"], whole and results["complete"]):
             if not self.entries[key].get("flaky"):
                 results["problems"].append(
                     f"{self.path}: {key} {why}. Remove the entry, or run --update-baseline with no filter"
                 )
 
-    def lost(self, driver: Hello) -> list[str]:
+    def lost(self, results: Results) -> list[str]:
         """Declaring less would turn failures into skips."""
         return [
             f"{self.path}: the driver no longer declares {name} in {field}"
             for field, names in self._document.get("declared", {}).items()
             for name in names
-            if name not in _declared(driver)[field]
+            if name not in _shared(results)[field]
         ]
 
     def outdated(self, results: list[Result], whole: bool) -> Iterator[tuple[Key, str]]:
@@ -103,9 +109,7 @@ class Baseline:
                 if result.get("racy") and key in self.entries:
                     self.entries[key]["flaky"] = True
         earlier = {} if prunes else self._document.get("declared", {})
-        declared = {
-            field: sorted({*names, *earlier.get(field, ())}) for field, names in _declared(results["driver"]).items()
-        }
+        declared = {field: sorted({*names, *earlier.get(field, ())}) for field, names in _shared(results).items()}
         del self._document["entries"]  # so that they come last
         self._document |= {"declared": declared, "entries": [entry for _, entry in sorted(self.entries.items())]}
         write_file(self.path, layout(self._document, rows=True))

@@ -53,6 +53,7 @@ class Results(TypedDict):
     version: str
     spec: str
     complete: bool
+    filtered: NotRequired[bool]  # it leaves out some cases
     shard: NotRequired[list[int]]
     command: str  # with `--case`, `--provider` and `--stream` added, it reruns one result
     driver: Hello

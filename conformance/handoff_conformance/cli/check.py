@@ -42,6 +42,8 @@ def run(args: Namespace) -> int:
     )
     with progress_bar() as progress:
         results = run_suite(cases, settings, rerun_command(args), progress)
+    if args.case or args.shard:
+        results["filtered"] = True
     if args.shard:
         results["shard"] = list(args.shard)
     settle(results, baseline, args.update_baseline, whole=not (args.case or args.provider or args.shard))

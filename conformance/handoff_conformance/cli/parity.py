@@ -1,0 +1,49 @@
+"""`parity`: compare two builds."""
+
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from handoff_conformance.cases.load import load_cases, matches
+from handoff_conformance.cli.publish import open_baseline, publish, settle
+from handoff_conformance.errors import UserError
+from handoff_conformance.parity import compare_all
+from handoff_conformance.reports.terminal import progress_bar
+from handoff_conformance.results import Results, load_results
+from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.suite import run_suite
+from handoff_conformance.spec import EXACT_PROVIDER
+
+
+def _stored(path: Path, globs: list[str]) -> Results:
+    results = load_results(path)
+    if "against" in results:
+        raise UserError(f"{path}: this is a comparison already; parity takes files from check --json")
+    if globs:
+        results["results"] = [r for r in results["results"] if any(matches(r["case"], glob) for glob in globs)]
+    return results
+
+
+def _played(command: str, args: Namespace) -> Results:
+    cases = load_cases(args.cases, args.case)
+    with progress_bar() as progress:
+        results = run_suite(cases, Settings(command, args.timeout, [EXACT_PROVIDER], jobs=args.jobs), "", progress)
+    if not results["complete"]:
+        raise KeyboardInterrupt
+    return results
+
+
+def run(args: Namespace) -> int:
+    if len(args.files) + len(args.driver) != 2:
+        raise UserError("parity compares two builds: give two results files, or --driver twice, or one of each")
+    baseline = open_baseline(args)
+    left, right = [_stored(path, args.case) for path in args.files] + [
+        _played(command, args) for command in args.driver
+    ]
+    words = ["handoff-conformance", "parity", *map(str, args.files)]
+    words += [word for command in args.driver for word in ("--driver", command)]
+    words += ["--cases", str(args.cases)] if args.cases else []
+    results = compare_all(left, right, shlex.join(words), args.strict)
+    narrowed = args.case or any(side.get("filtered") or not side["complete"] for side in (left, right))
+    settle(results, baseline, args.update_baseline, whole=not narrowed)
+    return publish(results, args)

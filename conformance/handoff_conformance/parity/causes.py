@@ -1,0 +1,172 @@
+"""Where two transcripts differ, and why. A cause is worded alike in every case that has it, so cases can be grouped."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from handoff_conformance.difference import Difference, first_difference, same
+from handoff_conformance.judge.snapshot import signature
+from handoff_conformance.messages import Message, text_of
+from handoff_conformance.results import Finding
+from handoff_conformance.text import quote
+from handoff_conformance.transcript import Request, Transcript, settled
+
+Path = tuple[str | int, ...]
+
+_ONLY_WARN = {"parity.tool-description", "parity.tool-order", "parity.message-name"}
+_NOUNS = {"system": "system message", "user": "user message", "assistant": "reply", "tool": "result"}
+# difflib is quadratic, so longer stretches are reported whole.
+_MAX_ALIGNED = 300
+_MAX_CAUSES_PER_RULE = 2
+
+
+class Cause(NamedTuple):
+    rule: str
+    message: str
+    difference: Difference
+
+
+def causes(left: Transcript, right: Transcript) -> list[Finding]:
+    """The first place for each cause, in order: one difference in wording must not hide all that come after it."""
+    one, other = settled(left), settled(right)
+    found: dict[str, dict[str, Cause]] = {}
+    findings: list[Finding] = []
+    for cause in _transcripts(one, other):
+        known = found.setdefault(cause.rule, {})
+        if cause.message not in known and len(known) < _MAX_CAUSES_PER_RULE:
+            known[cause.message] = cause
+            findings.append(
+                {
+                    "rule": cause.rule,
+                    "level": "warn" if cause.rule in _ONLY_WARN else "fail",
+                    "message": cause.message,
+                    "evidence": [f"  at {cause.difference.where(one, other)}", *cause.difference.lines()],
+                }
+            )
+    return sorted(findings, key=lambda finding: finding["level"] == "warn")
+
+
+def _unless_same(rule: str, message: str, path: Path, left: Any, right: Any) -> Iterator[Cause]:
+    if difference := first_difference(left, right, path):
+        yield Cause(rule, message, difference)
+
+
+def _transcripts(left: dict[str, Any], right: dict[str, Any]) -> Iterator[Cause]:
+    if left.get("refused") != right.get("refused"):
+        sides = [
+            f"refuses the team ({side['refused']})" if "refused" in side else "builds it" for side in (left, right)
+        ]
+        message = f"the first build {sides[0]}, and the second {sides[1]}"
+        yield Cause("parity.refusal", message, Difference(("refused",), left.get("refused"), right.get("refused")))
+        return
+    yield from _messages(("messages",), left.get("messages", []), right.get("messages", []))
+    agents = [[request["agent"] for request in side["requests"]] for side in (left, right)]
+    for index, (one, other) in enumerate(zip(left["requests"], right["requests"], strict=False)):
+        if one["agent"] != other["agent"]:
+            break
+        yield from _request(("requests", index), one, other)
+    outputs = list(zip(left["outputs"], right["outputs"], strict=False))
+    for index, (one, other) in enumerate(outputs):
+        if (one is None) != (other is None):  # which explains any requests and tool runs that one side lacks
+            message = f"only the {'first' if one is None else 'second'} build's run fails"
+            shown = ["(the run fails)" if output is None else output for output in (one, other)]
+            yield Cause("parity.failure", message, Difference(("outputs", index), *shown))
+            return
+    if route := first_difference(agents[0], agents[1]):
+        difference = Difference(("requests", route.path[0]), route.left, route.right)
+        yield Cause("parity.route", "the builds call different agents", difference)
+    yield from _unless_same(
+        "parity.tool-runs", "different tools run", ("tool_runs",), left["tool_runs"], right["tool_runs"]
+    )
+    yield from _unless_same("parity.output", "the outputs differ", ("outputs",), left["outputs"], right["outputs"])
+
+
+def _request(path: Path, left: Request, right: Request) -> Iterator[Cause]:
+    if left["system"] != right["system"]:
+        message = f"the system text differs: {_edit(left['system'], right['system'])}"
+        yield Cause("parity.system", message, Difference((*path, "system"), left["system"], right["system"]))
+    yield from _messages((*path, "messages"), left["messages"], right["messages"])
+    yield from _tools((*path, "tools"), left, right)
+    yield from _unless_same(
+        "parity.options", "tool options differ", (*path, "options"), left["options"], right["options"]
+    )
+    refusals = left.get("refused"), right.get("refused")
+    yield from _unless_same(
+        "parity.accepted", "the provider treats the requests differently", (*path, "refused"), *refusals
+    )
+
+
+def _tools(path: Path, left: Request, right: Request) -> Iterator[Cause]:
+    names, other_names = ([tool["name"] for tool in request["tools"]] for request in (left, right))
+    if sorted(names) != sorted(other_names):
+        folded = sorted(map(str.lower, names)) == sorted(map(str.lower, other_names))
+        message = "tool names differ in case" if folded else "different tools are offered"
+        yield Cause("parity.tool-name", message, Difference(path, sorted(names), sorted(other_names)))
+    elif names != other_names:
+        yield Cause("parity.tool-order", "tools come in another order", Difference(path, names, other_names))
+    others = {tool["name"]: tool for tool in right["tools"]}
+    for name, tool in {tool["name"]: tool for tool in left["tools"]}.items():
+        if not (other := others.get(name)) or same(tool, other):
+            continue
+        at = (*path, name)
+        if difference := first_difference(signature(tool), signature(other), at):
+            yield Cause("parity.tool-parameters", "a tool has other parameters", difference)
+        else:
+            yield from _unless_same("parity.tool-description", "a tool is described differently", at, tool, other)
+
+
+def _messages(path: Path, left: list[Message], right: list[Message]) -> Iterator[Cause]:
+    if not (stretch := first_difference(left, right, path)):
+        return
+    start, left, right = int(stretch.path[-1]), stretch.left, stretch.right
+    keys = [[(message["role"], message.get("call_id")) for message in side] for side in (left, right)]
+    blocks: list[tuple[str, int, int, int, int]]
+    if keys[0] == keys[1] or max(len(left), len(right)) > _MAX_ALIGNED:
+        blocks = [("equal" if keys[0] == keys[1] else "replace", 0, len(left), 0, len(right))]
+    else:
+        blocks = list(SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_opcodes())
+    for tag, begin, end, other_begin, other_end in blocks:
+        ones, others = left[begin:end], right[other_begin:other_end]
+        if tag == "equal":
+            for index, (one, other) in enumerate(zip(ones, others, strict=True), start + begin):
+                yield from _message((*path, index), one, other)
+        else:
+            only = f"only the {'first' if ones else 'second'} build sends a {_NOUNS[(ones or others)[0]['role']]}"
+            message = "the builds send different messages" if ones and others else only
+            yield Cause("parity.messages", message, Difference((*path, start + begin), ones, others))
+
+
+def _message(path: Path, left: Message, right: Message) -> Iterator[Cause]:
+    whole = Difference(path, [left], [right])
+    calls, other_calls = left.get("calls", []), right.get("calls", [])
+    if len(calls) != len(other_calls):
+        yield Cause(
+            "parity.calls", f"the {'first' if len(calls) < len(other_calls) else 'second'} build erases a call", whole
+        )
+    elif not same(calls, other_calls):
+        yield Cause("parity.calls", "a reply's calls differ", whole)
+    if not same(left["content"], right["content"]):
+        text, other_text = text_of(left["content"]), text_of(right["content"])
+        how = "has other parts" if text == other_text else f"is worded differently: {_edit(text, other_text)}"
+        yield Cause(
+            "parity.result" if left["role"] == "tool" else "parity.text", f"a {_NOUNS[left['role']]} {how}", whole
+        )
+    if left.get("name") != right.get("name"):
+        yield Cause("parity.message-name", f"a {_NOUNS[left['role']]} has another name field", whole)
+
+
+def _edit(left: str, right: str) -> str:
+    """The first words that differ. What the two share is mostly the case's own text, and so is left out."""
+    if left.lower() == right.lower():
+        return "in case"
+    if "".join(left.split()) == "".join(right.split()):
+        return "in white space"
+    one, other = (re.findall(r"\w+|\s+|.", text, re.DOTALL) for text in (left, right))
+    start = next(
+        (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]),
+        min(len(one), len(other)),
+    )
+    one, other = one[start : start + _MAX_ALIGNED], other[start : start + _MAX_ALIGNED]
+    _, begin, end, other_begin, other_end = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()[0]
+    return f"{quote(''.join(one[begin:end]), 50)} against {quote(''.join(other[other_begin:other_end]), 50)}"

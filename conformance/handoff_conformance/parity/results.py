@@ -1,0 +1,101 @@
+"""Two builds' results, compared case by case."""
+
+from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance.errors import UserError
+from handoff_conformance.parity.causes import causes
+from handoff_conformance.results import Finding, Result, Results, status_of
+from handoff_conformance.schemas import FORMAT
+from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.text import count, shorten
+
+SIDES = ("the first build", "the second build")
+
+
+def compare(left: Result, right: Result, strict: bool = False) -> Result:
+    """One case, as each build played it."""
+    result = _blank(left)
+    pair = list(zip(SIDES, (left, right), strict=True))
+    for side, played in pair:
+        if played["status"] == "error":
+            return {
+                **result,
+                "status": "error",
+                "reason": f"{side}: {played['reason']}",
+                "logs": played.get("logs", []),
+            }
+    if unable := [(side, played) for side, played in pair if "reason" in played or "transcript" not in played]:
+        side, played = unable[0]
+        who = "neither build can" if len(unable) == 2 else f"{side} cannot"
+        return {**result, "reason": f"{who} play it: {played.get('reason', 'there is no transcript')}"}
+
+    if racing := [(side, played) for side, played in pair if played.get("racy")]:
+        result["racy"] = True
+        result["findings"] = [_race(racing)]
+    else:
+        result["findings"] = causes(left["transcript"], right["transcript"])
+    for finding in result["findings"] if strict else ():
+        finding["level"] = "fail"
+    result["status"] = status_of(result["findings"], unfinished=False)
+    result["transcript"] = left["transcript"]
+    if runs := min(left.get("runs", 0), right.get("runs", 0)):
+        result["runs"] = runs
+    if result["findings"]:
+        result["other"] = right["transcript"]
+    return result
+
+
+def _blank(played: Result) -> Result:
+    return {
+        "case": played["case"],
+        "digest": played["digest"],
+        "description": played["description"],
+        "provider": played["provider"],
+        "stream": played["stream"],
+        "status": "skip",
+        "findings": [],
+        "checked": [],
+    }
+
+
+def _race(racing: list[tuple[str, Result]]) -> Finding:
+    side, played = racing[0]
+    evidence = [f"  {finding['message']}" for finding in played["findings"] if finding["rule"] == "run.deterministic"]
+    message = "both builds race, so neither has one behaviour" if len(racing) == 2 else f"only {side} races"
+    return {"rule": "parity.race", "level": "fail", "message": message, "evidence": evidence}
+
+
+def _comparable(results: Results) -> dict[str, Result]:
+    plain = (result for result in results["results"] if result["provider"] == EXACT_PROVIDER and not result["stream"])
+    return {result["case"]: result for result in plain}
+
+
+def compare_all(left: Results, right: Results, rerun: str, strict: bool) -> Results:
+    lefts, rights = _comparable(left), _comparable(right)
+    if not (common := sorted(lefts.keys() & rights.keys())):
+        raise UserError(f"the two have no case in common on {EXACT_PROVIDER}, where builds are compared")
+    if changed := [case for case in common if lefts[case]["digest"] != rights[case]["digest"]]:
+        raise UserError(
+            f"the two played different versions of {count(len(changed), 'case')}: {shorten(', '.join(changed))}. "
+            f"Make both with one release (they have {left['version']} and {right['version']})"
+        )
+    results: list[Result] = []
+    for case, played in sorted((rights | lefts).items()):
+        if case in lefts and case in rights:
+            results.append(compare(played, rights[case], strict))
+        else:
+            results.append({**_blank(played), "reason": f"only {SIDES[case in rights]} has a result for it"})
+    return {
+        "format": FORMAT,
+        "version": __version__,
+        "spec": SPEC_VERSION,
+        "complete": True,
+        "command": rerun,
+        "driver": left["driver"],
+        "against": right["driver"],
+        "problems": [
+            f"the results of {side} are incomplete"
+            for side, played in zip(SIDES, (left, right), strict=True)
+            if not played["complete"]
+        ],
+        "results": results,
+    }
