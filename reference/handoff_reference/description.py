@@ -1,0 +1,72 @@
+"""How a team is described."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+
+@dataclass
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    run: Callable[[dict[str, Any]], str | Awaitable[str]]  # an async one needs the async API
+
+
+@dataclass
+class Agent:
+    name: str
+    instructions: str
+    model: BaseChatModel
+    tools: Sequence[Tool] = ()
+    description: str = ""
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+
+
+@dataclass
+class Manager:
+    name: str
+    lead: Agent
+    workers: Sequence["Team"]
+    description: str = ""
+
+
+@dataclass
+class Group:
+    name: str
+    entry: str
+    members: Sequence["Team"]
+    edges: Sequence[Sequence[str]] = ()  # (source, target)
+
+
+class Graph(Group):
+    """Agents that hand off and see each other's work as plain text. Every turn starts at the entry."""
+
+
+class Swarm(Group):
+    """Agents or managers that hand off and share native history. A turn starts where the last one ended."""
+
+
+@dataclass
+class Flow:
+    name: str
+    steps: Sequence["Team"]
+    inputs: Sequence[str] = ()
+    data: Sequence[Sequence[str]] = ()  # ("inputs.<port>" or "<step>.<port>", "<step>.<port>")
+
+
+Team = Agent | Manager | Group | Flow
+
+
+def by_name(parent: Team, children: Sequence[Team], *kinds: type) -> dict[str, Any]:
+    """A team's children, which must be of these kinds and have distinct names."""
+    names = [child.name for child in children]
+    for child in children:
+        if not isinstance(child, kinds):
+            raise NotImplementedError(f"{parent.name!r} cannot hold {child.name!r}, a {type(child).__name__.lower()}")
+        if names.count(child.name) > 1:
+            raise ValueError(f"{parent.name!r} holds two teams named {child.name!r}")
+    return dict(zip(names, children, strict=True))

@@ -1,0 +1,48 @@
+"""Spans go into LangGraph's own stream, where calls and results already are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+from urllib.parse import quote, unquote
+from uuid import uuid4
+
+from langgraph.config import get_stream_writer
+
+_open_span: ContextVar[str | None] = ContextVar("open_span", default=None)
+
+
+@contextmanager
+def span(kind: str, name: str) -> Iterator[None]:
+    """The one wrapper around every run of an agent, a manager or a flow."""
+    write, span_id = get_stream_writer(), uuid4().hex
+    fields = {"id": span_id, "parent": _open_span.get(), "kind": kind, "name": name}
+    write({"type": "span_start", **fields})
+    token = _open_span.set(span_id)
+    try:
+        yield
+    finally:
+        _open_span.reset(token)
+        write({"type": "span_end", **fields})
+
+
+def node_name(role: str, name: str) -> str:
+    """Quoted, since LangGraph reserves some names and characters."""
+    return f"{role} {quote(name)}"
+
+
+def events_in(namespace: tuple[str, ...], mode: str, data: Any) -> Iterator[dict[str, Any]]:
+    """The events in one item of `stream(..., stream_mode=["updates", "custom"], subgraphs=True)`."""
+    if mode == "custom":
+        yield data
+    elif mode == "updates":
+        nodes = (level.partition(":")[0].partition(" ") for level in namespace)
+        path = [unquote(name) for role, _, name in nodes if role == "worker"]
+        for update in filter(None, data.values()):
+            if reply := update.get("reply"):
+                if reply.text:
+                    yield {"type": "text", "path": path}
+                for call in reply.tool_calls:
+                    yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
+            for call_id, result in update.get("results", {}).items():
+                yield {"type": "result", "path": path, "name": result.name, "call_id": call_id}

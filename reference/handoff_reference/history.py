@@ -1,0 +1,66 @@
+"""What a visit leaves in the conversation, and the neutral rewrite, which every provider takes from any other."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+import rfc8785
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+
+from .wording import is_blank
+
+
+def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Rebuild replies from their text and calls, since reasoning, signatures and item ids bind them to one request."""
+    closed = (
+        AIMessage("" if is_blank(m.text) else str(m.text), tool_calls=m.tool_calls) if isinstance(m, AIMessage) else m
+        for m in messages
+    )
+    return [m for m in closed if not isinstance(m, AIMessage) or m.content or m.tool_calls]
+
+
+def neutralize(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    rewritten: list[BaseMessage] = []
+    calls: list[ToolCall] = []  # of the message before
+    for are_results, run in groupby(messages, lambda message: isinstance(message, ToolMessage)):
+        if are_results:
+            rewritten.append(HumanMessage(results_text((m for m in run if isinstance(m, ToolMessage)), calls)))
+            continue
+        for message in run:
+            calls = message.tool_calls if isinstance(message, AIMessage) else []
+            if not isinstance(message, AIMessage):
+                rewritten.append(message)
+            elif text := reply_text(message):
+                rewritten.append(AIMessage(text))
+    return rewritten
+
+
+def reply_text(reply: AIMessage) -> str:
+    lines = [f"[Tool call] {call['name']} {stringify(call['args'])}" for call in reply.tool_calls]
+    return "\n".join(filter(None, [str(reply.text), *lines]))
+
+
+def results_text(results: Iterable[ToolMessage], calls: Sequence[ToolCall]) -> str:
+    places = {call["id"]: place for place, call in enumerate(calls)}
+    names = {call["id"]: call["name"] for call in calls}
+    ordered = sorted(results, key=lambda result: places.get(result.tool_call_id, len(calls)))
+    return "\n".join(f"[Tool result] {names.get(r.tool_call_id, r.name or '')}: {r.text}" for r in ordered)
+
+
+def stringify(value: Any) -> str:
+    """ECMAScript's `JSON.stringify`, from which `json.dumps` differs in numbers, key order and lone surrogates."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{stringify(key)}:{stringify(value[key])}" for key in sorted(value, key=_key_rank)) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(stringify, value)) + "]"
+    if isinstance(value, float):
+        return rfc8785.dumps(value).decode() if math.isfinite(value) else "null"
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def _key_rank(key: str) -> float:
+    """Array indexes come first, ascending. All other keys tie, and so keep their order."""
+    return int(key) if re.fullmatch("0|[1-9][0-9]{0,9}", key) and int(key) < 2**32 - 1 else math.inf
