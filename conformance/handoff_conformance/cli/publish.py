@@ -1,12 +1,16 @@
 """How a command that has results ends: the baseline, the terminal, the report files and the exit status."""
 
+import os
+import sys
 from argparse import Namespace
+from pathlib import Path
 
 from handoff_conformance.baseline import Baseline
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.errors import UserError
-from handoff_conformance.reports import terminal
-from handoff_conformance.results import Results, exit_status, save_results
+from handoff_conformance.files import write_file
+from handoff_conformance.reports import github, parity, terminal, words
+from handoff_conformance.results import Results, save_results
 
 
 def open_baseline(args: Namespace) -> Baseline | None:
@@ -24,11 +28,53 @@ def settle(results: Results, baseline: Baseline | None, update: bool, whole: boo
 
 
 def publish(results: Results, args: Namespace) -> int:
-    terminal.show(results)
-    if args.json:
-        save_results(args.json, results)
-    if not results["complete"]:
-        return INTERRUPTED
-    if (status := exit_status(results)) == 2:
+    report([results], args)
+    return verdict([results]) if results["complete"] else INTERRUPTED
+
+
+def verdict(runs: list[Results]) -> int:
+    if (status := max(map(words.status, runs))) == 2:
         raise UserError("nothing was judged")
     return status
+
+
+def report(runs: list[Results], args: Namespace) -> None:
+    """Files come first, since a closed pipe ends the printing. One that cannot be written costs only itself."""
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    summary = os.environ.get("GITHUB_STEP_SUMMARY") if on_github else None
+    writers = (args.json, _json), (args.junit, _junit), (summary, _summary)
+    errors = []
+    for path, write in writers:
+        try:
+            if path:
+                write(Path(path), runs)
+        except UserError as error:
+            errors.append(str(error))
+    for line in github.annotations(runs) if on_github else ():
+        print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    for index, results in enumerate(runs):
+        if index:
+            terminal.say()
+        (parity if "against" in results else terminal).show(results)
+    if errors:
+        raise UserError("\n".join(errors))
+
+
+def _json(path: Path, runs: list[Results]) -> None:
+    if len(runs) > 1:
+        raise UserError(f"cannot write {path}: it holds one run, and these files are from {len(runs)}")
+    save_results(path, runs[0])
+
+
+def _junit(path: Path, runs: list[Results]) -> None:
+    from handoff_conformance.reports import junit
+
+    write_file(path, junit.render(runs))
+
+
+def _summary(path: Path, runs: list[Results]) -> None:
+    try:
+        with path.open("a", encoding="utf-8") as file:  # the step may have written to it already
+            file.write(github.summary(runs))
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

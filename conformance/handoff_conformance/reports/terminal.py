@@ -1,6 +1,6 @@
 """Results on the terminal: what went wrong, grouped by case, and then the count."""
 
-from collections import Counter, defaultdict
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,23 +8,29 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
-from handoff_conformance.reports.words import build_name, caveats, rerun, summary, variant
-from handoff_conformance.results import Finding, Result, Results, exit_status
-from handoff_conformance.text import printable
+from handoff_conformance.reports import trouble, words
+from handoff_conformance.results import Results
+from handoff_conformance.text import count, printable
 
-_STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # worst first
-_SIGNS = {"-": "red", "+": "green"}
+# CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
+_LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
+# With fewer, the failures themselves are overview enough.
+_CASES_FOR_OVERVIEW = 4
 
 
-def say(*pieces: str | tuple[str, str]) -> None:
+def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
     """Print one line. A piece is a text, or a text and its style."""
-    safe = (printable(piece) if isinstance(piece, str) else (printable(piece[0]), piece[1]) for piece in pieces)
-    Console(soft_wrap=True).print(Text.assemble(*safe))
+    console = Console(soft_wrap=True, stderr=stderr)
+    line = Text()
+    for piece in pieces:
+        text, style = (piece, None) if isinstance(piece, str) else piece
+        line.append(printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding), style)
+    console.print(Text("\\").join(line.divide(match.end() for match in _LOG_COMMAND.finditer(line.plain))))
 
 
 def say_evidence(lines: list[str]) -> None:
-    for line in lines:
-        say(("    " + line, _SIGNS.get(line[:1], "dim")))
+    for line in trouble.evidence_lines(lines):
+        say(*line)
 
 
 @contextmanager
@@ -38,45 +44,29 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
 
 def show(results: Results) -> None:
-    by_case: dict[str, list[Result]] = defaultdict(list)
-    for result in results["results"]:
-        if result["status"] in _STYLES:
-            by_case[result["case"]].append(result)
-    for troubled in by_case.values():
-        _show_case(results, troubled)
-    for problem in results["problems"]:
-        say(("FAIL ", _STYLES["fail"]), problem)
-    skips = Counter(result["reason"] for result in results["results"] if result["status"] == "skip")
-    for reason, number in skips.most_common():
-        say((f"skipped {number:,}: {reason}", "dim"))
-    say(build_name(results["driver"]))
-    for caveat in caveats(results):
-        say(caveat)
-    say((summary(results), "bold red" if exit_status(results) else "bold green"))
+    cases = trouble.by_case(results)
+    for troubled in cases:
+        for line in (trouble.heading(troubled), *trouble.account(results, troubled)):
+            say(*line)
+        say()
+    if len(cases) >= _CASES_FOR_OVERVIEW:
+        _show_causes(trouble.causes(results))
+    show_ending(results)
 
 
-def _show_case(results: Results, troubled: list[Result]) -> None:
-    worst = min(troubled, key=lambda result: list(_STYLES).index(result["status"]))
-    say((worst["status"].upper(), _STYLES[worst["status"]]), f" {worst['case']}   ", (_variants(troubled), "dim"))
-    # One fault reads much the same on every provider, so each rule is shown where it first appears.
-    by_rule: dict[str, list[tuple[Result, Finding]]] = defaultdict(list)
-    for result in troubled:
-        for finding in result["findings"]:
-            if "known" not in finding:
-                by_rule[finding["rule"]].append((result, finding))
-    for rule, found in by_rule.items():
-        where = _variants([result for result, _ in found])
-        for result, finding in found:
-            if result is found[0][0]:
-                only = "" if where == _variants(troubled) else f"   ({where})"
-                say((f"  {rule}", _STYLES[finding["level"]]), f"   {finding['message']}", (only, "dim"))
-                say_evidence(finding.get("evidence", []))
-    for reason, result in {result["reason"]: result for result in troubled if result["status"] == "error"}.items():
-        say(f"  {reason}")
-        say_evidence([f"| {line}" for line in result.get("logs", ())])
-    say((f"  rerun: {rerun(results, worst)}", "dim"))
+def _show_causes(causes: list[trouble.Cause]) -> None:
+    width = max((len(cause.name) for cause in causes), default=0)
+    for name, level, cases, _ in causes:
+        say((f"{level.upper():<5}", trouble.STYLES[level]), f" {name:<{width}}   {count(len(cases), 'case')}")
     say()
 
 
-def _variants(results: list[Result]) -> str:
-    return ", ".join(dict.fromkeys(map(variant, results)))
+def show_ending(results: Results) -> None:
+    for problem in results["problems"]:
+        say(("FAIL ", trouble.STYLES["fail"]), problem)
+    for skip in words.skips(results):
+        say((skip, "dim"))
+    say(words.title(results))
+    for caveat in words.caveats(results):
+        say(caveat)
+    say((words.summary(results), "bold red" if words.status(results) else "bold green"))

@@ -1,12 +1,18 @@
 """What every report says in the same words."""
 
 import shlex
+from collections import Counter
 from typing import get_args
 
 from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.results import Result, Results, Status, tally
+from handoff_conformance.results import Result, Results, Status, exit_status, tally
+from handoff_conformance.text import count
 
-_TALLY_WORDS = dict(zip(get_args(Status), ("passed", "warned", "failed", "known", "skipped", "errored"), strict=True))
+INCOMPLETE = "Incomplete: the run was cut short."
+NOTHING_JUDGED = "Nothing was judged."
+_CHECK_WORDS = "passed", "warned", "failed", "known", "skipped", "errored"
+_PARITY_WORDS = "the same", "the same but for warnings", "different", "accepted", "not compared", "errored"
+_MAX_SKIP_REASONS = 12
 
 
 def build_name(driver: Hello) -> str:
@@ -14,31 +20,78 @@ def build_name(driver: Hello) -> str:
     return f"{driver['name']} ({driver['language']}{'; ' if packages else ''}{packages})"
 
 
+def title(results: Results) -> str:
+    if "against" in results:
+        return f"{build_name(results['driver'])} against {build_name(results['against'])}"
+    return build_name(results["driver"])
+
+
 def variant(result: Result) -> str:
     return result["provider"] + (" streamed" if result["stream"] else "")
 
 
 def rerun(results: Results, result: Result) -> str:
-    words = ["--case", result["case"], "--provider", result["provider"], *(["--stream"] if result["stream"] else [])]
-    return f"{results['command']} {shlex.join(words)}"
+    """Empty where no command repeats it: parity made from two files."""
+    words = ["--case", result["case"]]
+    if "against" not in results:
+        words += ["--provider", result["provider"], *(["--stream"] if result["stream"] else [])]
+    return results["command"] and f"{results['command']} {shlex.join(words)}"
+
+
+def reason(result: Result) -> str:
+    return result.get("reason", "no reason was given")
+
+
+def tally_words(results: Results) -> dict[Status, str]:
+    return dict(zip(get_args(Status), _PARITY_WORDS if "against" in results else _CHECK_WORDS, strict=True))
+
+
+def skips(results: Results) -> list[str]:
+    reasons = Counter(reason(result) for result in results["results"] if result["status"] == "skip")
+    shown = reasons.most_common(_MAX_SKIP_REASONS)
+    if rest := reasons - Counter(dict(shown)):
+        shown.append((f"for {count(len(rest), 'other reason')}; the JSON and HTML reports give each", rest.total()))
+    return [f"{tally_words(results)['skip']} {number:,}: {why}" for why, number in shown]
+
+
+def _spare_shard(results: Results) -> bool:
+    """There were more shards than cases, so the others did all the work."""
+    return results.get("shard", [1])[0] > 1 and not results["results"]
+
+
+def status(results: Results) -> int:
+    """The exit status, which every report agrees with."""
+    return 0 if (code := exit_status(results)) == 2 and _spare_shard(results) else code
+
+
+def faults(results: Results) -> list[str]:
+    """All that fails the run beyond single results."""
+    return [
+        *results["problems"],
+        *([] if results["complete"] else [INCOMPLETE]),
+        *([NOTHING_JUDGED] if status(results) == 2 else []),
+    ]
 
 
 def caveats(results: Results) -> list[str]:
     """What a green result here does not show."""
     driver = results["driver"]
     notes = []
-    if loose := [kind for kind in driver["kinds"] if kind not in exact_kinds(driver)]:
+    loose = [kind for kind in driver["kinds"] if kind not in exact_kinds(driver)]
+    if loose and "against" not in results:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
+    if "shard" in results:
+        notes.append("Only shard {} of {}: `report` merges the shards.".format(*results["shard"]))
     if not results["complete"]:
-        notes.append("Incomplete: the run was cut short.")
+        notes.append(INCOMPLETE)
     return notes
 
 
 def summary(results: Results) -> str:
     counts = tally(results)
     parts = [
-        f"{counts[status]:,} {word}" for status, word in _TALLY_WORDS.items() if counts[status] or status == "pass"
+        f"{counts[name]:,} {word}" for name, word in tally_words(results).items() if counts[name] or name == "pass"
     ]
-    if problems := len(results["problems"]):
-        parts.append(f"{problems:,} other problem{'s' if problems > 1 else ''}")
+    if results["problems"]:
+        parts.append(count(len(results["problems"]), "other problem"))
     return ", ".join(parts)

@@ -1,0 +1,13 @@
+"""`report`: render saved results, merging shards."""
+
+from argparse import Namespace
+
+from handoff_conformance.cli.publish import report, verdict
+from handoff_conformance.results import load_results
+from handoff_conformance.shards import merge
+
+
+def run(args: Namespace) -> int:
+    runs = merge([(path, load_results(path)) for path in args.files])
+    report(runs, args)
+    return verdict(runs)

@@ -1,0 +1,105 @@
+"""Results for GitHub Actions: a job summary, and annotations."""
+
+import html
+from collections.abc import Iterator
+from itertools import islice
+from urllib.parse import quote
+
+from handoff_conformance.reports import trouble, words
+from handoff_conformance.results import Results
+from handoff_conformance.text import count, printable, shorten
+
+# GitHub drops a step's summary above 1 MB, and one step may run several checks.
+MAX_SUMMARY_BYTES = 100_000
+# GitHub shows this many of a step's errors, and as many warnings.
+MAX_ANNOTATIONS = 10
+_MAX_LINES = 40
+_MAX_WIDTH = 400
+_MARKS = {"error": "💥", "fail": "❌", "warn": "⚠️"}
+
+
+def summary(runs: list[Results]) -> str:
+    """Markdown made of HTML blocks. Text from outside goes in `code` and `pre`, where GitHub links nothing."""
+    blocks = []
+    for results in runs:
+        blocks.append(_head(results))
+        body, room = list(_body(results)), MAX_SUMMARY_BYTES // len(runs)
+        for index, block in enumerate(body):
+            if (room := room - len(block.encode()) - 2) < 0:
+                blocks.append(f"<p>{count(len(body) - index, 'more item')} left out; the log has them all.</p>")
+                break
+            blocks.append(block)
+    return "\n\n".join(blocks) + "\n\n"
+
+
+def _head(results: Results) -> str:
+    mark = _MARKS["fail"] if words.status(results) else "✅"
+    job = "Hand-off parity" if "against" in results else "Hand-off conformance"
+    notes = "".join(f"<br>{html.escape(caveat, quote=False)}" for caveat in words.caveats(results))
+    return f"<h3>{mark} {job}: {words.summary(results)}</h3>\n<p>{_code(words.title(results))}{notes}</p>"
+
+
+def _body(results: Results) -> Iterator[str]:
+    if "against" in results:
+        yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
+    if results["problems"]:
+        yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results["problems"]))
+    if causes := trouble.causes(results):
+        rows = "".join(
+            f"<tr><td>{_MARKS[level]} {_code(name)}</td><td>{len(cases):,}</td><td>{_code(cases[0])}</td></tr>\n"
+            for name, level, cases, _ in causes
+        )
+        yield f"<table>\n<tr><th>Rule</th><th>Cases</th><th>First case</th></tr>\n{rows}</table>"
+    if skips := words.skips(results):
+        yield _details("Skipped", "\n".join(map(printable, skips)))
+    cases = sorted(trouble.by_case(results), key=lambda troubled: trouble.worst(troubled)["status"] == "warn")
+    for troubled in cases:
+        result = trouble.worst(troubled)
+        lines = [trouble.heading(troubled), *trouble.account(results, troubled)]
+        yield _details(f"{_MARKS[result['status']]} {_code(result['case'])}", trouble.plain(lines))
+
+
+def _code(text: str) -> str:
+    return f"<code>{html.escape(shorten(printable(text), _MAX_WIDTH), quote=False)}</code>"
+
+
+def _pre(text: str) -> str:
+    return f"<pre>{html.escape(_bounded(text), quote=False)}</pre>"
+
+
+def _details(label: str, text: str) -> str:
+    return f"<details><summary>{label}</summary>\n{_pre(text)}</details>"
+
+
+def _bounded(text: str) -> str:
+    """Without blank lines, which would end an HTML block. The last line stays whole: it is a command to copy."""
+    *lines, last = [line for line in text.split("\n") if line.strip()] or [""]
+    more = [f"  … and {count(len(lines) - _MAX_LINES, 'more line')}"] if len(lines) > _MAX_LINES else []
+    return "\n".join([*(shorten(line, _MAX_WIDTH) for line in lines[:_MAX_LINES]), *more, shorten(last, 2000)])
+
+
+def annotations(runs: list[Results]) -> list[str]:
+    """Workflow commands: one for each broken rule, with its first case."""
+    notes = [note for results in runs for note in _notes(results)]
+    return [
+        f"::{kind} title={_escaped(shorten(printable(title)), '%:,')}::{_escaped(_bounded(text), '%')}"
+        for kind in ("error", "warning")
+        for _, title, text in islice((note for note in notes if note[0] == kind), MAX_ANNOTATIONS)
+    ]
+
+
+def _notes(results: Results) -> Iterator[tuple[str, str, str]]:
+    build = results["driver"]["name"]
+    if faults := words.faults(results):
+        yield "error", f"{build}: {count(len(faults), 'problem')}", "\n".join(map(printable, faults))
+    for name, level, cases, example in trouble.causes(results):
+        findings = [finding for finding in trouble.new_findings(example) if finding["rule"] == name]
+        narrowed = example.copy()
+        narrowed["findings"] = findings[:1]
+        narrowed["status"] = findings[0]["level"] if findings else "error"
+        text = trouble.plain([trouble.heading([narrowed]), *trouble.account(results, [narrowed])])
+        yield "warning" if level == "warn" else "error", f"{build}: {name} in {count(len(cases), 'case')}", text
+
+
+def _escaped(text: str, special: str) -> str:
+    return text.translate({ord(character): quote(character) for character in special + "\n"})
