@@ -1,0 +1,123 @@
+"""Lints on the bundled cases and snapshots."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from itertools import product
+
+import pytest
+
+from handoff_conformance.cases.load import json_files, load_cases
+from handoff_conformance.cases.planner import plan
+from handoff_conformance.judge.coverage import exercised
+from handoff_conformance.locations import HOME, fixtures
+from handoff_conformance.schemas import read_document, validate
+from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.standin.providers import PROVIDERS
+
+PLAIN_NAME = re.compile(r"[a-z_]{1,40}")
+PLAIN_PROSE = re.compile(r"[A-Za-z0-9][A-Za-z0-9 _,.;:'?!-]*")
+KEYWORD_FIELDS = ("kind", "role", "type", "provider", "refused")
+SCENERY = ("description", "covers", "parameters", "args", "when")
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return {case.id: case for case in load_cases()}
+
+
+def shape(data):
+    """What is left of a case once its plain names and prose are numbered. Awkward ones may be its point, and stay."""
+    numbers = {}
+
+    def strip(value, field=None):
+        if isinstance(value, list):
+            return [strip(item, field) for item in value]
+        if isinstance(value, dict):
+            own_keys = field in ("script", "tools", "inputs")
+            kept = sorted(key for key in value if key not in SCENERY or (key == "args" and "messages" in data))
+            return [(strip(key) if own_keys else key, strip(value[key], key)) for key in (value if own_keys else kept)]
+        plain = PLAIN_NAME if field == "name" else PLAIN_PROSE
+        if isinstance(value, str) and field not in KEYWORD_FIELDS and plain.fullmatch(value):
+            return f"#{numbers.setdefault(value, len(numbers))}"
+        return value
+
+    return json.dumps(strip(data))
+
+
+def repeated(cases, key):
+    groups = defaultdict(list)
+    for case in cases.values():
+        groups[key(case)].append(case.id)
+    return [ids for ids in groups.values() if len(ids) > 1]
+
+
+def test_the_corpus_fills_five_areas(cases):
+    areas = Counter(case_id.partition("/")[0] for case_id in cases)
+    assert set(areas) == {"handoff", "history", "delegation", "swarm", "flow"}
+    assert areas.total() >= 150
+    assert areas["handoff"] + areas["history"] + areas["delegation"] >= 70
+
+
+def test_descriptions_are_unique(cases):
+    assert repeated(cases, lambda case: case.description) == []
+
+
+def test_no_two_cases_are_alike(cases):
+    assert repeated(cases, lambda case: shape(case.data)) == []
+
+
+def test_a_renamed_copy_counts_as_alike(cases):
+    original = cases["handoff/tool-then-transfer"].data
+    copy = json.dumps(original).replace("triage", "welcome").replace("find_order", "look_up").replace("A7", "B2")
+    assert shape(json.loads(copy)) == shape(original)
+
+
+def test_snapshots_are_neither_missing_nor_orphaned(cases):
+    named = {id_: read_document(path, "snapshot")["case"] for id_, path in json_files(fixtures() / "snapshots").items()}
+    assert named == {case.id: case.id for case in cases.values() if case.plan.has_snapshot}
+
+
+def test_each_refused_case_has_a_twin_that_must_run(cases):
+    twins = {f"{case.id}-repaired" for case in cases.values() if case.plan.refusal}
+    assert twins == {case_id for case_id in cases if case_id.endswith("-repaired")}
+    assert [twin for twin in twins if cases[twin].plan.may_refuse or not cases[twin].plan.steps] == []
+
+
+def test_a_turn_takes_at_most_ten_model_calls(cases):
+    turns = [(case.id, turn) for case in cases.values() for turn in case.plan.turns if turn.ending != "endless"]
+    assert [case_id for case_id, turn in turns if len(turn.steps) > 10] == []
+
+
+def crossings(made, provider):
+    """The (source, target) providers of each hand-off whose source has reasoned and run a tool."""
+    for step in made.steps:
+        visit = [*step.visit, step]
+        reasoned = any("reasoning" in earlier.reply for earlier in visit)
+        ran_a_tool = any(action.fate == "runs" for earlier in visit for action in earlier.actions)
+        if step.transfer and reasoned and ran_a_tool:
+            yield step.role.agent.get("provider", provider), step.next.role.agent.get("provider", provider)
+
+
+def test_reasoning_and_tool_history_cross_every_pair_of_providers(cases):
+    swarms = [case.plan for case in cases.values() if "swarm" in case.plan.kinds]  # they share history natively
+    crossed = {pair for made in swarms for provider in PROVIDERS for pair in crossings(made, provider)}
+    assert crossed == set(product(PROVIDERS, repeat=2))
+
+
+def test_every_requirement_is_covered(cases):
+    assert {rule for case in cases.values() for rule in case.data["covers"]} == set(REQUIREMENTS)
+
+
+def test_what_a_case_covers_is_checked_on_some_provider(cases):
+    idle = {
+        case.id: set(case.data["covers"]).difference(*(exercised(case.plan, provider) for provider in PROVIDERS))
+        for case in cases.values()
+    }
+    assert {case_id: rules for case_id, rules in idle.items() if rules} == {}
+
+
+def test_the_manuals_example_is_a_valid_case():
+    example = json.loads(re.search("```json\n(.*?)```", (HOME / "docs/cases.md").read_text("utf-8"), re.DOTALL)[1])
+    validate(example, "case")
+    assert [step.agent for step in plan(example).steps] == ["triage", "refunds"]
