@@ -36,11 +36,17 @@ def _key(result: Result, rule: str) -> Key:
     return Key(result["case"], result["provider"], result["stream"], rule)
 
 
+def _extent(results: Results) -> tuple[set[tuple[str, str]], bool]:
+    played = results["results"]
+    return {(result["case"], result["provider"]) for result in played}, any(result["stream"] for result in played)
+
+
 class Baseline:
     def __init__(self, path: Path, may_be_new: bool = False) -> None:
         if not (path.exists() or may_be_new):
             raise UserError(f"{path}: there is no such baseline; --update-baseline writes one")
         self.path = path
+        self.aside: set[str] = set()  # cases that exist, though not in the folder that is being played
         self._document: dict[str, Any] = (
             read_document(path, "baseline") if path.exists() else {"format": FORMAT, "entries": []}
         )
@@ -65,12 +71,9 @@ class Baseline:
         """
         for result in results["results"]:
             self.mark(result)
-        results["problems"] += self.lost(results)
-        for key, why in self.outdated(results["results"], whole and results["complete"]):
-            if not self.entries[key].get("flaky"):
-                results["problems"].append(
-                    f"{self.path}: {key} {why}. Remove the entry, or run --update-baseline with no filter"
-                )
+        results["problems"] += self.lost(results) + self.stale(results["results"])
+        if whole and results["complete"]:
+            results["problems"] += self.orphaned(*_extent(results))
 
     def lost(self, results: Results) -> list[str]:
         """Declaring less would turn failures into skips."""
@@ -81,23 +84,35 @@ class Baseline:
             if name not in _shared(results)[field]
         ]
 
-    def outdated(self, results: list[Result], whole: bool) -> Iterator[tuple[Key, str]]:
-        by_run = {_key(result, ""): result for result in results}
-        streamed = any(result["stream"] for result in results)
+    def stale(self, results: list[Result]) -> list[str]:
+        return self._problems(self._mended(results), "no longer fails")
+
+    def orphaned(self, played: set[tuple[str, str]], streamed: bool) -> list[str]:
+        """`played` is every case and provider of an unfiltered run."""
+        return self._problems(self._unplayed(played, streamed), "is no longer run")
+
+    def _problems(self, keys: Iterator[Key], why: str) -> list[str]:
+        advice = "Remove the entry, or run --update-baseline with no filter"
+        return [f"{self.path}: {key} {why}. {advice}" for key in keys if not self.entries[key].get("flaky")]
+
+    def _mended(self, results: list[Result]) -> Iterator[Key]:
+        judged = {_key(result, ""): result for result in results if result["status"] != "error"}
         for key, entry in self.entries.items():
-            result = by_run.get(key._replace(rule=""))
-            if not result:
-                if whole and (streamed or not key.stream):
-                    yield key, "is no longer run"
-            elif result["status"] != "error" and all(finding["rule"] != key.rule for finding in result["findings"]):
-                settled = result.get("runs", 1) >= RACE_RUNS and not result.get("racy")  # the race is gone
-                if settled or not entry.get("flaky"):
-                    yield key, "is now skipped" if result["status"] == "skip" else "no longer fails"
+            result = judged.get(key._replace(rule=""))
+            if result and all(finding["rule"] != key.rule for finding in result["findings"]):
+                race_is_gone = result.get("runs", 1) >= RACE_RUNS and not result.get("racy")
+                if race_is_gone or not entry.get("flaky"):
+                    yield key
+
+    def _unplayed(self, played: set[tuple[str, str]], streamed: bool) -> Iterator[Key]:
+        for key in self.entries:
+            if (key.case, key.provider) not in played and key.case not in self.aside and (streamed or not key.stream):
+                yield key
 
     def update(self, results: Results, whole: bool) -> tuple[int, int]:
         """Write the baseline that fits these results, and return how many entries were added and removed."""
         prunes = whole and results["complete"]
-        gone = [key for key, _ in self.outdated(results["results"], whole)] if prunes else []
+        gone = [*self._mended(results["results"]), *self._unplayed(*_extent(results))] if prunes else []
         for key in gone:
             del self.entries[key]
         before = len(self.entries)

@@ -1,5 +1,6 @@
 """Typed equality of JSON values, and the first place where two of them differ."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -27,6 +28,10 @@ def plain_numbers(value: Any) -> Any:
 
 def canonical(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:16]
 
 
 def same(left: Any, right: Any) -> bool:

@@ -5,9 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
+from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.files import MAX_DEPTH, MB, write_file
 from handoff_conformance.protocol import Event, Hello
-from handoff_conformance.schemas import read_document
+from handoff_conformance.schemas import FORMAT, read_document
 from handoff_conformance.transcript import Transcript
 
 MAX_RESULTS_BYTES = 1024 * MB
@@ -53,13 +54,27 @@ class Results(TypedDict):
     version: str
     spec: str
     complete: bool
-    filtered: NotRequired[bool]  # it leaves out some cases
+    filtered: NotRequired[bool]  # by --case
     shard: NotRequired[list[int]]
+    selection: NotRequired[str]  # the same in all shards of one run
     command: str  # with `--case`, `--provider` and `--stream` added, it reruns one result
     driver: Hello
     against: NotRequired[Hello]  # for parity: the second build
     problems: list[str]
     results: list[Result]
+
+
+def new_results(driver: Hello, command: str, results: list[Result], complete: bool = True) -> Results:
+    return {
+        "format": FORMAT,
+        "version": __version__,
+        "spec": SPEC_VERSION,
+        "complete": complete,
+        "command": command,
+        "driver": driver,
+        "problems": [],
+        "results": results,
+    }
 
 
 def status_of(findings: list[Finding], unfinished: bool) -> Status:

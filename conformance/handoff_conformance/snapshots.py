@@ -6,7 +6,7 @@ from typing import Any
 
 from handoff_conformance.cases.load import Case, json_files
 from handoff_conformance.errors import UserError
-from handoff_conformance.locations import fixtures
+from handoff_conformance.locations import fixtures, is_installed
 from handoff_conformance.protocol import Hello, exact_kinds
 from handoff_conformance.schemas import read_document
 
@@ -31,6 +31,13 @@ def snapshot_folder(cases: Path | None, snapshots: Path | None) -> Snapshots | N
     if snapshots:
         return Snapshots(snapshots, own=snapshots.resolve() != spec.resolve())
     return None if cases and cases.resolve() != spec.with_name("cases").resolve() else Snapshots(spec, own=False)
+
+
+def writable_folder(cases: Path | None, snapshots: Path | None) -> Snapshots:
+    found = snapshot_folder(cases, snapshots)
+    if not found or is_installed(found.folder):
+        raise UserError("the installed snapshots are the spec's: name a folder for your own with --snapshots DIR")
+    return found
 
 
 def load_snapshots(cases: list[Case], folder: Path | None, snapshots: Path | None) -> Snapshots | None:

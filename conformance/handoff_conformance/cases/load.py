@@ -1,15 +1,15 @@
 """Finding case files and reading them."""
 
-import hashlib
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from handoff_conformance.cases.plan import Plan
 from handoff_conformance.cases.planner import plan
-from handoff_conformance.difference import canonical
+from handoff_conformance.difference import digest
 from handoff_conformance.errors import Misfit, UserError
 from handoff_conformance.locations import fixtures
 from handoff_conformance.schemas import read_document, suggest
@@ -28,11 +28,10 @@ class Case:
     def description(self) -> str:
         return str(self.data["description"])
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Tells versions of a case apart, however each was saved."""
-        played = {key: value for key, value in self.data.items() if key not in _NOT_PLAYED}
-        return hashlib.sha256(canonical(played).encode()).hexdigest()[:16]
+        return digest({key: value for key, value in self.data.items() if key not in _NOT_PLAYED})
 
 
 def json_files(folder: Path) -> dict[str, Path]:

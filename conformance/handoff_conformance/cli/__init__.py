@@ -16,9 +16,10 @@ def main(argv: list[str] | None = None) -> int:
         status: int = import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except UserError as error:
-        from handoff_conformance.text import printable
+        from handoff_conformance.reports.terminal import say
 
-        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        for line in f"error: {error}".split("\n"):
+            say(line, stderr=True)
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED

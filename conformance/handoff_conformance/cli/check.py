@@ -1,33 +1,27 @@
 """`check`: judge a build."""
 
-import shlex
 from argparse import Namespace
 
-from handoff_conformance.cases.load import load_cases
+from handoff_conformance.cases.load import case_files, load_cases
 from handoff_conformance.cli.publish import open_baseline, publish, settle
+from handoff_conformance.difference import digest
 from handoff_conformance.errors import UserError
 from handoff_conformance.reports.terminal import progress_bar, say
-from handoff_conformance.runner.settings import Settings, driver_command
+from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
 from handoff_conformance.snapshots import load_snapshots
-
-
-def rerun_command(args: Namespace) -> str:
-    """The start of the `check` that repeats one case of this run."""
-    words = ["handoff-conformance", "check"]
-    for option in ("driver", "cases", "snapshots", "model", "repeat"):
-        if value := getattr(args, option, None):
-            words += [f"--{option}", str(value)]
-    return shlex.join(words + (["--strict"] if getattr(args, "strict", False) else []))
 
 
 def run(args: Namespace) -> int:
     if args.model and len(args.provider) != 1:
         raise UserError("--model needs exactly one --provider")
     cases = load_cases(args.cases, args.case)
+    selection = digest([[(case.id, case.digest) for case in cases], sorted(args.provider), args.stream])
     if args.shard:
         cases = cases[args.shard[0] - 1 :: args.shard[1]]
     baseline = open_baseline(args)
+    if baseline and args.cases:
+        baseline.aside = case_files(None).keys() - {case.id for case in cases}
     settings = Settings(
         driver_command(args.driver),
         args.timeout,
@@ -41,11 +35,11 @@ def run(args: Namespace) -> int:
         snapshots=load_snapshots(cases, args.cases, args.snapshots),
     )
     with progress_bar() as progress:
-        results = run_suite(cases, settings, rerun_command(args), progress)
-    if args.case or args.shard:
+        results = run_suite(cases, settings, rerun_command(**vars(args)), progress)
+    if args.case:
         results["filtered"] = True
     if args.shard:
-        results["shard"] = list(args.shard)
+        results["shard"], results["selection"] = list(args.shard), selection
     settle(results, baseline, args.update_baseline, whole=not (args.case or args.provider or args.shard))
     if not settings.snapshots:
         say("Judged by the rules alone: --snapshots names the expected messages of your own cases.")

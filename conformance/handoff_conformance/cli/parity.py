@@ -44,6 +44,6 @@ def run(args: Namespace) -> int:
     words += [word for command in args.driver for word in ("--driver", command)]
     words += ["--cases", str(args.cases)] if args.cases else []
     results = compare_all(left, right, shlex.join(words), args.strict)
-    narrowed = args.case or any(side.get("filtered") or not side["complete"] for side in (left, right))
+    narrowed = args.case or any(side.keys() & {"filtered", "shard"} or not side["complete"] for side in (left, right))
     settle(results, baseline, args.update_baseline, whole=not narrowed)
     return publish(results, args)

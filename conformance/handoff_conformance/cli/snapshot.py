@@ -6,31 +6,31 @@ from pathlib import Path
 from handoff_conformance.baseline import Baseline
 from handoff_conformance.cases.load import Case, json_files, load_cases
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.cli.check import rerun_command
 from handoff_conformance.difference import first_difference
 from handoff_conformance.errors import UserError
 from handoff_conformance.files import layout, write_file
 from handoff_conformance.judge.snapshot import Snapshot, snapshot_of, worth_keeping
-from handoff_conformance.locations import is_installed
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results import tally
-from handoff_conformance.runner.settings import Settings, driver_command
+from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
 from handoff_conformance.schemas import read_document
-from handoff_conformance.snapshots import Snapshots, snapshot_folder
+from handoff_conformance.snapshots import Snapshots, snapshot_folder, writable_folder
 from handoff_conformance.spec import EXACT_PROVIDER
 from handoff_conformance.text import count
 
 
 def run(args: Namespace) -> int:
-    snapshots = snapshot_folder(args.cases, args.snapshots)
-    if not snapshots or (is_installed(snapshots.folder) and not args.check):
-        raise UserError("name a folder for your own snapshots with --snapshots DIR")
+    snapshots = (args.check and snapshot_folder(args.cases, args.snapshots)) or writable_folder(
+        args.cases, args.snapshots
+    )
     cases = load_cases(args.cases, args.case)
     baseline = Baseline(args.baseline) if args.baseline else None
     settings = Settings(driver_command(args.driver), args.timeout, [EXACT_PROVIDER], jobs=args.jobs)
     with progress_bar() as progress:
-        results = run_suite([case for case in cases if case.plan.has_snapshot], settings, rerun_command(args), progress)
+        results = run_suite(
+            [case for case in cases if case.plan.has_snapshot], settings, rerun_command(**vars(args)), progress
+        )
     if baseline:
         for result in results["results"]:
             baseline.mark(result)

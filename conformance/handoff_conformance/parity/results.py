@@ -1,10 +1,8 @@
 """Two builds' results, compared case by case."""
 
-from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.errors import UserError
 from handoff_conformance.parity.causes import causes
-from handoff_conformance.results import Finding, Result, Results, status_of
-from handoff_conformance.schemas import FORMAT
+from handoff_conformance.results import Finding, Result, Results, new_results, status_of
 from handoff_conformance.spec import EXACT_PROVIDER
 from handoff_conformance.text import count, shorten
 
@@ -84,18 +82,9 @@ def compare_all(left: Results, right: Results, rerun: str, strict: bool) -> Resu
             results.append(compare(played, rights[case], strict))
         else:
             results.append({**_blank(played), "reason": f"only {SIDES[case in rights]} has a result for it"})
-    return {
-        "format": FORMAT,
-        "version": __version__,
-        "spec": SPEC_VERSION,
-        "complete": True,
-        "command": rerun,
-        "driver": left["driver"],
-        "against": right["driver"],
-        "problems": [
-            f"the results of {side} are incomplete"
-            for side, played in zip(SIDES, (left, right), strict=True)
-            if not played["complete"]
-        ],
-        "results": results,
-    }
+    problems = [
+        f"the results of {side} are incomplete"
+        for side, played in zip(SIDES, (left, right), strict=True)
+        if not played["complete"]
+    ]
+    return {**new_results(left["driver"], rerun, results), "against": right["driver"], "problems": problems}

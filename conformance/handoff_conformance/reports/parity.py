@@ -1,17 +1,15 @@
 """A parity comparison on the terminal: cases grouped by the cause of their difference."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from os.path import commonprefix
 
 from rich.cells import cell_len
 
-from handoff_conformance.reports.terminal import say, say_evidence
-from handoff_conformance.reports.words import build_name
-from handoff_conformance.results import Finding, Result, Results, exit_status, tally
+from handoff_conformance.reports.terminal import say, say_evidence, show_ending
+from handoff_conformance.results import Finding, Result, Results
 from handoff_conformance.text import count, printable, shorten
 
 _HEADINGS = {"fail": ("DIFFER", "bold red"), "warn": ("WARN", "bold yellow")}
-_TALLY_WORDS = {"warn": "the same but for warnings", "known": "accepted", "skip": "not compared", "error": "errored"}
 
 
 def show(results: Results) -> None:
@@ -48,14 +46,5 @@ def _show_rest(results: Results) -> None:
         if result["status"] == "error":
             say(("ERROR", "bold magenta"), f" {result['case']}   {result['reason']}")
             say_evidence([f"| {line}" for line in result.get("logs", ())])
-    for problem in results["problems"]:
-        say(("FAIL ", "bold red"), problem)
-    skips = Counter(result["reason"] for result in results["results"] if result["status"] == "skip")
-    for reason, number in skips.most_common():
-        say((f"not compared {number:,}: {reason}", "dim"))
-    say(("- ", "red"), f"first:  {build_name(results['driver'])}")
-    say(("+ ", "green"), f"second: {build_name(results['against'])}")
-    counts: dict[str, int] = dict(tally(results).items())
-    parts = [f"{counts.get('pass', 0):,} the same", f"{counts.get('fail', 0):,} different"]
-    parts += [f"{counts[status]:,} {words}" for status, words in _TALLY_WORDS.items() if status in counts]
-    say((", ".join(parts), "bold red" if exit_status(results) else "bold green"))
+    say(("- ", "red"), "is the first build, and ", ("+ ", "green"), "the second")
+    show_ending(results)

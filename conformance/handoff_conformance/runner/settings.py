@@ -33,3 +33,12 @@ def driver_command(given: str | None) -> str:
             "the reference needs the extra `reference`: install handoff-conformance[reference], or give --driver"
         )
     return shlex.join([sys.executable, str(DRIVERS / "python" / "reference_driver.py")])
+
+
+def rerun_command(**options: object) -> str:
+    """The start of the `check` that repeats one case of a run with these options."""
+    words = ["handoff-conformance", "check"]
+    for option in ("driver", "cases", "snapshots", "model", "repeat"):
+        if value := options.get(option):
+            words += [f"--{option}", str(value)]
+    return shlex.join(words + (["--strict"] if options.get("strict") else []))

@@ -8,14 +8,12 @@ from typing import Any
 
 import psutil
 
-from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.cases.load import Case
 from handoff_conformance.protocol import Hello
-from handoff_conformance.results import Result, Results
+from handoff_conformance.results import Result, Results, new_results
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import run_trial, trials
-from handoff_conformance.schemas import FORMAT
 from handoff_conformance.standin.server import StandIn
 
 # By default, a further driver is started only where it has enough cases to pay for its imports.
@@ -75,16 +73,7 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
     complete = until_interrupted(work())
     if not hellos:
         raise KeyboardInterrupt
-    return {
-        "format": FORMAT,
-        "version": __version__,
-        "spec": SPEC_VERSION,
-        "complete": complete,
-        "command": rerun,
-        "driver": hellos[0],
-        "problems": [],
-        "results": [result for _, results in sorted(finished.items()) for result in results],
-    }
+    return new_results(hellos[0], rerun, [result for _, both in sorted(finished.items()) for result in both], complete)
 
 
 async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:
