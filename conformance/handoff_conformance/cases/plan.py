@@ -52,7 +52,7 @@ class Sight(NamedTuple):
     need: Literal["required", "optional", "unwanted"]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)  # steps link to one another, and a repr would follow every path
 class Step:
     """One model request and its scripted reply."""
 

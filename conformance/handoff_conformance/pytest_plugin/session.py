@@ -138,10 +138,10 @@ class Conformance:
             stored.assert_match(snapshot_of(case.id, result["transcript"]))
 
     def _fail(self, results: Results) -> None:
-        lines = [
-            line for one in trouble.by_case(results) for line in (trouble.heading(one), *trouble.account(results, one))
-        ]
-        pytest.fail(trouble.plain([*lines, *([problem] for problem in results["problems"])]), pytrace=False)
+        lines: list[trouble.Line] = [[problem] for problem in results["problems"]]
+        for troubled in trouble.by_case(results):
+            lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
+        pytest.fail(trouble.plain(lines), pytrace=False)
 
 
 def _conclude(played: list[Result]) -> None:
