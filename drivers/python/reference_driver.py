@@ -60,22 +60,19 @@ def content_to(content: Any) -> str | list[kit.Json]:
 
 
 def message_from(message: kit.Json) -> BaseMessage:
-    content, name = content_from(message["content"]), message.get("name")
+    content = content_from(message["content"])
     if message["role"] == "tool":
-        return ToolMessage(content, tool_call_id=message["call_id"], name=name)
+        return ToolMessage(content, tool_call_id=message["call_id"], name=message.get("name"))
     if message["role"] == "assistant":
         reply = AIMessage(content)
         reply.tool_calls = message.get("calls", [])  # the constructor takes only objects for arguments
         return reply
-    return (SystemMessage if message["role"] == "system" else HumanMessage)(content, name=name)
+    return (SystemMessage if message["role"] == "system" else HumanMessage)(content)
 
 
 def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
-    return [
-        {"role": ROLES[message.type], "content": content_to(message.content)}
-        | ({"name": message.name} if message.name else {})
-        for message in reference.neutralize([message_from(message) for message in messages])
-    ]
+    rewritten = reference.neutralize([message_from(message) for message in messages])
+    return [{"role": ROLES[message.type], "content": content_to(message.content)} for message in rewritten]
 
 
 class Conversations:
