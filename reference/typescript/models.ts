@@ -6,7 +6,7 @@ const MAX_TOKENS = 4096;
 const THINKING = { type: "adaptive" } as const;
 
 /** A client's package is imported on first use, since each is slow to load. */
-export function chatModel(model: Model): Promise<BaseChatModel> {
+export function stockChatModel(model: Model): Promise<BaseChatModel> {
   return { "openai-chat": openai, "openai-responses": openai, anthropic, bedrock, gemini }[model.provider](model);
 }
 
@@ -46,15 +46,6 @@ async function bedrock(model: Model) {
     requestHandler: new NodeHttpHandler(),
     maxAttempts: 1,
   });
-  // Bedrock is reported to want roles to alternate, and LangChain does not see to it.
-  client.middlewareStack.add(
-    (next) => (args) => {
-      const input = args.input as { messages: { role: string; content: unknown[] }[] };
-      input.messages = joinNeighbours(input.messages, "content", (a, b) => a.role === b.role);
-      return next(args);
-    },
-    { step: "initialize" },
-  );
   return new ChatBedrockConverse({
     ...account,
     client,
@@ -66,37 +57,11 @@ async function bedrock(model: Model) {
 
 async function gemini(model: Model) {
   const { ChatGoogleGenerativeAI } = await import("@langchain/google-genai");
-  const client = new ChatGoogleGenerativeAI({
+  return new ChatGoogleGenerativeAI({
     model: model.id,
     apiKey: model.api_key,
     baseUrl: model.base_url,
     maxRetries: 0,
     thinkingConfig: model.reasoning ? { includeThoughts: true } : undefined,
   });
-  // Gemini wants a reply's results in one content. The client sends one each, and has no public way to change that.
-  type Request = { contents: { parts: { functionResponse?: unknown }[] }[] };
-  const internals = client as unknown as { _buildGenerateContentRequest(...args: unknown[]): Request };
-  const buildRequest = internals._buildGenerateContentRequest.bind(client);
-  internals._buildGenerateContentRequest = (...args) => {
-    const request = buildRequest(...args);
-    const contents = joinNeighbours(request.contents, "parts", (...both) =>
-      both.every(({ parts }) => parts[0]?.functionResponse),
-    );
-    return { ...request, contents };
-  };
-  return client;
-}
-
-function joinNeighbours<K extends string, T extends Record<K, unknown[]>>(
-  items: T[],
-  key: K,
-  belong: (a: T, b: T) => boolean,
-): T[] {
-  const joined: T[] = [];
-  for (const item of items) {
-    const last = joined.at(-1);
-    if (last && belong(last, item)) last[key].push(...item[key]);
-    else joined.push(item);
-  }
-  return joined;
 }

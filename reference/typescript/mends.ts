@@ -1,0 +1,78 @@
+/** Where LangChain's JavaScript clients, as they come, would break the spec. */
+import type { Provider } from "../../drivers/typescript/handoff-kit.mjs";
+import type { ChatBedrockConverse } from "@langchain/aws";
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { AIMessage } from "@langchain/core/messages";
+
+export function mendRequests(client: BaseChatModel, provider: Provider): void {
+  if (provider === "bedrock") alternateRoles(client as ChatBedrockConverse);
+  if (provider === "gemini") joinResults(client as unknown as Gemini);
+}
+
+export function mendReply(reply: AIMessage): void {
+  joinText(reply);
+  if (reply.invalid_tool_calls?.length) readEmptyArguments(reply);
+}
+
+/** Bedrock is reported to refuse two messages of one role in a row. */
+function alternateRoles({ client }: ChatBedrockConverse): void {
+  client.middlewareStack.add((next) => (args) => {
+    const input = args.input as { messages: { role: string; content: unknown[] }[] };
+    input.messages = joinNeighbours(
+      input.messages,
+      (a, b) => a.role === b.role && { ...a, content: [...a.content, ...b.content] },
+    );
+    return next(args);
+  });
+}
+
+type Gemini = {
+  _buildGenerateContentRequest(...args: unknown[]): { contents: { parts: { functionResponse?: object }[] }[] };
+};
+
+/** Gemini wants a reply's results in one content. The client sends one each, and has no public way to change that. */
+function joinResults(client: Gemini): void {
+  const build = client._buildGenerateContentRequest.bind(client);
+  client._buildGenerateContentRequest = (...args) => {
+    const request = build(...args);
+    const contents = joinNeighbours(
+      request.contents,
+      (a, b) =>
+        a.parts[0]?.functionResponse && b.parts[0]?.functionResponse && { ...a, parts: [...a.parts, ...b.parts] },
+    );
+    return { ...request, contents };
+  };
+}
+
+/** After reasoning, each streamed piece of text becomes a block of its own, and would be sent back so. */
+function joinText(reply: AIMessage): void {
+  if (typeof reply.content === "string") return;
+  reply.content = joinNeighbours(
+    reply.content,
+    (a, b) => a.type === "text" && b.type === "text" && { ...a, text: `${a.text}${b.text}` },
+  );
+}
+
+/** Chat Completions may spell "no arguments" as "". LangChain files such a call as invalid, and it loses its place. */
+function readEmptyArguments(reply: AIMessage): void {
+  const sent = reply.additional_kwargs.tool_calls;
+  if (!sent) throw new Error("A call's arguments are not JSON.");
+  reply.tool_calls = sent.map(({ id, function: call }) => ({
+    id,
+    name: call.name,
+    args: JSON.parse(call.arguments || "{}"),
+  }));
+  reply.invalid_tool_calls = [];
+}
+
+/** `join` gives what two neighbours become, if they belong together. */
+function joinNeighbours<T>(items: T[], join: (a: T, b: T) => T | false | undefined): T[] {
+  const joined: T[] = [];
+  for (const item of items) {
+    const last = joined.at(-1);
+    const both = last && join(last, item);
+    if (both) joined[joined.length - 1] = both;
+    else joined.push(item);
+  }
+  return joined;
+}
