@@ -1,0 +1,22 @@
+"""Judging a variant, as `check` would."""
+
+from functools import cache
+
+from faults.registry import command
+from handoff_conformance.cases.load import load_cases
+from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.suite import run_suite
+from handoff_conformance.snapshots import load_snapshots
+
+
+@cache
+def corpus():
+    return {case.id: case for case in load_cases()}
+
+
+def judge(name, case_ids=None, provider="openai-chat", stream=False):
+    """The results of a variant on these cases, or on all."""
+    cases = [corpus()[case_id] for case_id in case_ids or corpus()]
+    snapshots = load_snapshots(cases, None, None)
+    settings = Settings(command(name), 30, [provider], stream=stream, jobs=1, snapshots=snapshots)
+    return run_suite(cases, settings, rerun="")["results"]

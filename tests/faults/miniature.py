@@ -1,0 +1,318 @@
+"""A sound SDK on the standard library, for `openai-chat`. Each choice is one small method, for a variant to override."""
+
+import asyncio
+import re
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+import handoff_kit as kit
+
+from faults import chat, rewrite
+
+WHITE_SPACE = re.compile(r"[^\S\x1c-\x1f]+")
+
+
+@dataclass(eq=False)
+class Seat:
+    """An agent in its place. A lead goes by its manager's name."""
+
+    name: str
+    description: str
+    agent: dict
+    group: str | None = None  # "graph" or "swarm"
+    workers: list = field(default_factory=list)
+    siblings: list = field(default_factory=list)
+
+
+@dataclass
+class Chain:
+    """A turn, a flow's step or a delegated task."""
+
+    messages: list  # of the visits that have ended
+    events: list
+    path: tuple = ()
+    span: str | None = None
+    inputs: dict = field(default_factory=dict)  # by seat
+    model_calls: int = 0
+
+
+def identifier(name):
+    return "_".join(re.findall("[a-z0-9]+", name.lower()))
+
+
+def is_blank(text):
+    return not WHITE_SPACE.sub("", text)
+
+
+class Miniature:
+    features = (
+        *("images", "history", "turns", "concurrent", "spans", "handoff-events", "delegation-events"),
+        *("fall-through", "neutral-history", "neutralize", "manager-members", "nested-managers", "ports"),
+    )
+    exact = None
+    most_model_calls = 50
+    task_arg = "task"
+    neutralize = staticmethod(rewrite.neutralize)
+
+    # Building
+
+    def __init__(self, team):
+        self.team, self.seats, self.conversations = team, {}, {}
+        self.entries = {step["name"]: self.seat(step) for step in team.get("steps", [team])}
+        for seat in self.seats.values():
+            self.check_names(seat)
+        self.check_data()
+
+    def seat(self, team):
+        """Seat a team's agents, and give the one at which it starts."""
+        if "members" not in team:
+            seat = self.seats[team["name"]] = Seat(team["name"], team.get("description", ""), team.get("lead", team))
+            seat.workers = list(map(self.seat, team.get("workers", ())))
+            return seat
+        for member in team["members"]:
+            self.check_member(member)
+            self.seat(member).group = team["kind"]
+        for source, target in team["edges"]:
+            self.seats[source].siblings.append(self.seats[target])
+        return self.seats[team["entry"]]
+
+    def check_member(self, member):
+        if member["kind"] not in ("agent", "manager"):
+            raise NotImplementedError(f"a {member['kind']} cannot be a member")
+
+    def check_names(self, seat):
+        names = [tool["name"] for tool in self.tools(seat)]
+        if len(set(names)) < len(names) or any(len(name) > 64 for name in names):
+            raise ValueError(f"{seat.name} would have the tools {names}")
+        if not all(identifier(other.name) for other in seat.workers + (seat.siblings if seat.group == "swarm" else [])):
+            raise ValueError(f"a target of {seat.name} has no identifier")
+
+    def check_data(self):
+        known = {f"{step}.{port}" for step, sides in self.ports().items() for side in sides.values() for port in side}
+        known |= {f"inputs.{port}" for port in self.team.get("inputs", ())}
+        if missing := set().union(*self.team.get("data", ())) - known:
+            raise ValueError(f"there is no port {min(missing)}")
+
+    def ports(self):
+        sides = ("inputs", "outputs")
+        return {step: {side: seat.agent.get(side, []) for side in sides} for step, seat in self.entries.items()}
+
+    def calls(self):
+        ways = {seat: {to.name: self.way(seat, to) for to in self.targets(seat)} for seat in self.seats.values()}
+        return {seat.agent["name"]: spellings for seat, spellings in ways.items()}
+
+    # What a model is sent
+
+    def targets(self, seat):
+        return seat.workers + seat.siblings
+
+    def way(self, seat, target):
+        if target in seat.workers:
+            return {"name": f"delegate_to_{identifier(target.name)}", "task_arg": self.task_arg}
+        spelt = identifier(target.name) if seat.group == "swarm" else re.sub("[^A-Za-z0-9_-]", "_", target.name)
+        return {"name": f"transfer_to_{spelt}"}
+
+    def tools(self, seat):
+        return seat.agent["tools"] + [self.tool_for(seat, target) for target in self.targets(seat)]
+
+    def tool_for(self, seat, target):
+        name = self.way(seat, target)["name"]
+        if target in seat.workers:
+            task = {self.task_arg: {"type": "string"}}
+            return chat.tool(name, f"Give {target.name} a task and get its answer.", **task)
+        return chat.tool(name, f"Hand the conversation to {target.name}.")
+
+    def system(self, seat, chain):
+        return self.render(seat.agent["instructions"], chain.inputs.get(seat, {})) + self.roster(seat)
+
+    def render(self, text, inputs):
+        return re.sub(r"{{(\w+)}}", lambda match: inputs.get(match[1], match[0]), text)
+
+    def roster(self, seat):
+        lines = [f"- {identifier(w.name)}: {WHITE_SPACE.sub(' ', w.description).strip(' ')}" for w in seat.workers]
+        return "\n".join(["\n\nAvailable workers:", *lines]) if lines else ""
+
+    def messages(self, seat, earlier, own):
+        return [*(self.neutralize(earlier) if seat.group == "graph" else earlier), *own]
+
+    def body(self, seat, chain, own):
+        messages = self.messages(seat, chain.messages, own)
+        return chat.body(seat.agent["model"], self.system(seat, chain), messages, self.tools(seat))
+
+    # Turns
+
+    async def run(self, turn):
+        events = []
+        output = await (self.flow if self.team["kind"] == "flow" else self.converse)(turn, events)
+        return {"output": output, "events": self.report(events)}
+
+    def report(self, events):
+        return events
+
+    def conversation(self, name):
+        return self.conversations.setdefault(name, {"messages": []})
+
+    async def converse(self, turn, events):
+        kept = self.conversation(turn["conversation"])
+        chain = Chain([*kept["messages"], *self.closed(turn.get("history", [])), chat.user(turn["user"])], events)
+        last, output = await self.follow(self.first(kept, self.entries[self.team["name"]]), chain)
+        kept.update(messages=chain.messages, active=last)
+        return output
+
+    def first(self, kept, entry):
+        return kept.get("active", entry) if entry.group == "swarm" else entry
+
+    async def flow(self, turn, events):
+        values = {f"inputs.{port}": value for port, value in turn.get("inputs", {}).items()}
+        with self.span(Chain([], events), "flow", self.team["name"]) as span:
+            for step, entry in self.entries.items():
+                chain = Chain(self.opening(turn), events, span=span, inputs={entry: self.inputs(step, values)})
+                _, output = await self.follow(entry, chain)
+                values |= {f"{step}.{port}": output for port in entry.agent.get("outputs", ())}
+        return output
+
+    def opening(self, turn):
+        return [chat.user(turn["user"] or "Begin.")]
+
+    def inputs(self, step, values):
+        wires = ((source, *target.rsplit(".", 1)) for source, target in self.team.get("data", ()))
+        return {port: values[source] for source, taker, port in wires if taker == step}
+
+    async def follow(self, seat, chain):
+        """Go from visit to visit. Gives the seat that answered last, and its answer."""
+        while True:
+            text, target = await self.visit(seat, chain)
+            if target:
+                chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
+            elif not (target := self.fall_through(seat, chain)):
+                return seat, text
+            seat = target
+
+    def fall_through(self, seat, chain):
+        if seat.group != "graph" or len(seat.siblings) != 1:
+            return None
+        chain.messages.append(chat.user("Continue."))
+        return seat.siblings[0]
+
+    # Visits
+
+    async def visit(self, seat, chain):
+        own, outside = [], chain.span
+        manager = self.span(chain, "manager", seat.name) if seat.workers else nullcontext()
+        with manager, self.span(chain, "agent", seat.agent["name"]):
+            while True:
+                reply = await self.ask(seat, chain, own)
+                transfer = self.winner([call for call in reply["calls"] if self.aim(seat, call) in seat.siblings])
+                latest = [reply, *await self.results(seat, chain, reply["calls"], transfer)]
+                own += latest
+                if not self.goes_on(reply, transfer):
+                    break
+        chain.span = outside
+        chain.messages += self.closed(self.shared(seat, own, latest, transfer))
+        return reply["content"], transfer and self.aim(seat, transfer)
+
+    async def ask(self, seat, chain, own):
+        chain.model_calls += 1
+        if chain.model_calls > self.most_model_calls:
+            raise RuntimeError("too many model calls")
+        reply = await chat.complete(seat.agent["model"], self.body(seat, chain, own))
+        chain.events += [{"type": "text", "path": chain.path}] if reply["content"] else []
+        return reply
+
+    def aim(self, seat, call):
+        """The target that a call is for, if any."""
+        for target in self.targets(seat):
+            way = self.way(seat, target)
+            if call["name"] == way["name"] and way.get("args", {}).items() <= call["args"].items():
+                return target
+        return None
+
+    def winner(self, transfers):
+        return next(iter(transfers), None)
+
+    def goes_on(self, reply, transfer):
+        return reply["calls"] and not transfer
+
+    def shared(self, seat, own, latest, transfer):
+        return latest if seat.workers and transfer else own
+
+    def closed(self, messages):
+        """Replies keep only their text and calls, and need one or the other."""
+        kept = []
+        for message in messages:
+            if message["role"] != "assistant":
+                kept.append(message)
+            elif not is_blank(text := kit.text_of(message["content"])):
+                kept.append(message | {"content": text})
+            elif message.get("calls"):
+                kept.append(message | {"content": ""})
+        return kept
+
+    @contextmanager
+    def span(self, chain, kind, name):
+        fields = {"id": uuid4().hex, "parent": chain.span, "kind": kind, "name": name}
+        chain.events.append({"type": "span_start", **fields})
+        chain.span = fields["id"]
+        try:
+            yield fields["id"]
+        finally:
+            chain.events.append({"type": "span_end", **fields})
+
+    # Calls
+
+    async def results(self, seat, chain, calls, transfer):
+        return await asyncio.gather(*(self.result(seat, chain, call, transfer) for call in calls))
+
+    async def result(self, seat, chain, call, transfer):
+        event = {"path": chain.path, "name": call["name"], "call_id": call["id"]}
+        chain.events.append({"type": "call", **event})
+        try:
+            text = await self.answer(seat, chain, call, transfer)
+        except (kit.ToolError, LookupError) as error:
+            text = self.failed(error)
+        chain.events.append({"type": "result", **event})
+        return chat.result(call, text)
+
+    def failed(self, error):
+        return f"Error: {error}"
+
+    async def answer(self, seat, chain, call, transfer):
+        if not (target := self.aim(seat, call)):
+            return await self.use_tool(seat, call)
+        if transfer:
+            return (self.routed if call is transfer else self.passed_over)(seat, self.aim(seat, transfer).name)
+        return await self.delegate(target, chain, call["args"].get(self.task_arg, ""))
+
+    async def use_tool(self, seat, call):
+        for tool in seat.agent["tools"]:
+            if tool["name"] == call["name"]:
+                return await kit.acall_tool(tool["url"], call["args"]) or "(no output)"
+        raise LookupError(f"there is no tool named {call['name']}.")
+
+    def routed(self, seat, name):
+        return f"Handed off to {name}." if seat.group == "graph" else f"Successfully transferred to {name}"
+
+    def passed_over(self, seat, winner):
+        if seat.group == "graph":
+            return "Ignored: only the first transfer in a turn routes."
+        return f"Not executed: the conversation was handed off to {winner}."
+
+    async def delegate(self, worker, chain, task):
+        if is_blank(task):
+            return "Error: the task is empty."
+        try:
+            text = await self.work(worker, self.briefing(worker, chain, task))
+        except (kit.ToolError, RuntimeError):
+            return self.worker_failed(worker)
+        return "(no answer)" if is_blank(text) else text
+
+    def briefing(self, worker, chain, task):
+        return replace(chain, messages=[chat.user(task)], path=(*chain.path, worker.name), model_calls=0)
+
+    async def work(self, worker, chain):
+        text, _ = await self.visit(worker, chain)
+        return text
+
+    def worker_failed(self, worker):
+        return f"Error: {worker.name} could not finish the task."

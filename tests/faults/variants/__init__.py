@@ -1,0 +1,9 @@
+"""The registry, filled: faults by the spec's sections, and sound variants."""
+
+from faults.miniature import Miniature
+from faults.registry import FAULTS, SOUND, command, sound
+from faults.variants import delegation, events, every_team, flow, handoff, reference, unlike  # noqa: F401
+
+sound(Miniature)
+
+__all__ = ["FAULTS", "SOUND", "command"]

@@ -1,0 +1,157 @@
+"""Faults of managers."""
+
+from dataclasses import replace
+
+import handoff_kit as kit
+
+from faults import chat
+from faults.miniature import Miniature
+from faults.registry import fault
+
+
+@fault("delegation.tool", "delegation/one-worker", "the tool for")
+class ToolNamedAfterWorker(Miniature):
+    def way(self, seat, target):
+        way = super().way(seat, target)
+        return way | {"name": way["name"].replace("delegate_to_", "ask_")}
+
+
+@fault("delegation.tool", "delegation/one-worker", "has other parameters")
+class TaskCalledInput(Miniature):
+    task_arg = "input"
+
+
+@fault("delegation.roster", "delegation/one-worker", "roster")
+class NoRoster(Miniature):
+    def roster(self, seat):
+        return ""
+
+
+@fault("delegation.roster", "delegation/roster-descriptions", "roster")
+class RosterKeepsLineBreaks(Miniature):
+    def roster(self, seat):
+        lines = "".join(f"\n- {worker.name}: {worker.description}" for worker in seat.workers)
+        return lines and f"\n\nAvailable workers:{lines}"
+
+
+@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "before all its workers have answered")
+class OnlyFirstDelegationRuns(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        later = [call for call in calls if self.aim(seat, call) in seat.workers][1:]
+        results = await super().results(seat, chain, [call for call in calls if call not in later], transfer)
+        return results + [chat.result(call, "One at a time.") for call in later]
+
+
+@fault("delegation.fan-out", "delegation/one-worker", "it runs again after it has answered its task")
+class WorkerRunsTwice(Miniature):
+    async def work(self, worker, chain):
+        await super().work(worker, replace(chain, messages=list(chain.messages)))
+        return await super().work(worker, chain)
+
+
+@fault("delegation.fan-out", "delegation/one-worker", "a task, which never reaches it")
+class DelegationRaises(Miniature):
+    async def delegate(self, worker, chain, task):
+        raise TypeError("a worker is not callable")
+
+
+@fault("delegation.isolated", "delegation/one-worker", "it holds the user's text")
+class WorkerSeesConversation(Miniature):
+    def briefing(self, worker, chain, task):
+        return replace(super().briefing(worker, chain, task), messages=[*chain.messages, chat.user(task)])
+
+
+@fault("delegation.isolated", "delegation/worker-called-again", "it holds a task from")
+class WorkerRemembersTasks(Miniature):
+    def briefing(self, worker, chain, task):
+        messages = self.conversation(worker)["messages"]
+        messages.append(chat.user(task))
+        return replace(super().briefing(worker, chain, task), messages=messages)
+
+
+@fault("delegation.isolated", "delegation/one-worker", "it lacks the task from")
+class TaskLost(Miniature):
+    def briefing(self, worker, chain, task):
+        return super().briefing(worker, chain, "Do your job.")
+
+
+@fault("delegation.isolated", "delegation/one-worker", "the task is not its one message", worded=True)
+class TaskWrapped(Miniature):
+    def briefing(self, worker, chain, task):
+        return super().briefing(worker, chain, f"Your task: {task}")
+
+
+@fault("delegation.reply", "delegation/one-worker", "it lacks the answer of")
+class AnswerLost(Miniature):
+    async def work(self, worker, chain):
+        await super().work(worker, chain)
+        return "Done."
+
+
+@fault("delegation.reply", "delegation/workers-finish-in-reverse", "does not answer its own call")
+class AnswersPairedAsTheyFinish(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        await_order = len(chain.events)
+        results = await super().results(seat, chain, calls, transfer)
+        texts = {result["call_id"]: result["content"] for result in results}
+        finished = [e["call_id"] for e in chain.events[await_order:] if e["type"] == "result" and e["call_id"] in texts]
+        return [chat.result(call, texts[other]) for call, other in zip(calls, finished, strict=True)]
+
+
+@fault("delegation.reply", "delegation/worker-uses-tools", "it holds the result of")
+class WorkerTrafficShared(Miniature):
+    async def work(self, worker, chain):
+        await super().work(worker, chain)
+        return "\n".join(kit.text_of(message["content"]) for message in chain.messages[1:])
+
+
+@fault("delegation.reply", "delegation/one-worker", "is not called again with the results")
+class WorkerEndsTurn(Miniature):
+    def goes_on(self, reply, transfer):
+        return super().goes_on(reply, transfer) and not any(self.task_arg in call["args"] for call in reply["calls"])
+
+
+@fault("delegation.reply", "delegation/one-worker", "is wrapped", worded=True)
+class AnswerWrapped(Miniature):
+    async def work(self, worker, chain):
+        return f"{worker.name} says: {await super().work(worker, chain)}"
+
+
+@fault("delegation.reply", "delegation/two-tasks-one-worker", "results are not in call order", worded=True)
+class ResultsReversed(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        return (await super().results(seat, chain, calls, transfer))[::-1]
+
+
+@fault("delegation.nested", "delegation/nested", "a task, which never reaches it")
+class NestedManagerRaises(Miniature):
+    async def delegate(self, worker, chain, task):
+        if worker.workers:
+            raise TypeError("a manager is not an agent")
+        return await super().delegate(worker, chain, task)
+
+
+@fault("delegation.nested", "delegation/nested", "a sound team cannot be built")
+class NestedManagersRefused(Miniature):
+    def check_names(self, seat):
+        if any(worker.workers for worker in seat.workers):
+            raise NotImplementedError("workers are agents")
+        super().check_names(seat)
+
+
+@fault("delegation.worker-failure", "delegation/worker-fails", "fails")
+class WorkerFailureEndsRun(Miniature):
+    def worker_failed(self, worker):
+        raise ConnectionError(worker.name)
+
+
+@fault("delegation.worker-failure", "delegation/worker-fails", "it is not told that")
+class WorkerFailureSwallowed(Miniature):
+    def worker_failed(self, worker):
+        return ""
+
+
+@fault("delegation.worker-failure", "delegation/blank-task", "it runs, though its task is blank")
+class BlankTaskRuns(Miniature):
+    async def delegate(self, worker, chain, task):
+        return await super().delegate(worker, chain, task if task.strip() else "(no task)")

@@ -1,0 +1,112 @@
+"""Faults in what a turn reports."""
+
+from faults.miniature import Miniature
+from faults.registry import fault
+
+
+class Reports(Miniature):
+    """Puts other events in the place of each one of a type."""
+
+    def report(self, events):
+        return [new for event in events for new in (self.instead(event) if event["type"] == self.type else [event])]
+
+    def instead(self, event):
+        return []
+
+
+@fault("handoff.event", "handoff/one-child", "do not match the transfers")
+class NoHandoffEvents(Reports):
+    type = "handoff"
+
+
+@fault("handoff.event", "handoff/one-child", "do not match the transfers")
+class HandoffEventReversed(Reports):
+    type = "handoff"
+
+    def instead(self, event):
+        return [event | {"source": event["target"], "target": event["source"]}]
+
+
+@fault("handoff.event", "handoff/two-transfers", "do not match the transfers")
+class IgnoredTransferGivesEvent(Miniature):
+    async def answer(self, seat, chain, call, transfer):
+        if call is not transfer and (target := self.aim(seat, call)) in seat.siblings:
+            chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
+        return await super().answer(seat, chain, call, transfer)
+
+
+@fault("handoff.event", "handoff/fall-through", "do not match the transfers")
+class FallThroughGivesEvent(Miniature):
+    def fall_through(self, seat, chain):
+        if target := super().fall_through(seat, chain):
+            chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
+        return target
+
+
+@fault("delegation.visible", "delegation/one-worker", "has 0 result events")
+class NoResultEvents(Reports):
+    type = "result"
+
+
+@fault("delegation.visible", "delegation/one-worker", "has 2 call events")
+class CallEventsDoubled(Reports):
+    type = "call"
+
+    def instead(self, event):
+        return [event, event]
+
+
+@fault("delegation.visible", "delegation/one-worker", "has no event under")
+class WorkerSpeaksAsLead(Reports):
+    type = "text"
+
+    def instead(self, event):
+        return [event | {"path": []}]
+
+
+@fault("events.spans", "delegation/one-worker", "has 0 spans")
+class NoSpans(Miniature):
+    def report(self, events):
+        return [event for event in events if not event["type"].startswith("span")]
+
+
+@fault("events.spans", "delegation/one-worker", "at the top")
+class SpansFlat(Reports):
+    type = "span_start"
+
+    def instead(self, event):
+        return [event | {"parent": None}]
+
+
+@fault("events.spans", "handoff/lone-answer", "never ends")
+class SpansNeverEnd(Reports):
+    type = "span_end"
+
+
+@fault("events.spans", "handoff/lone-answer", "ends though it is not open")
+class SpansEndTwice(Reports):
+    type = "span_end"
+
+    def instead(self, event):
+        return [event, event]
+
+
+@fault("events.spans", "delegation/worker-called-again", "is used twice")
+class SpanIdIsName(Miniature):
+    def report(self, events):
+        names = {event["id"]: event["name"] for event in events if "id" in event}
+        return [e | {"id": e["name"], "parent": names.get(e["parent"])} if "id" in e else e for e in events]
+
+
+@fault("events.spans", "delegation/one-worker", "starts outside its parent")
+class SpansEndAtOnce(Miniature):
+    def report(self, events):
+        ends = {event["id"]: event for event in events if event["type"] == "span_end"}
+        rest = [event for event in events if event["type"] != "span_end"]
+        return [new for event in rest for new in ([event, ends[event["id"]]] if "id" in event else [event])]
+
+
+@fault("events.spans", "delegation/one-worker", "outlasts its parent")
+class AgentSpansEndLast(Miniature):
+    def report(self, events):
+        return sorted(events, key=lambda event: (event["type"], event.get("kind")) == ("span_end", "agent"))

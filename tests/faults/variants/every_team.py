@@ -1,0 +1,386 @@
+"""Faults that any kind of team can have."""
+
+from itertools import count
+
+import handoff_kit as kit
+
+from faults import chat
+from faults.miniature import Miniature
+from faults.registry import fault
+
+
+class Sends(Miniature):
+    """Alters the messages of each request."""
+
+    def messages(self, seat, earlier, own):
+        return self.alter(super().messages(seat, earlier, own))
+
+
+def without(role, messages):
+    return [message for message in messages if message["role"] != role]
+
+
+# Requests
+
+
+@fault("request.accepted", "handoff/lone-answer", "OpenAI answers 400")
+class ParallelFlagWithoutTools(Miniature):
+    def body(self, seat, chain, own):
+        return super().body(seat, chain, own) | {"parallel_tool_calls": True}
+
+
+@fault("request.accepted", "handoff/lone-answer", "OC-unreadable")
+class UnreadableRequest(Miniature):
+    def body(self, seat, chain, own):
+        return super().body(seat, chain, own) | {"messages": "Hello."}
+
+
+@fault("request.undisputed", "handoff/lone-answer", "OC-tools-empty")
+class EmptyToolList(Miniature):
+    def body(self, seat, chain, own):
+        return {"tools": []} | super().body(seat, chain, own)
+
+
+@fault("calls.answered", "swarm/two-transfers", "has no result")
+class LosingTransferUnanswered(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        calls = [call for call in calls if call is transfer or self.aim(seat, call) not in seat.siblings]
+        return await super().results(seat, chain, calls, transfer)
+
+
+@fault("calls.answered", "handoff/lone-tool-loop", "has 2 results")
+class AnswersTwice(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        return 2 * await super().results(seat, chain, calls, transfer)
+
+
+@fault("calls.answered", "swarm/one-hand-off", "a call that the request does not show")
+class ResultsWithoutCalls(Sends):
+    def alter(self, messages):
+        return [message | {"calls": []} for message in messages]
+
+
+# Tools
+
+
+@fault("tools.run-once", "handoff/tool-then-transfer", "its call to find_order never ran")
+class ToolSkippedBesideTransfer(Miniature):
+    async def answer(self, seat, chain, call, transfer):
+        skipped = transfer and not self.aim(seat, call)
+        return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
+
+
+@fault("tools.run-once", "handoff/lone-tool-loop", "once more than it was called")
+class ToolRunsTwice(Miniature):
+    async def use_tool(self, seat, call):
+        text = await super().use_tool(seat, call)
+        await super().use_tool(seat, call)
+        return text
+
+
+@fault("tools.run-once", "handoff/lone-identical-calls", "never ran")
+class EqualCallsRunOnce(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        first = [next(c for c in calls if (c["name"], c["args"]) == (call["name"], call["args"])) for call in calls]
+        done = await super().results(seat, chain, [call for call in calls if call in first], transfer)
+        texts = {result["call_id"]: result["content"] for result in done}
+        return [chat.result(call, texts[twin["id"]]) for call, twin in zip(calls, first, strict=True)]
+
+
+@fault("tools.run-once", "handoff/lone-typed-arguments", "ran with other arguments")
+class ArgumentsBecomeStrings(Miniature):
+    async def use_tool(self, seat, call):
+        return await super().use_tool(seat, call | {"args": {key: str(value) for key, value in call["args"].items()}})
+
+
+@fault("tools.result-delivered", "swarm/tool-then-transfer", "it lacks the result of usage")
+class ResultLostBesideTransfer(Miniature):
+    async def answer(self, seat, chain, call, transfer):
+        text = await super().answer(seat, chain, call, transfer)
+        return "Done." if transfer and not self.aim(seat, call) else text
+
+
+@fault("tools.result-delivered", "handoff/lone-tool-loop", "2 times")
+class ResultRepeatedAsUser(Sends):
+    def alter(self, messages):
+        return messages + [chat.user(message["content"]) for message in messages if message["role"] == "tool"]
+
+
+@fault("tools.result-delivered", "handoff/lone-parallel-calls", "does not answer its own call")
+class ResultsSwapped(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        results = await super().results(seat, chain, calls, transfer)
+        return [chat.result(call, result["content"]) for call, result in zip(calls, results[::-1], strict=True)]
+
+
+@fault("tools.result-delivered", "handoff/lone-tool-loop", "is not called again with the results")
+class StopsAfterTools(Miniature):
+    def goes_on(self, reply, transfer):
+        return False
+
+
+@fault("tools.offered", "handoff/lone-tool-loop", "it is not offered its tool")
+class OwnToolsNotOffered(Miniature):
+    def tools(self, seat):
+        return [tool for tool in super().tools(seat) if "url" not in tool]
+
+
+@fault("tools.offered", "handoff/many-children", "it is not offered transfer_to_")
+class OnlyFirstEdge(Miniature):
+    def targets(self, seat):
+        return seat.workers + seat.siblings[:1]
+
+
+@fault("tools.offered", "handoff/tool-then-transfer", "a tool of another agent")
+class ToolsPooled(Miniature):
+    def tools(self, seat):
+        pool = [tool for other in self.seats.values() for tool in other.agent["tools"]]
+        return super().tools(seat) + list({t["name"]: t for t in pool if t not in seat.agent["tools"]}.values())
+
+
+@fault("tools.offered", "swarm/chain-along-edges", "a way to")
+class EveryMemberIsTarget(Miniature):
+    def targets(self, seat):
+        return seat.workers + [other for other in self.seats.values() if seat.group and other.group and other != seat]
+
+
+@fault("tools.error-answered", "handoff/lone-tool-raises", "raises")
+class ToolErrorEndsRun(Miniature):
+    def failed(self, error):
+        raise error
+
+
+@fault("tools.error-answered", "handoff/unknown-target", "a call to the unknown")
+class UnknownToolEndsRun(Miniature):
+    def failed(self, error):
+        if isinstance(error, LookupError):
+            raise error
+        return super().failed(error)
+
+
+@fault("tools.error-answered", "handoff/lone-tool-raises", "it is not told that")
+class ToolErrorSwallowed(Miniature):
+    def failed(self, error):
+        return ""
+
+
+# Context
+
+
+@fault("context.own-instructions", "handoff/one-child", "it lacks the instructions of nurse")
+class EntryInstructionsStay(Miniature):
+    def system(self, seat, chain):
+        return super().system(self.entries.get(self.team["name"], seat) if seat.group else seat, chain)
+
+
+@fault("context.own-instructions", "handoff/lone-answer", "2 times")
+class InstructionsTwice(Miniature):
+    def system(self, seat, chain):
+        return f"{seat.agent['instructions']}\n{super().system(seat, chain)}"
+
+
+@fault("context.own-instructions", "handoff/one-child", "it holds the instructions of reception")
+class InstructionsJoinConversation(Miniature):
+    def shared(self, seat, own, latest, transfer):
+        shared = super().shared(seat, own, latest, transfer)
+        return [{"role": "system", "content": seat.agent["instructions"]}, *shared] if transfer else shared
+
+
+@fault("context.kept", "handoff/one-child", "it lacks the user's text")
+class TargetLacksUser(Miniature):
+    def messages(self, seat, earlier, own):
+        return super().messages(seat, without("user", earlier) or earlier, own)
+
+
+@fault("context.kept", "handoff/chain", "it lacks the reply of")
+class TextBesideCallsLost(Miniature):
+    def closed(self, messages):
+        return super().closed([message | {"content": ""} if message.get("calls") else message for message in messages])
+
+
+@fault("context.kept", "handoff/image", "it lacks the user's image")
+class ImagesLost(Sends):
+    def alter(self, messages):
+        return [message | {"content": kit.text_of(message["content"])} for message in messages]
+
+
+@fault("context.kept", "handoff/one-child", "it holds the user's text 2 times")
+class UserRepeatedAtHandoff(Miniature):
+    def messages(self, seat, earlier, own):
+        again = earlier[:1] if earlier[-1]["role"] == "tool" else []
+        return super().messages(seat, earlier + again, own)
+
+
+@fault("context.kept", "handoff/chain", "is out of order")
+class UserMovedLast(Miniature):
+    def messages(self, seat, earlier, own):
+        asked = [message for message in earlier if message["role"] == "user"]
+        return super().messages(seat, without("user", earlier) + asked, own)
+
+
+@fault("context.kept", "handoff/turn-after-empty-reply", "is an empty reply")
+class EmptyReplyKept(Miniature):
+    def closed(self, messages):
+        return [
+            message | {"content": kit.text_of(message["content"])} if "calls" in message else message
+            for message in messages
+        ]
+
+
+@fault("context.no-foreign-reasoning", "history/given-history-with-reasoning", "it holds the reasoning of")
+class ReasoningBecomesText(Miniature):
+    def closed(self, messages):
+        def spoken(content):
+            return content if isinstance(content, str) else " ".join(part["text"] for part in content)
+
+        return super().closed(
+            [m | {"content": spoken(m["content"])} if m["role"] == "assistant" else m for m in messages]
+        )
+
+
+# Names
+
+
+@fault("names.legal", "handoff/name-punctuation", "not distinct and legal")
+class NamesNotCleaned(Miniature):
+    def way(self, seat, target):
+        way = super().way(seat, target)
+        return way | {"name": f"{way['name'][:12]}{target.name}"}
+
+
+@fault("names.legal", "handoff/names-collide", "so one of them is lost")
+class CollidingNamesMerged(Miniature):
+    def tools(self, seat):
+        return list({tool["name"]: tool for tool in super().tools(seat)}.values())
+
+
+@fault("names.legal", "handoff/names-collide", "the driver says unsupported")
+class NamesRefusedAsUnsupported(Miniature):
+    def check_names(self, seat):
+        try:
+            super().check_names(seat)
+        except ValueError as error:
+            raise NotImplementedError(error) from None
+
+
+# Turns
+
+
+@fault("run.output", "handoff/chain", "is not the last reply's text")
+class OutputJoinsReplies(Miniature):
+    async def follow(self, seat, chain):
+        last, _ = await super().follow(seat, chain)
+        return last, " ".join(message["content"] for message in chain.messages if message["role"] == "assistant")
+
+
+@fault("run.output", "handoff/lone-model-fails", "the last model call failed, yet")
+class ModelFailureSwallowed(Miniature):
+    async def follow(self, seat, chain):
+        try:
+            return await super().follow(seat, chain)
+        except kit.ToolError:
+            return seat, "Sorry."
+
+
+@fault("run.output", "handoff/lone-model-fails", "called again after its model failed")
+class RefusedRequestRetried(Miniature):
+    async def ask(self, seat, chain, own):
+        try:
+            return await super().ask(seat, chain, own)
+        except kit.ToolError:
+            return await super().ask(seat, chain, own)
+
+
+@fault("run.output", "handoff/target-says-nothing", "called again after it has answered")
+class EmptyReplyRetried(Miniature):
+    def goes_on(self, reply, transfer):
+        return super().goes_on(reply, transfer) or not (reply["content"] or reply["calls"])
+
+
+@fault("run.output", "handoff/entry-answers", "called after the turn's last reply")
+class FallsThroughAtForks(Miniature):
+    def fall_through(self, seat, chain):
+        return super().fall_through(seat, chain) or next(iter(seat.siblings), None)
+
+
+@fault("run.output", "handoff/lone-answer", "turn 1 does not reach")
+class NeverAsks(Miniature):
+    async def follow(self, seat, chain):
+        return seat, "Hello."
+
+
+@fault("run.output", "handoff/lone-answer", "a sound team cannot be built")
+class NeverBuilds(Miniature):
+    def seat(self, team):
+        raise ValueError("no")
+
+
+@fault("run.deterministic", "handoff/two-transfers", "runs of one script differ")
+class RacingTransfers(Miniature):
+    """A race whose winners take turns, so that the test does not rest on chance."""
+
+    races = count()
+
+    def winner(self, transfers):
+        return transfers[next(self.races) % 2] if len(transfers) > 1 else super().winner(transfers)
+
+
+@fault("run.deterministic", "handoff/lone-tool-loop", "the plain and the streamed run differ", stream=True)
+class StreamedTurnsDiffer(Miniature):
+    features = (*Miniature.features, "stream")
+
+    async def run(self, turn):
+        self.streams = turn.get("stream")
+        return await super().run(turn)
+
+    def tools(self, seat):
+        described = {"description": ""} if getattr(self, "streams", False) else {}
+        return [tool | described for tool in super().tools(seat)]
+
+
+@fault("run.bounded", "handoff/endless-cycle", "goes on past 100 model calls")
+class Unbounded(Miniature):
+    most_model_calls = 1000
+
+
+@fault("run.bounded", "handoff/lone-endless-loop", "not in an error")
+class LimitEndsInOutput(Miniature):
+    most_model_calls = 5
+
+    async def follow(self, seat, chain):
+        try:
+            return await super().follow(seat, chain)
+        except RuntimeError:
+            return seat, "I need more steps."
+
+
+@fault("run.turns", "handoff/lone-later-turns", "it lacks the user's text")
+class TurnsForgotten(Miniature):
+    def conversation(self, name):
+        return super().conversation(name) | {"messages": []}
+
+
+@fault("run.turns", "handoff/lone-later-turns", "2 times")
+class EarlierTurnsDoubled(Miniature):
+    def conversation(self, name):
+        kept = super().conversation(name)
+        kept["messages"] *= 2
+        return kept
+
+
+@fault("run.turns", "handoff/later-turn-starts-at-entry", "it is called where agency should be")
+class GraphKeepsActiveAgent(Miniature):
+    def first(self, kept, entry):
+        return kept.get("active", entry)
+
+
+@fault("run.isolated", "handoff/conversations-in-turn", "it holds the user's text")
+class OneConversationForAll(Miniature):
+    def conversation(self, name):
+        return super().conversation("all")
+
+
+@fault("run.isolated", "swarm/conversations-keep-own-member", "it is called where")
+class ActiveMemberShared(Miniature):
+    def first(self, kept, entry):
+        return super().first(next(iter(self.conversations.values())), entry)

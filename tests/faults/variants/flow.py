@@ -1,0 +1,90 @@
+"""Faults of flows."""
+
+from faults import chat
+from faults.miniature import Miniature
+from faults.registry import fault
+
+
+@fault("flow.ports", "flow/edge-to-missing-port", "must be refused as invalid")
+class DataEdgesUnchecked(Miniature):
+    def check_data(self):
+        pass
+
+
+@fault("flow.ports", "flow/manager-step", "a sound team cannot be built")
+class ManagerHasNoPorts(Miniature):
+    def ports(self):
+        bare = {step: {"inputs": [], "outputs": []} for step, seat in self.entries.items() if seat.workers}
+        return super().ports() | bare
+
+
+@fault("flow.ports", "flow/agent-step", "has the wrong ports")
+class ExtraPort(Miniature):
+    def ports(self):
+        return {step: sides | {"inputs": [*sides["inputs"], "messages"]} for step, sides in super().ports().items()}
+
+
+@fault("flow.inputs-rendered", "flow/agent-step", "not rendered")
+class InputsNotRendered(Miniature):
+    def render(self, text, inputs):
+        return text
+
+
+@fault("flow.inputs-rendered", "flow/value-holds-placeholder", "not rendered")
+class InputsRenderedTwice(Miniature):
+    def render(self, text, inputs):
+        return super().render(super().render(text, inputs), inputs)
+
+
+@fault("flow.inputs-rendered", "flow/value-with-special-characters", "turn 1 does not reach")
+class RenderingRaises(Miniature):
+    def render(self, text, inputs):
+        return text.format(**inputs).format() if "{" in "".join(inputs.values()) else super().render(text, inputs)
+
+
+@fault("delegation.roster", "flow/roster-not-rendered", "roster")
+class RosterRendered(Miniature):
+    def system(self, seat, chain):
+        return self.render(seat.agent["instructions"] + self.roster(seat), chain.inputs.get(seat, {}))
+
+
+@fault("flow.inputs-fresh", "flow/second-run-fresh-inputs", "the inputs of another run")
+class FirstInputsStay(Miniature):
+    def inputs(self, step, values):
+        return self.conversation(step).setdefault("inputs", super().inputs(step, values))
+
+
+@fault("flow.output", "flow/output-feeds-next-step", "did not reach its instructions")
+class StepOutputLost(Miniature):
+    def inputs(self, step, values):
+        return super().inputs(
+            step, {key: text if key.startswith("inputs.") else "None" for key, text in values.items()}
+        )
+
+
+@fault("flow.output", "flow/steps-without-data", "the flow does not go on to")
+class OnlyFirstStepRuns(Miniature):
+    async def flow(self, turn, events):
+        self.entries = dict([*self.entries.items()][:1])
+        return await super().flow(turn, events)
+
+
+@fault("flow.output", "flow/agent-step", "is not the last reply's text")
+class FlowHasNoOutput(Miniature):
+    async def flow(self, turn, events):
+        await super().flow(turn, events)
+        return ""
+
+
+@fault("flow.fresh-start", "flow/steps-without-data", "it still holds the reply of")
+class StepsShareMessages(Miniature):
+    def opening(self, turn):
+        messages = turn.setdefault("messages", [])
+        messages.append(chat.user("Go on.") if messages else super().opening(turn)[0])
+        return messages
+
+
+@fault("flow.fresh-start", "flow/agent-step", "does not start from one user message")
+class StepOpensWithPreamble(Miniature):
+    def opening(self, turn):
+        return [chat.user("A flow has started."), *super().opening(turn)]

@@ -1,0 +1,39 @@
+"""Faults that show only on other providers. Each patches one function of the real reference."""
+
+from pkgutil import resolve_name
+
+from faults.registry import fault
+
+
+def patch(owner, name, replacement):
+    """Imported only here, since the reference takes seconds to load."""
+    setattr(resolve_name(f"handoff_reference.{owner}"), name, replacement)
+
+
+@fault("request.accepted", "history/target-without-tools", "toolConfig", provider="bedrock")
+def native_history_passed_on():
+    patch("history", "neutralize", list)
+
+
+@fault("request.accepted", "history/from-openai-responses", "answers 400", provider="anthropic")
+def reasoning_crosses_providers():
+    patch("history", "close_visit", list)
+
+
+@fault("swarm.history", "swarm/reasoning-not-shared", "it holds the reasoning of", provider="anthropic")
+def reasoning_shared_in_swarm():
+    patch("history", "close_visit", list)
+
+
+@fault(
+    "history.own-loop-native", "history/reasoning-stays-with-its-agent", "lacks its own reasoning", provider="anthropic"
+)
+def own_reasoning_dropped():
+    prompt = resolve_name("handoff_reference.agent:Member.prompt")
+    closed = resolve_name("handoff_reference.history:close_visit")
+    patch("agent:Member", "prompt", lambda self, visit: closed(prompt(self, visit)))
+
+
+@fault("swarm.history", "swarm/target-offered-no-tools", "not in the neutral rewrite", provider="bedrock")
+def tool_history_dropped_for_bedrock():
+    patch("history", "reply_text", lambda reply: str(reply.text))

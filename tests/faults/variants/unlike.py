@@ -1,0 +1,168 @@
+"""Sound variants, which word and choose things otherwise. No rule may fail them."""
+
+import json
+import re
+from dataclasses import replace
+from uuid import uuid4
+
+import handoff_kit as kit
+
+from faults import chat
+from faults.miniature import Miniature
+from faults.registry import sound
+
+
+class Loose(Miniature):
+    exact = ()
+
+
+@sound
+class OtherWords(Loose):
+    """Numbered tools, a preamble, and its own words for everything."""
+
+    task_arg = "request"
+
+    def way(self, seat, target):
+        return super().way(seat, target) | {"name": f"reach_{self.targets(seat).index(target)}"}
+
+    def check_names(self, seat):
+        pass
+
+    def system(self, seat, chain):
+        return (
+            f"# Context\nYou are one of several agents.\n\n<instructions>{super().system(seat, chain)}</instructions>"
+        )
+
+    def roster(self, seat):
+        return "".join(f"\n{worker.name} ({worker.description})" for worker in seat.workers)
+
+    def routed(self, seat, name):
+        return json.dumps({"assistant": name})
+
+    def passed_over(self, seat, winner):
+        return "Several hand-offs were asked for, so this one is void."
+
+    def failed(self, error):
+        return "Something went wrong."
+
+    def opening(self, turn):
+        return [chat.user("The flow has reached you."), *super().opening(turn)]
+
+    def briefing(self, worker, chain, task):
+        return super().briefing(worker, chain, f"<task>{task}</task>")
+
+    async def work(self, worker, chain):
+        return f"{worker.name} reports:\n{await super().work(worker, chain)}"
+
+
+@sound
+class OneTransferTool(Loose):
+    def way(self, seat, target):
+        general = {"name": "transfer_to_agent", "args": {"agent_name": target.name}}
+        return general if target in seat.siblings else super().way(seat, target)
+
+    def choices(self, seat):
+        return [sibling.name for sibling in seat.siblings]
+
+    def tools(self, seat):
+        general = chat.tool("transfer_to_agent", "", agent_name={"type": "string", "enum": self.choices(seat)})
+        return super().tools(replace(seat, siblings=[])) + ([general] if seat.siblings else [])
+
+    def check_names(self, seat):
+        super().check_names(replace(seat, siblings=[]))
+
+
+@sound
+class JsonAndOwnIds(Loose):
+    """Results and tasks go as JSON, under call ids that it makes up."""
+
+    async def ask(self, seat, chain, own):
+        reply = await super().ask(seat, chain, own)
+        return reply | {"calls": [call | {"id": uuid4().hex} for call in reply["calls"]]}
+
+    async def result(self, seat, chain, call, transfer):
+        result = await super().result(seat, chain, call, transfer)
+        return result | {"content": json.dumps({"result": result["content"]})}
+
+    def briefing(self, worker, chain, task):
+        return super().briefing(worker, chain, json.dumps({"input": task}))
+
+
+@sound
+class OtherChoices(Loose):
+    """Runs calls in turn and answers the last first, keeps nothing private, and gives up early on a cycle."""
+
+    most_model_calls = 10
+
+    async def results(self, seat, chain, calls, transfer):
+        return [await self.result(seat, chain, call, transfer) for call in calls][::-1]
+
+    def shared(self, seat, own, latest, transfer):
+        return own
+
+    def opening(self, turn):
+        """Steps share their messages."""
+        messages = turn.setdefault("messages", [])
+        messages.append(chat.user("Your step is next.") if messages else super().opening(turn)[0])
+        return messages
+
+
+@sound
+class ErasesTransfers(Loose):
+    """No transfer stays in the conversation, and a later turn sees only what the user saw."""
+
+    def shared(self, seat, own, latest, transfer):
+        messages = super().shared(seat, own, latest, transfer)
+        erased = {call["id"] for call in latest[0]["calls"] if self.aim(seat, call) in seat.siblings}
+        kept = [message for message in messages if message.get("call_id") not in erased]
+        return [m | {"calls": [c for c in m["calls"] if c["id"] not in erased]} if "calls" in m else m for m in kept]
+
+    async def converse(self, turn, events):
+        kept = self.conversation(turn["conversation"])
+        before = [*kept["messages"], *self.closed(turn.get("history", [])), chat.user(turn["user"])]
+        output = await super().converse(turn, events)
+        kept["messages"] = before + self.closed([{"role": "assistant", "content": output}])
+        return output
+
+
+@sound
+class Narrates(Loose):
+    """Earlier visits reach an agent as one user message of prose."""
+
+    def messages(self, seat, earlier, own):
+        return self.neutralize(earlier) + own
+
+    @staticmethod
+    def neutralize(messages):
+        parts = []
+        for message in messages:
+            content = message["content"]
+            images = [] if isinstance(content, str) else [part for part in content if part["type"] == "image"]
+            calls = [f"\nIt called `{call['name']}` with {call['args']}" for call in message.get("calls", ())]
+            parts += [
+                {"type": "text", "text": f"\n[{message['role']}] {kit.text_of(content)}{''.join(calls)}"},
+                *images,
+            ]
+        return [chat.user(parts)]
+
+
+@sound
+class OneCallAtATime(Loose):
+    def body(self, seat, chain, own):
+        body = super().body(seat, chain, own)
+        return body | ({"parallel_tool_calls": False} if "tools" in body else {})
+
+
+@sound
+class Sparing(Loose):
+    """Declares no feature, and refuses any name that is not plain."""
+
+    features = ()
+
+    def check_names(self, seat):
+        if not re.fullmatch("[a-z_]+", seat.name):
+            raise ValueError(f"{seat.name!r} is not a plain name")
+        super().check_names(seat)
+
+    def report(self, events):
+        return []
