@@ -112,7 +112,11 @@ def _parity(command: ArgumentParser) -> None:
 
 def _explore(command: ArgumentParser) -> None:
     command.add_argument(
-        "--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; give two to look for differences"
+        "--driver",
+        action="append",
+        default=[],
+        metavar="CMD",
+        help=f"{_DRIVER} (default: the reference); give two to look for differences",
     )
     _providers(command)
     _timeout(command)
@@ -122,7 +126,8 @@ def _explore(command: ArgumentParser) -> None:
     command.add_argument(
         "--out", type=Path, default=Path("found"), metavar="DIR", help="for the cases found (default: %(default)s)"
     )
-    _baseline(command, "rules to pass over", update=False)
+    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    _baseline(command, "known failures, whose rules are passed over", update=False)
 
 
 def _lint(command: ArgumentParser) -> None:

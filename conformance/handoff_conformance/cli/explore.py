@@ -1,0 +1,102 @@
+"""`explore`: generate cases, and shrink each failure to a case file."""
+
+import os
+import secrets
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from handoff_conformance.baseline import Baseline
+from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.errors import UserError
+from handoff_conformance.explore.save import save
+from handoff_conformance.explore.search import ERROR, Found, Search
+from handoff_conformance.reports import trouble
+from handoff_conformance.reports.terminal import progress_bar, say
+from handoff_conformance.reports.words import build_name
+from handoff_conformance.results import RACE_RUNS, Result, new_results, status_of
+from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.suite import until_interrupted
+from handoff_conformance.text import count
+
+_NOTES = {
+    "sometimes": "It shows in some runs only.",
+    "not alone": f"It did not recur in {RACE_RUNS} runs on a new driver: it is rare, or needs the cases before it.",
+}
+
+
+def run(args: Namespace) -> int:
+    if len(args.driver) > 2:
+        raise UserError("give --driver once, or twice to look for differences")
+    _check_writable(args.out)
+    search = Search(
+        [
+            Settings(driver_command(command), args.timeout, args.provider, strict=args.strict)
+            for command in args.driver or [None]
+        ],
+        seed=secrets.randbelow(10**6) if args.seed is None else args.seed,
+        passed_over={key.rule for key in Baseline(args.baseline).entries} if args.baseline else set(),
+    )
+    say(f"seed {search.seed}")
+    try:
+        with progress_bar() as progress:
+            complete = until_interrupted(search.run(args.examples, args.budget, progress))
+    finally:
+        paths = [save(found, args.out) for found in search.found.values()]
+        statuses = [_show(*pair, search, args) for pair in zip(search.found.values(), paths, strict=True)]
+    failed = any(status != "warn" for status in statuses)
+    _show_ending(search, statuses, failed)
+    if not complete:
+        return INTERRUPTED
+    if not failed and search.played == search.unplayable.total():
+        raise UserError("nothing was judged")
+    return int(failed)
+
+
+def _check_writable(folder: Path) -> None:
+    """Now, and not after an hour's search."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UserError(f"--out {folder}: {nearest} is not a folder that can be written to")
+
+
+def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
+    """Print one finding, and return its status."""
+    findings = [finding for finding in found.result["findings"] if finding["rule"] == found.rule]
+    status = found.result["status"] if found.rule == ERROR else status_of(findings, unfinished=False)
+    result: Result = {**found.result, "case": path.stem, "findings": findings, "status": status}
+    result["stream"] = found.example.stream
+    results = new_results(search.hellos[0], _replay(found, args), [result])
+    if search.hellos[1:]:
+        results["against"] = search.hellos[1]
+    for line in (trouble.heading([result]), *trouble.account(results, [result])):
+        say(*line)
+    notes = [_NOTES.get(found.shows or ""), None if found.shrunk else "Shrinking was cut short."]
+    say(f"  written to {path}", *((f"   {note}", "dim") for note in notes if note))
+    say()
+    return status
+
+
+def _replay(found: Found, args: Namespace) -> str:
+    """The start of the command that plays the written case."""
+    if len(args.driver) == 2:
+        drivers = [word for command in args.driver for word in ("--driver", command)]
+        words = ["handoff-conformance", "parity", *drivers, "--cases", str(args.out), *["--strict"] * args.strict]
+        return shlex.join(words)
+    repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)
+    driver = next(iter(args.driver), None)
+    return rerun_command(driver=driver, cases=args.out, repeat=RACE_RUNS * repeats, strict=args.strict)
+
+
+def _show_ending(search: Search, statuses: list[str], failed: bool) -> None:
+    for rule, number in search.known.most_common():
+        say((f"passed over in {count(number, 'case')}: {rule}", "dim"))
+    for reason, number in search.unplayable.most_common():
+        say((f"skipped {number:,}: {reason}", "dim"))
+    if search.hellos:
+        say(" against ".join(map(build_name, search.hellos)))
+    warnings = statuses.count("warn")
+    tallies = [count(n, noun) for n, noun in ((len(statuses) - warnings, "finding"), (warnings, "warning")) if n]
+    judged = count(search.played - search.unplayable.total(), "case")
+    summary = f"{judged} from seed {search.seed}: {', '.join(tallies) or 'nothing found'}"
+    say((summary, "bold red" if failed else "bold green"))

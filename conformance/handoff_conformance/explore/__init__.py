@@ -1,0 +1,1 @@
+"""Generating cases, playing them, and shrinking those that fail."""

@@ -1,0 +1,98 @@
+"""The choices behind one generated case, all drawn from Hypothesis."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, TypeVar
+
+from hypothesis import strategies as st
+
+from handoff_conformance.explore import words
+from handoff_conformance.explore.arguments import PARAMETERS
+from handoff_conformance.protocol import Hello
+
+T = TypeVar("T")
+Twist = Literal["names", "texts", "arguments", "blanks", "mishaps", "reasoning", "providers", "races", "endless"]
+
+# In how many cases of 100 each may occur. With all of them in every case, an SDK's commonest fault would hide the rest.
+_TWISTS: dict[Twist, int] = {
+    "names": 25,
+    "texts": 30,
+    "arguments": 35,
+    "blanks": 25,
+    "mishaps": 30,
+    "reasoning": 45,
+    "providers": 35,
+    "races": 40,
+    "endless": 2,
+}
+_NAMES = (
+    *("Billing Team.v2", "two  spaces", " padded ", "UPPER", "camelCase", "kebab-case", "7", "a:b", "a|b", "a/b"),
+    *("Zoë", "İzmir", "東京", "help 🙂", "it's", 'say "hi"', "{name}", "$&", "one\ntwo", "x" * 52, "y" * 53),
+    *("agent", "tools", "messages", "user", "model", "__start__", "__end__", "__proto__", "constructor"),
+)
+_RELATIVES = ("{}_eu", "{}.", "{} 2", "_{}", "transfer_to_{}")
+_WRAPPINGS = (
+    *(" {} ", "{}\n", "\n\n{}", "{}\r\nSecond line.", "{} Zoë, 東京, 🙂", "{} \"Quoted\" \\ 'too'", "{} <b>&amp;</b>"),
+    *("{} {braces} }{", "{} $& $1 \\1 %s", "{}\u2028\x85\ufeff.", '{"note": "{}"}', '["{}", 1.0]'),
+)
+
+
+@cache
+def _below(limit: int) -> st.SearchStrategy[int]:
+    return st.sampled_from(range(limit))
+
+
+class Dice:
+    def __init__(self, draw: st.DrawFn, driver: Hello) -> None:
+        self.draw = draw
+        self.driver = driver
+        self._twists = {twist for twist, percent in _TWISTS.items() if self.chance(percent)}
+        self._sentences = words.Sentences()
+        self._texts: dict[str, list[str]] = defaultdict(list)
+        self._names: list[str] = []
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[self.draw(_below(len(options)))]
+
+    def chance(self, percent: int) -> bool:
+        return self.draw(_below(100)) >= 100 - percent
+
+    def some(self, options: Sequence[T], percent: int) -> list[T]:
+        return [option for option in options if self.chance(percent)]
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        return list(self.draw(st.permutations(items)))
+
+    def twist(self, twist: Twist, percent: int = 100) -> bool:
+        return twist in self._twists and self.chance(percent)
+
+    def feature(self, feature: str, percent: int = 100) -> bool:
+        return feature in self.driver["features"] and self.chance(percent)
+
+    def text(self, kind: str, may_be_blank: bool = False) -> str:
+        if may_be_blank and self.twist("blanks", 30):
+            return self.pick(("", "", " ", "\n"))
+        if self._texts[kind] and kind != "instructions" and self.twist("texts", 15):
+            return self.pick(self._texts[kind])  # an SDK may take the same words for a duplicate
+        wrapping = self.pick(_WRAPPINGS) if self.twist("texts", 50) else "{}"
+        self._texts[kind].append(wrapping.replace("{}", self._sentences.new(kind)))
+        return self._texts[kind][-1]
+
+    def name(self, kind: str) -> str:
+        name = self._awkward_name() if self.twist("names", 45) else ""
+        self._names.append(name if name and name not in self._names else words.plain_name(kind, self._names))
+        return self._names[-1]
+
+    def _awkward_name(self) -> str:
+        if self._names and self.chance(35):
+            other = self.pick(self._names)
+            return self.pick((other.title(), *(pattern.format(other) for pattern in _RELATIVES)))
+        return self.pick(_NAMES) if self.chance(85) else self.draw(st.text(max_size=5))
+
+    def arguments(self) -> words.Json:
+        if self.twist("arguments", 80):
+            names = [self.pick(list(PARAMETERS)[: self.pick((7, 7, None))]) for _ in range(self.pick((1, 2, 3)))]
+        else:
+            names = self.some(["id"], 75)
+        return {name: self.draw(PARAMETERS[name].values) for name in names}

@@ -1,0 +1,20 @@
+"""A generated case, with the way in which it is played."""
+
+from typing import NamedTuple
+
+from handoff_conformance.cases.load import Case
+from handoff_conformance.judge.verdict import skip_reason
+from handoff_conformance.protocol import Hello
+
+
+class Example(NamedTuple):
+    case: Case
+    provider: str
+    stream: bool  # streamed as well as plain
+
+    @property
+    def key(self) -> tuple[str, str, bool]:
+        return self.case.digest, self.provider, self.stream
+
+    def suits(self, driver: Hello) -> bool:
+        return not skip_reason(self.case.plan, self.provider, self.stream, driver)

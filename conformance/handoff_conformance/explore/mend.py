@@ -1,0 +1,169 @@
+"""Making a draft into a case: what dangles is dropped, and what is missing is filled in.
+
+A new draft has no script yet, and a shrunk one has had a piece cut out. One walk through the team serves both.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from handoff_conformance.cases.load import Case
+from handoff_conformance.cases.plan import Plan, Turn
+from handoff_conformance.cases.planner import plan
+from handoff_conformance.cases.script import Script
+from handoff_conformance.cases.team import PLACEHOLDER, Role, Structure, Team, entry_agent, ports
+from handoff_conformance.cases.walk import Walk
+from handoff_conformance.errors import Misfit
+from handoff_conformance.explore import words
+from handoff_conformance.explore.arguments import schema_for
+from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
+from handoff_conformance.explore.words import Json, Sentences
+from handoff_conformance.schemas import FORMAT, validate
+
+Improvise = Callable[[Role, Turn], Json]
+
+PARTS = ("members", "workers", "steps")
+_TOOLS = words.TOOLS | {words.FAILING_TOOL: "Charge a card."}
+
+
+def teams_in(team: Team) -> Iterator[Team]:
+    yield team
+    for part in [*([team["lead"]] if "lead" in team else []), *(part for key in PARTS for part in team.get(key, ()))]:
+        yield from teams_in(part)
+
+
+def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
+    """The case nearest to the draft, which is used up. Raises a Misfit if there is none."""
+    fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, improvise)
+    data = words.renumbered({"format": FORMAT, "description": "A generated case."} | fields)
+    validate(data, "case")
+    return Case("generated", data, plan(data))
+
+
+def _with_team(draft: Json, improvise: Improvise) -> Json:
+    team, sentences = draft["team"], Sentences(draft)
+    _mend_team(team, sentences)
+    structure = Structure(team, list(_TOOLS))
+    made = Plan(structure)
+    script = _Improvised(draft.get("script", {}), made, improvise, sentences)
+    walk = Walk(made, structure, script)
+    turns = []
+    for given in draft["turns"]:
+        conversation = given.get("conversation", "main")
+        earlier = [turn for turn in made.turns if turn.conversation == conversation]
+        if all(turn.ending == "output" for turn in earlier):
+            batch = made.turns[-1].batch if made.turns else -1
+            together = given.get("together") and made.turns and all(turn.batch != batch for turn in earlier)
+            turns.append(_mend_turn(given | {"together": bool(together)}, team, sentences))
+            walk.play(Turn(len(made.turns), conversation, {"user": ""} | turns[-1], batch + (not together)))
+    _pair_holds([reply for replies in script.used.values() for reply in replies])
+    awkward = not all(map(words.is_plain, structure.teams))
+    fields = {"may_refuse": awkward, "team": team, "tools": _tools(made), "turns": turns, "script": script.used}
+    return _filled(fields)
+
+
+def _filled(fields: Json) -> Json:
+    """Without the fields that say no more than their absence would. An empty text does say more."""
+    return {key: value for key, value in fields.items() if value or value == ""}
+
+
+def _mend_team(top: Team, sentences: Sentences) -> None:
+    for team in teams_in(top):
+        if any(team.get(key) == [] for key in PARTS):
+            raise Misfit("team", "it has no parts")
+        if names := [member["name"] for member in team.get("members", ())]:
+            team["entry"] = team["entry"] if team["entry"] in names else names[0]
+            edges = dict.fromkeys(tuple(edge) for edge in team["edges"] if len(set(edge) & set(names)) == 2)
+            team["edges"] = list(map(list, edges))
+    fed = _mend_wires(top) if top["kind"] == "flow" else {}
+    for team in teams_in(top):
+        if team["kind"] == "agent":
+            inputs = team["inputs"] = fed.get(team["name"], [])
+            text = team.get("instructions") or sentences.new("instructions")
+            for port in set(PLACEHOLDER.findall(text)) - set(inputs):
+                text = text.replace(f" Mind {{{{{port}}}}}.", "")
+            team |= {"instructions": text, "tools": list(dict.fromkeys(team.get("tools", ())))}
+        for key in ("tools", "inputs", "outputs", "data"):
+            if not team.get(key, True):
+                del team[key]
+
+
+def _mend_wires(flow: Team) -> dict[str, list[str]]:
+    """Drop the data edges that have lost an end, and return the inputs that each agent is still fed."""
+    sources = {f"inputs.{name}" for name in flow.get("inputs", ())}
+    sources |= {f"{step['name']}.{port}" for step in flow["steps"] for port in ports(step)["outputs"]}
+    takers = {
+        f"{step['name']}.{port}": (entry_agent(step)["name"], port)
+        for step in flow["steps"]
+        for port in ports(step)["inputs"]
+    }
+    flow["data"] = [edge for edge in flow.get("data", ()) if edge[0] in sources and edge[1] in takers]
+    fed = defaultdict(list)
+    for agent, port in (takers[target] for _, target in flow["data"]):
+        fed[agent].append(port)
+    return fed
+
+
+def _mend_turn(turn: Json, team: Team, sentences: Sentences) -> Json:
+    values = turn.get("inputs", {})
+    inputs = {name: values[name] if name in values else sentences.new("input") for name in team.get("inputs", ())}
+    if not turn.get("user") and not (team["kind"] == "flow" and turn.get("user") == ""):
+        turn["user"] = sentences.new("user")
+    return _filled(turn | {"inputs": inputs})
+
+
+def _pair_holds(replies: list[Json]) -> None:
+    for key, other in (("after", "label"), ("label", "after")):
+        for reply in replies:
+            if key in reply and all(reply[key] != partner.get(other) for partner in replies):
+                del reply[key]
+
+
+def _tools(made: Plan) -> Json:
+    tools = {}
+    for name in dict.fromkeys(name for role in made.roles.values() for name in role.tools):
+        calls = [action.args for action in made.actions if action.target == name and action.fate != "unknown"]
+        error = {"error": words.ERROR} if name == words.FAILING_TOOL else {}
+        tools[name] = {"description": _TOOLS[name], "parameters": schema_for(calls), **error}
+    return tools
+
+
+class _Improvised(Script):
+    """Gives the draft's replies while they last and new ones after that, and keeps those that were asked for."""
+
+    def __init__(self, given: dict[str, list[Json]], made: Plan, improvise: Improvise, sentences: Sentences) -> None:
+        super().__init__({"tools": {name: {"error": words.ERROR} for name in _TOOLS}}, made.roles)
+        self.used: dict[str, list[Json]] = {}
+        self._given = given
+        self._made = made
+        self._improvise = improvise
+        self._sentences = sentences
+
+    def take(self, agent: str, held: list[str], why: str) -> tuple[Json, str]:
+        role, turn, used = self._made.roles[agent], self._made.turns[-1], self.used.setdefault(agent, [])
+        if not (used and used[-1].get("repeat")):
+            if sum(not step.reply.get("repeat") for step in turn.steps) == MAX_CALLS_A_TURN:
+                raise Misfit("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
+            given = self._given.get(agent)
+            used.append(self._mend_reply(role, given.pop(0) if given else self._improvise(role, turn)))
+        return used[-1], f"{agent}[{len(used)}]"
+
+    def _mend_reply(self, role: Role, reply: Json) -> Json:
+        known = {words.MADE_UP, *(other.member for other in self._made.roles.values())}
+        calls = [
+            self._mend_call(role, call)
+            for call in (reply.get("calls", ()) if role.tools or role.targets else ())
+            if "tool" in call or call.get("handoff", call.get("delegate")) in known
+        ]
+        if not (calls or reply.keys() & {"text", "status"}):
+            reply["text"] = self._sentences.new("text")
+        return _filled(reply | {"calls": calls})
+
+    def _mend_call(self, role: Role, call: Json) -> Json:
+        if "delegate" in call and "task" not in call:
+            call["task"] = self._sentences.new("task")
+        if call.get("tool") in words.TOOLS.keys() & role.tools and "result" not in call:
+            call["result"] = self._sentences.new("result")
+        if "raw_args" in call and json.loads(call["raw_args"] or "{}") != call.get("args", {}):
+            call["raw_args"] = json.dumps(call.get("args", {}))
+        return _filled(call)

@@ -1,0 +1,91 @@
+"""Drawing each reply at the moment when the walk through the team asks for it."""
+
+import json
+
+from handoff_conformance.cases.plan import Plan, Turn
+from handoff_conformance.cases.team import Role
+from handoff_conformance.explore import words
+from handoff_conformance.explore.dice import Dice
+from handoff_conformance.explore.words import Json
+
+MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
+# A turn winds down once it is bound to make this many model calls, which leaves room for the way out of a graph.
+_ENOUGH = 7
+
+
+class Replies:
+    def __init__(self, dice: Dice, team: Json) -> None:
+        self._dice = dice
+        self._steps = len(team.get("steps", [team]))
+        self._members = [member["name"] for member in team.get("members", ())]
+        self._results: dict[str, str] = {}
+
+    def __call__(self, role: Role, turn: Turn) -> Json:
+        dice = self._dice
+        if not role.workers and (role.siblings or role.tools) and dice.twist("endless"):
+            return {"calls": [self._transfer(role) if role.siblings else self._tool(role)], "repeat": True}
+        if turn.steps and dice.twist("mishaps", 10):
+            return {"status": dice.pick((400, 403))}
+        calls = self._calls(role, _ENOUGH - self._bound_to(turn)) if dice.chance(65 if turn.steps else 92) else []
+        if role.group == "graph" and len(role.siblings) == 1 and not calls and not dice.feature("fall-through"):
+            calls = [self._transfer(role)]
+        reply: Json = {"reasoning": dice.text("reasoning")} if dice.twist("reasoning", 60) else {}
+        if not calls or dice.chance(45):
+            reply["text"] = dice.text("text", may_be_blank=True)
+        return reply | {"calls": calls}
+
+    def _bound_to(self, turn: Turn) -> int:
+        """The model calls that the turn has made, and those that its replies so far oblige it to make."""
+        tasks = sum(action.fate in ("delegates", "worker-fails") for step in turn.steps for action in step.actions)
+        return self._steps + tasks + sum(bool(step.actions) or step.via == "fall-through" for step in turn.steps)
+
+    def _calls(self, role: Role, room: int) -> list[Json]:
+        dice = self._dice
+        makers = [self._tool] * bool(role.tools) + [self._transfer] * bool(role.siblings)
+        makers += [self._delegation] * 2 * bool(role.workers)
+        calls: list[Json] = []
+        for _ in range(min(room, dice.pick((1, 1, 2, 2, 3, 4))) if makers else 0):
+            call = self._made_up(role) if dice.twist("mishaps", 15) else dice.pick(makers)(role)
+            if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):
+                calls.append(call)
+        # Whether a hand-off beats a delegation is the spec's own choice.
+        if "swarm" not in dice.driver.get("exact", ["swarm"]) and any("handoff" in call for call in calls):
+            return [call for call in calls if "delegate" not in call]
+        return calls
+
+    def _tool(self, role: Role) -> Json:
+        dice = self._dice
+        call: Json = {"tool": dice.pick(role.tools), "args": dice.arguments()}
+        if call["tool"] != words.FAILING_TOOL:
+            # Equal calls may run at once, and then only their results' being equal lets them be matched.
+            key = json.dumps(call, sort_keys=True)
+            if key not in self._results:
+                self._results[key] = dice.text("result", may_be_blank=True)
+            call["result"] = self._results[key]
+        if dice.twist("arguments", 30):
+            call["raw_args"] = json.dumps(call["args"], indent=dice.pick((None, 1))) if call["args"] else ""
+        return call
+
+    def _transfer(self, role: Role) -> Json:
+        call = {"handoff": self._dice.pick(list(role.siblings))}
+        return call | ({"raw_args": self._dice.pick(("", "{ }"))} if self._dice.twist("arguments", 15) else {})
+
+    def _delegation(self, role: Role) -> Json:
+        task = self._dice.pick(("", " \n")) if self._dice.twist("mishaps", 15) else self._dice.text("task")
+        return {"delegate": self._dice.pick(list(role.workers)), "task": task}
+
+    def _made_up(self, role: Role) -> Json:
+        """A call to what does not exist, or is another agent's."""
+        tools = [{"tool": name} for name in (words.MADE_UP, *words.TOOLS) if name not in role.tools]
+        strangers = [name for name in self._members if words.is_plain(name) and name not in role.siblings]
+        transfers = [{"handoff": name} for name in (words.MADE_UP, *strangers)] if role.siblings else []
+        tasks = [{"delegate": words.MADE_UP, "task": self._dice.text("task")}] if role.workers else []
+        return self._dice.pick([*tools[:2], *transfers, *tasks])
+
+
+def reverse_workers(dice: Dice, made: Plan) -> None:
+    """Hold some first workers' answers until the last worker's has gone out."""
+    for step in made.steps:
+        ends = [action.awaits[-1].reply for action in step.actions if action.awaits]
+        if len(ends) > 1 and not any("repeat" in end for end in ends) and dice.chance(30):
+            ends[0]["after"] = ends[-1]["label"] = f"last_of_{step.index}"

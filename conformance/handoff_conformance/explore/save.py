@@ -1,0 +1,32 @@
+"""Writing what was found as an ordinary case file."""
+
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from handoff_conformance.explore.search import ERROR, Found
+from handoff_conformance.files import encode, layout, write_file
+from handoff_conformance.spec import REQUIREMENTS
+
+
+def save(found: Found, folder: Path) -> Path:
+    """The file is named after the rule, with a number if another case has that name."""
+    covers = {"covers": [found.rule]} if found.rule in REQUIREMENTS else {}
+    data = found.example.case.data
+    text = layout({"format": data["format"], "description": "", **covers} | data | {"description": _describe(found)})
+    for number in count(1):
+        path = folder / f"{found.rule}{f'-{number}' if number > 1 else ''}.json"
+        if not (path.exists() or path.is_symlink()):
+            write_file(path, text)
+            break
+        with suppress(OSError):
+            if path.is_file() and path.read_bytes() == encode(text):
+                break
+    return path
+
+
+def _describe(found: Found) -> str:
+    result = found.result
+    messages = (finding["message"] for finding in result["findings"] if finding["rule"] == found.rule)
+    what = result["reason"] if found.rule == ERROR else next(messages)
+    return f"Found by explore, on {result['provider']}{', streamed' if result['stream'] else ''}: {what.rstrip('.')}."

@@ -1,0 +1,133 @@
+"""The search: play examples, and keep the smallest one for each rule that is broken."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
+
+from handoff_conformance.explore.example import Example
+from handoff_conformance.explore.generate import examples
+from handoff_conformance.explore.shrink import size, smaller
+from handoff_conformance.explore.subject import Subject
+from handoff_conformance.protocol import Hello
+from handoff_conformance.results import RACE_RUNS, Result
+from handoff_conformance.runner.settings import Settings
+
+# In place of a rule, for a case that a driver could not finish.
+ERROR = "error"
+# For one finding. It matters where every try costs a restart of the driver, or a timeout.
+SHRINK_SECONDS = 120
+# A fault that shows in this many plays running is taken to show always.
+_STEADY_PLAYS = 8
+
+
+@dataclass
+class Found:
+    rule: str
+    example: Example
+    result: Result  # of the play that showed it
+    shrunk: bool = False  # no smaller example shows it
+    shows: Literal["always", "sometimes", "not alone"] | None = None  # None until it has been replayed
+
+
+@dataclass
+class Search:
+    builds: list[Settings]
+    seed: int
+    passed_over: set[str] = field(default_factory=set)
+    hellos: list[Hello] = field(default_factory=list)
+    found: dict[str, Found] = field(default_factory=dict)
+    played: int = 0
+    unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
+    known: Counter[str] = field(default_factory=Counter)  # cases that break a rule which is passed over
+
+    async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None]) -> None:
+        """Whenever it is cancelled, `found` holds the smallest examples so far."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as clock, Subject.start(self.builds) as self._subject:
+                self.hellos = self._subject.builds
+                if budget:
+                    clock.reschedule(asyncio.get_running_loop().time() + budget)
+                with closing(examples(self._subject.driver, self.seed)) as stream:
+                    await self._explore(islice(stream, limit), lambda: progress(self.played, limit))
+
+    async def _explore(self, stream: Iterator[Example], advance: Callable[[], None]) -> None:
+        earlier: tuple[Example, list[Result]] | None = None
+        for example in stream:
+            # Races are looked for across many cases, so two runs of each are enough.
+            results = await self._play(self._subject, example, 2 if example.case.plan.invites_race else 1)
+            if earlier:  # a result turns into an error if the SDK goes on calling after its case
+                self._note(*earlier)
+            earlier = example, results
+            self.played += 1
+            self.known.update(_broken(results).keys() & self.passed_over)
+            if all(result["status"] == "skip" for result in results):
+                self.unplayable[results[0]["reason"]] += 1
+            advance()
+            while found := next((found for found in self.found.values() if not found.shows), None):
+                await self._settle(found)
+
+    async def _play(self, subject: Subject, example: Example, repeat: int) -> list[Result]:
+        results = await subject.play(example, repeat)
+        self._note(example, results)
+        return results
+
+    def _note(self, example: Example, results: list[Result]) -> None:
+        """Any play may show a new rule, or a smaller example for one that is waiting to be shrunk."""
+        driver = self._subject.driver
+        for rule, result in _broken(results).items():
+            if rule not in self.passed_over:
+                found = self.found.setdefault(rule, Found(rule, example, result))
+                alike = rule != ERROR or result["reason"] == found.result["reason"]
+                if alike and not found.shows and size(example, driver) < size(found.example, driver):
+                    found.example, found.result = example, result
+
+    async def _shows(self, subject: Subject, example: Example, rule: str, tries: int = 1) -> bool:
+        for _ in range(tries):
+            if rule in _broken(await self._play(subject, example, 2 if rule == "run.deterministic" else 1)):
+                return True
+        return False
+
+    async def _settle(self, found: Found) -> None:
+        deadline = time.monotonic() + SHRINK_SECONDS
+        await self._shrink(found, 1, deadline)
+        plays = 0 if found.rule == ERROR else _STEADY_PLAYS
+        steady = all([await self._shows(self._subject, found.example, found.rule) for _ in range(plays)])
+        if not steady:  # so a smaller example may have passed by luck
+            await self._shrink(found, RACE_RUNS, deadline)
+        # A warm driver may owe the fault to an earlier case, and the replay will start a new one.
+        async with Subject.start(self.builds) as fresh:
+            if steady and await self._shows(fresh, found.example, found.rule):
+                found.shows = "always"
+            else:
+                recurs = await self._shows(fresh, found.example, found.rule, RACE_RUNS)
+                found.shows = "sometimes" if recurs else "not alone"
+
+    async def _shrink(self, found: Found, tries: int, deadline: float) -> None:
+        found.shrunk = False
+        tried = set()
+        while not found.shrunk:
+            start = found.example
+            for candidate in smaller(start, self._subject.driver):
+                if time.monotonic() > deadline:
+                    return
+                if candidate.key not in tried:
+                    tried.add(candidate.key)
+                    await self._shows(self._subject, candidate, found.rule, tries)
+                    if found.example is not start:
+                        break
+            else:
+                found.shrunk = True
+
+
+def _broken(results: list[Result]) -> dict[str, Result]:
+    """Each rule that is broken, with the first result that shows it."""
+    broken: dict[str, Result] = {}
+    for result in results:
+        for rule in [ERROR] if result["status"] == "error" else [finding["rule"] for finding in result["findings"]]:
+            broken.setdefault(rule, result)
+    return broken

@@ -1,0 +1,176 @@
+"""The examples that are one step smaller than a given one.
+
+Hypothesis shrinks the choices behind a case, and takes thousands of plays to do so, each of which must fail the same
+way every time. Cutting the case itself takes dozens, and a race costs only a retry.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from functools import reduce
+from itertools import permutations
+from operator import getitem
+from typing import Any
+
+from handoff_conformance.cases.plan import MISHAPS
+from handoff_conformance.errors import Misfit
+from handoff_conformance.explore import words
+from handoff_conformance.explore.example import Example
+from handoff_conformance.explore.mend import PARTS, mend, teams_in
+from handoff_conformance.explore.words import Json
+from handoff_conformance.protocol import Hello
+
+Path = tuple[str | int, ...]
+
+# Fields that a case cannot lose, and that `mend` does not fill in.
+_NEEDED = {*PARTS, "team", "turns", "messages", "kind", "name", "entry", "edges", "lead", "tool", "handoff", "delegate"}
+_FREE_FORM = ("args", "script")  # their keys are not fields
+
+
+def size(example: Example, driver: Hello) -> tuple[int, ...]:
+    made = example.case.plan
+    text = json.dumps(example.case.data)
+    return (
+        len(made.roles),
+        len(made.steps),
+        len(made.actions),
+        sum(action.fate in MISHAPS for action in made.actions),
+        len(made.pinned),
+        sum(not words.is_plain(name) for name in made.structure.teams) if made.structure else 0,
+        # A plain sentence weighs less than any other text, an empty one included.
+        len(words.PLAIN.sub("\0", text).replace('"\0"', "")),
+        example.stream,
+        driver["providers"].index(example.provider),
+    )
+
+
+def smaller(example: Example, driver: Hello) -> Iterator[Example]:
+    """The boldest cuts come first."""
+    limit = size(example, driver)
+    for candidate in _neighbours(example, driver):
+        if size(candidate, driver) < limit and candidate.suits(driver):
+            yield candidate
+
+
+def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
+    yield example._replace(stream=False)
+    data = example.case.data
+    draft: Json = {key: data[key] for key in ("team", "turns", "script", "messages") if key in data}
+    for changed in _edits(draft):
+        with suppress(Misfit):
+            yield example._replace(case=mend(deepcopy(changed)))
+    for provider in driver["providers"]:
+        yield example._replace(provider=provider)
+        if provider in example.case.plan.pinned:  # so that the pin can go
+            unpinned = deepcopy(draft)
+            for team in teams_in(unpinned["team"]):
+                if team.get("provider") == provider:
+                    del team["provider"]
+            yield Example(mend(unpinned), provider, example.stream)
+
+
+def _edits(draft: Json) -> Iterator[Json]:
+    places = sorted(_places(draft, ()), key=lambda place: len(place[0]))
+    if "team" in draft:
+        yield from _hoists(draft, places)
+    for path, _ in places:
+        if _may_go(path):
+            yield _without(draft, path)
+    if "team" in draft:
+        yield from _bypasses(draft)
+        yield from _renamings(draft)
+    for path, value in places:
+        for simpler in _simpler(path, value):
+            yield _with(draft, path, simpler)
+
+
+def _places(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    if isinstance(value, dict | list) and path[-2:-1] not in (("edges",), ("data",)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*path, key), item
+            yield from _places(item, (*path, key))
+
+
+def _may_go(path: Path) -> bool:
+    return path[-1] not in _NEEDED or "args" in path[2:-1] or (len(path) == 2 and path[0] in _FREE_FORM)
+
+
+def _simpler(path: Path, value: Any) -> Iterator[Any]:
+    if isinstance(value, str) and (plain := words.PLAIN.search(value)):
+        yield plain[0]
+    elif "args" in path[2:-1]:
+        yield type(value)()
+        if isinstance(value, str):
+            yield from (value[:index] + value[index + 1 :] for index in range(len(value)))
+    elif path[-1] in ("content", "user") and isinstance(value, list):
+        yield from (part["text"] for part in value if part["type"] == "text")
+    elif path[-1] == "history":  # a call and its result can only go together
+        yield from (value[:start] + value[end:] for start in range(len(value)) for end in range(start + 2, len(value)))
+    elif isinstance(value, dict) and "calls" in value and path[0] == "turns":
+        yield {key: item for key, item in value.items() if key != "calls"}
+
+
+def _with(draft: Json, path: Path, value: Any) -> Json:
+    copy = deepcopy(draft)
+    holder: Any = reduce(getitem, path[:-1], copy)  # type: ignore[arg-type]
+    holder[path[-1]] = value
+    return copy
+
+
+def _without(draft: Json, path: Path) -> Json:
+    copy = deepcopy(draft)
+    holder: Any = reduce(getitem, path[:-1], copy)  # type: ignore[arg-type]
+    del holder[path[-1]]
+    return copy
+
+
+def _hoists(draft: Json, places: list[tuple[Path, Any]]) -> Iterator[Json]:
+    """A team gives way to one of its own parts."""
+    for path, team in places:
+        if path[0] == "team" and isinstance(team, dict):
+            for part in list(teams_in(team))[1:]:
+                yield _renamed(_with(draft, path, part), team["name"], part["name"])
+
+
+def _bypasses(draft: Json) -> Iterator[Json]:
+    """One member or worker takes another's place, with its own replies or with the other's."""
+    for team in teams_in(draft["team"]):
+        key = "workers" if team["kind"] == "manager" else "members"
+        for gone, heir in permutations(team.get(key, ()), 2):
+            copy = deepcopy(draft)
+            parent = next(other for other in teams_in(copy["team"]) if other["name"] == team["name"])
+            parent[key].remove(gone)
+            own = copy["script"].pop(gone["name"], [])
+            yield (merged := _renamed(copy, gone["name"], heir["name"]))
+            if own and heir["kind"] == "agent":
+                yield _with(merged, ("script", heir["name"]), [*merged["script"].get(heir["name"], ()), *own])
+
+
+def _renamings(draft: Json) -> Iterator[Json]:
+    teams = {team["name"]: team for team in teams_in(draft["team"])}
+    for name, team in teams.items():
+        if not words.is_plain(name):
+            yield _renamed(draft, name, words.plain_name(team["kind"], teams))
+    first, *others = (*words.TOOLS, words.FAILING_TOOL)
+    for tool in others:
+        yield json.loads(json.dumps(draft).replace(f'"{tool}"', f'"{first}"'))
+
+
+def _renamed(draft: Json, old: str, new: str) -> Json:
+    def swap(name: str) -> str:
+        return new if name == old else name
+
+    def swap_step(end: str) -> str:
+        step, _, port = end.rpartition(".")
+        return f"{swap(step)}.{port}"
+
+    copy = deepcopy(draft)
+    copy["script"] = {swap(agent): replies for agent, replies in copy["script"].items()}
+    calls = [call for replies in copy["script"].values() for reply in replies for call in reply.get("calls", ())]
+    for holder in (*teams_in(copy["team"]), *calls):
+        holder |= {key: swap(holder[key]) for key in ("name", "entry", "handoff", "delegate") if key in holder}
+        for key, rename in (("edges", swap), ("data", swap_step)):
+            if key in holder:
+                holder[key] = [list(map(rename, edge)) for edge in holder[key]]
+    return copy
