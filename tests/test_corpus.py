@@ -84,6 +84,12 @@ def test_each_refused_case_has_a_twin_that_must_run(cases):
     assert [twin for twin in twins if cases[twin].plan.may_refuse or not cases[twin].plan.steps] == []
 
 
+def test_a_case_with_an_awkward_name_lets_an_sdk_refuse_it(cases):
+    strict = [case for case in cases.values() if case.plan.structure and not case.plan.may_refuse]
+    names = [(case.id, name) for case in strict for name in case.plan.structure.teams]
+    assert [(case_id, name) for case_id, name in names if not PLAIN_NAME.fullmatch(name)] == []
+
+
 def test_a_turn_takes_at_most_ten_model_calls(cases):
     turns = [(case.id, turn) for case in cases.values() for turn in case.plan.turns if turn.ending != "endless"]
     assert [case_id for case_id, turn in turns if len(turn.steps) > 10] == []
