@@ -8,6 +8,7 @@ from handoff_conformance.cases.texts import Finder, Said, Scope
 from handoff_conformance.messages import Call, Message
 from handoff_conformance.transcript import Via
 
+Need = Literal["required", "optional", "unwanted"]
 Fate = Literal[
     "runs",  # an ordinary call
     "raises",
@@ -49,7 +50,7 @@ class Sight(NamedTuple):
 
     said: Said
     rule: str
-    need: Literal["required", "optional", "unwanted"]
+    need: Need
 
 
 @dataclass(eq=False, repr=False)  # steps link to one another, and a repr would follow every path

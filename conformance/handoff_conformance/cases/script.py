@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from handoff_conformance.cases import wording
-from handoff_conformance.cases.plan import Action
+from handoff_conformance.cases.plan import Action, Sight
 from handoff_conformance.cases.team import Role
 from handoff_conformance.difference import plain_numbers, same
 from handoff_conformance.errors import Misfit
@@ -60,13 +60,14 @@ class Script:
                     taken.add(call["id"])
         return taken
 
-    def take(self, agent: str, held: list[str], why: str) -> tuple[Reply, str]:
+    def take(self, agent: str, sights: list[Sight], why: str) -> tuple[Reply, str]:
         """The agent's next reply and its place, for a request that holds these texts."""
         replies, left = self._replies.get(agent, []), self._left.get(agent)
         if not left:
             raise Misfit(place(["script", agent]), f"{quote(agent)} has no reply left for when {why}")
         index = left[0]
         if "when" in replies[index]:
+            held = [sight.said.text for sight in sights if sight.need != "unwanted"]
             fitting = (i for i in left if "when" in replies[i] and any(replies[i]["when"] in text for text in held))
             index = next(fitting, index)
         if not replies[index].get("repeat"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from handoff_conformance.cases.plan import Action, Sight
+from handoff_conformance.cases.plan import Action, Need, Sight
 from handoff_conformance.cases.texts import Kind, Said, Scope
 from handoff_conformance.messages import Call
 
@@ -20,7 +20,7 @@ _OPTIONAL: set[Kind] = {"error", "argument", "reasoning"}
 
 
 class Mark(NamedTuple):
-    said: int
+    sights: int
     calls: int
 
 
@@ -28,27 +28,29 @@ class Mark(NamedTuple):
 class Thread:
     scope: Scope = ()
     path: tuple[str, ...] = ()
-    said: list[Said] = field(default_factory=list)
-    calls: list[Action | Call] = field(default_factory=list)
+    kept: list[Sight] = field(default_factory=list)
     dropped: list[Sight] = field(default_factory=list)  # what the spec, by its own choice, leaves behind
-    outputs: set[Said] = field(default_factory=set)
+    calls: list[Action | Call] = field(default_factory=list)
     active: dict[str, str] = field(default_factory=dict)  # for each swarm, the member that answered last
 
+    def add(self, said: Said) -> None:
+        need: Need = "optional" if said.kind in _OPTIONAL else "required"
+        self.kept.append(Sight(said, _RULES.get(said.kind, "context.kept"), need))
+
+    def end_turn(self, has_output: bool) -> None:
+        """Of a turn that is over, only the user's part and the output have to stay."""
+        for index, (said, rule, _) in enumerate(self.kept):
+            if rule != "run.turns":
+                stays = said.kind in ("user", "image") or (has_output and index == len(self.kept) - 1)
+                self.kept[index] = Sight(said, "run.turns", "required" if stays else "optional")
+
     def mark(self) -> Mark:
-        return Mark(len(self.said), len(self.calls))
+        return Mark(len(self.kept), len(self.calls))
 
     def drop(self, start: Mark, end: Mark, rule: str) -> None:
-        self.dropped += [Sight(said, rule, "unwanted") for said in self.said[start.said : end.said]]
-        del self.said[start.said : end.said], self.calls[start.calls : end.calls]
+        self.dropped += [Sight(sight.said, rule, "unwanted") for sight in self.kept[start.sights : end.sights]]
+        del self.kept[start.sights : end.sights], self.calls[start.calls : end.calls]
 
-    def sights(self, agent: str, turn: int) -> list[Sight]:
-        sights = [*(self._sight(said, turn) for said in self.said), *self.dropped]
+    def sights(self, agent: str) -> list[Sight]:
+        sights = self.kept + self.dropped
         return [sight for sight in sights if sight.said.kind != "reasoning" or sight.said.speaker == agent]
-
-    def _sight(self, said: Said, turn: int) -> Sight:
-        if said.turn == turn:
-            return Sight(
-                said, _RULES.get(said.kind, "context.kept"), "optional" if said.kind in _OPTIONAL else "required"
-            )
-        lasts = said.kind in ("user", "image") or said in self.outputs
-        return Sight(said, "run.turns", "required" if lasts else "optional")

@@ -36,7 +36,7 @@ class Chain:
     previous: Step | None = None
     needs: list[Step] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
-    fed: list[Said] = field(default_factory=list)
+    fed: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     endless: bool = False
 
@@ -75,14 +75,12 @@ class Walk:
             chain = self._run(team, Chain(thread, "start"))
         if chain.output is None:
             turn.ending = "endless" if chain.endless else "failure"
-        elif chain.output.strip():
-            thread.outputs.add(thread.said[-1])
         turn.output = chain.output or ""
+        thread.end_turn(has_output=bool(turn.output.strip()))
 
     def _flow(self, flow: Team, thread: Thread) -> Chain:
         self._turn.spans.append(Span("flow", flow["name"], ()))
         values = {f"inputs.{name}": value for name, value in self._turn.params.get("inputs", {}).items()}
-        outputs: dict[str, Said] = {}
         sources = {target: source for source, target in flow.get("data", ())}
         chain = Chain(thread, "step")
         for step in flow["steps"]:
@@ -91,13 +89,11 @@ class Walk:
             wires = {port: sources[f"{step['name']}.{port}"] for port in ports(step)["inputs"]}
             chain = Chain(thread, "step", (flow["name"],), chain.previous, chain.needs)
             chain.inputs = {port: values[source] for port, source in wires.items()}
-            chain.fed = [outputs[source] for source in wires.values() if source in outputs]
+            chain.fed = [values[source].strip() for source in wires.values() if not source.startswith("inputs.")]
             if self._run(step, chain).output is None:
                 break
             for port in ports(step)["outputs"]:
                 values[f"{step['name']}.{port}"] = chain.steps[-1].text
-                if chain.steps[-1].text.strip():
-                    outputs[f"{step['name']}.{port}"] = thread.said[-1]
         return chain
 
     def _run(self, team: Team, chain: Chain) -> Chain:
@@ -160,9 +156,8 @@ class Walk:
         source = quote(chain.previous.agent) if chain.previous else ""
         instructions = PLACEHOLDER.sub(lambda match: chain.inputs[match[1]], role.agent["instructions"])
         sights = [Sight(said, "context.own-instructions", "required") for said in self._instruct(role, instructions)]
-        sights += thread.sights(role.name, turn.index)
-        held = [sight.said.text for sight in sights if sight.need != "unwanted"]
-        reply, at = self._script.take(role.name, held, _WHY[chain.via].format(source=source))
+        sights += thread.sights(role.name)
+        reply, at = self._script.take(role.name, sights, _WHY[chain.via].format(source=source))
         step = Step(
             index=len(self.plan.steps),
             role=role,
@@ -178,7 +173,7 @@ class Walk:
             visit=visit,
             reply=reply,
             place=at,
-            fed=[said.text for said in chain.fed] if role.agent.get("inputs") else [],
+            fed=chain.fed if role.agent.get("inputs") else [],
             actions=self._script.actions(role, reply, at),
         )
         if chain.steps:
@@ -232,7 +227,7 @@ class Walk:
     ) -> None:
         if text.strip():
             said = Said(text.strip(), kind, at, by, self._turn.index, thread.scope, call_id, glued)
-            thread.said.append(said)
+            thread.add(said)
             self.plan.said.append(said)
 
     def _hear(self, thread: Thread) -> None:

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from faults.registry import command
+from stories import desk, lone, read, save, statuses
+
+FAULTY, SOUND = command("source-runs-again"), command()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "baseline.json"
+
+
+@pytest.fixture
+def check(cli, tmp_path, path):
+    cases = save(tmp_path / "cases", graph=desk(), swarm=desk("swarm"), lone=lone())
+    return lambda driver, *more: cli("check", "--driver", driver, "--cases", cases, "--baseline", path, *more)
+
+
+def edit(path, change):
+    baseline = read(path)
+    change(baseline)
+    path.write_text(json.dumps(baseline))
+
+
+def listed(path):
+    return {entry["case"] for entry in read(path)["entries"]}
+
+
+def test_known_failures_still_run_and_keep_the_check_green(check, path, tmp_path):
+    assert check(FAULTY, "--update-baseline").status == 0
+    assert check(FAULTY, "--json", tmp_path / "r.json").status == 0
+    assert statuses(tmp_path / "r.json") == {"graph": "known", "lone": "pass", "swarm": "known"}
+    entry = {"case": "graph", "provider": "openai-chat", "stream": False, "rule": "handoff.source-stops", "reason": ""}
+    assert entry in read(path)["entries"]
+
+
+def test_another_rule_in_a_known_case_fails(check):
+    check(FAULTY, "--update-baseline")
+    ran = check(command("tool-skipped-beside-transfer"))
+    assert ran.status == 1
+    assert "FAIL graph" in ran.out
+
+
+def test_an_entry_that_passes_fails_until_it_is_removed(check, path):
+    check(FAULTY, "--update-baseline")
+    ran = check(SOUND)
+    assert ran.status == 1
+    assert "handoff.source-stops in graph on openai-chat no longer fails" in ran.out
+    assert check(SOUND, "--update-baseline").status == 0
+    assert not listed(path)
+
+
+def test_an_update_keeps_reasons_and_bytes(check, path):
+    check(FAULTY, "--update-baseline")
+    edit(path, lambda baseline: baseline["entries"][0].update(reason="Routing é"))
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-16"))
+    check(FAULTY, "--update-baseline")
+    written = path.read_bytes()
+    assert read(path)["entries"][0]["reason"] == "Routing é"
+    check(FAULTY, "--update-baseline")
+    assert path.read_bytes() == written
+
+
+@pytest.mark.parametrize("narrowing", [("--case", "graph"), ("--shard", "1/2"), ("--provider", "openai-chat")])
+def test_a_filtered_update_removes_nothing(check, path, narrowing):
+    check(FAULTY, "--update-baseline")
+    check(SOUND, "--update-baseline", *narrowing)
+    assert listed(path) == {"graph", "swarm"}
+
+
+def test_a_deleted_case_is_noticed_but_the_built_in_ones_are_left_alone(check, path, tmp_path):
+    check(FAULTY, "--update-baseline")
+    edit(path, lambda baseline: baseline["entries"].append(baseline["entries"][0] | {"case": "handoff/chain"}))
+    (tmp_path / "cases" / "swarm.json").unlink()
+    assert "in swarm on openai-chat is no longer run" in check(FAULTY).out
+    check(FAULTY, "--update-baseline")
+    assert listed(path) == {"graph", "handoff/chain"}
+
+
+@pytest.mark.parametrize(("field", "name"), [("providers", "gemini"), ("features", "stream")])
+def test_declaring_less_fails(check, path, field, name):
+    check(SOUND, "--update-baseline")
+    edit(path, lambda baseline: baseline["declared"][field].append(name))
+    ran = check(SOUND)
+    assert ran.status == 1
+    assert f"no longer declares {name}" in ran.out
+
+
+def test_a_race_is_flaky_and_never_goes_stale(cli, path):
+    def check(driver, *more):
+        return cli("check", "--driver", driver, "--case", "handoff/two-transfers", "--baseline", path, *more)
+
+    check(command("racing-transfers"), "--update-baseline")
+    flaky = {entry["rule"] for entry in read(path)["entries"] if entry["flaky"]}
+    assert flaky == {"handoff.first-wins", "run.deterministic"}
+    assert check(command("racing-transfers")).status == check(SOUND).status == 0
+
+
+def test_a_broken_baseline_is_not_overwritten(check, path):
+    path.write_text('{"format": 1, "entries": [],}')
+    assert check(FAULTY, "--update-baseline").status == 2
+    assert path.read_text() == '{"format": 1, "entries": [],}'

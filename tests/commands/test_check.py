@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pytest
+
+from faults.registry import command
+from handoff_conformance.cli.arguments import PROVIDER_NAMES
+from handoff_conformance.results import load_results
+from handoff_conformance.standin.providers import PROVIDERS
+from stories import desk, lone, read, save, statuses
+
+SOUND = ("--driver", command())
+
+
+def test_a_failure_names_the_rule_and_its_command_repeats_it(cli):
+    ran = cli("check", "--driver", command("last-transfer-wins"), "--case", "handoff/t[wo]*")
+    assert ran.status == 1
+    assert "FAIL handoff/two-transfers" in ran.out
+    assert "handoff.first-wins   baggage, request 1: it runs, though the first transfer was to rebooking" in ran.out
+    rerun = next(line for line in ran.out.splitlines() if "rerun:" in line).split("handoff-conformance ", 1)[1]
+    again = subprocess.run(f"{sys.executable} -m handoff_conformance {rerun}", shell=True, capture_output=True)
+    assert again.returncode == 1
+    assert again.stdout.endswith(b"0 passed, 1 failed\n")
+
+
+def test_saved_results_fit_their_schema_whatever_the_number_of_jobs(cli, tmp_path):
+    def verdicts(jobs):
+        cli("check", "--driver", command("source-runs-again"), "--jobs", jobs, "--json", tmp_path / "r.json")
+        return [(r["case"], r["status"], r["findings"]) for r in load_results(tmp_path / "r.json")["results"]]
+
+    assert verdicts(1) == verdicts(3)
+
+
+def test_a_warning_fails_only_under_strict(cli):
+    check = ("check", "--driver", command("tool-error-ends-run"), "--case", "handoff/lone-tool-raises")
+    assert cli(*check).status == 0
+    assert cli(*check, "--strict").status == 1
+
+
+def test_a_run_that_judges_nothing_is_not_green(cli, tmp_path):
+    pinned = lone()
+    pinned["team"]["provider"] = "gemini"
+    ran = cli("check", *SOUND, "--cases", save(tmp_path, pinned=pinned))
+    assert ran.status == 2
+    assert "the driver does not declare the provider gemini" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--case", "handoff/two-transfer"], 'did you mean "handoff/two-transfers"?'),
+        (["--provider", "gemini"], "the driver declares only openai-chat"),
+        (["--model", "gpt-5"], "--model needs exactly one --provider"),
+        (["--update-baseline"], "needs --baseline"),
+        (["--baseline", "absent.json"], "there is no such baseline"),
+        (["--cases", "absent"], "absent: not a folder"),
+        (["--snapshots", "absent"], "absent: not a folder"),
+    ],
+)
+def test_a_usage_mistake_exits_2(cli, arguments, message):
+    ran = cli("check", *SOUND, *arguments)
+    assert ran.status == 2
+    assert message in ran.err
+
+
+def test_the_named_model_is_played(cli, tmp_path):
+    cli(
+        "check",
+        *SOUND,
+        "--case",
+        "handoff/lone-answer",
+        "--provider",
+        "openai-chat",
+        "--model",
+        "o3",
+        "--json",
+        tmp_path / "r.json",
+    )
+    assert json.loads(read(tmp_path / "r.json")["results"][0]["raw"][0])["model"] == "o3"
+
+
+def test_a_fault_in_the_stand_in_is_not_charged_to_the_sdk(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(PROVIDERS["openai-chat"]), "answer", lambda *_: 1 / 0)
+    ran = cli("check", *SOUND, "--cases", save(tmp_path / "cases", story=lone()), "--json", tmp_path / "r.json")
+    assert statuses(tmp_path / "r.json") == {"story": "error"}
+    assert "the stand-in itself failed" in ran.out
+
+
+def test_help_imports_nothing_heavy_and_knows_every_provider():
+    code = "import sys, handoff_conformance.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"aiohttp", "rich", "jsonschema_rs", "hypothesis", "asyncio"} & set(loaded)
+    assert tuple(PROVIDERS) == PROVIDER_NAMES
+
+
+def test_list_and_show_print_cases(cli):
+    listed = cli("list", "--covers", "handoff.first-wins", "--case", "handoff").out
+    assert "handoff/two-transfers" in listed
+    assert "swarm/" not in listed
+    assert "handoff/one-child" not in listed
+    assert "[Tool result] transfer_to_rebooking: Handed off to rebooking." in cli("show", "handoff/two-transfers").out
+
+
+def test_serve_plays_a_case_again_and_again_and_refuses_as_the_provider_does(tmp_path):
+    def post(url, *messages):
+        body = json.dumps({"model": "gpt-4.1", "messages": messages}).encode()
+        with urlopen(Request(f"{url}/chat/completions", body)) as response:
+            return json.load(response)["choices"][0]["message"]["content"]
+
+    path = save(tmp_path, story=lone(), other=desk()) / "story.json"
+    serve = [sys.executable, "-m", "handoff_conformance", "serve", path]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = json.loads(server.stdout.readline())["clerk"]
+            assert [post(url, {"role": "user", "content": "Hi"}) for _ in range(2)] == ["Good morning."] * 2
+            with pytest.raises(HTTPError, match="400"):
+                post(url, {"role": "tool", "tool_call_id": "lost", "content": "x"})
+        finally:
+            server.terminate()
+        assert "clerk: OpenAI answers 400" in server.stderr.read()

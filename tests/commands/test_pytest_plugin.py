@@ -1,0 +1,84 @@
+import subprocess
+import sys
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from faults.registry import command
+from stories import desk, lone, save
+
+FAULTY = command("source-runs-again")
+# Other installed plugins take seconds to import.
+PLUGINS = ["--disable-plugin-autoload", "-p", "handoff_conformance", "-p", "syrupy", "-p", "xdist"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    pinned = lone()
+    pinned["team"]["provider"] = "gemini"
+    save(tmp_path / "cases", desk=desk(), lone=lone(), pinned=pinned)
+
+    def run(driver, *more):
+        plugin = [*PLUGINS, f"--handoff-driver={driver}", "--handoff-cases=cases", "--junitxml=out.xml"]
+        done = subprocess.run([sys.executable, "-m", "pytest", *plugin, *more], cwd=tmp_path, capture_output=True)
+        outcomes = {
+            test.get("name").removeprefix("case[").removesuffix("-openai-chat]"): next(
+                (child.get("type", child.tag) for child in test), "passed"
+            )
+            for test in ET.parse(tmp_path / "out.xml").iter("testcase")
+        }
+        return done.returncode, outcomes, done.stdout.decode()
+
+    return run
+
+
+@pytest.mark.parametrize("workers", [(), ("-n", "2")])
+def test_each_case_is_a_test_with_the_verdict_of_check(run, workers):
+    status, outcomes, out = run(FAULTY, *workers)
+    assert (status, outcomes) == (1, {"desk": "failure", "lone": "passed", "pinned": "pytest.skip"})
+    assert "handoff.source-stops" in out
+
+
+def test_k_selects_cases(run):
+    assert run(FAULTY, "-k", "lone")[:2] == (0, {"lone": "passed"})
+
+
+def test_known_failures_are_expected_and_must_still_fail(run, cli, tmp_path):
+    cli(
+        "check",
+        "--driver",
+        FAULTY,
+        "--cases",
+        tmp_path / "cases",
+        "--baseline",
+        tmp_path / "b.json",
+        "--update-baseline",
+    )
+    status, outcomes, _ = run(FAULTY, "--handoff-baseline=b.json")
+    assert (status, outcomes["desk"], outcomes["baseline"]) == (0, "pytest.xfail", "passed")
+    status, _, out = run(command(), "--handoff-baseline=b.json")
+    assert status == 1
+    assert "no longer fails" in out
+
+
+def test_snapshot_update_writes_the_bytes_of_the_snapshot_command(run, cli, tmp_path):
+    save(tmp_path / "ours", notes={"mine": True})
+    assert run(command(), "--handoff-snapshots=ours", "--snapshot-update")[0] == 0
+    cli("snapshot", "--driver", command(), "--cases", tmp_path / "cases", "--snapshots", tmp_path / "theirs")
+    ours, theirs = (
+        {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in ("ours", "theirs")
+    )
+    assert ours.pop("notes.json")
+    assert ours == theirs
+    assert run(command("other-words"), "--handoff-snapshots=ours")[1]["desk"] == "failure"
+
+
+def test_without_the_option_nothing_heavy_is_imported(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import sys\n"
+        "def test_it():\n"
+        "    assert 'handoff_conformance.pytest_plugin' in sys.modules\n"
+        "    assert not {'aiohttp', 'jsonschema_rs', 'handoff_conformance.runner'} & set(sys.modules)\n"
+    )
+    out = subprocess.check_output([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, text=True)
+    assert "1 passed" in out

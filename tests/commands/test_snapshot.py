@@ -1,0 +1,105 @@
+import pytest
+
+from faults.registry import command
+from stories import ROOT, desk, lone, save
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "snapshots"
+
+
+@pytest.fixture
+def run(cli, tmp_path, folder):
+    cases = save(tmp_path / "cases", desk=desk(), lone=lone(), loose=lone() | {"exact": False})
+
+    def run(name, *more, driver="miniature"):
+        return cli(name, "--driver", command(driver), "--cases", cases, "--snapshots", folder, *more)
+
+    return run
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_another_implementation_writes_the_committed_bytes(cli, folder):
+    cli("snapshot", "--driver", command(), "--snapshots", folder, "--case", "history")
+    written = contents(folder / "history")
+    assert len(written) > 30
+    assert written == contents(ROOT / "fixtures" / "snapshots" / "history")
+
+
+def test_a_change_is_shown_fails_the_check_and_is_then_written(run, folder):
+    run("snapshot")
+    current = contents(folder)
+    assert current.keys() == {"desk.json", "lone.json"}
+    (folder / "desk.json").write_bytes(current["desk.json"].replace(b"Handed off", b"Passed on"))
+    stale = contents(folder)
+
+    ran = run("snapshot", "--check")
+    assert ran.status == 1
+    assert "changed desk   refunds, request 1, message 3" in ran.out
+    assert "Passed on" in ran.out
+    assert run("check").status == 1
+    assert contents(folder) == stale
+
+    assert run("snapshot").status == 0
+    assert contents(folder) == current
+    assert run("snapshot", "--check").status == run("check").status == 0
+
+
+def test_a_missing_snapshot_is_an_error(run, folder):
+    run("snapshot")
+    (folder / "lone.json").unlink()
+    assert run("snapshot", "--check").status == 1
+    ran = run("check")
+    assert ran.status == 1
+    assert "lone.json is missing" in ran.out
+
+
+def test_an_orphan_is_removed_only_by_a_whole_run(run, folder, tmp_path):
+    run("snapshot")
+    (tmp_path / "cases" / "lone.json").unlink()
+    assert run("snapshot", "--check").status == 1
+    run("snapshot", "--case", "desk")
+    assert (folder / "lone.json").exists()
+    run("snapshot")
+    assert not (folder / "lone.json").exists()
+
+
+def test_a_file_that_is_no_snapshot_is_never_removed_or_replaced(run, folder):
+    for name in ("notes", "lone"):
+        save(folder, **{name: {"mine": True}})
+        before = contents(folder)
+        assert run("snapshot").status == 2
+        assert contents(folder) == before
+        (folder / f"{name}.json").unlink()
+
+
+def test_a_run_that_breaks_a_rule_writes_nothing(run, folder):
+    ran = run("snapshot", driver="source-runs-again")
+    assert ran.status == 1
+    assert "handoff.source-stops" in ran.out
+    assert not folder.exists()
+
+
+def test_known_failures_get_no_snapshot_and_the_rest_do(run, folder, tmp_path):
+    folder.mkdir()
+    baseline = ("--baseline", tmp_path / "baseline.json")
+    run("check", *baseline, "--update-baseline", driver="source-runs-again")
+    assert run("snapshot", *baseline, driver="source-runs-again").status == 0
+    assert contents(folder).keys() == {"lone.json"}
+    assert run("check", *baseline, driver="source-runs-again").status == 0
+
+
+def test_a_teams_own_snapshots_bind_a_driver_that_is_not_exact(run):
+    run("snapshot", driver="other-words")
+    assert run("check", driver="other-words").status == 0
+    assert run("check", driver="narrates").status == 1
+
+
+def test_own_cases_cannot_overwrite_the_specs_snapshots(cli, tmp_path):
+    ran = cli("snapshot", "--driver", command(), "--cases", save(tmp_path, desk=desk()))
+    assert ran.status == 2
+    assert "--snapshots DIR" in ran.err

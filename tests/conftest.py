@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import settings
+
+from handoff_conformance.cli import main
+from stories import Ran
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _plain_surroundings(monkeypatch):
+    """The same output on a laptop as in any CI."""
+    for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*args):
+        status = main(list(map(str, args)))
+        return Ran(status, *capsys.readouterr())
+
+    return run

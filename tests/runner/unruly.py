@@ -1,0 +1,100 @@
+"""A driver for lone agents with no kit, which does as the user's text says: `Please <misdeed>.`"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+HELLO = {"name": "unruly", "language": "python", "packages": {}, "kinds": ["agent"], "features": []}
+SLEEPER = [sys.executable, "-c", "import time; time.sleep(600)"]
+notes = Path(sys.argv[1])  # a folder for process ids and the like
+
+
+def ask(agent, user, base_url=None):
+    messages = [{"role": "system", "content": agent["instructions"]}, {"role": "user", "content": user}]
+    body = json.dumps({"model": agent["model"]["id"], "messages": messages}).encode()
+    with urlopen(Request(f"{base_url or agent['model']['base_url']}/chat/completions", body)) as response:
+        return json.load(response)["choices"][0]["message"]["content"]
+
+
+def pester(agent):
+    while True:
+        with suppress(OSError):
+            ask(agent, "Still here.")
+
+
+def fork():
+    for apart in (False, True):
+        (notes / f"{subprocess.Popen(SLEEPER, start_new_session=apart).pid}.pid").touch()
+
+
+def misbehave(misdeed, agent, response):
+    match misdeed:
+        case "die":
+            sys.exit("last words")
+        case "fork and die":
+            fork()
+            os._exit(3)
+        case "fork":
+            fork()
+        case "hang":
+            fork()
+            (notes / "hanging").touch()
+            time.sleep(600)
+        case "close stdout":
+            os.close(1)
+            time.sleep(600)
+        case "flood" | "flood stderr" | "never end the line":
+            while True:
+                os.write(2 if "stderr" in misdeed else 1, (b"x" if "never" in misdeed else b"log line\n") * 100_000)
+        case "log":
+            print('plain\n{"level": "info", "id": 1}\n{not json\nsent {"jsonrpc": "2.0"}\n\udcff', flush=True)
+            print("a warning", file=sys.stderr)
+        case "break the JSON":
+            print('{"jsonrpc": "2.0", "id": ', flush=True)
+        case "use a wrong id":
+            response["id"] += 100
+        case "misspell":
+            response["result"] = {"ouptut": ""}
+        case "pester":
+            pester(agent)
+        case "pester later":
+            threading.Timer(0.1, pester, [agent]).start()
+        case "dawdle":
+            time.sleep(0.5)
+        case "stray":
+            with suppress(OSError):
+                ask(agent, "Anyone?", os.environ["OPENAI_BASE_URL"])
+        case "send too much":
+            with suppress(OSError):
+                ask(agent, "x" * 33 * 2**20)
+        case "die for good":
+            (notes / "broken").touch()
+            sys.exit(1)
+        case "tell":
+            (notes / "environment.json").write_text(json.dumps(dict(os.environ)))
+            sys.exit(str(dict(os.environ)))
+
+
+(notes / f"{os.getpid()}.pid").touch()
+sys.stdout.reconfigure(errors="surrogateescape")
+if (notes / "broken").exists():
+    sys.exit("cannot import the SDK")
+for line in sys.stdin:
+    request = json.loads(line)
+    response = {"jsonrpc": "2.0", "id": request["id"], "result": {}}
+    if request["method"] == "hello":
+        response["result"] = HELLO | {"protocol": 1, "providers": ["openai-chat"]}
+    elif request["method"] == "build":
+        team = request["params"]["team"]
+    else:
+        user = request["params"]["user"]
+        response["result"] = {"output": ask(team, user)}
+        misbehave(user.removeprefix("Please ").removesuffix("."), team, response)
+    print(json.dumps(response), flush=True)
+os._exit(0)
