@@ -59,10 +59,18 @@ class Baseline:
     def mark(self, result: Result) -> None:
         """Turn the findings that have an entry into known ones."""
         for finding in result["findings"]:
-            if (entry := self.entries.get(_key(result, finding["rule"]))) is not None:
+            key = _key(result, finding["rule"])
+            if entry := self.entries.get(key) or self._race(key):
                 finding["known"] = entry.get("reason", "")
         if result["findings"] and result["status"] != "error":
             result["status"] = status_of(result["findings"], "reason" in result)
+
+    def _race(self, key: Key) -> dict[str, Any] | None:
+        """A race is the SDK's, so it may end on any provider in a way that was seen on just one."""
+        return next((entry for entry in self._alike(key) if entry.get("flaky")), None)
+
+    def _alike(self, key: Key) -> Iterator[dict[str, Any]]:
+        return (entry for other, entry in self.entries.items() if (other.case, other.rule) == (key.case, key.rule))
 
     def apply(self, results: Results, whole: bool) -> None:
         """Mark what is known, and add a problem for each way in which the baseline is out of date.
@@ -116,12 +124,13 @@ class Baseline:
         for key in gone:
             del self.entries[key]
         before = len(self.entries)
+        racy = {result["case"] for result in results["results"] if result.get("racy")}
         for result in results["results"]:
             for finding in result["findings"]:
                 key = _key(result, finding["rule"])
                 if finding["level"] == "fail" and key not in self.entries:
                     self.entries[key] = key._asdict() | {"reason": self._reason_for(key)}
-                if result.get("racy") and key in self.entries:
+                if key.case in racy and key in self.entries:
                     self.entries[key]["flaky"] = True
         earlier = {} if prunes else self._document.get("declared", {})
         declared = {field: sorted({*names, *earlier.get(field, ())}) for field, names in _shared(results).items()}
@@ -132,5 +141,4 @@ class Baseline:
 
     def _reason_for(self, key: Key) -> str:
         """The reason given for this fault on another provider, if any."""
-        alike = (entry for other, entry in self.entries.items() if (other.case, other.rule) == (key.case, key.rule))
-        return str(next((entry["reason"] for entry in alike if entry.get("reason")), ""))
+        return str(next((entry["reason"] for entry in self._alike(key) if entry.get("reason")), ""))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
@@ -21,7 +22,7 @@ def plain_numbers(value: Any) -> Any:
         return [plain_numbers(item) for item in value]
     if isinstance(value, float) and value.is_integer() and abs(value) <= _SAFE_INTEGER:
         return int(value)
-    if isinstance(value, int) and _SAFE_INTEGER < abs(value) < 1e308:
+    if isinstance(value, int) and _SAFE_INTEGER < abs(value) <= sys.float_info.max:
         return float(value)
     return value
 

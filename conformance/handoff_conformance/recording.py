@@ -29,6 +29,7 @@ class Exchange:
     prompt: Prompt | None  # None if it could not be read
     body: bytes
     complaints: list[Complaint]
+    streamed: bool = False
     reasons: bool = False  # whether its reply carried the scripted reasoning, which a request may leave off
     answered: bool = False
     withheld: Action | None = None  # a scripted call to a tool that it does not offer, so no reply went out

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from urllib.error import HTTPError
@@ -10,7 +11,7 @@ from faults.registry import command
 from handoff_conformance.cli.arguments import PROVIDER_NAMES
 from handoff_conformance.results import load_results
 from handoff_conformance.standin.providers import PROVIDERS
-from stories import desk, lone, read, save, statuses
+from stories import ROOT, desk, lone, read, save, statuses
 
 SOUND = ("--driver", command())
 
@@ -121,3 +122,24 @@ def test_serve_plays_a_case_again_and_again_and_refuses_as_the_provider_does(tmp
         finally:
             server.terminate()
         assert "clerk: OpenAI answers 400" in server.stderr.read()
+
+
+def miniature_with(attribute):
+    code = f"""
+import sys
+sys.path.insert(0, {str(ROOT / "tests")!r})
+from faults import variants, miniature, driver
+driver.serve("variant", type("Variant", (miniature.Miniature,), dict({attribute})))
+"""
+    return shlex.join([sys.executable, "-c", code])
+
+
+def test_a_refusal_that_is_not_about_names_does_not_pass_for_one(cli):
+    cases = ("--case", "handoff/names-collide", "--case", "flow/step-name-with-dots", "--case", "delegation/names-*")
+    assert cli("check", *SOUND, *cases).out.endswith("5 passed\n")
+    assert cli("check", "--driver", miniature_with("__init__=None"), *cases).out.endswith("0 passed, 5 failed\n")
+
+
+def test_a_stream_that_was_never_asked_for_is_no_pass(cli):
+    ran = cli("check", "--driver", miniature_with("features=['stream']"), "--case", "handoff/lone-answer", "--stream")
+    assert ran.out.endswith("1 passed, 1 skipped\n")

@@ -148,8 +148,8 @@ class Plan:
 
     @property
     def invites_race(self) -> bool:
-        """Whether a reply asks for two different hand-offs, which published SDKs leave to chance."""
+        """Whether a transfer has a rival in its reply, another or a tool that raises: SDKs leave these to chance."""
         return any(
-            len({action.target for action in step.actions if action.fate in ("routes", "ignored")}) > 1
+            step.transfer and any(action.fate in ("ignored", "raises") for action in step.actions)
             for step in self.steps
         )

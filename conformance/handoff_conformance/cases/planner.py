@@ -28,7 +28,7 @@ def plan(case: dict[str, Any]) -> Plan:
         return Plan(messages=case["messages"], features={"neutralize"})
     structure = Structure(case["team"], list(case.get("tools", {})))
     made = Plan(structure, tools=case.get("tools", {}), features=set(structure.features))
-    made.may_refuse = case.get("may_refuse", False)
+    made.may_refuse = case.get("may_refuse", False) and "refused" not in case
     made.has_snapshot = case.get("exact", True) and not structure.defects and made.pinned <= {EXACT_PROVIDER}
     if "refused" in case:
         _plan_refusal(made, structure, case)

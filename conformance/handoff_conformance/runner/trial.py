@@ -1,8 +1,10 @@
 """One case on one provider: its runs, plain and streamed, and their results."""
 
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
+from handoff_conformance.cases.control import plainly_named
 from handoff_conformance.cases.load import Case
 from handoff_conformance.errors import UserError
 from handoff_conformance.judge import snapshot
@@ -81,7 +83,11 @@ async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool) ->
     runs: list[Result] = []
     while len(runs) < max(settings.repeat, RACE_RUNS if looks_for_race else 1):
         played = await job.play(case.plan, provider, stream, settings.model, blame)
-        runs.append(_judge({**result, "findings": []}, case, played, job.hello, settings))
+        runs.append(
+            _judge(
+                {**result, "findings": []}, await _held_to(job, trial, played, settings), played, job.hello, settings
+            )
+        )
         if runs[-1]["status"] == "error":
             break
     blamed = result["status"] == "error"
@@ -90,6 +96,17 @@ async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool) ->
     if blamed:
         blame()
     return result
+
+
+async def _held_to(job: Job, trial: Trial, played: Played, settings: Settings) -> Case:
+    """The case, without its leave to refuse if the SDK refuses this team whatever the names."""
+    case = trial.case
+    if case.plan.may_refuse and played.recording.refusal:
+        control = await job.play(plainly_named(case.plan), trial.provider, False, settings.model)
+        played.fault = control.fault
+        if control.recording.refusal:
+            return replace(case, plan=replace(case.plan, may_refuse=False))
+    return case
 
 
 def _merged(runs: list[Result]) -> Result:
@@ -131,6 +148,8 @@ def _judge(result: Result, case: Case, played: Played, driver: Hello, settings: 
     )
     if recording.unplayable:
         result["reason"] = recording.unplayable
+    elif result["stream"] and recording.exchanges and not any(exchange.streamed for exchange in recording.exchanges):
+        result["reason"] = "the SDK asked for no stream, so this was only the plain run again"
     found = findings(run)
     for finding in found if settings.strict else ():
         finding["level"] = "fail"

@@ -64,7 +64,7 @@ class Playback:
         step = self._closest(ready, prompt) if ready else None
         complaints = [_complaint(provider, objection) for objection in received.objections]
         turn = step.turn if step else self._turn_of(prompt)
-        exchange = Exchange(agent, provider.name, turn, step, prompt, body, complaints)
+        exchange = Exchange(agent, provider.name, turn, step, prompt, body, complaints, received.stream)
         self.recording.exchanges.append(exchange)
 
         if received.refusal:
