@@ -43,3 +43,12 @@ def settled(transcript: Transcript) -> dict[str, Any]:
             {"tool": run["tool"], "args": run["args"]} for run in transcript["tool_runs"] if not run.get("unsettled")
         ],
     }
+
+
+def without_newlines(value: Any) -> Any:
+    """For comparing a plain run with a streamed one. Some clients trim a reply's last newlines in only one of them."""
+    if isinstance(value, dict):
+        return {key: without_newlines(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item for item in map(without_newlines, value) if item != {"type": "text", "text": ""}]
+    return value.replace("\n", "") if isinstance(value, str) else value

@@ -18,6 +18,7 @@ from handoff_conformance.runner.job import SHOWN_LOG_LINES, Job, Played
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.spec import EXACT_PROVIDER
 from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.transcript import without_newlines
 
 
 class Trial(NamedTuple):
@@ -46,7 +47,8 @@ async def run_trial(job: Job, trial: Trial, settings: Settings) -> list[Result]:
         return [plain]
     streamed = await _repeated(job, trial, settings, stream=True)
     if _judged(plain) and _judged(streamed) and not streamed.get("racy"):
-        _add(streamed, disagreement(plain["transcript"], streamed["transcript"], "the plain and the streamed run"))
+        one, other = without_newlines([plain["transcript"], streamed["transcript"]])
+        _add(streamed, disagreement(one, other, "the plain and the streamed run"))
     return [plain, streamed]
 
 
