@@ -6,14 +6,19 @@ from hypothesis import strategies as st
 
 from handoff_conformance.explore.words import Json
 
-_SAFE_INTEGER = 2**53 - 1
-_TEXT = st.sampled_from(
-    ("", " ", "A7", "null", "12", '{"a": 1}', "{{id}}", 'a "b" \\ c', "one\ntwo\t", "Zoë 東京 🙂", "\u2028\x7f", "</x>")
-) | st.text(max_size=6)
-_INTEGER = st.integers(-_SAFE_INTEGER, _SAFE_INTEGER)
-# Python and JavaScript print these differently. From 2^53 to 1e21, JavaScript writes digits that are outside the spec.
-_NUMBER = st.sampled_from((1.0, -0.0, 0.1, 1e-5, 1e-7, 1e16, 1e21, 5e-324)) | st.floats(
-    allow_nan=False, allow_infinity=False
+# All is built from small choices. Hypothesis seasons its own text and numbers with constants from whatever source files
+# happen to be loaded, and a seed would then give other cases on another machine.
+NOISE = st.lists(
+    st.sampled_from("aZ09 _-.,:/\\'\"{}[]<>&%$\0\x1f\x7f\x85\xa0\t\r\néßİ\u0301\u200b\u202e\u2028\ufeff東🙂"),
+    max_size=5,
+).map("".join)
+_TEXT = NOISE | st.sampled_from(("A7", "null", "12", '{"a": 1}', "{{id}}", 'a "b" \\ c', "Zoë 東京 🙂"))
+_SIGN = st.sampled_from(("", "-"))
+_DIGITS = st.lists(st.sampled_from("0123456789"), min_size=1, max_size=15).map("".join)
+_INTEGER = st.builds(lambda sign, digits: int(sign + digits), _SIGN, _DIGITS) | st.sampled_from((0, 2**31, 2**53 - 1))
+# Python and JavaScript print many of these differently.
+_NUMBER = st.sampled_from((1.0, -0.0, 0.1 + 0.2, 1e-5, 1e-7, 1e16, 1e21, 5e-324, 1e308)) | st.builds(
+    lambda sign, digits, exponent: float(f"{sign}0.{digits}e{exponent}"), _SIGN, _DIGITS, st.sampled_from(range(-9, 25))
 )
 _KEY = st.sampled_from(("b", "a", "10", "2", "02", "-1", "4294967295", "", "é", "__proto__", "constructor", "type"))
 JSON = st.recursive(

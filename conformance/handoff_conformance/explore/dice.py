@@ -1,5 +1,6 @@
 """The choices behind one generated case, all drawn from Hypothesis."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Literal, TypeVar
 from hypothesis import strategies as st
 
 from handoff_conformance.explore import words
-from handoff_conformance.explore.arguments import PARAMETERS
+from handoff_conformance.explore.arguments import NOISE, PARAMETERS
 from handoff_conformance.protocol import Hello
 
 T = TypeVar("T")
@@ -80,15 +81,16 @@ class Dice:
         return self._texts[kind][-1]
 
     def name(self, kind: str) -> str:
-        name = self._awkward_name() if self.twist("names", 45) else ""
+        name = self._awkward_name() if self.twist("names", 55) else ""
         self._names.append(name if name and name not in self._names else words.plain_name(kind, self._names))
         return self._names[-1]
 
     def _awkward_name(self) -> str:
-        if self._names and self.chance(35):
-            other = self.pick(self._names)
-            return self.pick((other.title(), *(pattern.format(other) for pattern in _RELATIVES)))
-        return self.pick(_NAMES) if self.chance(85) else self.draw(st.text(max_size=5))
+        if self._names and self.chance(55):  # the name before is likeliest to be a sibling's
+            other = self._names[-1]
+            lookalikes = [name for name in (other.title(), re.sub("[^A-Za-z0-9-]", "/", other)) if name != other]
+            return self.pick([*lookalikes * 4, *(pattern.format(other) for pattern in _RELATIVES)])
+        return self.pick(_NAMES) if self.chance(85) else self.draw(NOISE)
 
     def arguments(self) -> words.Json:
         if self.twist("arguments", 80):

@@ -5,7 +5,7 @@ A new draft has no script yet, and a shrunk one has had a piece cut out. One wal
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from handoff_conformance.cases.load import Case
 from handoff_conformance.cases.plan import Plan, Turn
@@ -17,19 +17,13 @@ from handoff_conformance.errors import Misfit
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
 from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
+from handoff_conformance.explore.teams import PARTS, teams_in
 from handoff_conformance.explore.words import Json, Sentences
 from handoff_conformance.schemas import FORMAT, validate
 
 Improvise = Callable[[Role, Turn], Json]
 
-PARTS = ("members", "workers", "steps")
 _TOOLS = words.TOOLS | {words.FAILING_TOOL: "Charge a card."}
-
-
-def teams_in(team: Team) -> Iterator[Team]:
-    yield team
-    for part in [*([team["lead"]] if "lead" in team else []), *(part for key in PARTS for part in team.get(key, ()))]:
-        yield from teams_in(part)
 
 
 def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
@@ -45,6 +39,8 @@ def _with_team(draft: Json, improvise: Improvise) -> Json:
     _mend_team(team, sentences)
     structure = Structure(team, list(_TOOLS))
     made = Plan(structure)
+    if any(defect.rule == "flow.ports" for defect in structure.defects):
+        return _filled({"refused": "invalid", "team": team, "tools": _tools(made)})
     script = _Improvised(draft.get("script", {}), made, improvise, sentences)
     walk = Walk(made, structure, script)
     turns = []
@@ -90,17 +86,18 @@ def _mend_team(top: Team, sentences: Sentences) -> None:
 
 def _mend_wires(flow: Team) -> dict[str, list[str]]:
     """Drop the data edges that have lost an end, and return the inputs that each agent is still fed."""
-    sources = {f"inputs.{name}" for name in flow.get("inputs", ())}
-    sources |= {f"{step['name']}.{port}" for step in flow["steps"] for port in ports(step)["outputs"]}
+    outputs = {"inputs": flow.get("inputs", [])} | {step["name"]: ports(step)["outputs"] for step in flow["steps"]}
+    sources = {f"{name}.{port}" for name, its_ports in outputs.items() for port in (*its_ports, words.MADE_UP)}
     takers = {
         f"{step['name']}.{port}": (entry_agent(step)["name"], port)
         for step in flow["steps"]
-        for port in ports(step)["inputs"]
+        for port in (*ports(step)["inputs"], words.MADE_UP)
     }
     flow["data"] = [edge for edge in flow.get("data", ()) if edge[0] in sources and edge[1] in takers]
     fed = defaultdict(list)
     for agent, port in (takers[target] for _, target in flow["data"]):
-        fed[agent].append(port)
+        if port != words.MADE_UP:
+            fed[agent].append(port)
     return fed
 
 

@@ -6,6 +6,7 @@ from handoff_conformance.cases.plan import Plan, Turn
 from handoff_conformance.cases.team import Role
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
+from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
 
 MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
@@ -18,13 +19,14 @@ class Replies:
         self._dice = dice
         self._steps = len(team.get("steps", [team]))
         self._members = [member["name"] for member in team.get("members", ())]
+        self._workers = {worker["name"] for part in teams_in(team) for worker in part.get("workers", ())}
         self._results: dict[str, str] = {}
 
     def __call__(self, role: Role, turn: Turn) -> Json:
         dice = self._dice
         if not role.workers and (role.siblings or role.tools) and dice.twist("endless"):
             return {"calls": [self._transfer(role) if role.siblings else self._tool(role)], "repeat": True}
-        if turn.steps and dice.twist("mishaps", 10):
+        if turn.steps and dice.twist("mishaps", 25 if role.member in self._workers else 8):
             return {"status": dice.pick((400, 403))}
         calls = self._calls(role, _ENOUGH - self._bound_to(turn)) if dice.chance(65 if turn.steps else 92) else []
         if role.group == "graph" and len(role.siblings) == 1 and not calls and not dice.feature("fall-through"):
@@ -71,7 +73,7 @@ class Replies:
         return call | ({"raw_args": self._dice.pick(("", "{ }"))} if self._dice.twist("arguments", 15) else {})
 
     def _delegation(self, role: Role) -> Json:
-        task = self._dice.pick(("", " \n")) if self._dice.twist("mishaps", 15) else self._dice.text("task")
+        task = self._dice.pick(("", " \n")) if self._dice.twist("blanks", 25) else self._dice.text("task")
         return {"delegate": self._dice.pick(list(role.workers)), "task": task}
 
     def _made_up(self, role: Role) -> Json:

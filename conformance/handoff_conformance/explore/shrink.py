@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from functools import reduce
-from itertools import permutations
+from itertools import chain, combinations, permutations
 from operator import getitem
 from typing import Any
 
-from handoff_conformance.cases.plan import MISHAPS
+from handoff_conformance.cases.plan import MISHAPS, Plan, Step
 from handoff_conformance.errors import Misfit
 from handoff_conformance.explore import words
 from handoff_conformance.explore.example import Example
-from handoff_conformance.explore.mend import PARTS, mend, teams_in
+from handoff_conformance.explore.mend import mend
+from handoff_conformance.explore.teams import PARTS, teams_in
 from handoff_conformance.explore.words import Json
 from handoff_conformance.protocol import Hello
 
@@ -56,8 +57,10 @@ def smaller(example: Example, driver: Hello) -> Iterator[Example]:
 def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
     yield example._replace(stream=False)
     data = example.case.data
-    draft: Json = {key: data[key] for key in ("team", "turns", "script", "messages") if key in data}
-    for changed in _edits(draft):
+    # A team that must be refused has no turns or script, and needs them if it loses its defect.
+    defaults: Json = {"team": None, "turns": [{}], "script": {}} if "team" in data else {"messages": None}
+    draft = {key: data.get(key, default) for key, default in defaults.items()}
+    for changed in chain(_abridged(draft, example.case.plan), _edits(draft)):
         with suppress(Misfit):
             yield example._replace(case=mend(deepcopy(changed)))
     for provider in driver["providers"]:
@@ -65,9 +68,38 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
         if provider in example.case.plan.pinned:  # so that the pin can go
             unpinned = deepcopy(draft)
             for team in teams_in(unpinned["team"]):
-                if team.get("provider") == provider:
+                if team.get("provider") == provider and "model" not in team:
                     del team["provider"]
             yield Example(mend(unpinned), provider, example.stream)
+
+
+def _abridged(draft: Json, made: Plan) -> Iterator[Json]:
+    """A stretch of the story goes, together with its replies, so that those after it keep their places."""
+
+    def unscripted(steps: list[Step]) -> Json:
+        gone = {id(step.reply) for step in steps}
+        script = {agent: [r for r in replies if id(r) not in gone] for agent, replies in draft["script"].items()}
+        return draft | {"script": script}
+
+    for turn in made.turns:
+        yield _without(unscripted(turn.steps), ("turns", turn.index))
+    steps = [step for step in made.steps if not step.optional]
+    for step in steps:
+        before = [other for other in made.steps[: step.index] if other.turn == step.turn]
+        if step.via == "handoff" and "entry" in draft["team"]:
+            yield _with(unscripted(before), ("team", "entry"), step.role.member)
+        if step.via in ("delegation", "step"):  # the worker or the step alone
+            assert made.structure
+            yield _with(unscripted(made.steps[: step.index]), ("team",), made.structure.teams[step.role.member])
+        for position, action in enumerate(step.actions):
+            if action.awaits:
+                task = [other for other in steps if (step.index, position) in other.scope]
+                script = unscripted(task)["script"]
+                index = next(index for index, reply in enumerate(script[step.agent]) if reply is step.reply)
+                yield _without(draft | {"script": script}, ("script", step.agent, index, "calls", position))
+    for first, again in combinations(steps, 2):
+        if first.role is again.role and (first.turn, first.scope) == (again.turn, again.scope):
+            yield unscripted(made.steps[first.index : again.index])
 
 
 def _edits(draft: Json) -> Iterator[Json]:

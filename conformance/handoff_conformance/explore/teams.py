@@ -1,12 +1,21 @@
 """Drawing a team, of the kinds and with the features that a driver declares."""
 
+from collections.abc import Iterator
+
 from handoff_conformance.cases.team import Team, entry_agent
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
 
-_KINDS = ("agent", *("graph", "swarm") * 4, *("manager",) * 3, *("flow",) * 2)
-_DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out. ", "Has {{topic}} and $& in it.\ufeff")
+PARTS = ("members", "workers", "steps")
+_KINDS = ("agent", *("graph", "swarm") * 4, *("manager",) * 3, *("flow",) * 3)
+_DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out.\ufeff ", *("Knows {{topic}}, $&.",) * 2)
 _MAX_DEPTH = 3
+
+
+def teams_in(team: Team) -> Iterator[Team]:
+    yield team
+    for part in [*([team["lead"]] if "lead" in team else []), *(part for key in PARTS for part in team.get(key, ()))]:
+        yield from teams_in(part)
 
 
 def draw_team(dice: Dice) -> Team:
@@ -31,6 +40,8 @@ def _agent(dice: Dice) -> Team:
         agent["tools"] = [*agent.get("tools", ()), words.FAILING_TOOL]
     if len(dice.driver["providers"]) > 1 and dice.twist("providers", 70):
         agent["provider"] = dice.pick(dice.driver["providers"])
+        if agent["provider"] == "anthropic" and dice.chance(30):
+            agent["model"] = "claude-fable-5-1"  # it binds thinking to the conversation that gave it
     return agent
 
 
@@ -44,7 +55,7 @@ def _manager(dice: Dice, depth: int) -> Team:
     lead = _agent(dice)
     workers = [_part(dice, "nested-managers", depth + 1) for _ in range(dice.pick((1, 2) if depth else (1, 2, 2, 3)))]
     for worker in dice.some(workers, 60):
-        worker["description"] = dice.pick(_DESCRIPTIONS) if dice.twist("texts") else _DESCRIPTIONS[0]
+        worker["description"] = dice.pick(_DESCRIPTIONS)
     return {"lead": lead, "workers": workers}
 
 
@@ -75,13 +86,13 @@ def _is_trapped(name: str, edges: list[list[str]]) -> bool:
 
 
 def _flow(dice: Dice) -> Team:
-    inputs = dice.some(("topic", "tone"), 60)
+    inputs = dice.some(("topic", "tone"), 75)
     sources = [f"inputs.{name}" for name in inputs]
     steps, data = [], []
     for _ in range(dice.pick((1, 2, 2, 3))):
         step = _one_of(dice, ("agent", "agent", "manager", "swarm"), depth=1)
         agent = entry_agent(step)
-        for port, source in zip(("topic", "tone", "draft"), dice.shuffled(dice.some(sources, 65)), strict=False):
+        for port, source in zip(("topic", "tone", "draft"), dice.shuffled(dice.some(sources, 75)), strict=False):
             agent.setdefault("inputs", []).append(port)
             agent["instructions"] += f" Mind {{{{{port}}}}}." * dice.pick((1, 1, 1, 2, 0))
             data.append([source, f"{step['name']}.{port}"])
@@ -89,4 +100,7 @@ def _flow(dice: Dice) -> Team:
             agent["outputs"] = ["answer"]
             sources.append(f"{step['name']}.answer")
         steps.append(step)
+    if data and dice.feature("ports", 12):  # a team that must be refused
+        edge, end = dice.pick(data), dice.pick((0, 1))
+        edge[end] = f"{edge[end].rpartition('.')[0]}.{words.MADE_UP}"
     return {"inputs": inputs, "steps": steps, "data": data}

@@ -11,13 +11,14 @@ from handoff_conformance.explore.words import Json
 _PNG = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGOI6tEAAAJSAQ8Pm0BvAAAAAElFTkSuQmCC"
 )
+_TEMPLATE_SYNTAX = (" {{topic}} {{tone}}", " {{tone}} {{draft}}", " C:\\new\\1 $& $$ {x}")
 _LONE_SURROGATES = st.sampled_from(("\ud83d", "a\udc00"))
 
 
 def draw_turns(dice: Dice, team: Team) -> list[Json]:
     is_flow = team["kind"] == "flow"
     turns = [_turn(dice, team)]
-    for _ in range(dice.pick((0, 0, 0, 1, 1, 2))):
+    for _ in range(dice.pick((0, 1, 1) if is_flow else (0, 0, 0, 1, 1, 2))):
         if dice.feature("concurrent", 35):
             turns.append(_turn(dice, team) | {"conversation": "other", "together": dice.chance(60)})
         elif is_flow or dice.feature("turns"):
@@ -31,8 +32,8 @@ def _turn(dice: Dice, team: Team) -> Json:
     if team["kind"] != "flow":
         return {"user": _user(dice)}
     inputs = {name: dice.text("input", may_be_blank=True) for name in team["inputs"]}
-    for name in inputs:
-        inputs[name] += " {{tone}}" if dice.twist("texts", 25) else ""
+    for name in dice.some(list(inputs), 40):
+        inputs[name] += dice.pick(_TEMPLATE_SYNTAX)
     return {"user": "" if dice.chance(15) else _user(dice), "inputs": inputs}
 
 
@@ -55,14 +56,17 @@ def _reply(dice: Dice, has_text: bool) -> Json:
 
 def _history(dice: Dice) -> list[Json]:
     """One earlier turn, as a sound SDK would have left it."""
-    history: list[Json] = [{"role": "user", "content": _user(dice)}]
+    history: list[Json] = [{"role": "system", "content": dice.text("system")}] if dice.chance(15) else []
+    history.append({"role": "user", "content": _user(dice)})
     for round_ in range(dice.pick((0, 1, 1, 2))):
         calls = [
             {"id": f"past_{round_}{index}", "name": dice.pick(list(words.TOOLS)), "args": dice.arguments()}
             for index in range(dice.pick((1, 2)))
         ]
         history.append(_reply(dice, dice.chance(50)) | {"calls": calls})
-        history += [{"role": "tool", "call_id": call["id"], "content": dice.text("result")} for call in calls]
+        for call in calls:
+            name = {"name": call["name"]} if dice.chance(40) else {}
+            history.append({"role": "tool", "call_id": call["id"], **name, "content": dice.text("result")})
     return [*history, _reply(dice, has_text=True)]
 
 

@@ -26,7 +26,7 @@ TEAMS = ("support", "office", "studio", "branch", "bureau", "depot")
 TOOLS = {"find_order": "Find an order.", "check_stock": "Check the stock.", "send-Note2": "Send a note."}
 FAILING_TOOL = "charge_card"
 ERROR = "The card service is down."
-# What a model calls that no team has.
+# A tool, target or port that no team has.
 MADE_UP = "nobody"
 
 PLAIN = re.compile("|".join(re.escape(sentence).replace(r"\{\}", r"\d+") for sentence in SENTENCES.values()))
