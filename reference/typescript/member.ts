@@ -25,7 +25,6 @@ type Member = (visit: Visit, config: Config) => Promise<Ending>;
 
 /** The hand-off that a reply makes: its first transfer. */
 type Route = { callId: string; target: string };
-type Task = { call: Call; route?: Route };
 
 /** A tool as the model sees it, with the tool, worker or member that it leads to. */
 interface Action extends Offer {
@@ -88,11 +87,13 @@ async function buildLoop(agent: Agent, actions: Map<string, Action>) {
     });
     return new Command({
       update: { own: [reply], output: reply.content, handoff: route?.target, modelCalls: modelCalls + 1 },
-      goto: reply.calls.map((call) => new Send("answer", { call, route })),
+      // As text, because Send copies its payload and would lose or reinterpret some keys, such as `__proto__`.
+      goto: reply.calls.map((call) => new Send("answer", { json: JSON.stringify(call), route })),
     });
   }
 
-  async function answer({ call, route }: Task, config: Config) {
+  async function answer({ json, route }: { json: string; route?: Route }, config: Config) {
+    const call: Call = JSON.parse(json);
     const about = { path: pathOf(config), name: call.name, call_id: call.id };
     emit(config, { type: "call", ...about });
     const action = actions.get(call.name);
