@@ -1,0 +1,188 @@
+"""Driver for Oracle's Agent Spec, through its LangGraph adapter. It declares what the installed build can do."""
+
+import handoff_kit as kit  # isort: skip
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.tools import StructuredTool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph_swarm import create_handoff_tool
+from pyagentspec.adapters.langgraph import AgentSpecLoader
+from pyagentspec.agent import Agent
+from pyagentspec.flows.edges import ControlFlowEdge, DataFlowEdge
+from pyagentspec.flows.flow import Flow
+from pyagentspec.flows.nodes import AgentNode, EndNode, StartNode
+from pyagentspec.llms import LlmConfig
+from pyagentspec.managerworkers import ManagerWorkers
+from pyagentspec.property import StringProperty
+from pyagentspec.swarm import Swarm
+from pyagentspec.tools import ServerTool
+
+API_TYPES = {"openai-chat": "chat_completions", "openai-responses": "responses"}
+
+
+class Converter:
+    """Turns a team into Agent Spec's components, and collects what the loader and the runner need besides."""
+
+    def __init__(self) -> None:
+        self.tools: dict[str, StructuredTool] = {}
+        self.calls: kit.Json = {}
+        self.workers: dict[str, str] = {}  # names by node
+
+    def component(self, team: kit.Json) -> Any:
+        return getattr(self, team["kind"])(team)
+
+    def agent(self, team: kit.Json) -> Any:
+        model = team["model"]
+        # The generic LlmConfig, because OpenAiCompatibleConfig replaces the URL's path.
+        address = {"url": model["base_url"], "api_key": model["api_key"], "api_type": API_TYPES[model["provider"]]}
+        return Agent(
+            id=team["name"].encode().hex(),  # in place of a random one, which can show in a tool's name
+            name=team["name"],
+            description=team.get("description"),
+            system_prompt=team["instructions"],
+            llm_config=LlmConfig(name="model", model_id=model["id"], api_provider="openai", **address),
+            tools=[self.tool(tool) for tool in team["tools"]],
+            inputs=properties(team.get("inputs", [])) or None,
+            outputs=properties(team.get("outputs", [])),
+        )
+
+    def tool(self, tool: kit.Json) -> Any:
+        self.tools[tool["name"]] = StructuredTool(
+            name=tool["name"],
+            description=tool["description"],
+            args_schema=tool["parameters"],
+            func=lambda **args: kit.call_tool(tool["url"], args),
+        )
+        return ServerTool(name=tool["name"], description=tool["description"])
+
+    def swarm(self, team: kit.Json) -> Any:
+        members = {member["name"]: self.component(member) for member in team["members"]}
+        for source, target in team["edges"]:
+            if isinstance(members[source], Agent):  # langgraph-swarm names these tools; a lead's follow the spec
+                self.calls.setdefault(source, {})[target] = {"name": create_handoff_tool(agent_name=target).name}
+        edges = [(members[source], members[target]) for source, target in team["edges"]]
+        return Swarm(name=team["name"], first_agent=members[team["entry"]], relationships=edges)
+
+    def manager(self, team: kit.Json) -> Any:
+        lead, workers = self.agent(team["lead"]), [self.component(worker) for worker in team["workers"]]
+        for worker in workers:
+            node = re.sub("[^a-z0-9]+", "_", worker.name.lower()).strip("_") or worker.id
+            self.workers[node] = worker.name
+            self.calls.setdefault(lead.name, {})[worker.name] = {"name": f"delegate_to_{node}", "task_arg": "task"}
+        return ManagerWorkers(
+            name=team["name"], description=team.get("description"), group_manager=lead, workers=workers
+        )
+
+    def flow(self, team: kit.Json) -> Any:
+        start = StartNode(name="inputs", inputs=properties(team.get("inputs", [])))
+        steps = [AgentNode(name=step["name"], agent=self.component(step)) for step in team["steps"]]
+        last = steps[-1]
+        end = EndNode(name="end", outputs=last.outputs)
+        nodes = {node.name: node for node in (start, *steps)}
+        wires = [(source.rsplit(".", 1), target.rsplit(".", 1)) for source, target in team.get("data", [])]
+        data = [data_edge(nodes[source], output, nodes[target], port) for (source, output), (target, port) in wires]
+        data += [data_edge(last, output.title, end, output.title) for output in last.outputs]
+        order = [start, *steps, end]
+        control = [ControlFlowEdge(name="next", from_node=a, to_node=b) for a, b in pairwise(order)]
+        return Flow(
+            name=team["name"],
+            start_node=start,
+            nodes=order,
+            control_flow_connections=control,
+            data_flow_connections=data,
+        )
+
+
+def properties(names: list[str]) -> list[Any]:
+    return [StringProperty(title=name) for name in names]
+
+
+def data_edge(source: Any, output: str, target: Any, port: str) -> Any:
+    return DataFlowEdge(
+        name="data", source_node=source, source_output=output, destination_node=target, destination_input=port
+    )
+
+
+def ports(flow: Any) -> kit.Json:
+    return {
+        node.name: {"inputs": [port.title for port in node.inputs], "outputs": [port.title for port in node.outputs]}
+        for node in flow.nodes
+        if isinstance(node, AgentNode)
+    }
+
+
+def user_message(content: str | list[kit.Json]) -> kit.Json:
+    if not isinstance(content, str):
+        content = [{"type": "image_url", "image_url": {"url": p["url"]}} if "url" in p else p for p in content]
+    return {"role": "user", "content": content}
+
+
+def events_in(updates: list[Any], workers: dict[str, str], seen: set[str | None]) -> Iterator[kit.Json]:
+    """Each message counts where it first shows: a subgraph's update repeats all its messages, earlier turns' too."""
+    for namespace, update in updates:
+        path = [workers[node] for level in namespace if (node := level.partition(":")[0]) in workers]
+        for change in update.values():
+            for message in change.get("messages", []) if isinstance(change, dict) else []:
+                if isinstance(message, ToolMessage) and message.tool_call_id not in seen:
+                    seen.add(message.tool_call_id)
+                    yield {"type": "result", "path": path, "call_id": message.tool_call_id}
+                elif isinstance(message, AIMessage) and message.id not in seen:
+                    seen.add(message.id)
+                    yield from [{"type": "text", "path": path}] if message.text else []
+                    for call in message.tool_calls:
+                        yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
+
+
+def build(team: kit.Json) -> kit.Built:
+    converter = Converter()
+    component = converter.component(team)
+    is_flow = team["kind"] == "flow"
+    checkpointer = None if is_flow else InMemorySaver()  # a flow's runs are not turns of one thread
+    graph = AgentSpecLoader(tool_registry=converter.tools, checkpointer=checkpointer).load_component(component)
+    seen: set[str | None] = set()
+
+    async def run(turn: kit.Json) -> kit.Json:
+        start: kit.Json = {"messages": [user_message(turn["user"])] if turn["user"] else []}
+        if is_flow:
+            start["inputs"] = turn.get("inputs", {})
+        config = {"configurable": {"thread_id": turn["conversation"]}}
+        modes = ["values", "updates", *(["messages"] if turn.get("stream") else [])]
+        items = [item async for item in graph.astream(start, config, stream_mode=modes, subgraphs=True)]
+        *_, state = (data for namespace, mode, data in items if not namespace and mode == "values")
+        outputs = list(state.get("outputs", {}).values())
+        output = outputs[0] if outputs else state["messages"][-1].text
+        updates = [(namespace, data) for namespace, mode, data in items if mode == "updates"]
+        return {"output": str(output), "events": list(events_in(updates, converter.workers, seen))}
+
+    return kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None)
+
+
+def has_managers() -> bool:
+    """The build that brought managers also brought flow steps whose output is their final text."""
+    model = LlmConfig(name="model", model_id="unused", api_provider="openai", url="http://127.0.0.1", api_key="unused")
+    lead, worker = (Agent(name=name, system_prompt="Unused.", llm_config=model) for name in ("lead", "worker"))
+    try:
+        AgentSpecLoader().load_component(ManagerWorkers(name="probe", group_manager=lead, workers=[worker]))
+    except NotImplementedError:
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent"]
+    if has_managers():
+        kinds += ["manager", "flow"]
+        features += ["manager-members", "nested-managers", "ports", "delegation-events"]
+    kit.serve(
+        build,
+        name="agent-spec",
+        packages=["pyagentspec", "langgraph", "langgraph-swarm", "langchain", "langchain-openai"],
+        kinds=kinds,
+        providers=API_TYPES,
+        features=features,
+    )
