@@ -1,6 +1,6 @@
 """The stream of examples for a seed."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from itertools import count
 from tempfile import TemporaryDirectory
 
@@ -20,6 +20,7 @@ from handoff_conformance.protocol import Hello
 # Hypothesis drives a loop of its own, so it is run for a batch at a time, between plays. Past its first ten
 # examples it mostly mutates earlier ones, which here gives near copies and cases that end at once.
 _BATCH = 10
+_BARREN_BATCHES = 5
 
 
 @st.composite
@@ -52,23 +53,24 @@ def draw_batch(driver: Hello, seed: str) -> list[Example | None]:
     def collect(example: Example | None) -> None:
         batch.append(example)
 
-    collect()
-    return batch
-
-
-def examples(driver: Hello, seed: int) -> Generator[Example, None, None]:
-    """Different examples that the driver can play, until a whole batch brings no new one."""
-    seen: set[str] = set()
     with TemporaryDirectory() as home:
         set_hypothesis_home_dir(home)  # or it leaves its caches in the working directory
         try:
-            for number in count():
-                before = len(seen)
-                for example in draw_batch(driver, f"{seed}/{number}"):
-                    if example and example.suits(driver) and example.case.digest not in seen:
-                        seen.add(example.case.digest)
-                        yield example
-                if len(seen) == before:
-                    return
+            collect()
         finally:
             set_hypothesis_home_dir(None)
+    return batch
+
+
+def examples(driver: Hello, seed: int) -> Iterator[Example]:
+    """Different examples that the driver can play, until several batches running bring no new one."""
+    seen: set[str] = set()
+    fruitful = 0
+    for number in count():
+        for example in draw_batch(driver, f"{seed}/{number}"):
+            if example and example.suits(driver) and example.case.digest not in seen:
+                seen.add(example.case.digest)
+                fruitful = number
+                yield example
+        if number - fruitful == _BARREN_BATCHES:
+            return

@@ -45,6 +45,7 @@ def _with_team(draft: Json, improvise: Improvise) -> Json:
     walk = Walk(made, structure, script)
     turns = []
     for given in draft["turns"]:
+        validate(given, "case", "turn")
         conversation = given.get("conversation", "main")
         earlier = [turn for turn in made.turns if turn.conversation == conversation]
         if all(turn.ending == "output" for turn in earlier):

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
@@ -52,8 +52,8 @@ class Search:
                 self.hellos = self._subject.builds
                 if budget:
                     clock.reschedule(asyncio.get_running_loop().time() + budget)
-                with closing(examples(self._subject.driver, self.seed)) as stream:
-                    await self._explore(islice(stream, limit), lambda: progress(self.played, limit))
+                stream = islice(examples(self._subject.driver, self.seed), limit)
+                await self._explore(stream, lambda: progress(self.played, limit))
 
     async def _explore(self, stream: Iterator[Example], advance: Callable[[], None]) -> None:
         earlier: tuple[Example, list[Result]] | None = None

@@ -26,7 +26,6 @@ Path = tuple[str | int, ...]
 
 # Fields that a case cannot lose, and that `mend` does not fill in.
 _NEEDED = {*PARTS, "team", "turns", "messages", "kind", "name", "entry", "edges", "lead", "tool", "handoff", "delegate"}
-_FREE_FORM = ("args", "script")  # their keys are not fields
 
 
 def size(example: Example, driver: Hello) -> tuple[int, ...]:
@@ -125,7 +124,7 @@ def _places(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 
 
 def _may_go(path: Path) -> bool:
-    return path[-1] not in _NEEDED or "args" in path[2:-1] or (len(path) == 2 and path[0] in _FREE_FORM)
+    return path[-1] not in _NEEDED or "args" in path[2:-1] or path[:-1] == ("script",)
 
 
 def _simpler(path: Path, value: Any) -> Iterator[Any]:
@@ -135,12 +134,12 @@ def _simpler(path: Path, value: Any) -> Iterator[Any]:
         yield type(value)()
         if isinstance(value, str):
             yield from (value[:index] + value[index + 1 :] for index in range(len(value)))
+    elif path[0] == "script":  # whose keys are agents' names, which may look like any field
+        return
     elif path[-1] in ("content", "user") and isinstance(value, list):
         yield from (part["text"] for part in value if part["type"] == "text")
     elif path[-1] == "history":  # a call and its result can only go together
         yield from (value[:start] + value[end:] for start in range(len(value)) for end in range(start + 2, len(value)))
-    elif isinstance(value, dict) and "calls" in value and path[0] == "turns":
-        yield {key: item for key, item in value.items() if key != "calls"}
 
 
 def _with(draft: Json, path: Path, value: Any) -> Json:

@@ -79,9 +79,9 @@ def draw_messages(dice: Dice) -> list[Json]:
             case "assistant":
                 calls = [
                     {"id": id_, "name": dice.pick(list(words.TOOLS)), "args": _any_arguments(dice)}
-                    for id_ in dice.shuffled(dice.some(ids, 50))
+                    for id_ in dice.shuffled(dice.some(ids, dice.pick((60, 60, 0))))
                 ]
-                messages.append(_reply(dice, dice.chance(60)) | {"calls": calls})
+                messages.append(_reply(dice, dice.chance(50)) | ({"calls": calls} if calls else {}))
             case "tool":
                 content = _parts(dice, "result", 2) if dice.chance(20) else dice.text("result", may_be_blank=True)
                 name = {"name": "own_name"} if dice.chance(40) else {}
