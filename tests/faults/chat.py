@@ -27,8 +27,12 @@ def body(model, system, messages, tools):
     } | ({"tools": [{"type": "function", "function": function} for function in functions]} if tools else {})
 
 
+async def post(model, body):
+    return await kit.acall_tool(f"{model['base_url']}/chat/completions", body)
+
+
 async def complete(model, body):
-    reply = json.loads(await kit.acall_tool(f"{model['base_url']}/chat/completions", body))["choices"][0]["message"]
+    reply = json.loads(await post(model, body))["choices"][0]["message"]
     calls = [
         {"id": call["id"], "name": call["function"]["name"], "args": json.loads(call["function"]["arguments"] or "{}")}
         for call in reply.get("tool_calls") or ()

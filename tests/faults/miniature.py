@@ -1,4 +1,4 @@
-"""A sound SDK on the standard library, for `openai-chat`. Each choice is one small method, for a variant to override."""
+"""A sound SDK for `openai-chat`, on the standard library. Each choice is a small method for a variant to override."""
 
 import asyncio
 import re
@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 import handoff_kit as kit
-
 from faults import chat, rewrite
 
 WHITE_SPACE = re.compile(r"[^\S\x1c-\x1f]+")
@@ -53,6 +52,7 @@ class Miniature:
     exact = None
     most_model_calls = 50
     task_arg = "task"
+    complete = staticmethod(chat.complete)
     neutralize = staticmethod(rewrite.neutralize)
 
     # Building
@@ -216,7 +216,7 @@ class Miniature:
         chain.model_calls += 1
         if chain.model_calls > self.most_model_calls:
             raise RuntimeError("too many model calls")
-        reply = await chat.complete(seat.agent["model"], self.body(seat, chain, own))
+        reply = await self.complete(seat.agent["model"], self.body(seat, chain, own))
         chain.events += [{"type": "text", "path": chain.path}] if reply["content"] else []
         return reply
 

@@ -49,4 +49,5 @@ def sound(variant):
 
 def command(name="miniature"):
     """The `--driver` that runs a variant."""
-    return shlex.join([sys.executable, str(Path(__file__).with_name("driver.py")), name])
+    bare = ["-S"] if name in SOUND or FAULTS[name].in_miniature else []  # without site-packages, it starts sooner
+    return shlex.join([sys.executable, *bare, str(Path(__file__).with_name("driver.py")), name])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from handoff_conformance.cases.team import ports
-from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.judge.run import Breach, Run, error_lines
+from handoff_conformance.text import quote
 
 # What a sound team is owed, by the first of these that it has.
 _OWED = {
@@ -21,7 +21,7 @@ _OWED = {
 
 def refusals(run: Run) -> Iterator[Breach]:
     plan, refusal = run.plan, run.recording.refusal
-    evidence = [f"  {shorten(refusal.message, 300)}"] if refusal else []
+    evidence = error_lines("", refusal) if refusal else []
     if defect := plan.refusal:
         if not refusal or refusal.kind != defect.refusal:
             instead = f"the driver says {refusal.kind}" if refusal else "it was accepted"

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from handoff_conformance.cases.plan import Sight, Step
-from handoff_conformance.cases.team import PLACEHOLDER
 from handoff_conformance.cases.texts import SYSTEM, Kind, Said
+from handoff_conformance.judge.inputs import is_misrendered
 from handoff_conformance.judge.run import Asked, Breach, Run
 from handoff_conformance.text import quote, shorten
 
@@ -30,20 +30,23 @@ def texts(run: Run) -> Iterator[Breach]:
     origins: dict[str, list[Said]] = defaultdict(list)
     for said in run.plan.said:
         origins[said.text].append(said)
+    failing = (step for step in run.plan.steps if any(action.fate == "worker-fails" for action in step.actions))
+    beside_failure = {action.id for step in failing for action in step.actions if action.fate == "delegates"}
     for step, asked in run.scripted():
         places: dict[str, list[int]] = defaultdict(list)
         for found in asked.found:
             places[found.text].append(found.message)
         sights: dict[str, list[Sight]] = defaultdict(list)
         for sight in step.sights:
+            if sight.need == "required" and sight.said.call_id in beside_failure and sight.said.text not in places:
+                sight = sight._replace(rule="delegation.worker-failure")  # good SDKs cancel the siblings, too
             sights[sight.said.text].append(sight)
-        if step.role.agent.get("inputs") and (own := step.instructions.strip()) and own not in places:
-            yield _misrendered(step, asked, origins)
-            # Whatever stands in those instructions is part of the same fault.
+        if is_misrendered(step, asked):  # whatever stands in those instructions is part of that fault
             places = {text: rest for text, at in places.items() if (rest := [i for i in at if i != SYSTEM])}
-            del sights[own]
-        miscounted = [breach for text in sights if (breach := _miscounted(sights[text], places.get(text, []), asked))]
-        yield from miscounted or _misplaced(step, asked, places)
+            del sights[step.instructions.strip()]
+        wrong = {text: breach for text in sights if (breach := _miscounted(sights[text], places.get(text, []), asked))}
+        yield from wrong.values()
+        yield from _misplaced([sight for sight in step.sights if sight.said.text not in wrong], asked, places)
         for text in (text for text in places if text not in sights):
             said, rule = _leak(run, step, origins[text])
             yield Breach(rule, f"it holds {_noun(said)}, {quote(text)}", asked, asked.excerpt(*places[text]))
@@ -69,10 +72,10 @@ def _miscounted(sights: list[Sight], places: list[int], asked: Asked) -> Breach 
     return Breach(rule, f"it holds {_noun(said)} {len(places)} times", asked, asked.excerpt(*dict.fromkeys(places)))
 
 
-def _misplaced(step: Step, asked: Asked, places: dict[str, list[int]]) -> Iterator[Breach]:
+def _misplaced(sights: list[Sight], asked: Asked, places: dict[str, list[int]]) -> Iterator[Breach]:
     found = (found.text for found in asked.found)
     in_order = True
-    for said, rule, need in step.sights:
+    for said, rule, need in sights:
         if need != "required":
             continue
         if in_order and said.kind in ("user", "reply") and said.text not in found:  # `in` moves the iterator on
@@ -81,17 +84,6 @@ def _misplaced(step: Step, asked: Asked, places: dict[str, list[int]]) -> Iterat
         if said.call_id in asked.results and (index := asked.results[said.call_id]) not in places[said.text]:
             evidence = [f"- {shorten(said.text)}", *asked.excerpt(index)]
             yield Breach(rule, f"{_noun(said)} does not answer its own call, {said.call_id}", asked, evidence)
-
-
-def _misrendered(step: Step, asked: Asked, origins: dict[str, list[Said]]) -> Breach:
-    system = asked.prompt["system"]
-    evidence = [f"- system     {shorten(step.instructions)}", *asked.excerpt(SYSTEM)]
-    renderings = (said for found in asked.found for said in origins[found.text] if said.kind == "instructions")
-    if any(said.speaker == step.agent for said in renderings):
-        return Breach("flow.inputs-fresh", "its instructions hold the inputs of another run", asked, evidence)
-    if any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
-        return Breach("flow.output", "an earlier step's output did not reach its instructions", asked, evidence)
-    return Breach("flow.inputs-rendered", "its inputs are not rendered into its instructions", asked, evidence)
 
 
 def _leak(run: Run, step: Step, origins: list[Said]) -> tuple[Said, str]:

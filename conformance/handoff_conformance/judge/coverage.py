@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from handoff_conformance.cases.plan import MISHAPS, Plan, Step
 from handoff_conformance.judge.history import is_native
+from handoff_conformance.messages import calls_in, parts_of
 from handoff_conformance.spec import EXACT_PROVIDER
 
-_OF_EVERY_REQUEST = ("request.accepted", "request.undisputed", "tools.offered", "run.deterministic", "events.spans")
+_OF_EVERY_REQUEST = ("request.accepted", "request.undisputed", "tools.offered", "run.deterministic")
+_OF_EVENTS = {"events.spans", "handoff.event", "delegation.visible"}
 
 
 def exercised(plan: Plan, provider: str, steps: Iterable[Step] | None = None) -> set[str]:
@@ -16,18 +18,27 @@ def exercised(plan: Plan, provider: str, steps: Iterable[Step] | None = None) ->
     if not plan.structure:
         rules = {"history.rewrite", "context.kept"}
         rules |= {"history.neutral"} if any(map(is_native, plan.messages)) else set()
-        return rules | ({"tools.result-delivered"} if any(m["role"] == "tool" for m in plan.messages) else set())
+        answered = {message.get("call_id") for message in plan.messages} & {c["id"] for c in calls_in(plan.messages)}
+        rules |= {"tools.result-delivered"} if answered else set()
+        parts = {part["type"] for message in plan.messages for part in parts_of(message["content"])}
+        return rules | ({"context.no-foreign-reasoning"} if "reasoning" in parts else set())
     rules = {"names.legal"} if plan.may_refuse else set()
-    # Reasoning that a provider never gives out cannot leak.
-    reasoners = {name for name, role in plan.roles.items() if role.agent.get("provider", provider) != EXACT_PROVIDER}
-    reasoning = [
-        said for said in plan.said if said.kind == "reasoning" and said.speaker in reasoners | {"an earlier agent"}
-    ]
-    for step in plan.steps if steps is None else steps:
-        rules.update(_OF_EVERY_REQUEST, _of_request(plan, step), _of_reply(step))
+    reached = set(plan.steps if steps is None else steps)
+    # Only a turn that gets to its output reports events.
+    reporting = {
+        turn.index
+        for turn in plan.turns
+        if turn.ending == "output" and all(step in reached or step.optional for step in turn.steps)
+    }
+    reasoners = {said.speaker for said in plan.said if said.kind == "reasoning"} - plan.roles.keys()  # in a history
+    for step in filter(reached.__contains__, plan.steps):
+        due = {"events.spans", *_OF_EVERY_REQUEST, *_of_request(plan, step), *_of_reply(step)}
+        rules |= due if step.turn in reporting else due - _OF_EVENTS
         rules.update(sight.rule for sight in step.sights if sight.need != "optional")
-        if any(said.speaker != step.agent for said in reasoning):
+        if reasoners - {step.agent}:
             rules.add("context.no-foreign-reasoning")
+        if "reasoning" in step.reply and step.role.agent.get("provider", provider) != EXACT_PROVIDER:
+            reasoners.add(step.agent)  # reasoning that a provider never gives out cannot leak
     return rules
 
 

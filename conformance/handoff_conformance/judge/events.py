@@ -36,11 +36,11 @@ def delegation_events(run: Run) -> Iterator[Breach]:
     for _, steps, events in _turns(run):
         # Clients that drop the provider's call ids make their own, so events are matched by name.
         names = {call["id"]: call["name"] for call in run.recording.calls.values()}
-        names |= {event["call_id"]: event["name"] for event in events if "call_id" in event and "name" in event}
+        traffic = [event for event in events if event["type"] in ("call", "result")]
+        names |= {event["call_id"]: event["name"] for event in traffic if "call_id" in event and "name" in event}
         reported = Counter(
             (event["type"], tuple(event["path"]), event.get("name") or names.get(event.get("call_id", "")))
-            for event in events
-            if event["type"] in ("call", "result")
+            for event in traffic
         )
         expected = Counter(
             (kind, step.path, run.spelt(action)["name"])

@@ -1,11 +1,10 @@
-"""Rules on neutral history: in a graph's requests, and in what `neutralize` returns."""
+"""Rules on neutral history in a graph's requests."""
 
 from collections.abc import Container, Iterator
 
-from handoff_conformance.difference import describe
 from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.messages import Message, parts_of, text_of
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.messages import Message, parts_of
+from handoff_conformance.text import quote
 
 # These providers take a model's reasoning back within its own tool loop.
 TAKE_REASONING_BACK = ("openai-responses", "anthropic", "bedrock")
@@ -43,22 +42,3 @@ def neutral(run: Run) -> Iterator[Breach]:
             given = run.arrived[own].exchange
             if given.reasons and given.provider in TAKE_REASONING_BACK and text not in shown:
                 yield Breach("history.own-loop-native", f"it lacks its own reasoning, {quote(text)}", asked)
-
-
-def rewrite(run: Run) -> Iterator[Breach]:
-    """What any neutral rewrite owes, whatever its wording."""
-    if (rewritten := run.recording.messages) is None:
-        return
-    for message in filter(is_native, rewritten):
-        yield Breach(
-            "history.neutral", "a call, result or reasoning is left", None, [f"+ {shorten(describe(message))}"]
-        )
-    whole = "\n".join(text_of(message["content"]) for message in rewritten)
-    images = {part.get("url") for message in rewritten for part in parts_of(message["content"])}
-    for message in run.plan.messages:
-        rule = "tools.result-delivered" if message["role"] == "tool" else "context.kept"
-        for part in parts_of(message["content"]):
-            if part["type"] == "text" and part["text"].strip() not in whole:
-                yield Breach(rule, f"the rewrite loses {quote(part['text'])}")
-            elif part["type"] == "image" and message["role"] == "user" and part["url"] not in images:
-                yield Breach(rule, "the rewrite loses the user's image")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from handoff_conformance.judge.run import Breach, Run
+from handoff_conformance.messages import Message
 from handoff_conformance.text import count
 
 
@@ -34,8 +35,12 @@ def calls_answered(run: Run) -> Iterator[Breach]:
                 yield Breach("calls.answered", text, asked, asked.excerpt(index))
 
 
+def is_empty_reply(message: Message) -> bool:
+    return message["role"] == "assistant" and not message["content"] and not message.get("calls")
+
+
 def no_empty_reply(run: Run) -> Iterator[Breach]:
     for asked in run.requests:
         for index, message in enumerate(asked.messages):
-            if message["role"] == "assistant" and not message["content"] and not message.get("calls"):
+            if is_empty_reply(message):
                 yield Breach("context.kept", f"message {index + 1} is an empty reply", asked, asked.excerpt())

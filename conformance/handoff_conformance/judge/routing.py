@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from handoff_conformance.cases.plan import MISHAPS, Action, Step, Turn
 from handoff_conformance.cases.walk import CHAIN_LIMIT
-from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.judge.tools import name_clashes
+from handoff_conformance.judge.run import Asked, Breach, Run, error_lines
 from handoff_conformance.recording import Outcome
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.text import quote
 
 _MISHAP_WORDS = {
     "raises": "the tool {} raises",
@@ -18,22 +17,30 @@ _MISHAP_WORDS = {
 
 
 def script_followed(run: Run) -> Iterator[Breach]:
-    if run.plan.refusal or any(name_clashes(run)):
+    if run.plan.refusal:
         return
     for index, outcome in sorted(run.recording.outcomes.items()):
         yield from _turn(run, run.plan.turns[index], outcome)
 
 
 def _turn(run: Run, turn: Turn, outcome: Outcome) -> Iterator[Breach]:
-    requests = [asked for asked in run.requests if asked.exchange.turn == turn.index]
-    extras = [asked for asked in requests if not asked.exchange.step]
-    stopped = any(step in run.arrived and step not in run.answered for step in turn.steps)  # other rules say why
+    # Other rules say why. A reply that was merely still held when the turn ended stopped nothing.
+    refused = [
+        step
+        for step, asked in run.arrived.items()
+        if _turned_away(asked) and run.plan.turns[step.turn].batch == turn.batch
+    ]
+    stopped = bool(refused or run.recording.unplayable)
+    extras = [asked for asked in run.requests if asked.exchange.turn == turn.index and not asked.exchange.step]
+    if run.recording.unplayable or any(step.scope for step in refused):  # a lead rightly goes on if its worker fails
+        extras = [asked for asked in extras if not run.plan.roles[asked.exchange.agent].workers]
     missing = next((step for step in turn.steps if _is_overdue(run, step)), None)
-    ending = [f"  the turn failed: {shorten(outcome.failure.message, 300)}"] if outcome.failure else []
+    ending = error_lines("the turn failed: ", outcome.failure) if outcome.failure else []
     if not stopped and not _overran(run, turn) and (stumble := _stumble(run, turn)):
         step, action = stumble
         text = f"the run does not go on as it should after {_MISHAP_WORDS[action.fate].format(action.target)}"
-        yield Breach(MISHAPS[action.fate], text, run.arrived[step], ending)
+        if not any(map(_turned_away, extras)):
+            yield Breach(MISHAPS[action.fate], text, run.arrived[step], ending)
         return
     for asked in extras:
         yield _unscripted(run, turn, asked, missing)
@@ -50,6 +57,10 @@ def _turn(run: Run, turn: Turn, outcome: Outcome) -> Iterator[Breach]:
         evidence = [f"- {quote(turn.output, 160)}", *(ending or [f"+ {quote(outcome.output, 160)}"])]
         rule = "flow.output" if "flow" in run.plan.kinds else "run.output"
         yield Breach(rule, f"the output of turn {turn.index + 1} is not the last reply's text", None, evidence)
+
+
+def _turned_away(asked: Asked) -> bool:
+    return bool(asked.exchange.refusal or asked.exchange.withheld)
 
 
 def _is_overdue(run: Run, step: Step) -> bool:
@@ -125,7 +136,8 @@ def _never_called(run: Run, step: Step) -> tuple[str, str]:
             return "flow.inputs-rendered" if step.role.agent.get("inputs") else "flow.output", text
         if any(earlier.conversation == turn.conversation for earlier in run.plan.turns[: step.turn]):
             return "swarm.active-agent" if step.role.group == "swarm" else "run.turns", text
-        return "run.isolated" if step.turn else "run.output", text
+        others_start = any(other.steps[0] in run.arrived for other in run.plan.turns)
+        return "run.isolated" if others_start else "run.output", text
     match step.via:
         case "handoff":
             text = f"{previous.agent} hands off to {step.role.member}, which is never called"

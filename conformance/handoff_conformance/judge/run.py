@@ -11,7 +11,7 @@ from handoff_conformance.cases.texts import Found
 from handoff_conformance.difference import canonical, describe, plain_numbers
 from handoff_conformance.messages import Call, Message, Prompt, calls_in
 from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.recording import Exchange, Recording
+from handoff_conformance.recording import Exchange, Failure, Recording
 from handoff_conformance.text import count as counted
 from handoff_conformance.text import shorten
 
@@ -63,6 +63,12 @@ class Breach(NamedTuple):
     message: str
     asked: Asked | None = None
     evidence: Sequence[str] = ()
+
+
+def error_lines(label: str, failure: Failure) -> list[str]:
+    """The start of an SDK's error, as evidence."""
+    lines = [line for line in f"{label}{failure.message}".splitlines() if line.strip()]
+    return [f"  {shorten(line, 300)}" for line in lines[:3]]
 
 
 class Run:

@@ -1,5 +1,6 @@
 """Rules on the tools that an agent is offered, and on what becomes of its calls."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from handoff_conformance.cases import wording
@@ -25,6 +26,14 @@ def name_clashes(run: Run) -> Iterator[Breach]:
             reaches[call] = quote(target)
 
 
+def names_distinct(run: Run) -> Iterator[Breach]:
+    """Not every provider refuses this."""
+    for asked in run.requests:
+        for name, times in Counter(tool["name"] for tool in asked.prompt["tools"]).items():
+            if times > 1:
+                yield Breach("names.legal", f"it is offered {times} tools named {name}", asked)
+
+
 def offered(run: Run) -> Iterator[Breach]:
     foreign = {name: f"{name}, a tool of another agent" for name in run.plan.tools}
     for role in run.plan.roles.values():
@@ -33,6 +42,7 @@ def offered(run: Run) -> Iterator[Breach]:
     for spellings in run.recording.built.get("calls", {}).values():
         foreign |= {way["name"]: f"{way['name']}, a way to {target}" for target, way in spellings.items()}
     for step, asked in run.scripted():
+        yield from _choices(run, step.role, asked)
         own = _own_tools(run, step.role, asked)
         evidence = [f"  offered: {', '.join(asked.tools) or 'no tools'}"]
         for name in (name for name in own if name not in asked.tools):
@@ -42,6 +52,25 @@ def offered(run: Run) -> Iterator[Breach]:
                 yield Breach(
                     "tools.offered", f"it is offered {foreign[name]}, which it should not have", asked, evidence
                 )
+
+
+def _choices(run: Run, role: Role, asked: Asked) -> Iterator[Breach]:
+    """Where one tool reaches several targets by an argument, the values that its schema lists are the ways."""
+    ways: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for target in role.targets:
+        spelling = run.recording.spelling(role, target, asked.tools)
+        for parameter, value in spelling.get("args", {}).items():
+            ways[spelling["name"], parameter][canonical(value)] = target
+    members = {canonical(other.member): other.member for other in run.plan.roles.values()}
+    for (name, parameter), targets in ways.items():
+        properties = asked.tools[name]["parameters"].get("properties") if name in asked.tools else None
+        match properties.get(parameter) if isinstance(properties, dict) else None:
+            case {"enum": list(values)}:
+                listed, evidence = set(map(canonical, values)), [f"  {parameter}: {quote(values, 160)}"]
+                for value in sorted(targets.keys() - listed):
+                    yield Breach("tools.offered", f"{name} does not list its target {targets[value]}", asked, evidence)
+                for value in sorted(listed & members.keys() - targets.keys()):
+                    yield Breach("tools.offered", f"{name} lists {members[value]}, which is no target", asked, evidence)
 
 
 def _own_tools(run: Run, role: Role, asked: Asked) -> dict[str, str]:
@@ -66,13 +95,15 @@ def run_once(run: Run) -> Iterator[Breach]:
                     fate = "ran with other arguments" if other else "never ran"
                     yield Breach("tools.run-once", f"its call to {action.target} {fate}", asked, evidence)
     for use in extras:
-        yield Breach("tools.run-once", f"{use.tool} ran once more than it was called, with {quote(use.args)}")
+        text = f"{use.tool} ran more often than it was called by agents that have it"
+        yield Breach("tools.run-once", text, None, [f"+ {use.tool} {quote(use.args, 160)}"])
 
 
 def mishaps_answered(run: Run) -> Iterator[Breach]:
     for step, asked in run.scripted():
-        for action in step.previous.actions if step.previous and step.via == "resume" else ():
-            if action.fate in MISHAPS:
+        for action in step.previous.actions if step.previous else ():
+            # Once another transfer has routed, an unknown one is a loser, which an SDK may erase.
+            if action.fate in MISHAPS and (step.via == "resume" or (step.via, action.fate) == ("handoff", "raises")):
                 name = run.spelt(action)["name"]
                 if action.id in asked.results:
                     told = bool(text_of(asked.messages[asked.results[action.id]]["content"]).strip())

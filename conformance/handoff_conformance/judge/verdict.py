@@ -4,7 +4,18 @@ from collections import Counter
 
 from handoff_conformance.cases.plan import Plan
 from handoff_conformance.difference import first_difference
-from handoff_conformance.judge import building, context, events, history, requests, routing, tools, wording
+from handoff_conformance.judge import (
+    building,
+    context,
+    events,
+    history,
+    inputs,
+    requests,
+    rewrite,
+    routing,
+    tools,
+    wording,
+)
 from handoff_conformance.judge.run import Rule, Run
 from handoff_conformance.protocol import Hello, exact_kinds
 from handoff_conformance.results import Finding
@@ -14,20 +25,22 @@ from handoff_conformance.transcript import Transcript, settled
 # One fault often repeats in every later request.
 MAX_FINDINGS_PER_RULE = 3
 
+_OF_ANY_REQUEST = (requests.calls_answered, requests.accepted, requests.no_empty_reply)
 RULES: tuple[Rule, ...] = (
     building.refusals,
     building.flow_ports,
-    tools.name_clashes,
+    tools.names_distinct,
     routing.script_followed,
-    requests.calls_answered,
-    requests.accepted,
-    requests.no_empty_reply,
+    *_OF_ANY_REQUEST,
     tools.offered,
     tools.run_once,
     tools.mishaps_answered,
+    inputs.rendered,
+    inputs.roster_untouched,
     context.texts,
     history.neutral,
-    history.rewrite,
+    rewrite.nothing_native,
+    rewrite.texts_kept,
     wording.tool_shapes,
     wording.rosters,
     wording.transfer_answers,
@@ -51,7 +64,9 @@ def findings(run: Run) -> list[Finding]:
     found: list[Finding] = []
     counts: Counter[str] = Counter()
     seen: set[tuple[str, str]] = set()
-    for rule, text, asked, evidence in (breach for check in RULES for breach in check(run)):
+    # Once two targets share a name, calls reach the wrong one, and the script says nothing about the rest.
+    checks = (tools.name_clashes, *_OF_ANY_REQUEST) if any(tools.name_clashes(run)) else RULES
+    for rule, text, asked, evidence in (breach for check in checks for breach in check(run)):
         if binds(rule, run.driver) and (rule, text) not in seen and counts[rule] < MAX_FINDINGS_PER_RULE:
             seen.add((rule, text))
             counts[rule] += 1
@@ -73,6 +88,10 @@ def disagreement(one: Transcript, other: Transcript, between: str) -> Finding | 
     left, right = settled(one), settled(other)
     if not (difference := first_difference(left, right)):
         return None
+    match difference.path:
+        case ("requests", int(index), _, *_):  # a request that could not be read differs in everything
+            first, second = (side["requests"][index].get("refused") for side in (left, right))
+            difference = first_difference(first, second, ("requests", index, "refused")) or difference
     return {
         "rule": "run.deterministic",
         "level": "fail",

@@ -90,6 +90,9 @@ def swarm_history(run: Run) -> Iterator[Breach]:
             yield Breach(
                 "swarm.manager-private", f"it still holds the manager's call {private[0]}", asked, asked.excerpt()
             )
+        elif (lost := set(expected) - set(asked.call_ids)) and lost <= _answering_managers_calls(run, step):
+            text = f"it lacks the manager's call {min(lost)}, though that visit ended in an answer"
+            yield Breach("swarm.manager-private", text, asked, asked.excerpt())
         elif [call_id for call_id in asked.call_ids if call_id in expected] != expected:
             yield Breach(
                 "swarm.history", "earlier calls are not all there, native and in order", asked, asked.excerpt()
@@ -108,6 +111,11 @@ def _private_calls(run: Run, step: Step, unexpected: set[str]) -> list[str]:
     """Those of the unexpected calls that a manager of this swarm made before the reply that handed off."""
     handing_off = (other for other in run.plan.steps[: step.index] if other.transfer and other.role.workers)
     return [action.id for other in handing_off for action in other.own_actions if action.id in unexpected]
+
+
+def _answering_managers_calls(run: Run, step: Step) -> set[str]:
+    answering = (other for other in run.plan.steps[: step.index] if other.role.workers and not other.actions)
+    return {action.id for other in answering for action in other.own_actions}
 
 
 def _in_call_order(asked: Asked) -> bool:

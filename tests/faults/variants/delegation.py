@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import handoff_kit as kit
-
 from faults import chat
 from faults.miniature import Miniature
 from faults.registry import fault
@@ -91,10 +90,10 @@ class AnswerLost(Miniature):
 @fault("delegation.reply", "delegation/workers-finish-in-reverse", "does not answer its own call")
 class AnswersPairedAsTheyFinish(Miniature):
     async def results(self, seat, chain, calls, transfer):
-        await_order = len(chain.events)
+        before = len(chain.events)
         results = await super().results(seat, chain, calls, transfer)
         texts = {result["call_id"]: result["content"] for result in results}
-        finished = [e["call_id"] for e in chain.events[await_order:] if e["type"] == "result" and e["call_id"] in texts]
+        finished = [e["call_id"] for e in chain.events[before:] if e["type"] == "result" and e["call_id"] in texts]
         return [chat.result(call, texts[other]) for call, other in zip(calls, finished, strict=True)]
 
 
@@ -149,6 +148,14 @@ class WorkerFailureEndsRun(Miniature):
 class WorkerFailureSwallowed(Miniature):
     def worker_failed(self, worker):
         return ""
+
+
+@fault("delegation.worker-failure", "delegation/worker-fails", "it lacks the answer of")
+class FailureVoidsSiblings(Miniature):
+    async def results(self, seat, chain, calls, transfer):
+        results = await super().results(seat, chain, calls, transfer)
+        failed = any(result["content"].endswith("could not finish the task.") for result in results)
+        return [chat.result(call, "Error: a worker failed.") for call in calls] if failed else results
 
 
 @fault("delegation.worker-failure", "delegation/blank-task", "it runs, though its task is blank")

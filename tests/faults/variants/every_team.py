@@ -1,12 +1,14 @@
 """Faults that any kind of team can have."""
 
+import json
+import re
 from itertools import count
 
 import handoff_kit as kit
-
 from faults import chat
 from faults.miniature import Miniature
 from faults.registry import fault
+from faults.variants.unlike import OneTransferTool
 
 
 class Sends(Miniature):
@@ -70,7 +72,7 @@ class ToolSkippedBesideTransfer(Miniature):
         return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
 
 
-@fault("tools.run-once", "handoff/lone-tool-loop", "once more than it was called")
+@fault("tools.run-once", "handoff/lone-tool-loop", "more often than it was called")
 class ToolRunsTwice(Miniature):
     async def use_tool(self, seat, call):
         text = await super().use_tool(seat, call)
@@ -142,6 +144,32 @@ class ToolsPooled(Miniature):
 class EveryMemberIsTarget(Miniature):
     def targets(self, seat):
         return seat.workers + [other for other in self.seats.values() if seat.group and other.group and other != seat]
+
+
+@fault("tools.offered", "swarm/chain-along-edges", "which is no target")
+class TransferToolListsEveryone(OneTransferTool):
+    def choices(self, seat):
+        return list(self.seats)
+
+
+@fault("tools.offered", "handoff/many-children", "does not list its target")
+class TransferToolListsOne(OneTransferTool):
+    def choices(self, seat):
+        return super().choices(seat)[:1]
+
+
+@fault("tools.run-once", "handoff/target-calls-sources-tool", "more often than it was called")
+class RunsAnyAgentsTool(Miniature):
+    async def use_tool(self, seat, call):
+        owners = (other for other in self.seats.values() for t in other.agent["tools"] if t["name"] == call["name"])
+        return await super().use_tool(next(owners, seat), call)
+
+
+@fault("tools.error-answered", "swarm/tool-raises-beside-transfer", "it is not told that")
+class ToolErrorSwallowedBesideTransfer(Miniature):
+    async def result(self, seat, chain, call, transfer):
+        result = await super().result(seat, chain, call, transfer)
+        return chat.result(call, "") if transfer and result["content"].startswith("Error") else result
 
 
 @fault("tools.error-answered", "handoff/lone-tool-raises", "raises")
@@ -254,6 +282,13 @@ class CollidingNamesMerged(Miniature):
         return list({tool["name"]: tool for tool in super().tools(seat)}.values())
 
 
+@fault("names.legal", "handoff/ring", "2 tools named")
+class TransfersOfferedTwice(Miniature):
+    def body(self, seat, chain, own):
+        body = super().body(seat, chain, own)
+        return body | ({"tools": body["tools"] * 2} if seat.siblings else {})
+
+
 @fault("names.legal", "handoff/names-collide", "the driver says unsupported")
 class NamesRefusedAsUnsupported(Miniature):
     def check_names(self, seat):
@@ -325,17 +360,18 @@ class RacingTransfers(Miniature):
         return transfers[next(self.races) % 2] if len(transfers) > 1 else super().winner(transfers)
 
 
-@fault("run.deterministic", "handoff/lone-tool-loop", "the plain and the streamed run differ", stream=True)
-class StreamedTurnsDiffer(Miniature):
+@fault("run.deterministic", "handoff/lone-answer", "the plain and the streamed run differ", stream=True)
+class StreamCutShort(Miniature):
     features = (*Miniature.features, "stream")
 
     async def run(self, turn):
-        self.streams = turn.get("stream")
+        self.complete = self.first_words if turn.get("stream") else chat.complete
         return await super().run(turn)
 
-    def tools(self, seat):
-        described = {"description": ""} if getattr(self, "streams", False) else {}
-        return [tool | described for tool in super().tools(seat)]
+    async def first_words(self, model, body):
+        chunks = map(json.loads, re.findall("data: ({.*)", await chat.post(model, body | {"stream": True})))
+        text = next(filter(None, (chunk["choices"][0]["delta"].get("content") for chunk in chunks)))
+        return {"role": "assistant", "content": text, "calls": []}
 
 
 @fault("run.bounded", "handoff/endless-cycle", "goes on past 100 model calls")

@@ -1,5 +1,7 @@
 """Faults of flows."""
 
+import re
+
 from faults import chat
 from faults.miniature import Miniature
 from faults.registry import fault
@@ -37,12 +39,14 @@ class InputsRenderedTwice(Miniature):
 
 
 @fault("flow.inputs-rendered", "flow/value-with-special-characters", "turn 1 does not reach")
-class RenderingRaises(Miniature):
+class ValuesReadAsTemplates(Miniature):
     def render(self, text, inputs):
-        return text.format(**inputs).format() if "{" in "".join(inputs.values()) else super().render(text, inputs)
+        for name, value in inputs.items():
+            text = re.sub("{{" + name + "}}", value, text)
+        return text
 
 
-@fault("delegation.roster", "flow/roster-not-rendered", "roster")
+@fault("flow.inputs-rendered", "flow/roster-not-rendered", "is rendered too")
 class RosterRendered(Miniature):
     def system(self, seat, chain):
         return self.render(seat.agent["instructions"] + self.roster(seat), chain.inputs.get(seat, {}))
@@ -60,6 +64,13 @@ class StepOutputLost(Miniature):
         return super().inputs(
             step, {key: text if key.startswith("inputs.") else "None" for key, text in values.items()}
         )
+
+
+@fault("flow.output", "flow/output-feeds-next-step", "more of a step than its final text")
+class StepOutputIsWholeVisit(Miniature):
+    async def follow(self, seat, chain):
+        last, _ = await super().follow(seat, chain)
+        return last, "\n".join(message["content"] for message in chain.messages[1:])
 
 
 @fault("flow.output", "flow/steps-without-data", "the flow does not go on to")

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 
 import handoff_kit as kit
-
 from faults import chat, rewrite
 from faults.miniature import Miniature
 from faults.registry import fault
@@ -160,7 +159,23 @@ class RewriteLosesImages(Rewrites):
         return message | {"content": kit.text_of(message["content"])}
 
 
-@fault("history.neutral", "history/rewrite-text-and-calls", "a call, result or reasoning is left")
+@fault("context.no-foreign-reasoning", "history/rewrite-other-parts-dropped", "turns reasoning into text")
+class RewriteSpeaksReasoning(Rewrites):
+    @staticmethod
+    def alter(message):
+        if isinstance(parts := message["content"], str):
+            return message
+        return message | {"content": [part | {"type": "text"} if "text" in part else part for part in parts]}
+
+
+@fault("context.kept", "history/rewrite-empty-replies-dropped", "leaves an empty reply")
+class RewriteKeepsEmptyReplies(Miniature):
+    @staticmethod
+    def neutralize(messages):
+        return rewrite.neutralize(messages) + [m for m in messages if m == {"role": "assistant", "content": ""}]
+
+
+@fault("history.neutral", "history/rewrite-text-and-calls", "leaves a call, result or reasoning")
 class RewriteDoesNothing(Miniature):
     neutralize = staticmethod(list)
 
@@ -224,7 +239,7 @@ class ManagerSharesAll(Miniature):
         return own
 
 
-@fault("swarm.manager-private", "swarm/manager-answer-is-shared", "it lacks")
+@fault("swarm.manager-private", "swarm/manager-answer-is-shared", "that visit ended in an answer")
 class ManagerSharesOnlyAnswer(Miniature):
     def shared(self, seat, own, latest, transfer):
         return latest if seat.workers and seat.group else own

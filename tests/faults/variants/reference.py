@@ -13,11 +13,14 @@ def patch(owner, name, replacement):
 @fault("request.accepted", "history/target-without-tools", "toolConfig", provider="bedrock")
 def native_history_passed_on():
     patch("history", "neutralize", list)
+    # Python's Bedrock client would cover up for it, which TypeScript's does not.
+    resolve_name("langchain_aws.chat_models.bedrock_converse")._has_tool_use_or_result_blocks = lambda _: False
 
 
-@fault("request.accepted", "history/from-openai-responses", "answers 400", provider="anthropic")
+@fault("request.accepted", "history/from-anthropic", "GE-signature-invalid", provider="gemini")
 def reasoning_crosses_providers():
-    patch("history", "close_visit", list)
+    """Replies are stored without their provider's name, by which LangChain's clients would know to filter them."""
+    patch("history", "close_visit", lambda messages: [m.model_copy(update={"response_metadata": {}}) for m in messages])
 
 
 @fault("swarm.history", "swarm/reasoning-not-shared", "it holds the reasoning of", provider="anthropic")

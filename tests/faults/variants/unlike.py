@@ -6,7 +6,6 @@ from dataclasses import replace
 from uuid import uuid4
 
 import handoff_kit as kit
-
 from faults import chat
 from faults.miniature import Miniature
 from faults.registry import sound
@@ -139,10 +138,8 @@ class Narrates(Loose):
             content = message["content"]
             images = [] if isinstance(content, str) else [part for part in content if part["type"] == "image"]
             calls = [f"\nIt called `{call['name']}` with {call['args']}" for call in message.get("calls", ())]
-            parts += [
-                {"type": "text", "text": f"\n[{message['role']}] {kit.text_of(content)}{''.join(calls)}"},
-                *images,
-            ]
+            said = f"\n[{message['role']}] {json.dumps(kit.text_of(content))}"
+            parts += [{"type": "text", "text": "".join([said, *calls])}, *images]
         return [chat.user(parts)]
 
 

@@ -1,0 +1,27 @@
+"""No false alarms: sound SDKs pass the whole corpus, whatever their wording."""
+
+import pytest
+
+from faults.judging import judge
+from faults.variants import SOUND
+from handoff_conformance.runner import trial
+from handoff_conformance.standin import playback
+
+# What a variant may be excused from, besides the cases that name another provider.
+EXCUSES = {
+    "miniature": (),
+    "one-call-at-a-time": ("is not exact", "turns parallel calls off"),
+    "sparing": ("is not exact", "does not declare the feature"),
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_variant_passes_every_case(name, monkeypatch):
+    monkeypatch.setattr(trial, "RACE_RUNS", 1)
+    monkeypatch.setattr(playback, "HOLD_SECONDS", 0.1)
+    excuses = ("does not declare the provider", *EXCUSES.get(name, ["is not exact"]))
+    results = judge(name)
+    assert {result["case"]: result["findings"] for result in results if result["findings"]} == {}
+    unplayed = {result["case"]: result["reason"] for result in results if result["status"] != "pass"}
+    assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}
+    assert len(unplayed) < len(results) / 2
