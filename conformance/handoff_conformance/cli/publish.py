@@ -42,7 +42,7 @@ def report(runs: list[Results], args: Namespace) -> None:
     """Files come first, since a closed pipe ends the printing. One that cannot be written costs only itself."""
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     summary = os.environ.get("GITHUB_STEP_SUMMARY") if on_github else None
-    writers = (args.json, _json), (args.junit, _junit), (summary, _summary)
+    writers = (args.json, _json), (args.junit, _junit), (args.html, _html), (summary, _summary)
     errors = []
     for path, write in writers:
         try:
@@ -70,6 +70,12 @@ def _junit(path: Path, runs: list[Results]) -> None:
     from handoff_conformance.reports import junit
 
     write_file(path, junit.render(runs))
+
+
+def _html(path: Path, runs: list[Results]) -> None:
+    from handoff_conformance.reports import page
+
+    write_file(path, page.render(runs))
 
 
 def _summary(path: Path, runs: list[Results]) -> None:

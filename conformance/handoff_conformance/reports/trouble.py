@@ -16,7 +16,7 @@ Line = list[Piece]
 
 
 class Cause(NamedTuple):
-    """A rule that is newly broken, or `error` for the runs that could not be finished."""
+    """A rule that is newly broken, or `unfinished` for the runs that could not be finished."""
 
     name: str
     level: str
@@ -51,7 +51,7 @@ def causes(results: Results) -> list[Cause]:
     found: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in results["results"]:
         if result["status"] == "error":
-            found["error", "error"].append(result)
+            found["unfinished", "error"].append(result)
         for finding in new_findings(result):
             found[finding["rule"], finding["level"]].append(result)
     each = (
@@ -77,13 +77,16 @@ def account(results: Results, troubled: list[Result]) -> Iterator[Line]:
     for result in troubled:
         for finding in new_findings(result):
             by_rule[finding["rule"]].append((result, finding))
+    shown: list[list[str]] = []  # one fault often breaks several rules, with the same evidence
     for rule, found in by_rule.items():
         where = _variants([result for result, _ in found])
         only = "" if where == _variants(troubled) else f"   ({where})"
         for result, finding in found:
             if result is found[0][0]:
                 yield [(f"  {rule}", STYLES[finding["level"]]), f"   {finding['message']}", (only, "dim")]
-                yield from evidence_lines(finding.get("evidence", ()))
+                if (evidence := finding.get("evidence", [])) not in shown:
+                    shown.append(evidence)
+                    yield from evidence_lines(evidence)
     for why, result in {reason(result): result for result in troubled if result["status"] == "error"}.items():
         yield [f"  {why}"]
         yield from evidence_lines(f"| {line}" for line in result.get("logs", ()))

@@ -31,7 +31,7 @@ def variant(result: Result) -> str:
 
 
 def rerun(results: Results, result: Result) -> str:
-    """Empty where no command repeats it: parity made from two files."""
+    """Empty where the results name no command."""
     words = ["--case", result["case"]]
     if "against" not in results:
         words += ["--provider", result["provider"], *(["--stream"] if result["stream"] else [])]

@@ -1,0 +1,74 @@
+"""How each requirement fared, by build and provider."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from handoff_conformance.results import Result, Results, Status
+from handoff_conformance.spec import REQUIREMENTS
+
+# Worst first. A sign goes with every colour, for those who cannot tell the colours apart.
+SIGNS: dict[Status, str] = {"error": "‼", "fail": "✕", "warn": "!", "known": "≈", "pass": "✓", "skip": "·"}
+_LEVELS = {"M": "must", "S": "should", "W": "wording"}
+_ALL_CASES = ""
+
+
+class Column(NamedTuple):
+    build: int
+    provider: str
+
+
+class Cell(NamedTuple):
+    status: Status  # the worst
+    cases: int  # that have this status
+    tested: int
+
+
+class Row(NamedTuple):
+    rule: str  # empty for the row of whole cases
+    level: str
+    cells: list[Cell | None]  # None where no case put it to the test
+
+    @property
+    def troubled(self) -> bool:
+        return any(cell.status != "pass" for cell in self.cells if cell)
+
+
+class Matrix(NamedTuple):
+    columns: list[Column]
+    rows: list[Row]
+
+
+def _worst(*statuses: Status) -> Status:
+    return min(statuses, key=list(SIGNS).index)
+
+
+def marks(result: Result) -> dict[str, Status]:
+    """How each rule that this run put to the test fared."""
+    found: dict[str, Status] = dict.fromkeys(result["checked"], "pass")
+    for finding in result["findings"]:
+        status: Status = "known" if "known" in finding else finding["level"]
+        found[finding["rule"]] = _worst(status, found.get(finding["rule"], "pass"))
+    return found
+
+
+def of(runs: list[Results]) -> Matrix:
+    by_case: dict[tuple[str, Column], dict[str, Status]] = defaultdict(dict)
+    for build, results in enumerate(runs):
+        for result in results["results"]:
+            for rule, status in ({_ALL_CASES: result["status"]} | marks(result)).items():
+                cases = by_case[rule, Column(build, result["provider"])]
+                cases[result["case"]] = _worst(status, cases.get(result["case"], "skip"))
+    columns = list(dict.fromkeys(column for _, column in by_case))
+    # A requirement that nothing tested keeps its row: the gap is part of the verdict.
+    judged = REQUIREMENTS if any("against" not in results for results in runs) else {}
+    rules = [_ALL_CASES, *judged, *sorted({rule for rule, _ in by_case} - {_ALL_CASES, *judged})]
+    rows = []
+    for rule in rules:
+        level = _LEVELS[REQUIREMENTS[rule].level] if rule in REQUIREMENTS else ""
+        rows.append(Row(rule, level, [_cell(list(by_case[rule, column].values())) for column in columns]))
+    return Matrix(columns, rows)
+
+
+def _cell(statuses: list[Status]) -> Cell | None:
+    worst = _worst("skip", *statuses)
+    return None if worst == "skip" else Cell(worst, statuses.count(worst), len(statuses) - statuses.count("skip"))

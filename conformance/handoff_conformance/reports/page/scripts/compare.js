@@ -1,0 +1,147 @@
+// Messages as rows, alone or side by side. A row is {role, parts}, and a part is {kind, text}.
+
+import { h } from "./dom.js";
+
+const MAX_URL = 200;
+
+const sortedKeys = (_, value) =>
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+const json = (value) => JSON.stringify(value, sortedKeys);
+const part = (kind, text) => ({ kind, text });
+
+export const partsOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
+
+/** `whole` adds what snapshots leave to the SDK. */
+export function messageRow(message, whole) {
+  const said = partsOf(message.content ?? "").map(({ type, text, url }) => part(type, text ?? url));
+  return {
+    role: message.role,
+    parts: [
+      message.call_id && part("note", `answers ${message.call_id}`),
+      whole && message.name && part("note", `name: ${message.name}`),
+      ...said.filter(({ text }) => text),
+      ...(message.calls ?? []).map((call) => part("call", `${call.name} ${json(call.args)}  (${call.id})`)),
+    ].filter(Boolean),
+  };
+}
+
+function signature(name, types, required) {
+  const optional = (key) => (Array.isArray(required) && required.includes(key) ? "" : "?");
+  const keys = Object.keys(types).sort();
+  return part("code", `${name}(${keys.map((key) => `${key}${optional(key)}: ${types[key] ?? "any"}`).join(", ")})`);
+}
+
+function signatures(tools) {
+  if (!Array.isArray(tools)) return Object.entries(tools).map(([name, t]) => signature(name, t.types, t.required));
+  return tools.map(({ name, parameters: { properties, required } }) => {
+    const types = Object.entries(properties ?? {}).map(([key, schema]) => [key, schema?.type]);
+    return signature(name, Object.fromEntries(types), required);
+  });
+}
+
+/** A request from a transcript or a snapshot. */
+export function requestRows(request, whole) {
+  if (!request) return [];
+  const flag = (request.options ?? request).parallel_tool_calls;
+  const options = json(whole ? request.options : { parallel_tool_calls: flag });
+  const tools = whole
+    ? request.tools.map(({ name, description, parameters }) => [
+        part("code", name),
+        part("text", description),
+        part("note", json(parameters)),
+      ])
+    : [signatures(request.tools).sort((a, b) => (a.text < b.text ? -1 : 1))];
+  return [
+    { role: "system", parts: request.system ? [part("text", request.system)] : [] },
+    ...request.messages.map((message) => messageRow(message, whole)),
+    ...tools.filter((parts) => parts.length).map((parts) => ({ role: "offered", parts })),
+    ...(options === "{}" ? [] : [{ role: "options", parts: [part("code", options)] }]),
+  ];
+}
+
+/** Pairs of [left, right], along the longest common subsequence. Either may be missing. */
+function align(left, right) {
+  const [a, b] = [left.map(json), right.map(json)];
+  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+    }
+  }
+  const pairs = [];
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    const both = i < a.length && j < b.length;
+    const changed = both && common[i][j] === common[i + 1][j + 1] && left[i].role === right[j].role;
+    if (both && (a[i] === b[j] || changed)) pairs.push([left[i++], right[j++]]);
+    else if (j === b.length || (both && common[i + 1][j] >= common[i][j + 1])) pairs.push([left[i++], undefined]);
+    else pairs.push([undefined, right[j++]]);
+  }
+  return pairs;
+}
+
+/** `text`, with what lies between the ends that it shares with `other` marked. */
+function marked(text, other) {
+  const [a, b] = [[...text], [...other]];
+  let [start, end] = [0, 0];
+  while (start < a.length && a[start] === b[start]) start++;
+  while (start + end < Math.min(a.length, b.length) && a.at(-1 - end) === b.at(-1 - end)) end++;
+  const middle = a.slice(start, a.length - end).join("");
+  return [
+    a.slice(0, start).join(""),
+    middle && h("mark", middle.replaceAll("\n", "↵\n")),
+    a.slice(a.length - end).join(""),
+  ];
+}
+
+function partView({ kind, text }, other) {
+  if (other !== undefined && other !== text) return h(`div.part.${kind}`, marked(text, other));
+  return h(`div.part.${kind}`, kind === "image" && text.length > MAX_URL ? `${text.slice(0, MAX_URL)}…` : text);
+}
+
+function rowView(row, change = "", other = undefined) {
+  if (!row) return h("td.gap");
+  const parts = row.parts.map((each, index) => partView(each, other && (other.parts[index]?.text ?? "")));
+  const body = parts.length ? parts : h("div.part.note", "empty");
+  return h(`td.${change}`, h("div.message", row.role && h("span.role", row.role), h("div", body)));
+}
+
+const table = (headings, rows) =>
+  h(
+    "table.messages",
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((text) => h("th", { scope: "col" }, text)),
+      ),
+    ),
+    h("tbody", rows),
+  );
+
+export const alone = (heading, rows) =>
+  table(
+    [heading],
+    rows.map((row) => h("tr", rowView(row))),
+  );
+
+export function sideBySide([leftName, rightName], left, right) {
+  const rows = align(left, right).map(([one, other]) =>
+    json(one) === json(other)
+      ? h("tr", rowView(one), rowView(other))
+      : h("tr", rowView(one, "minus", other), rowView(other, "plus", one)),
+  );
+  return table([`− ${leftName}`, `+ ${rightName}`], rows);
+}
+
+/** A finding's evidence: in two columns where it has a `-` side. */
+export function evidenceView(lines, names) {
+  const side = (sign) =>
+    lines.filter((line) => [" ", sign].includes(line[0])).map((line) => ({ parts: [part("code", line.slice(2))] }));
+  if (lines.some((line) => line[0] === "-")) return sideBySide(names, side("-"), side("+"));
+  return h(
+    "pre",
+    lines.map((line) => h(line[0] === "+" ? "div.plus" : "div", line)),
+  );
+}
