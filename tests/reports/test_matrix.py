@@ -1,0 +1,30 @@
+from handoff_conformance.reports.page import matrix
+from handoff_conformance.reports.page.matrix import Cell
+from handoff_conformance.spec import REQUIREMENTS
+from reports.samples import GREEN, MIXED, PARITY, finding, result, run
+
+
+def cells(*runs):
+    return {row.rule: row.cells for row in matrix.of(list(runs)).rows}
+
+
+def test_a_cell_has_the_worst_status_and_counts_cases():
+    assert matrix.of([MIXED, GREEN]).columns == [(0, "openai-chat"), (0, "bedrock"), (1, "openai-chat")]
+    rows = cells(MIXED, GREEN)
+    assert rows[""] == [Cell("error", 1, 6), Cell("fail", 1, 2), Cell("pass", 1, 1)]
+    assert rows["calls.answered"] == [Cell("fail", 1, 2), Cell("fail", 1, 2), None]
+    assert rows["names.legal"] == [Cell("known", 1, 1), None, None]
+    assert rows["run.bounded"] == [Cell("warn", 1, 1), None, None]
+
+
+def test_a_streamed_failure_counts_against_its_case():
+    streamed = result("a", "fail", finding("run.output", "wrong"), stream=True)
+    assert cells(run(streamed, result("a", checked=["run.output"])))["run.output"] == [Cell("fail", 1, 1)]
+
+
+def test_an_untested_requirement_is_shown_as_that():
+    assert cells(GREEN) == {"": [Cell("pass", 1, 1)]} | {rule: [None] for rule in REQUIREMENTS}
+
+
+def test_parity_has_a_row_for_each_cause():
+    assert list(cells(PARITY)) == ["", "parity.tool-name"]

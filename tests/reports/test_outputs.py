@@ -1,0 +1,176 @@
+"""The terminal, JUnit and GitHub output."""
+
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from handoff_conformance.cli import main
+from handoff_conformance.reports import github, junit, terminal
+from handoff_conformance.text import printable
+from reports.samples import GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved
+
+PINNED = {"mixed": MIXED, "green": GREEN, "parity": PARITY, "cut-short": GREEN | {"complete": False}}
+pinned = pytest.mark.parametrize("name", PINNED)
+
+
+@pytest.fixture
+def summary_file(monkeypatch, tmp_path):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
+    return tmp_path / "summary.md"
+
+
+@pytest.mark.parametrize("name", ["mixed", "green", "cut-short"])
+def test_terminal(name, cli, tmp_path, snapshot):
+    assert cli("report", *saved(tmp_path, PINNED[name])).out == snapshot
+
+
+@pinned
+def test_junit(name, snapshot):
+    assert junit.render([PINNED[name]]) == snapshot
+
+
+@pinned
+def test_summary(name, snapshot):
+    assert github.summary([PINNED[name]]) == snapshot
+
+
+@pinned
+def test_annotations(name, snapshot):
+    assert github.annotations([PINNED[name]]) == snapshot
+
+
+@pytest.mark.parametrize(
+    ("results", "status"),
+    [
+        (GREEN, 0),
+        (run(result("a", "warn", finding("run.bounded", "long", level="warn"))), 0),
+        (run(result("a", "known", finding("run.output", "wrong", known=""))), 0),
+        (run(result("a", "fail", finding("run.output", "wrong"))), 1),
+        (run(result("a", "error")), 1),
+        (GREEN | {"problems": ["stale"]}, 1),
+        (GREEN | {"complete": False}, 1),
+        (run(result("a", "skip")), 2),
+        (run(), 2),
+    ],
+)
+def test_every_report_agrees_with_the_exit_status(results, status, cli, tmp_path, summary_file):
+    ran = cli("report", *saved(tmp_path, results), "--junit", tmp_path / "j.xml", "--html", tmp_path / "r.html")
+    assert ran.status == status
+    document = ElementTree.parse(tmp_path / "j.xml").getroot()
+    assert bool(int(document.get("failures")) + int(document.get("errors"))) == bool(status)
+    assert ("✅" not in summary_file.read_text()) == bool(status)
+    assert ("::error " in ran.out) == bool(status)
+    assert ("Check failed" in (tmp_path / "r.html").read_text()) == bool(status)
+
+
+def test_builds_of_one_name_keep_their_own_suites():
+    suites = ElementTree.fromstring(junit.render([GREEN, GREEN]))
+    assert [suite.get("tests") for suite in suites] == ["2", "2"]
+
+
+def test_text_stays_text_in_xml():
+    document = ElementTree.fromstring(junit.render([hostile()]))
+    assert document.find(".//failure").get("type") == printable(HOSTILE)
+    assert document.find(".//skipped").get("message") == printable(HOSTILE)
+
+
+def test_text_stays_text_in_markdown():
+    text = github.summary([hostile()])
+    assert {token.type for token in MarkdownIt().parse(text)} == {"html_block"}
+    ours = {"h3", "p", "code", "pre", "table", "tr", "th", "td", "details", "summary"}
+    assert set(re.findall(r"</?(\w+)", text)) == ours
+    assert "onerror" not in re.sub(r"<(code|pre)>[^<]*</\1>", "", text)
+
+
+def test_text_starts_no_workflow_command(cli, tmp_path):
+    out = cli("report", *saved(tmp_path, hostile())).out
+    assert "stop-commands" in out
+    assert "[red]" in out
+    assert not re.search(r"^\s*::|##\[|[\x00\x1b]", out, re.MULTILINE)
+
+
+def test_a_command_split_over_pieces_is_defused(capsys):
+    terminal.say(" :", (":error::x #", "bold"), "#[group]")
+    assert capsys.readouterr().out == " :\\:error::x ##\\[group]\n"
+
+
+def test_annotations_escape_what_would_end_them():
+    results = run(result("a", "fail", finding("x", "5%0A\r\n::b")), driver=GREEN["driver"] | {"name": "a,b::c%"})
+    assert github.annotations([results | {"command": ""}]) == [
+        r"::error title=a%2Cb%3A%3Ac%25%3A x in 1 case::FAIL a   openai-chat%0A  x   5%250A\r\n::b"
+    ]
+
+
+def test_github_output_is_bounded_and_keeps_every_verdict():
+    long = ["+ " + "<é" * 500] * 60
+    flood = run(*(result(f"case/{n}", "fail", finding(f"rule.{n % 50}", "wrong", *long)) for n in range(100)))
+    text = github.summary([flood, GREEN])
+    assert len(text.encode()) < 1.1 * github.MAX_SUMMARY_BYTES
+    assert "left out" in text
+    assert "100 failed" in text
+    assert "✅" in text
+    assert len(github.annotations([flood])) == 10
+
+
+def test_the_summary_is_appended_and_only_on_github(cli, tmp_path, summary_file, monkeypatch):
+    summary_file.write_text("Earlier.\n")
+    cli("report", *saved(tmp_path, MIXED))
+    monkeypatch.delenv("GITHUB_ACTIONS")
+    assert "::error" not in cli("report", *saved(tmp_path, MIXED)).out
+    assert summary_file.read_text() == "Earlier.\n" + github.summary([MIXED])
+
+
+@pytest.mark.parametrize("broken", ["json", "junit", "html", "summary.md"])
+def test_a_report_that_cannot_be_written_costs_only_itself(broken, cli, tmp_path, summary_file):
+    (tmp_path / broken).mkdir()
+    options = [word for name in ("json", "junit", "html") for word in (f"--{name}", tmp_path / name)]
+    ran = cli("report", *saved(tmp_path, GREEN), *options)
+    assert (ran.status, ran.err) == (2, f"error: cannot write {tmp_path / broken}: Is a directory\n")
+    assert "1 passed" in ran.out
+    assert all((tmp_path / name).stat().st_size for name in ("json", "junit", "html", "summary.md"))
+
+
+def test_a_closed_pipe_loses_no_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "handoff_conformance", "report", *saved(tmp_path, MIXED), "--json", tmp_path / "o"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert json.loads((tmp_path / "o").read_text()) == MIXED
+
+
+@pytest.mark.usefixtures("summary_file")
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_terminal_that_is_not_utf8(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding))
+    assert main(["report", *map(str, saved(tmp_path, MIXED, hostile(), PARITY))]) == 1
+    assert rb"\u2192 find_order" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_no_color(no_color, coloured, cli, tmp_path, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": no_color}.items():
+        monkeypatch.setenv(name, value)
+    assert bool(re.search(r"\x1b\[(\d;)?3\dm", cli("report", *saved(tmp_path, MIXED)).out)) == coloured
+
+
+def test_many_reasons_to_skip_take_few_lines(cli, tmp_path):
+    skipped = run(result("a"), *(result(f"b{n}", "skip", reason=f"reason {n}") for n in range(40)))
+    lines = cli("report", *saved(tmp_path, skipped)).out.splitlines()
+    assert len(lines) == 15
+    assert lines[12].startswith("skipped 28: for 28 other reasons")
+
+
+def test_libraries_load_only_for_their_report(tmp_path):
+    script = "import sys; from handoff_conformance.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, "report", *saved(tmp_path, GREEN)], capture_output=True)
+    assert {b"rich", b"jinja2", b"junitparser", b"aiohttp"} & set(done.stdout.split()) == {b"rich"}
