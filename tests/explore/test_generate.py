@@ -1,0 +1,111 @@
+"""Generated cases are valid, varied, within what a driver declares, and the same for a seed."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from itertools import islice
+from typing import get_args
+
+import pytest
+
+from handoff_conformance.cases.load import load_case
+from handoff_conformance.cases.plan import Fate
+from handoff_conformance.explore.generate import draw_batch, examples
+from handoff_conformance.explore.mend import mend
+from handoff_conformance.explore.shrink import size, smaller
+from handoff_conformance.files import layout, write_file
+from handoff_conformance.judge.coverage import exercised
+from handoff_conformance.spec import KINDS, REQUIREMENTS
+from handoff_conformance.standin.providers import PROVIDERS
+
+FEATURES = {"stream", "images", "history"} | {row.feature for row in REQUIREMENTS.values() if row.feature}
+FULL = {"kinds": list(KINDS), "providers": list(PROVIDERS), "features": sorted(FEATURES)}
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return list(islice(examples(FULL, 1), 250))
+
+
+def test_a_written_case_loads_as_it_was_played(sample, tmp_path):
+    for example in sample:
+        write_file(tmp_path / "case.json", layout(example.case.data))
+        loaded = load_case("case", tmp_path / "case.json")
+        assert loaded.digest == example.case.digest
+        assert [step.reply for step in loaded.plan.steps] == [step.reply for step in example.case.plan.steps]
+
+
+def test_every_requirement_is_exercised_but_one(sample):
+    rules = {rule for example in sample for rule in exercised(example.case.plan, example.provider)}
+    assert set(REQUIREMENTS) - rules == {"swarm.member-kinds"}
+
+
+def test_cases_are_varied(sample):
+    seen = Counter()
+    for example in sample:
+        made = example.case.plan
+        seen.update({*made.kinds, *made.features, *(action.fate for action in made.actions), example.provider})
+        seen.update({key for step in made.steps for key in step.reply})
+        traits = {
+            "stream": example.stream,
+            "mixed providers": len(made.pinned) > 1,
+            "awkward names": made.may_refuse,
+            "raw arguments": any(action.raw_args is not None for action in made.actions),
+            "race": made.invites_race,
+        }
+        seen.update(trait for trait, holds in traits.items() if holds)
+    wanted = [*KINDS, *PROVIDERS, *get_args(Fate), *traits, "reasoning", "status", "after"]
+    wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
+    assert [trait for trait in wanted if seen[trait] < 5] == []
+    stories = {str([(s.via, [a.fate for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
+    assert len(stories) > len(sample) * 0.6
+
+
+def test_a_turn_takes_at_most_ten_model_calls(sample):
+    turns = [turn for example in sample for turn in example.case.plan.turns]
+    assert max(len(turn.steps) for turn in turns if not any(step.optional for step in turn.steps)) <= 10
+
+
+@pytest.mark.parametrize(
+    "driver",
+    [
+        FULL,
+        {"kinds": ["graph"], "providers": ["bedrock"], "features": []},
+        {"kinds": ["swarm", "manager"], "providers": ["gemini"], "features": ["manager-members"], "exact": []},
+    ],
+)
+def test_nearly_every_draw_is_a_case_that_the_driver_can_play(driver):
+    draws = [example for seed in range(6) for example in draw_batch(driver, str(seed))]
+    assert sum(bool(example and example.suits(driver)) for example in draws) >= 0.9 * len(draws)
+
+
+def test_a_seed_gives_the_same_cases_in_another_process(sample, tmp_path):
+    code = f"""
+import itertools, json
+from handoff_conformance.explore.generate import examples
+print(json.dumps([example.key for example in itertools.islice(examples({FULL}, 1), 60)]))
+"""
+    printed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True).stdout
+    assert json.loads(printed) == [list(example.key) for example in sample[:60]]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_another_seed_gives_other_cases(sample):
+    others = {example.key for example in islice(examples(FULL, 2), 20)}
+    assert len(others & {example.key for example in sample}) <= 1  # every seed starts with the simplest
+
+
+def test_mending_leaves_a_case_as_it_is(sample):
+    for example in sample[:60]:
+        if not example.case.plan.refusal:
+            assert mend(json.loads(json.dumps(example.case.data))).digest == example.case.digest
+
+
+def test_any_case_shrinks_to_the_least_of_its_sort(sample):
+    for example in sample[:25]:
+        while (cut := next(smaller(example, FULL), None)) is not None:
+            example = cut
+        agents, replies, calls, *_ = size(example, FULL)
+        assert (agents, replies, calls) in ((1, 1, 0), (0, 0, 0))
+        assert (example.provider, example.stream) == ("openai-chat", False)
