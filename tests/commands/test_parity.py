@@ -36,7 +36,9 @@ def first_tool(transcript):
     ("change", "status", "causes"),
     [
         (lambda t: None, "pass", []),
-        (lambda t: last(t).update(system="Be brief."), "fail", ["the system text differs"]),
+        (lambda t: last(t).update(system="Be brief."), "fail", ["the system text is worded differently"]),
+        (lambda t: last(t).update(system=last(t)["system"] + " "), "fail", ["the system text differs in white space"]),
+        (lambda t: t["requests"].pop(), "fail", ["the second build stops sooner"]),
         (lambda t: last(t).update(agent="other"), "fail", ["the builds call different agents"]),
         (lambda t: last(t)["options"].update(parallel_tool_calls=False), "fail", ["tool options differ"]),
         (lambda t: t["tool_runs"][0].update(args={"id": True}), "fail", ["different tools run"]),

@@ -75,7 +75,9 @@ def _transcripts(left: dict[str, Any], right: dict[str, Any]) -> Iterator[Cause]
             return
     if route := first_difference(agents[0], agents[1]):
         difference = Difference(("requests", route.path[0]), route.left, route.right)
-        yield Cause("parity.route", "the builds call different agents", difference)
+        sooner = f"the {'first' if route.left is None else 'second'} build stops sooner"
+        message = sooner if None in (route.left, route.right) else "the builds call different agents"
+        yield Cause("parity.route", message, difference)
     yield from _unless_same(
         "parity.tool-runs", "different tools run", ("tool_runs",), left["tool_runs"], right["tool_runs"]
     )
@@ -84,8 +86,8 @@ def _transcripts(left: dict[str, Any], right: dict[str, Any]) -> Iterator[Cause]
 
 def _request(path: Path, left: Request, right: Request) -> Iterator[Cause]:
     if left["system"] != right["system"]:
-        message = f"the system text differs: {_edit(left['system'], right['system'])}"
-        yield Cause("parity.system", message, Difference((*path, "system"), left["system"], right["system"]))
+        texts = left["system"], right["system"]
+        yield _wording("parity.system", "the system text", *texts, Difference((*path, "system"), *texts))
     yield from _messages((*path, "messages"), left["messages"], right["messages"])
     yield from _tools((*path, "tools"), left, right)
     yield from _unless_same(
@@ -147,21 +149,24 @@ def _message(path: Path, left: Message, right: Message) -> Iterator[Cause]:
     elif not same(calls, other_calls):
         yield Cause("parity.calls", "a reply's calls differ", whole)
     if not same(left["content"], right["content"]):
-        text, other_text = text_of(left["content"]), text_of(right["content"])
-        how = "has other parts" if text == other_text else f"is worded differently: {_edit(text, other_text)}"
-        yield Cause(
-            "parity.result" if left["role"] == "tool" else "parity.text", f"a {_NOUNS[left['role']]} {how}", whole
-        )
+        rule = "parity.result" if left["role"] == "tool" else "parity.text"
+        yield _wording(rule, f"a {_NOUNS[left['role']]}", text_of(left["content"]), text_of(right["content"]), whole)
     if left.get("name") != right.get("name"):
         yield Cause("parity.message-name", f"a {_NOUNS[left['role']]} has another name field", whole)
 
 
+def _wording(rule: str, what: str, left: str, right: str, difference: Difference) -> Cause:
+    if left == right:
+        return Cause(rule, f"{what} has other parts", difference)
+    if "".join(left.split()) == "".join(right.split()):  # a rule of its own, so that accepting it accepts nothing else
+        return Cause("parity.white-space", f"{what} differs in white space", difference)
+    if left.lower() == right.lower():
+        return Cause(rule, f"{what} differs in case", difference)
+    return Cause(rule, f"{what} is worded differently: {_edit(left, right)}", difference)
+
+
 def _edit(left: str, right: str) -> str:
     """The first words that differ. What the two share is mostly the case's own text, and so is left out."""
-    if left.lower() == right.lower():
-        return "in case"
-    if "".join(left.split()) == "".join(right.split()):
-        return "in white space"
     one, other = (re.findall(r"\w+|\s+|.", text, re.DOTALL) for text in (left, right))
     start = next(
         (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]),

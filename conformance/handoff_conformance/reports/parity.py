@@ -7,9 +7,10 @@ from rich.cells import cell_len
 
 from handoff_conformance.reports.terminal import say, say_evidence, show_ending
 from handoff_conformance.results import Finding, Result, Results
-from handoff_conformance.text import count, printable, shorten
+from handoff_conformance.text import count, printable
 
 _HEADINGS = {"fail": ("DIFFER", "bold red"), "warn": ("WARN", "bold yellow")}
+_EXAMPLES = 3  # the other cases of a cause would read much the same
 
 
 def show(results: Results) -> None:
@@ -19,16 +20,13 @@ def show(results: Results) -> None:
             if "known" not in finding:
                 groups[finding["level"], finding["rule"], finding["message"]].append((result, finding))
     for (level, rule, message), found in sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1]))):
-        say(_HEADINGS[level], f" {rule}   {message}   ", (count(len(found), "case"), "dim"))
-        # Each case is shown where it first differs, and only named under its later causes.
-        firsts = [pair for pair in found if level == "fail" and pair[1] is pair[0]["findings"][0]] or found[:1]
-        for result, finding in firsts:
+        # The words after a colon are what a group's cases share, and say nothing of a single case.
+        cause = message if len(found) > 1 else message.partition(":")[0]
+        say(_HEADINGS[level], f" {rule}   {cause}   ", (count(len(found), "case"), "dim"))
+        for index, (result, finding) in enumerate(found if level == "fail" else found[:1]):
             where, *lines = finding.get("evidence") or [""]
             say(f"  {result['case']} ", (where, "dim"))
-            say_evidence(_pointed(lines))
-        shown = {result["case"] for result, _ in firsts}
-        if others := [result["case"] for result, _ in found if result["case"] not in shown]:
-            say((f"  also in {shorten(', '.join(others), 300)}", "dim"))
+            say_evidence(_pointed(lines) if index < _EXAMPLES else [])
         say()
     _show_rest(results)
 

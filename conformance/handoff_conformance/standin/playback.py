@@ -10,7 +10,7 @@ from handoff_conformance.cases import wording
 from handoff_conformance.cases.plan import Action, Plan, Step
 from handoff_conformance.cases.script import spec_name
 from handoff_conformance.difference import canonical, plain_numbers
-from handoff_conformance.messages import Call, Prompt, calls_in
+from handoff_conformance.messages import Call, Message, Prompt, calls_in
 from handoff_conformance.recording import Complaint, Exchange, Recording, ToolUse
 from handoff_conformance.standin.providers import PROVIDERS
 from handoff_conformance.standin.providers.base import Issued, Objection, Provider, Reply, ReplyCall, Response
@@ -59,7 +59,7 @@ class Playback:
     async def ask(self, agent: str, path: str, body: bytes) -> Response:
         provider = self.models[agent].provider
         received = provider.receive(path, body, self._issued)
-        prompt = received.prompt
+        prompt = received.prompt and _unsealed(received.prompt, self._issued)
         ready = [step for step in self._waiting[agent] if self._answered.issuperset(step.needs)]
         step = self._closest(ready, prompt) if ready else None
         complaints = [_complaint(provider, objection) for objection in received.objections]
@@ -154,6 +154,20 @@ class Playback:
         for action in step.actions:
             if action.fate in ("runs", "raises"):
                 self._due[action.target, canonical(plain_numbers(action.args))].append(action)
+
+
+def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:
+    """The prompt with each signature that has strayed into its text spelt out, since it carries the reasoning."""
+
+    def unsealed(message: Message) -> Message:
+        text = message["content"]
+        if not isinstance(text, str):
+            return message
+        for signature, thought in issued.thoughts.items():
+            text = text.replace(signature, f"(signed: {thought.text})")
+        return {**message, "content": text}
+
+    return {**prompt, "messages": list(map(unsealed, prompt["messages"]))} if issued.thoughts else prompt
 
 
 def _complaint(provider: Provider, objection: Objection) -> Complaint:
