@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from faults.registry import command
+from faults.variants import command
 from stories import desk, lone, read, save, statuses
 
 FAULTY, SOUND = command("source-runs-again"), command()

@@ -7,7 +7,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from faults.registry import command
+from faults.variants import command
 from handoff_conformance.cli.arguments import PROVIDER_NAMES
 from handoff_conformance.results import load_results
 from handoff_conformance.standin.providers import PROVIDERS

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from faults.judging import judge
-from faults.registry import command
+from faults.variants import command
 from handoff_conformance.parity import compare
 from stories import desk, lone, read, save, statuses
 
@@ -65,7 +65,7 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert "different tools are offered   2 cases" in ran.out
+    assert "tool names differ   2 cases" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]

@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from faults.registry import command
+from faults.variants import command
 from stories import desk, lone, save
 
 FAULTY = command("source-runs-again")

@@ -1,6 +1,6 @@
 import pytest
 
-from faults.registry import command
+from faults.variants import command
 from stories import ROOT, desk, lone, save
 
 

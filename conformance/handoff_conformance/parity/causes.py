@@ -102,9 +102,7 @@ def _request(path: Path, left: Request, right: Request) -> Iterator[Cause]:
 def _tools(path: Path, left: Request, right: Request) -> Iterator[Cause]:
     names, other_names = ([tool["name"] for tool in request["tools"]] for request in (left, right))
     if sorted(names) != sorted(other_names):
-        folded = sorted(map(str.lower, names)) == sorted(map(str.lower, other_names))
-        message = "tool names differ in case" if folded else "different tools are offered"
-        yield Cause("parity.tool-name", message, Difference(path, sorted(names), sorted(other_names)))
+        yield _renamed(names, other_names, Difference(path, sorted(names), sorted(other_names)))
     elif names != other_names:
         yield Cause("parity.tool-order", "tools come in another order", Difference(path, names, other_names))
     others = {tool["name"]: tool for tool in right["tools"]}
@@ -116,6 +114,11 @@ def _tools(path: Path, left: Request, right: Request) -> Iterator[Cause]:
             yield Cause("parity.tool-parameters", "a tool has other parameters", difference)
         else:
             yield from _unless_same("parity.tool-description", "a tool is described differently", at, tool, other)
+
+
+def _renamed(names: list[str], others: list[str], difference: Difference) -> Cause:
+    in_case = sorted(map(str.lower, names)) == sorted(map(str.lower, others))
+    return Cause("parity.tool-name", "tool names differ in case" if in_case else "tool names differ", difference)
 
 
 def _messages(path: Path, left: list[Message], right: list[Message]) -> Iterator[Cause]:
@@ -146,8 +149,10 @@ def _message(path: Path, left: Message, right: Message) -> Iterator[Cause]:
         yield Cause(
             "parity.calls", f"the {'first' if len(calls) < len(other_calls) else 'second'} build erases a call", whole
         )
-    elif not same(calls, other_calls):
+    elif not same(*([call | {"name": ""} for call in side] for side in (calls, other_calls))):
         yield Cause("parity.calls", "a reply's calls differ", whole)
+    elif not same(calls, other_calls):
+        yield _renamed([call["name"] for call in calls], [call["name"] for call in other_calls], whole)
     if not same(left["content"], right["content"]):
         rule = "parity.result" if left["role"] == "tool" else "parity.text"
         yield _wording(rule, f"a {_NOUNS[left['role']]}", text_of(left["content"]), text_of(right["content"]), whole)
