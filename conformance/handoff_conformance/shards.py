@@ -51,7 +51,7 @@ def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
     merged = run[0][1].copy()
     del merged["shard"]
     merged.pop("selection", None)
-    merged["complete"] = all(shard["complete"] for shard in shards.values())
+    merged["complete"] = not missing and all(shard["complete"] for shard in shards.values())
     merged["problems"] = list(dict.fromkeys(problems))  # every shard reports what the driver no longer declares
     every = (result for shard in shards.values() for result in shard["results"])
     merged["results"] = sorted(every, key=lambda result: result["case"])

@@ -54,6 +54,7 @@ def test_shards_that_do_not_add_up_are_never_green(shards, says, cli, tmp_path):
 def test_a_missing_shard_stays_missing_in_the_merged_file(cli, tmp_path):
     cli("report", *saved(tmp_path, shard(1)), "--json", tmp_path / "merged")
     assert cli("report", tmp_path / "merged").status == 1
+    assert cli("parity", tmp_path / "merged", tmp_path / "merged").status == 1
 
 
 def test_only_empty_shards_judge_nothing(cli, tmp_path):
