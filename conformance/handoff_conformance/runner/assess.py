@@ -10,7 +10,7 @@ from handoff_conformance.protocol import Hello
 from handoff_conformance.results import Finding, Result, status_of
 from handoff_conformance.runner.job import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.spec import EXACT_PROVIDER, SNAPSHOT
 
 _NEED_A_COMPARISON = {"history.rewrite", "run.deterministic"}
 
@@ -60,8 +60,7 @@ def _compare(result: Result, case: Case, driver: Hello, settings: Settings) -> N
     if not (snapshots and snapshots.binds(case, driver)):
         return
     if expected := snapshots.stored.get(case.id):
-        if not case.plan.structure:
-            add_checked(result, "history.rewrite")
+        add_checked(result, SNAPSHOT if case.plan.structure else "history.rewrite")
         if finding := snapshot.compare(expected, result["transcript"]):
             result["expected"] = expected
             add_findings(result, finding)
