@@ -27,9 +27,10 @@ export async function connect(model: Model, offers: Offer[]) {
   const bound = (tools.length && client.bindTools?.(tools)) || client;
   return async (messages: Message[], config: RunnableConfig): Promise<Reply> => {
     const native = await bound.invoke(messages.map(toLangChain), config);
-    mendReply(native);
+    const content = native.text;
+    mendReply(native, model.provider);
     const calls = (native.tool_calls ?? []).map(({ id = "", name, args = {} }) => ({ id, name, args }));
-    return { role: "assistant", content: native.text, calls, native };
+    return { role: "assistant", content, calls, native };
   };
 }
 

@@ -3,14 +3,16 @@ import type { Provider } from "../../drivers/typescript/handoff-kit.mjs";
 import type { ChatBedrockConverse } from "@langchain/aws";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { AIMessage } from "@langchain/core/messages";
+import { isBlank } from "./history.ts";
 
 export function mendRequests(client: BaseChatModel, provider: Provider): void {
   if (provider === "bedrock") alternateRoles(client as ChatBedrockConverse);
   if (provider === "gemini") joinResults(client as unknown as Gemini);
 }
 
-export function mendReply(reply: AIMessage): void {
+export function mendReply(reply: AIMessage, provider: Provider): void {
   joinText(reply);
+  if ((provider === "anthropic" || provider === "bedrock") && isBlank(reply.text)) dropText(reply);
   if (reply.invalid_tool_calls?.length) readEmptyArguments(reply);
 }
 
@@ -51,6 +53,11 @@ function joinText(reply: AIMessage): void {
     reply.content,
     (a, b) => a.type === "text" && b.type === "text" && { ...a, text: `${a.text}${b.text}` },
   );
+}
+
+/** Claude may write blank text beside a call, and is reported to refuse it when it comes back. */
+function dropText(reply: AIMessage): void {
+  reply.content = typeof reply.content === "string" ? "" : reply.content.filter(({ type }) => type !== "text");
 }
 
 /** Chat Completions may spell "no arguments" as "". LangChain files such a call as invalid, and it loses its place. */
