@@ -62,10 +62,11 @@ def items_from(message: kit.Json) -> Iterator[kit.Json]:
     role, content = message["role"], message["content"]
     if role == "tool":
         yield {"type": "function_call_output", "call_id": message["call_id"], "output": kit.text_of(content)}
-    elif role == "user" and not isinstance(content, str):
-        yield {"role": role, "content": [part_from(part) for part in content]}
+    elif role != "assistant":
+        yield {"role": role, "content": content if isinstance(content, str) else [part_from(part) for part in content]}
     elif text := kit.text_of(content):
-        yield {"role": role, "content": text}
+        parts = [{"type": "output_text", "text": text, "annotations": []}]
+        yield {"type": "message", "role": role, "status": "completed", "content": parts}
     for call in message.get("calls", []):
         arguments = json.dumps(call["args"])
         yield {"type": "function_call", "call_id": call["id"], "name": call["name"], "arguments": arguments}
