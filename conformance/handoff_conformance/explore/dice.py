@@ -49,6 +49,8 @@ class Dice:
         self.draw = draw
         self.driver = driver
         self._twists = {twist for twist, percent in _TWISTS.items() if self.chance(percent)}
+        *common, plain, awkward = words.TOOLS
+        self.tools = [*common, awkward if "names" in self._twists else plain]
         self._sentences = words.Sentences()
         self._texts: dict[str, list[str]] = defaultdict(list)
         self._names: list[str] = []

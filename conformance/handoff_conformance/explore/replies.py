@@ -78,7 +78,7 @@ class Replies:
 
     def _made_up(self, role: Role) -> Json:
         """A call to what does not exist, or is another agent's."""
-        tools = [{"tool": name} for name in (words.MADE_UP, *words.TOOLS) if name not in role.tools]
+        tools = [{"tool": name} for name in (words.MADE_UP, *self._dice.tools) if name not in role.tools]
         strangers = [name for name in self._members if words.is_plain(name) and name not in role.siblings]
         transfers = [{"handoff": name} for name in (words.MADE_UP, *strangers)] if role.siblings else []
         tasks = [{"delegate": words.MADE_UP, "task": self._dice.text("task")}] if role.workers else []

@@ -35,7 +35,7 @@ def _one_of(dice: Dice, kinds: tuple[str, ...], depth: int) -> Team:
 def _agent(dice: Dice) -> Team:
     agent: Team = {"kind": "agent", "name": dice.name("agent"), "instructions": dice.text("instructions")}
     if dice.chance(65):
-        agent["tools"] = dice.some(list(words.TOOLS), 40) or [next(iter(words.TOOLS))]
+        agent["tools"] = dice.some(dice.tools, 40) or dice.tools[:1]
     if dice.twist("mishaps", 40):
         agent["tools"] = [*agent.get("tools", ()), words.FAILING_TOOL]
     if len(dice.driver["providers"]) > 1 and dice.twist("providers", 70):

@@ -3,7 +3,6 @@
 from hypothesis import strategies as st
 
 from handoff_conformance.cases.team import Team
-from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import JSON
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.words import Json
@@ -60,7 +59,7 @@ def _history(dice: Dice) -> list[Json]:
     history.append({"role": "user", "content": _user(dice)})
     for round_ in range(dice.pick((0, 1, 1, 2))):
         calls = [
-            {"id": f"past_{round_}{index}", "name": dice.pick(list(words.TOOLS)), "args": dice.arguments()}
+            {"id": f"past_{round_}{index}", "name": dice.pick(dice.tools), "args": dice.arguments()}
             for index in range(dice.pick((1, 2)))
         ]
         history.append(_reply(dice, dice.chance(50)) | {"calls": calls})
@@ -78,7 +77,7 @@ def draw_messages(dice: Dice) -> list[Json]:
         match dice.pick(("user", "assistant", "assistant", "tool", "tool", "tool", "system")):
             case "assistant":
                 calls = [
-                    {"id": id_, "name": dice.pick(list(words.TOOLS)), "args": _any_arguments(dice)}
+                    {"id": id_, "name": dice.pick(dice.tools), "args": _any_arguments(dice)}
                     for id_ in dice.shuffled(dice.some(ids, dice.pick((60, 60, 0))))
                 ]
                 messages.append(_reply(dice, dice.chance(50)) | ({"calls": calls} if calls else {}))

@@ -23,7 +23,12 @@ SENTENCES = {
 AGENTS = ("triage", "billing", "shipping", "refunds", "legal", "sales", "repairs", "audit", "press", "travel")
 TEAMS = ("support", "office", "studio", "branch", "bureau", "depot")
 
-TOOLS = {"find_order": "Find an order.", "check_stock": "Check the stock.", "send-Note2": "Send a note."}
+TOOLS = {
+    "find_order": "Find an order.",
+    "check_stock": "Check the stock.",
+    "send_note": "Send a note.",
+    "send-Note2": "Send a note.",  # in place of the one before, where names are awkward
+}
 FAILING_TOOL = "charge_card"
 ERROR = "The card service is down."
 # A tool, target or port that no team has.
