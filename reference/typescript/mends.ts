@@ -2,12 +2,12 @@
 import type { Provider } from "../../drivers/typescript/handoff-kit.mjs";
 import type { ChatBedrockConverse } from "@langchain/aws";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import type { AIMessage } from "@langchain/core/messages";
+import { type AIMessage, type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import { isBlank } from "./history.ts";
 
 export function mendRequests(client: BaseChatModel, provider: Provider): void {
   if (provider === "bedrock") alternateRoles(client as ChatBedrockConverse);
-  if (provider === "gemini") joinResults(client as unknown as Gemini);
+  if (provider === "gemini") joinForGemini(client as unknown as Gemini);
 }
 
 export function mendReply(reply: AIMessage, provider: Provider): void {
@@ -29,14 +29,22 @@ function alternateRoles({ client }: ChatBedrockConverse): void {
 }
 
 type Gemini = {
-  _buildGenerateContentRequest(...args: unknown[]): { contents: { parts: { functionResponse?: object }[] }[] };
+  _buildGenerateContentRequest(
+    messages: BaseMessage[],
+    options: unknown,
+  ): { contents: { parts: { functionResponse?: object }[] }[] };
 };
 
-/** Gemini wants a reply's results in one content. The client sends one each, and has no public way to change that. */
-function joinResults(client: Gemini): void {
+/**
+ * Gemini wants one system text, and a reply's results in one content. The client throws on a second system message and
+ * sends a content for each result, and has no public way to change that.
+ */
+function joinForGemini(client: Gemini): void {
   const build = client._buildGenerateContentRequest.bind(client);
-  client._buildGenerateContentRequest = (...args) => {
-    const request = build(...args);
+  client._buildGenerateContentRequest = (messages, options) => {
+    const system = messages.filter(({ type }) => type === "system").map(({ text }) => text);
+    const rest = messages.filter(({ type }) => type !== "system");
+    const request = build([new SystemMessage(system.join("\n\n")), ...rest], options);
     const contents = joinNeighbours(
       request.contents,
       (a, b) =>
