@@ -66,7 +66,7 @@ function partFrom(part: kit.Part) {
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
-  const calls: Calls = {};
+  const calls: Calls = Object.create(null); // An agent may be named `__proto__`
   const entry = await agentFrom(team, calls);
   const conversations = new Map<string, agents.AgentInputItem[]>();
 
