@@ -61,7 +61,7 @@ class Playback:
         received = provider.receive(path, body, self._issued)
         prompt = received.prompt and _unsealed(received.prompt, self._issued)
         ready = [step for step in self._waiting[agent] if self._answered.issuperset(step.needs)]
-        step = self._closest(ready, prompt) if ready else None
+        step = self._closest(ready, prompt) if ready and not self._has_blank_task(agent, prompt) else None
         complaints = [_complaint(provider, objection) for objection in received.objections]
         turn = step.turn if step else self._turn_of(prompt)
         exchange = Exchange(agent, provider.name, turn, step, prompt, body, complaints, received.stream)
@@ -110,6 +110,15 @@ class Playback:
             return 200 if action.fate == "runs" else 500, action.result
         tool = self.plan.tools[name]
         return (200, tool["result"]) if "result" in tool else (500, tool.get("error", "The case has no such call."))
+
+    def _has_blank_task(self, agent: str, prompt: Prompt | None) -> bool:
+        """An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one."""
+        member = self.plan.roles[agent].member
+        given = (action for step in self._answered for action in step.actions)
+        if not (prompt and any(action.fate == "blank" and action.target == member for action in given)):
+            return False
+        tasks = {said.text for said in self.plan.said if said.kind == "task"}
+        return tasks.isdisjoint(found.text for found in self.plan.finder.find(prompt))
 
     def _closest(self, steps: list[Step], prompt: Prompt | None) -> Step:
         """The step that a request is for. Concurrent requests arrive in any order, so their content decides."""
