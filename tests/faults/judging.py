@@ -15,8 +15,11 @@ def corpus():
 
 
 def judge(name, case_ids=None, provider="openai-chat", stream=False):
-    """The results of a variant on these cases, or on all."""
-    cases = [corpus()[case_id] for case_id in case_ids or corpus()]
+    """The results of a variant on these bundled cases, or on all."""
+    return judge_cases(name, [corpus()[case_id] for case_id in case_ids or corpus()], provider, stream)
+
+
+def judge_cases(name, cases, provider="openai-chat", stream=False):
     snapshots = load_snapshots(cases, None, None)
     settings = Settings(command(name), 30, [provider], stream=stream, jobs=1, snapshots=snapshots)
     return run_suite(cases, settings, rerun="")["results"]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from faults.judging import judge
+from faults.judging import corpus, judge
 from faults.variants import SOUND
+from handoff_conformance.cases.plan import MISHAPS
 from handoff_conformance.runner import trial
 from handoff_conformance.standin import playback
 
@@ -15,13 +16,23 @@ EXCUSES = {
 }
 
 
-@pytest.mark.parametrize("name", SOUND)
-def test_a_sound_variant_passes_every_case(name, monkeypatch):
+@pytest.fixture(autouse=True)
+def haste(monkeypatch):
     monkeypatch.setattr(trial, "RACE_RUNS", 1)
     monkeypatch.setattr(playback, "HOLD_SECONDS", 0.1)
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_variant_passes_every_case(name):
     excuses = ("does not declare the provider", *EXCUSES.get(name, ["is not exact"]))
     results = judge(name)
     assert {result["case"]: result["findings"] for result in results if result["findings"]} == {}
     unplayed = {result["case"]: result["reason"] for result in results if result["status"] != "pass"}
     assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}
     assert len(unplayed) < len(results) / 2
+
+
+@pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
+def test_another_way_with_mishaps_warns_and_never_fails(name):
+    cases = [case.id for case in corpus().values() if any(action.fate in MISHAPS for action in case.plan.actions)]
+    assert {result["status"] for result in judge(name, cases)} == {"pass", "warn"}

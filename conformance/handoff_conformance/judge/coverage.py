@@ -45,6 +45,7 @@ def exercised(plan: Plan, provider: str, steps: Iterable[Step] | None = None) ->
 def _of_request(plan: Plan, step: Step) -> Iterator[str]:
     role, previous, turn = step.role, step.previous, plan.turns[step.turn]
     reruns = any(other.conversation == turn.conversation for other in plan.turns[: step.turn])
+    after_reasoning = (previous or reruns or "history" in turn.params) and any(s.kind == "reasoning" for s in plan.said)
     conditions = {
         "calls.answered": step.earlier_calls,
         "names.legal": role.targets,
@@ -54,7 +55,8 @@ def _of_request(plan: Plan, step: Step) -> Iterator[str]:
         "graph.tool-name": role.group == "graph" and role.siblings,
         "graph.answer": role.group == "graph" and step.via == "handoff",
         "graph.no-parallel-flag": role.group == "graph",
-        "history.neutral": role.group == "graph" and (previous or reruns or "history" in turn.params),
+        "history.neutral": role.group == "graph"
+        and (len(step.earlier_calls) > len(step.own_actions) or after_reasoning),
         "history.own-loop-native": role.group == "graph" and step.visit,
         "swarm.history": role.group == "swarm" and (previous or reruns or "history" in turn.params),
         "swarm.answer": role.group == "swarm" and role.siblings,
@@ -83,7 +85,7 @@ def _of_reply(step: Step) -> Iterator[str]:
         "handoff.source-stops": "routes" in fates,
         "handoff.first-wins": "ignored" in fates,
         "handoff.event": step.role.siblings,
-        "swarm.handoff-beats-delegation": step.transfer and step.role.workers and len(step.actions) > 1,
+        "swarm.handoff-beats-delegation": step.transfer and step.role.workers and fates & {"beaten", "runs"},
         "run.bounded": step.optional,
         "run.output": not (step.next or step.scope or step.optional),
     }

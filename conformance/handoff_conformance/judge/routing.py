@@ -93,6 +93,11 @@ def _unscripted(run: Run, turn: Turn, asked: Asked, missing: Step | None) -> Bre
 
     if _overran(run, turn):
         return Breach("run.bounded", f"an endless cycle goes on past {CHAIN_LIMIT} model calls", asked)
+    if any(action.fate == "blank" and action.target == role.member for step in answered for action in step.actions):
+        return breach("delegation.worker-failure", "it runs, though its task is blank")
+    # Where a hand-off takes the wrong edge, it makes no difference that this agent has run before.
+    sender = missing.previous if missing and missing.via == "handoff" else None
+    wrong_edge = sender and role.member in sender.role.siblings
     for step in answered:
         for action in step.actions:
             if action.kind != "tool" and action.target == role.member:
@@ -102,9 +107,7 @@ def _unscripted(run: Run, turn: Turn, asked: Asked, missing: Step | None) -> Bre
                     )
                 if action.fate == "beaten":
                     return breach("swarm.handoff-beats-delegation", "it runs, though the same reply hands off")
-                if action.fate == "blank":
-                    return breach("delegation.worker-failure", "it runs, though its task is blank")
-        if step.role is role:
+        if step.role is role and not wrong_edge:
             return breach(*_called_again(step, missing))
     if missing:
         return breach(_never_called(run, missing)[0], f"it is called where {missing.agent} should be")

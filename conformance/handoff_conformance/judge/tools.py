@@ -42,6 +42,9 @@ def offered(run: Run) -> Iterator[Breach]:
     for spellings in run.recording.built.get("calls", {}).values():
         foreign |= {way["name"]: f"{way['name']}, a way to {target}" for target, way in spellings.items()}
     for step, asked in run.scripted():
+        if step.optional and asked.exchange.withheld and not asked.tools:  # how some SDKs force a last answer
+            yield Breach("run.bounded", "an endless cycle ends in a request without tools, not in an error", asked)
+            continue
         yield from _choices(run, step.role, asked)
         own = _own_tools(run, step.role, asked)
         evidence = [f"  offered: {', '.join(asked.tools) or 'no tools'}"]

@@ -7,7 +7,7 @@ from handoff_conformance.cases.plan import Step
 from handoff_conformance.cases.texts import SYSTEM
 from handoff_conformance.judge.run import Asked, Breach, Run
 from handoff_conformance.judge.snapshot import signature
-from handoff_conformance.messages import text_of
+from handoff_conformance.messages import Call, calls_in, text_of
 from handoff_conformance.spec import EXACT_PROVIDER
 from handoff_conformance.text import quote, shorten
 
@@ -86,9 +86,9 @@ def swarm_history(run: Run) -> Iterator[Breach]:
             whole = "\n".join(text_of(message["content"]) for message in asked.messages)
             if not all(f"[Tool call] {call['name']} " in whole for call in calls):
                 yield Breach("swarm.history", "earlier calls are not in the neutral rewrite", asked, asked.excerpt())
-        elif private := _private_calls(run, step, set(asked.call_ids) - set(expected)):
+        elif private := _private_calls(run, step, [c for c in calls_in(asked.messages) if c["id"] not in expected]):
             yield Breach(
-                "swarm.manager-private", f"it still holds the manager's call {private[0]}", asked, asked.excerpt()
+                "swarm.manager-private", f"it still holds the manager's call to {private[0]}", asked, asked.excerpt()
             )
         elif (lost := set(expected) - set(asked.call_ids)) and lost <= _answering_managers_calls(run, step):
             text = f"it lacks the manager's call {min(lost)}, though that visit ended in an answer"
@@ -107,10 +107,11 @@ def swarm_history(run: Run) -> Iterator[Breach]:
                 )
 
 
-def _private_calls(run: Run, step: Step, unexpected: set[str]) -> list[str]:
-    """Those of the unexpected calls that a manager of this swarm made before the reply that handed off."""
+def _private_calls(run: Run, step: Step, unexpected: list[Call]) -> list[str]:
+    """The tools of those unexpected calls that a manager of this swarm made before the reply that handed off."""
     handing_off = (other for other in run.plan.steps[: step.index] if other.transfer and other.role.workers)
-    return [action.id for other in handing_off for action in other.own_actions if action.id in unexpected]
+    private = {run.spelt(a)["name"] for other in handing_off if other in run.answered for a in other.own_actions}
+    return [call["name"] for call in unexpected if call["name"] in private]
 
 
 def _answering_managers_calls(run: Run, step: Step) -> set[str]:

@@ -33,6 +33,12 @@ class RosterKeepsLineBreaks(Miniature):
         return lines and f"\n\nAvailable workers:{lines}"
 
 
+@fault("tools.offered", "delegation/nested", "a way to")
+class LeadReachesNestedWorkers(Miniature):
+    def tools(self, seat):
+        return super().tools(seat) + [self.tool_for(worker, w) for worker in seat.workers for w in worker.workers]
+
+
 @fault("delegation.fan-out", "delegation/two-tasks-one-worker", "before all its workers have answered")
 class OnlyFirstDelegationRuns(Miniature):
     async def results(self, seat, chain, calls, transfer):

@@ -282,6 +282,19 @@ class CollidingNamesMerged(Miniature):
         return list({tool["name"]: tool for tool in super().tools(seat)}.values())
 
 
+@fault("names.legal", "handoff/names-too-long", "so one of them is lost")
+class LongNamesCut(CollidingNamesMerged):
+    def way(self, seat, target):
+        way = super().way(seat, target)
+        return way | {"name": way["name"][:64]}
+
+
+@fault("request.undisputed", "swarm/name-too-long", "OC-tool-name-length")
+class LongNamesSent(Miniature):
+    def check_names(self, seat):
+        pass
+
+
 @fault("names.legal", "handoff/ring", "2 tools named")
 class TransfersOfferedTwice(Miniature):
     def body(self, seat, chain, own):
@@ -381,13 +394,23 @@ class Unbounded(Miniature):
 
 @fault("run.bounded", "handoff/lone-endless-loop", "not in an error")
 class LimitEndsInOutput(Miniature):
-    most_model_calls = 5
+    most_model_calls = 10
 
     async def follow(self, seat, chain):
         try:
             return await super().follow(seat, chain)
         except RuntimeError:
             return seat, "I need more steps."
+
+
+@fault("run.bounded", "swarm/endless-cycle", "a request without tools")
+class LimitForcesAnswer(Miniature):
+    def body(self, seat, chain, own):
+        return {
+            key: value
+            for key, value in super().body(seat, chain, own).items()
+            if key != "tools" or chain.model_calls <= 10
+        }
 
 
 @fault("run.turns", "handoff/lone-later-turns", "it lacks the user's text")
@@ -414,6 +437,19 @@ class GraphKeepsActiveAgent(Miniature):
 class OneConversationForAll(Miniature):
     def conversation(self, name):
         return super().conversation("all")
+
+
+@fault("run.isolated", "swarm/conversations-at-once", "it holds the user's text")
+class RunsShareOneBuffer(Miniature):
+    """Sound as long as no two turns overlap."""
+
+    async def follow(self, seat, chain):
+        buffer = self.conversation("buffer")["messages"]
+        buffer[:], chain.messages = chain.messages, buffer
+        try:
+            return await super().follow(seat, chain)
+        finally:
+            chain.messages = list(buffer)
 
 
 @fault("run.isolated", "swarm/conversations-keep-own-member", "it is called where")

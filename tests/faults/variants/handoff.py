@@ -16,7 +16,7 @@ class TransferEndsTurn(Miniature):
         return seat, text
 
 
-@fault("handoff.target-runs", "handoff/many-children", "it is called where")
+@fault("handoff.target-runs", "handoff/ring", "it is called where")
 class AlwaysFirstChild(Miniature):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
@@ -237,6 +237,15 @@ class ManagerMembersRefused(Miniature):
 class ManagerSharesAll(Miniature):
     def shared(self, seat, own, latest, transfer):
         return own
+
+
+@fault("swarm.manager-private", "swarm/manager-handed-back", "it still holds the manager's call")
+class ManagerHidesOnlyResults(ManagerSharesAll):
+    def closed(self, messages):
+        return [
+            m | {"content": "(hidden)"} if m["role"] == "tool" and m is not messages[-1] else m
+            for m in super().closed(messages)
+        ]
 
 
 @fault("swarm.manager-private", "swarm/manager-answer-is-shared", "that visit ended in an answer")

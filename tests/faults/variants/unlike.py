@@ -44,6 +44,22 @@ class OtherWords(Loose):
     def failed(self, error):
         return "Something went wrong."
 
+    async def follow(self, seat, chain):
+        outside = chain.span
+        with self.span(chain, "graph", "routing"):
+            end = await super().follow(seat, chain)
+        chain.span = outside
+        return end
+
+    def report(self, events):
+        """Leaves out what is optional, and gives spans fields that mean something else on a call."""
+        spared = {"handoff": "target", "result": "name", "call": "call_id"}
+        return [
+            {key: value for key, value in event.items() if key != spared.get(event["type"])}
+            | ({"call_id": []} if "id" in event else {})
+            for event in events
+        ]
+
     def opening(self, turn):
         return [chat.user("The flow has reached you."), *super().opening(turn)]
 
@@ -98,6 +114,12 @@ class OtherChoices(Loose):
 
     def shared(self, seat, own, latest, transfer):
         return own
+
+    async def ask(self, seat, chain, own):
+        if not (seat.workers and own):
+            return await super().ask(seat, chain, own)
+        with self.span(replace(chain), "agent", seat.agent["name"]):  # a lead has a new span each time it resumes
+            return await super().ask(seat, chain, own)
 
     def opening(self, turn):
         """Steps share their messages."""
