@@ -103,3 +103,8 @@ def test_a_broken_baseline_is_not_overwritten(check, path):
     path.write_text('{"format": 1, "entries": [],}')
     assert check(FAULTY, "--update-baseline").status == 2
     assert path.read_text() == '{"format": 1, "entries": [],}'
+
+
+def test_an_update_looks_for_a_race_where_an_agent_ran_out_of_turn(check, tmp_path):
+    check(FAULTY, "--update-baseline", "--json", tmp_path / "r.json")
+    assert [result.get("runs") for result in read(tmp_path / "r.json")["results"]] == [20, None, 20]

@@ -80,12 +80,18 @@ async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool) ->
         runs.append(assess({**result, "findings": []}, held_to, played, job.hello, settings))
         if runs[-1]["status"] == "error":
             break
+        looks_for_race |= settings.races_everywhere and _forked(runs[-1])
     blamed = result["status"] == "error"
     result |= _merged(runs)  # in place, for `blame`
     result["seconds"] = round(time.perf_counter() - started, 3)
     if blamed:
         blame()
     return result
+
+
+def _forked(result: Result) -> bool:
+    """Whether an agent ran out of turn, and so perhaps in a race with the one whose turn it was."""
+    return any(finding["rule"] in ("handoff.source-stops", "handoff.first-wins") for finding in result["findings"])
 
 
 async def _held_to(job: Job, trial: Trial, played: Played, settings: Settings) -> Case:
