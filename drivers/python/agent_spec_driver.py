@@ -2,6 +2,7 @@
 
 import handoff_kit as kit  # isort: skip
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -174,6 +175,9 @@ def has_managers() -> bool:
 
 
 if __name__ == "__main__":
+    # Each agent gets new HTTP clients, which would spend most of a case reading certificates that loopback never needs.
+    os.environ.pop("SSL_CERT_FILE", None)
+    os.environ["SSL_CERT_DIR"] = os.devnull
     kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent"]
     if has_managers():
         kinds += ["manager", "flow"]
