@@ -36,6 +36,7 @@ class Said:
     scope: Scope = ()
     call_id: str | None = None  # the call that it answers
     glued: bool = False  # one of several parts, which may be joined with nothing between them
+    forms: tuple[str, ...] = ()  # that count as this text too
 
 
 class Found(NamedTuple):
@@ -76,7 +77,8 @@ class Finder:
         texts = {item.text: None for item in said if item.kind != "image"}
         self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in said if item.glued}
         escaped = {form: text for text in texts for form in _disguises(text)}
-        forms = escaped | {text: text for text in texts}
+        others = {form: item.text for item in said for form in item.forms}
+        forms = escaped | others | {text: text for text in texts}
         self._texts = list(forms.values())
         self._automaton = BytesAhoCorasick(list(map(_bytes, forms)), matchkind=MatchKind.LeftmostLongest)
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from itertools import islice, product
 
 from handoff_conformance.cases import wording
 from handoff_conformance.cases.plan import Action, Plan, Sight, Span, Step, Turn
@@ -16,6 +17,7 @@ from handoff_conformance.transcript import Via
 
 CHAIN_LIMIT = 100  # run.bounded
 MAX_STEPS = 5000
+_MAX_RENDERINGS = 256
 _WHY: dict[Via, str] = {
     "start": "a turn starts",
     "handoff": "{source} hands off to it",
@@ -35,7 +37,7 @@ class Chain:
     within: tuple[str, ...] = ()
     previous: Step | None = None
     needs: list[Step] = field(default_factory=list)
-    inputs: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, list[str]] = field(default_factory=dict)  # each value, and other forms that it may take
     fed: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     endless: bool = False
@@ -53,7 +55,7 @@ class Walk:
         self._structure = structure
         self._script = script
         self._threads: dict[str, Thread] = {}
-        self._instructions: dict[tuple[str, str], Said] = {}
+        self._instructions: dict[tuple[str, ...], Said] = {}
         for role in structure.roles.values():  # tracked even for an agent that never runs
             if not role.agent.get("inputs"):
                 self._instruct(role, role.agent["instructions"])
@@ -80,7 +82,7 @@ class Walk:
 
     def _flow(self, flow: Team, thread: Thread) -> Chain:
         self._turn.spans.append(Span("flow", flow["name"], ()))
-        values = {f"inputs.{name}": value for name, value in self._turn.params.get("inputs", {}).items()}
+        values = {f"inputs.{name}": [value] for name, value in self._turn.params.get("inputs", {}).items()}
         sources = {target: source for source, target in flow.get("data", ())}
         chain = Chain(thread, "step")
         for step in flow["steps"]:
@@ -89,11 +91,11 @@ class Walk:
             wires = {port: sources[f"{step['name']}.{port}"] for port in ports(step)["inputs"]}
             chain = Chain(thread, "step", (flow["name"],), chain.previous, chain.needs)
             chain.inputs = {port: values[source] for port, source in wires.items()}
-            chain.fed = [values[source].strip() for source in wires.values() if not source.startswith("inputs.")]
+            chain.fed = [values[source][0] for source in wires.values() if not source.startswith("inputs.")]
             if self._run(step, chain).output is None:
                 break
             for port in ports(step)["outputs"]:
-                values[f"{step['name']}.{port}"] = chain.steps[-1].text
+                values[f"{step['name']}.{port}"] = _trimmings(chain.steps[-1].text)
         return chain
 
     def _run(self, team: Team, chain: Chain) -> Chain:
@@ -154,8 +156,9 @@ class Walk:
             raise Misfit("script", f"it takes more than the limit of {MAX_STEPS:,} model calls")
         thread, turn = chain.thread, self._turn
         source = quote(chain.previous.agent) if chain.previous else ""
-        instructions = PLACEHOLDER.sub(lambda match: chain.inputs[match[1]], role.agent["instructions"])
-        sights = [Sight(said, "context.own-instructions", "required") for said in self._instruct(role, instructions)]
+        instructions, *others = _renderings(role.agent["instructions"], chain.inputs)
+        own = self._instruct(role, instructions, *others)
+        sights = [Sight(said, "context.own-instructions", "required") for said in own]
         sights += thread.sights(role.name)
         reply, at = self._script.take(role.name, sights, _WHY[chain.via].format(source=source))
         step = Step(
@@ -210,17 +213,17 @@ class Walk:
                     action.fate = "worker-fails"
                 self._say(thread, action.result, "answer", f"{task.steps[-1].place}.text", action.target, action.id)
 
-    def _instruct(self, role: Role, instructions: str) -> list[Said]:
-        text = instructions.strip()
+    def _instruct(self, role: Role, *renderings: str) -> list[Said]:
+        text, *forms = (rendering.strip() for rendering in renderings)
         if not text:
             return []
-        if (role.name, text) not in self._instructions:
-            said = Said(text, "instructions", f"{role.place}.instructions", role.name, turn=0)
-            self._instructions[role.name, text] = said
+        if (key := (role.name, text, *forms)) not in self._instructions:
+            said = Said(text, "instructions", f"{role.place}.instructions", role.name, turn=0, forms=tuple(forms))
+            self._instructions[key] = said
             self.plan.said.append(said)
             if role.agent.get("inputs"):
                 self.rendered.add(text)
-        return [self._instructions[role.name, text]]
+        return [self._instructions[key]]
 
     def _say(
         self, thread: Thread, text: str, kind: Kind, at: str, by: str, call_id: str | None = None, glued: bool = False
@@ -251,3 +254,17 @@ class Walk:
         for call in message.get("calls", ()):
             thread.calls.append(call)
             self.untracked[f"{call['name']} {json.dumps(call['args'], ensure_ascii=False)}"] = f"a call at {at}"
+
+
+def _trimmings(output: str) -> list[str]:
+    """A step's output without the white space at its ends, and then as a client may have left it."""
+    return list(dict.fromkeys([output.strip(), output, output.rstrip("\n")]))
+
+
+def _renderings(template: str, inputs: dict[str, list[str]]) -> list[str]:
+    def render(values: dict[str, str]) -> str:
+        return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+    untrimmed = tuple(forms[:2][-1] for forms in inputs.values())  # never left out, however many mixtures there are
+    choices = dict.fromkeys([*islice(product(*inputs.values()), _MAX_RENDERINGS), untrimmed])
+    return [render(dict(zip(inputs, choice, strict=True))) for choice in choices]
