@@ -20,6 +20,7 @@ def is_misrendered(step: Step, asked: Asked) -> bool:
 
 def rendered(run: Run) -> Iterator[Breach]:
     renderings = {(said.speaker, said.text) for said in run.plan.said if said.kind == "instructions"}
+    given = {value for turn in run.plan.turns for value in turn.params.get("inputs", {}).values()}
     replies = {said.text for said in run.plan.said if said.kind in ("reply", "result", "answer")}
     for step, asked in run.scripted():
         if not is_misrendered(step, asked):
@@ -27,7 +28,9 @@ def rendered(run: Run) -> Iterator[Breach]:
         system = asked.prompt["system"]
         evidence = [f"- system     {shorten(step.instructions)}", *asked.excerpt(SYSTEM)]
         others = {found.text for found in asked.found} - {step.instructions.strip()}
-        if any((step.agent, text) in renderings for text in others):
+        foreign = given.difference(run.plan.turns[step.turn].params.get("inputs", {}).values())
+        stale = any(value in system and value not in step.instructions for value in foreign)
+        if stale or any((step.agent, text) in renderings for text in others):
             yield Breach("flow.inputs-fresh", "its instructions hold the inputs of another run", asked, evidence)
         elif any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
             yield Breach("flow.output", "an earlier step's output did not reach its instructions", asked, evidence)

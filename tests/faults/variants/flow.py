@@ -58,6 +58,16 @@ class FirstInputsStay(Miniature):
         return self.conversation(step).setdefault("inputs", super().inputs(step, values))
 
 
+@fault("flow.inputs-fresh", "flow/runs-at-once", "the inputs of another run")
+class RunsShareInputs(Miniature):
+    async def flow(self, turn, events):
+        self.latest = {f"inputs.{port}": value for port, value in turn.get("inputs", {}).items()}
+        return await super().flow(turn, events)
+
+    def inputs(self, step, values):
+        return super().inputs(step, values | self.latest)
+
+
 @fault("flow.output", "flow/output-feeds-next-step", "did not reach its instructions")
 class StepOutputLost(Miniature):
     def inputs(self, step, values):
