@@ -6,6 +6,7 @@ from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import jsonschema_rs
 
@@ -59,6 +60,8 @@ def _cause(error: Any, schema: Any) -> str:
 
 
 def suggest(word: str, known: list[str]) -> str:
+    if any(normalize("NFKC", word) == normalize("NFKC", other) for other in known):
+        return "one that looks the same is written with other Unicode characters, so copy it from there"
     close = difflib.get_close_matches(word[:100], known, n=1)
     return f"did you mean {quote(close[0])}?" if close else f"known here: {shorten(', '.join(known)) or 'none'}"
 

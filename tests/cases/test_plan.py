@@ -95,6 +95,7 @@ UNANSWERED = [{"role": "assistant", "content": "", "calls": [{"id": "c", "name":
     ("case", "path", "value", "message"),
     [
         (desk(), ["team", "entry"], "triag", 'at team.entry: there is no member "triag"; did you mean "triage"?'),
+        (desk(), ["team", "entry"], "tr\u2170age", "written with other Unicode characters"),
         (desk(), ["team", "edges", 1, 1], "nobody", 'at team.edges[1]: there is no member "nobody"'),
         (desk(), ["team", "edges", 1, 1], "triage", "cannot hand off to itself"),
         (desk(), ["team", "name"], "refunds", 'at team.members[1].name: the name "refunds" is used twice'),
