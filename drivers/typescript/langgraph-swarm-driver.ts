@@ -15,7 +15,7 @@ function toolFrom(spec: kit.Tool) {
 async function build(team: kit.Team): Promise<kit.Built> {
   const { members, edges, entry } = team as kit.Group;
   const agents = [];
-  const calls: kit.Built["calls"] = {};
+  const calls: NonNullable<kit.Built["calls"]> = Object.create(null); // An agent may be named `__proto__`
   for (const { name, instructions, model, tools } of members as kit.Agent[]) {
     const handoffs = edges
       .filter(([source]) => source === name)
