@@ -1,11 +1,12 @@
 """What was observed while a plan was played. The stand-in and the runner write it, and the judge reads it."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from handoff_conformance.cases.plan import Action, Step
 from handoff_conformance.cases.team import Role
+from handoff_conformance.cases.wording import identifier
 from handoff_conformance.messages import Call, Message, Prompt
 from handoff_conformance.protocol import Built, Event, FailureKind, Spelling
 
@@ -72,3 +73,9 @@ class Recording:
         names = role.spec_tools(target)
         by_spec: Spelling = {"name": next((name for name in names if name in offered), names[0])}
         return self.built.get("calls", {}).get(role.name, {}).get(target, by_spec)
+
+
+def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:
+    """The name under which an ordinary tool is offered. An SDK may change its case and punctuation, as for agents."""
+    alike = (name for name in offered if name not in role.tools and identifier(name) == identifier(tool))
+    return tool if tool in offered else min(alike, default=tool)

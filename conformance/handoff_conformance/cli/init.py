@@ -79,5 +79,6 @@ def run(args: Namespace) -> int:
                     "       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from."
                 )
     enter = "" if args.folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(args.folder))} && "
-    print(f'\nNext:\n  {printable(enter)}handoff-conformance check --driver "{command}" --baseline {_BASELINE}')
+    print(f"\nThe starter passes as it is. Once your SDK is in {driver}, --update-baseline records its known failures.")
+    print(f'Next:\n  {printable(enter)}handoff-conformance check --driver "{command}" --baseline {_BASELINE}')
     return 0

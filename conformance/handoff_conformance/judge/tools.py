@@ -9,6 +9,7 @@ from handoff_conformance.cases.team import Role
 from handoff_conformance.difference import canonical
 from handoff_conformance.judge.run import Asked, Breach, Run
 from handoff_conformance.messages import text_of
+from handoff_conformance.recording import offered_as
 from handoff_conformance.text import quote
 
 
@@ -35,7 +36,9 @@ def names_distinct(run: Run) -> Iterator[Breach]:
 
 
 def offered(run: Run) -> Iterator[Breach]:
-    foreign = {name: f"{name}, a tool of another agent" for name in run.plan.tools}
+    tools = set(map(wording.identifier, run.plan.tools))
+    seen = (name for asked in run.requests for name in asked.tools)
+    foreign = {name: f"{name}, a tool of another agent" for name in seen if wording.identifier(name) in tools}
     for role in run.plan.roles.values():
         names = [*wording.transfer_tools("graph", role.member), *wording.transfer_tools("swarm", role.member)]
         foreign |= {name: f"{name}, a way to {role.member}" for name in (*names, wording.delegation_tool(role.member))}
@@ -78,7 +81,7 @@ def _choices(run: Run, role: Role, asked: Asked) -> Iterator[Breach]:
 
 def _own_tools(run: Run, role: Role, asked: Asked) -> dict[str, str]:
     ways = {target: run.recording.spelling(role, target, asked.tools)["name"] for target in role.targets}
-    return {name: f"its tool {name}" for name in role.tools} | {
+    return {offered_as(role, name, asked.tools): f"its tool {name}" for name in role.tools} | {
         name: f"{name}, its way to {target}" for target, name in ways.items()
     }
 

@@ -30,7 +30,8 @@ def driver_command(given: str | None) -> str:
         return given
     if not all(map(find_spec, ("langgraph", "langchain_openai", "rfc8785"))):
         raise UserError(
-            "the reference needs the extra `reference`: install handoff-conformance[reference], or give --driver"
+            "give --driver CMD to judge your SDK. The reference needs the extra handoff-conformance[reference], "
+            'which `pip install ".[reference]"` installs from a checkout'
         )
     return shlex.join([sys.executable, str(DRIVERS / "python" / "reference_driver.py")])
 

@@ -11,7 +11,7 @@ from handoff_conformance.cases.plan import Action, Plan, Step
 from handoff_conformance.cases.script import spec_name
 from handoff_conformance.difference import canonical, plain_numbers
 from handoff_conformance.messages import Call, Message, Prompt, calls_in
-from handoff_conformance.recording import Complaint, Exchange, Recording, ToolUse
+from handoff_conformance.recording import Complaint, Exchange, Recording, ToolUse, offered_as
 from handoff_conformance.standin.providers import PROVIDERS
 from handoff_conformance.standin.providers.base import Issued, Objection, Provider, Reply, ReplyCall, Response
 
@@ -142,7 +142,9 @@ class Playback:
     def _spell(self, action: Action, offered: set[str]) -> Call:
         name, args = spec_name(action), action.args
         task_arg = wording.TASK_ARG
-        if action.kind != "tool" and action.fate != "unknown":
+        if action.fate in ("runs", "raises"):
+            name = offered_as(action.caller, action.target, offered)
+        elif action.fate != "unknown":
             spelling = self.recording.spelling(action.caller, action.target, offered)
             name, args = spelling["name"], args | spelling.get("args", {})
             task_arg = spelling.get("task_arg", task_arg)

@@ -16,6 +16,19 @@ class Loose(Miniature):
 
 
 @sound
+class RenamesTools(Loose):
+    def tools(self, seat):
+        return [*map(self.renamed, seat.agent["tools"]), *super().tools(seat)[len(seat.agent["tools"]) :]]
+
+    def renamed(self, tool):
+        return tool | {"name": tool["name"].upper().replace("-", "_")}
+
+    async def use_tool(self, seat, call):
+        given = {self.renamed(tool)["name"]: tool["name"] for tool in seat.agent["tools"]}
+        return await super().use_tool(seat, call | {"name": given.get(call["name"], call["name"])})
+
+
+@sound
 class OtherWords(Loose):
     """Numbered tools, a preamble, and its own words for everything."""
 
