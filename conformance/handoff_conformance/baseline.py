@@ -67,7 +67,9 @@ class Baseline:
 
     def _race(self, key: Key) -> dict[str, Any] | None:
         """A race is the SDK's, so it may end on any provider in a way that was seen on just one."""
-        return next((entry for entry in self._alike(key) if entry.get("flaky")), None)
+        # For parity, a race that does not show leaves one of its outcomes to be compared, which may differ in any way.
+        entries = (*self._alike(key), *self._alike(key._replace(rule="parity.race")))
+        return next((entry for entry in entries if entry.get("flaky")), None)
 
     def _alike(self, key: Key) -> Iterator[dict[str, Any]]:
         return (entry for other, entry in self.entries.items() if (other.case, other.rule) == (key.case, key.rule))

@@ -121,3 +121,12 @@ def test_incomplete_results_are_never_green(cli, results):
     path = results("a", story=lone())
     path.write_text(json.dumps(read(path) | {"complete": False}))
     assert cli("parity", path, path).status == 1
+
+
+def test_an_accepted_race_stays_accepted_when_it_does_not_show(cli, tmp_path):
+    def parity(first, *more):
+        drivers = ("--driver", command(first), "--driver", command())
+        return cli("parity", *drivers, "--case", "handoff/two-transfers", "--baseline", tmp_path / "b.json", *more)
+
+    parity("racing-transfers", "--update-baseline")
+    assert parity("last-transfer-wins").status == 0
