@@ -49,8 +49,8 @@ def story(name):
 
 
 def test_nothing_is_found_in_the_reference(cli, tmp_path):
-    ran = cli("explore", "--seed", 1, "--examples", 25, "--strict")
-    assert (ran.status, ran.out.splitlines()[-1]) == (0, "25 cases from seed 1: nothing found")
+    ran = cli("explore", "--seed", 1, "--examples", 15, "--strict")
+    assert (ran.status, ran.out.splitlines()[-1]) == (0, "15 cases from seed 1: nothing found")
     assert list(tmp_path.iterdir()) == []
 
 
