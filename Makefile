@@ -7,7 +7,7 @@ check: .venv/reference
 	.venv/bin/handoff-conformance check $(ARGS)
 
 test: .venv/tools
-	.venv/bin/tox $(ARGS)
+	.venv/bin/tox run-parallel --parallel-no-spinner $(ARGS)
 
 benchmark: .venv/tools
 	.venv/bin/tox -e benchmark -- $(ARGS)

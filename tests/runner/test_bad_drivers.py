@@ -101,7 +101,7 @@ def test_a_driver_that_cannot_restart_is_given_up_on(cli, arguments, tmp_path):
         ("no-such-program", "cannot run no-such-program"),
         (f"{shlex.quote(sys.executable)} -c 'import no_such_sdk'", "| ModuleNotFoundError"),
         (
-            """echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocol": 1}}'""",
+            shlex.join(["sh", "-c", """read _; echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocol": 1}}'"""]),
             'hello breaks the protocol: at the top level: "',
         ),
         ("python 'driver", "no closing quotation"),

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from handoff_conformance.cases.load import Case
-from handoff_conformance.cases.plan import Plan, Turn
+from handoff_conformance.cases.plan import Plan, Sight, Turn
 from handoff_conformance.cases.planner import plan
 from handoff_conformance.cases.script import Script
 from handoff_conformance.cases.team import PLACEHOLDER, Role, Structure, Team, entry_agent, ports
@@ -137,7 +137,7 @@ class _Improvised(Script):
         self._improvise = improvise
         self._sentences = sentences
 
-    def take(self, agent: str, held: list[str], why: str) -> tuple[Json, str]:
+    def take(self, agent: str, sights: list[Sight], why: str) -> tuple[Json, str]:
         role, turn, used = self._made.roles[agent], self._made.turns[-1], self.used.setdefault(agent, [])
         if not (used and used[-1].get("repeat")):
             if sum(not step.reply.get("repeat") for step in turn.steps) == MAX_CALLS_A_TURN:

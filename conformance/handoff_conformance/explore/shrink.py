@@ -58,7 +58,7 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
     data = example.case.data
     # A team that must be refused has no turns or script, and needs them if it loses its defect.
     defaults: Json = {"team": None, "turns": [{}], "script": {}} if "team" in data else {"messages": None}
-    draft = {key: data.get(key, default) for key, default in defaults.items()}
+    draft: Json = {key: data.get(key, default) for key, default in defaults.items()}
     for changed in chain(_abridged(draft, example.case.plan), _edits(draft)):
         with suppress(Misfit):
             yield example._replace(case=mend(deepcopy(changed)))
