@@ -49,6 +49,15 @@ def test_a_change_is_shown_fails_the_check_and_is_then_written(run, folder):
     assert run("snapshot", "--check").status == run("check").status == 0
 
 
+@pytest.mark.parametrize("damage", [b"<<<<<<< HEAD\n{", b'{"format": 1, "case": "desk", "outputs": 7}'])
+def test_a_damaged_snapshot_is_regenerated(run, folder, damage):
+    run("snapshot")
+    current = contents(folder)
+    (folder / "desk.json").write_bytes(damage)
+    assert (run("check").status, run("snapshot", "--check").status, run("snapshot").status) == (2, 1, 0)
+    assert contents(folder) == current
+
+
 def test_a_missing_snapshot_is_an_error(run, folder):
     run("snapshot")
     (folder / "lone.json").unlink()

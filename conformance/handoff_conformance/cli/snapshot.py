@@ -8,13 +8,13 @@ from handoff_conformance.cases.load import Case, json_files, load_cases
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.difference import first_difference
 from handoff_conformance.errors import UserError
-from handoff_conformance.files import layout, write_file
+from handoff_conformance.files import layout, read_json, write_file
 from handoff_conformance.judge.snapshot import Snapshot, snapshot_of, worth_keeping
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results import tally
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.schemas import read_document
+from handoff_conformance.schemas import FORMAT, read_document
 from handoff_conformance.snapshots import Snapshots, snapshot_folder, writable_folder
 from handoff_conformance.spec import EXACT_PROVIDER
 from handoff_conformance.text import count
@@ -74,11 +74,26 @@ def _differs(case_id: str, path: Path | None, snapshot: Snapshot) -> bool:
     if not path:
         say(("new ", "bold green"), case_id)
         return True
-    stored = read_document(path, "snapshot")
+    try:
+        stored = read_document(path, "snapshot")
+    except UserError as error:
+        if not _is_damaged(path, case_id):
+            raise
+        say(("damaged ", "bold yellow"), str(error))
+        return True
     if difference := first_difference(stored, snapshot):
         say(("changed ", "bold yellow"), f"{case_id}   {difference.where(stored, snapshot)}")
         say_evidence(difference.lines())
     return bool(difference)
+
+
+def _is_damaged(path: Path, case_id: str) -> bool:
+    """Whether this is the case's snapshot gone wrong, as after a merge, and no other or newer kind of file."""
+    try:
+        stored = read_json(path)
+    except UserError:
+        return True
+    return isinstance(stored, dict) and (stored.get("format"), stored.get("case")) == (FORMAT, case_id)
 
 
 def _write(snapshots: Snapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:

@@ -43,7 +43,7 @@ def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
 def _default_jobs(cases: int) -> int:
     process = psutil.Process()
     cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    return max(1, min(cores, _MAX_DEFAULT_JOBS, cases // _CASES_PER_JOB))
+    return min(cores, _MAX_DEFAULT_JOBS, cases // _CASES_PER_JOB)
 
 
 def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
@@ -68,7 +68,8 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
                         if progress:
                             progress(len(finished), len(todo))
 
-            await _together([worker() for _ in range(settings.jobs or _default_jobs(len(cases)))])
+            jobs = min(settings.jobs or _default_jobs(len(cases)), len(cases))
+            await _together([worker() for _ in range(max(jobs, 1))])
 
     complete = until_interrupted(work())
     if not hellos:
