@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from functools import lru_cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -55,11 +56,21 @@ def parse_body(body: bytes) -> Any:
 
 def parse_arguments(text: str) -> Any:
     """A call's arguments. Text that is not JSON stays text."""
+    if len(text) <= 2 * MAX_DEPTH:
+        return _remembered(text)
+    value = _value_or_text(text)
+    return text if value is text or _too_deep(text.encode(errors="replace")) else value
+
+
+def _value_or_text(text: str) -> Any:
     try:
-        value = _DECODER.decode(text)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return text
-    return text if len(text) > 2 * MAX_DEPTH and _too_deep(text.encode(errors="replace")) else value
+
+
+# Every request sends its conversation's calls again. The values are shared, so nothing may change them.
+_remembered = lru_cache(maxsize=4096)(_value_or_text)
 
 
 def required(holder: Object, key: str, kind: type[T]) -> T:
