@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from handoff_conformance import SPEC_VERSION, __version__
-from handoff_conformance.files import MAX_DEPTH, MB, write_file
+from handoff_conformance.files import MB, write_file
 from handoff_conformance.protocol import Event, Hello
 from handoff_conformance.schemas import FORMAT, read_document
 from handoff_conformance.transcript import Transcript
 
 MAX_RESULTS_BYTES = 1024 * MB
+MAX_RESULTS_DEPTH = 300  # room for the deepest request that the stand-in reads
 # In published SDKs the wrong target wins a quarter to a half of races, so this many runs all but never miss one.
 RACE_RUNS = 20
 
@@ -99,7 +100,7 @@ def exit_status(results: Results) -> int:
 
 
 def load_results(path: Path) -> Results:
-    return cast(Results, read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=2 * MAX_DEPTH))
+    return cast(Results, read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH))
 
 
 def save_results(path: Path, results: Results) -> None:
