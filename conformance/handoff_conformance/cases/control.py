@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from handoff_conformance.cases.plan import Plan
-from handoff_conformance.cases.team import Structure, Team
+from handoff_conformance.cases.team import Structure, Team, with_parts
 
 _LETTERS = str.maketrans("0123456789", "abcdefghij")
 
@@ -18,9 +18,7 @@ def plainly_named(plan: Plan) -> Plan:
         return end if step == "inputs" else f"{names[step]}.{name}"
 
     def renamed(team: Team) -> Team:
-        team = team | {key: names[team[key]] for key in ("name", "entry") if key in team}
-        team |= {key: list(map(renamed, team[key])) for key in ("members", "workers", "steps") if key in team}
-        team |= {"lead": renamed(team["lead"])} if "lead" in team else {}
+        team = with_parts(team, renamed) | {key: names[team[key]] for key in ("name", "entry") if key in team}
         team |= {"edges": [[names[end] for end in edge] for edge in team["edges"]]} if "edges" in team else {}
         return team | ({"data": [list(map(port, edge)) for edge in team["data"]]} if "data" in team else {})
 

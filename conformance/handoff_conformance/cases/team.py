@@ -1,7 +1,7 @@
 """A team's structure: who may reach whom, what is malformed, and what an SDK has to refuse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ _MAY_HOLD = {
     "flow": ("agent", "manager", "swarm"),
 }
 _PARTS = {"graph": "members", "swarm": "members", "manager": "workers", "flow": "steps"}
+PART_FIELDS = tuple(dict.fromkeys(_PARTS.values()))
 
 
 @dataclass
@@ -71,6 +72,12 @@ def entry_agent(team: Team) -> Team:
             return entry_agent(team["steps"][0])
         case _:
             return entry_agent(next(member for member in team["members"] if member["name"] == team["entry"]))
+
+
+def with_parts(team: Team, change: Callable[[Team], Team]) -> Team:
+    """A copy of the team with `change` made to its lead and to each member, worker or step."""
+    parts = {field: list(map(change, team[field])) for field in PART_FIELDS if field in team}
+    return team | parts | ({"lead": change(team["lead"])} if "lead" in team else {})
 
 
 def ports(step: Team) -> dict[str, list[str]]:

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from handoff_conformance.reports import trouble
 from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.reports.words import build_name
 from handoff_conformance.results import RACE_RUNS, Result, new_results, status_of
-from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.settings import Settings, driver_command, parity_command, rerun_command
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.text import count
 
@@ -80,9 +79,7 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
 def _replay(found: Found, args: Namespace) -> str:
     """The start of the command that plays the written case."""
     if len(args.driver) == 2:
-        drivers = [word for command in args.driver for word in ("--driver", command)]
-        words = ["handoff-conformance", "parity", *drivers, "--cases", str(args.out), *["--strict"] * args.strict]
-        return shlex.join(words)
+        return parity_command([], args.driver, args.out, args.strict)
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)
     driver = next(iter(args.driver), None)
     return rerun_command(driver=driver, cases=args.out, repeat=RACE_RUNS * repeats, strict=args.strict)

@@ -1,6 +1,5 @@
 """`parity`: compare two builds."""
 
-import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from handoff_conformance.errors import UserError
 from handoff_conformance.parity import compare_all
 from handoff_conformance.reports.terminal import progress_bar
 from handoff_conformance.results import Results, load_results
-from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.settings import Settings, parity_command
 from handoff_conformance.runner.suite import run_suite
 from handoff_conformance.spec import EXACT_PROVIDER
 
@@ -40,10 +39,7 @@ def run(args: Namespace) -> int:
     left, right = [_stored(path, args.case) for path in args.files] + [
         _played(command, args) for command in args.driver
     ]
-    words = ["handoff-conformance", "parity", *map(str, args.files)]
-    words += [word for command in args.driver for word in ("--driver", command)]
-    words += ["--cases", str(args.cases)] if args.cases else []
-    results = compare_all(left, right, shlex.join(words), args.strict)
+    results = compare_all(left, right, parity_command(args.files, args.driver, args.cases), args.strict)
     narrowed = args.case or any(side.keys() & {"filtered", "shard"} or not side["complete"] for side in (left, right))
     settle(results, baseline, args.update_baseline, whole=not narrowed)
     return publish(results, args)

@@ -11,13 +11,13 @@ from handoff_conformance.cases.load import Case
 from handoff_conformance.cases.plan import Plan, Sight, Turn
 from handoff_conformance.cases.planner import plan
 from handoff_conformance.cases.script import Script
-from handoff_conformance.cases.team import PLACEHOLDER, Role, Structure, Team, entry_agent, ports
+from handoff_conformance.cases.team import PART_FIELDS, PLACEHOLDER, Role, Structure, Team, entry_agent, ports
 from handoff_conformance.cases.walk import Walk
 from handoff_conformance.errors import Misfit
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
 from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
-from handoff_conformance.explore.teams import PARTS, teams_in
+from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json, Sentences
 from handoff_conformance.schemas import FORMAT, validate
 
@@ -66,7 +66,7 @@ def _filled(fields: Json) -> Json:
 
 def _mend_team(top: Team, sentences: Sentences) -> None:
     for team in teams_in(top):
-        if any(team.get(key) == [] for key in PARTS):
+        if any(team.get(key) == [] for key in PART_FIELDS):
             raise Misfit("team", "it has no parts")
         if names := [member["name"] for member in team.get("members", ())]:
             team["entry"] = team["entry"] if team["entry"] in names else names[0]

@@ -14,18 +14,32 @@ from operator import getitem
 from typing import Any
 
 from handoff_conformance.cases.plan import MISHAPS, Plan, Step
+from handoff_conformance.cases.team import PART_FIELDS
 from handoff_conformance.errors import Misfit
 from handoff_conformance.explore import words
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
-from handoff_conformance.explore.teams import PARTS, teams_in
+from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
 from handoff_conformance.protocol import Hello
 
 Path = tuple[str | int, ...]
 
 # Fields that a case cannot lose, and that `mend` does not fill in.
-_NEEDED = {*PARTS, "team", "turns", "messages", "kind", "name", "entry", "edges", "lead", "tool", "handoff", "delegate"}
+_NEEDED = {
+    *PART_FIELDS,
+    "team",
+    "turns",
+    "messages",
+    "kind",
+    "name",
+    "entry",
+    "edges",
+    "lead",
+    "tool",
+    "handoff",
+    "delegate",
+}
 
 
 def size(example: Example, driver: Hello) -> tuple[int, ...]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from handoff_conformance.cases.team import Team, entry_agent
+from handoff_conformance.cases.team import PART_FIELDS, Team, entry_agent
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
 
-PARTS = ("members", "workers", "steps")
 _KINDS = ("agent", *("graph", "swarm") * 4, *("manager",) * 3, *("flow",) * 3)
 _DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out.\ufeff ", *("Knows {{topic}}, $&.",) * 2)
 _MAX_DEPTH = 3
@@ -14,7 +13,10 @@ _MAX_DEPTH = 3
 
 def teams_in(team: Team) -> Iterator[Team]:
     yield team
-    for part in [*([team["lead"]] if "lead" in team else []), *(part for key in PARTS for part in team.get(key, ()))]:
+    for part in [
+        *([team["lead"]] if "lead" in team else []),
+        *(part for key in PART_FIELDS for part in team.get(key, ())),
+    ]:
         yield from teams_in(part)
 
 

@@ -4,6 +4,7 @@ import shlex
 import sys
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
 
 from handoff_conformance.errors import UserError
 from handoff_conformance.locations import DRIVERS
@@ -43,3 +44,11 @@ def rerun_command(**options: object) -> str:
         if value := options.get(option):
             words += [f"--{option}", str(value)]
     return shlex.join(words + (["--strict"] if options.get("strict") else []))
+
+
+def parity_command(files: list[Path], drivers: list[str], cases: Path | None, strict: bool = False) -> str:
+    """The start of the `parity` that repeats one case of a comparison."""
+    words = ["handoff-conformance", "parity", *map(str, files)]
+    words += [word for command in drivers for word in ("--driver", command)]
+    words += ["--cases", str(cases)] if cases else []
+    return shlex.join(words + (["--strict"] if strict else []))

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from aiohttp import web
 
-from handoff_conformance.cases.team import Team
+from handoff_conformance.cases.team import Team, with_parts
 from handoff_conformance.errors import Misfit
 from handoff_conformance.files import MB, encode, parse_json
 from handoff_conformance.standin.playback import Playback
@@ -45,8 +45,7 @@ class Stage:
 
         def wired(team: Team) -> Team:
             if team["kind"] != "agent":
-                parts = {key: list(map(wired, team[key])) for key in ("members", "workers", "steps") if key in team}
-                return team | parts | ({"lead": wired(team["lead"])} if "lead" in team else {})
+                return with_parts(team, wired)
             provider, model_id = playback.models[team["name"]]
             model = {
                 "provider": provider.name,
