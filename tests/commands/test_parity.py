@@ -130,3 +130,11 @@ def test_an_accepted_race_stays_accepted_when_it_does_not_show(cli, tmp_path):
 
     parity("racing-transfers", "--update-baseline")
     assert parity("last-transfer-wins").status == 0
+
+
+def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli, tmp_path):
+    drivers = ("--driver", command(), "--driver", command("other-words"))
+    update = ("parity", *drivers, "--baseline", tmp_path / "b.json", "--update-baseline")
+    cli(*update, "--case", "handoff/one-child")
+    cli(*update, "--cases", save(tmp_path / "cases", story=desk()))
+    assert {entry["case"] for entry in read(tmp_path / "b.json")["entries"]} == {"handoff/one-child", "story"}

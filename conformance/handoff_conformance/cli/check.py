@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from handoff_conformance.cases.load import case_files, load_cases
+from handoff_conformance.cases.load import load_cases
 from handoff_conformance.cli.publish import open_baseline, publish, settle
 from handoff_conformance.difference import digest
 from handoff_conformance.errors import UserError
@@ -20,8 +20,6 @@ def run(args: Namespace) -> int:
     if args.shard:
         cases = cases[args.shard[0] - 1 :: args.shard[1]]
     baseline = open_baseline(args)
-    if baseline and args.cases:
-        baseline.aside = case_files(None).keys() - {case.id for case in cases}
     settings = Settings(
         driver_command(args.driver),
         args.timeout,

@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from handoff_conformance.baseline import Baseline
+from handoff_conformance.cases.load import case_files
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.errors import UserError
 from handoff_conformance.files import write_file
@@ -20,11 +21,13 @@ def open_baseline(args: Namespace) -> Baseline | None:
 
 
 def settle(results: Results, baseline: Baseline | None, update: bool, whole: bool) -> None:
-    if baseline and update:
+    if not baseline:
+        return
+    baseline.aside = case_files(None).keys() - {result["case"] for result in results["results"]}
+    if update:
         added, removed = baseline.update(results, whole)
         terminal.say(f"{baseline.path}: {added:,} added, {removed:,} removed, {len(baseline.entries):,} in all")
-    if baseline:
-        baseline.apply(results, whole)
+    baseline.apply(results, whole)
 
 
 def publish(results: Results, args: Namespace) -> int:
