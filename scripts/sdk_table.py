@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from handoff_conformance.errors import UserError
-from handoff_conformance.files import write_file
-from handoff_conformance.protocol import Hello
-from handoff_conformance.results import Results, load_results
-from handoff_conformance.spec import REQUIREMENTS, SNAPSHOT
-from handoff_conformance.text import printable
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import write_file
+from handoff_conformance.documents.text import printable
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.model import Results, load_results
+from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"

@@ -7,13 +7,14 @@ from itertools import product
 
 import pytest
 
-from handoff_conformance.cases.load import json_files, load_cases
-from handoff_conformance.cases.planner import plan
+from handoff_conformance.cases.files import json_files
+from handoff_conformance.documents.locations import HOME, fixtures
+from handoff_conformance.documents.schemas import read_document, validate
 from handoff_conformance.judge.coverage import exercised
-from handoff_conformance.locations import HOME, fixtures
-from handoff_conformance.schemas import read_document, validate
-from handoff_conformance.spec import REQUIREMENTS
-from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.plan.planner import plan
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 PLAIN_NAME = re.compile(r"[a-z_]{1,40}")
 PLAIN_PROSE = re.compile(r"[A-Za-z0-9][A-Za-z0-9 _,.;:'?!-]*")

@@ -9,9 +9,9 @@ import subprocess
 
 import pytest
 
-from handoff_conformance.cases.load import load_cases
-from handoff_conformance.locations import fixtures
-from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.documents.locations import fixtures
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 NO_PARAMETERS = {"types": {}, "required": []}
 IGNORED = "Ignored: only the first transfer in a turn routes."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmark.cost import Row, cost_of
-from handoff_conformance.cases.load import case_files
+from handoff_conformance.cases.files import case_files
 
 # Starting a driver for every case would take a quarter of an hour, so that side is a sample, scaled up.
 SAMPLE_EVERY = 10

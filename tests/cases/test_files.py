@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoff_conformance import files
-from handoff_conformance.cases.load import load_cases
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents import files
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.plan.load import load_cases
 from stories import desk, save
 
 TEXT = json.dumps(desk(), indent=2, ensure_ascii=False)

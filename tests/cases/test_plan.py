@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_conformance.cases.load import case_files
-from handoff_conformance.cases.planner import plan
-from handoff_conformance.errors import Misfit
-from handoff_conformance.schemas import validate
+from handoff_conformance.cases.files import case_files
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.schemas import validate
+from handoff_conformance.plan.planner import plan
 from stories import agent, desk, lone, office
 
 GONE = object()

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from faults.variants import command
-from handoff_conformance.cases.load import load_case
+from handoff_conformance.plan.load import load_case
 from stories import read
 
 LOST_RESULT = command("result-lost-beside-transfer")

@@ -9,15 +9,15 @@ from typing import get_args
 
 import pytest
 
-from handoff_conformance.cases.load import load_case
-from handoff_conformance.cases.plan import Fate
+from handoff_conformance.documents.files import layout, write_file
 from handoff_conformance.explore.generate import draw_batch, examples
 from handoff_conformance.explore.mend import mend
 from handoff_conformance.explore.shrink import size, smaller
-from handoff_conformance.files import layout, write_file
 from handoff_conformance.judge.coverage import exercised
-from handoff_conformance.spec import KINDS, REQUIREMENTS
-from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.plan.load import load_case
+from handoff_conformance.plan.model import Fate
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.spec.requirements import KINDS, REQUIREMENTS
 
 FEATURES = {"stream", "images", "history"} | {row.feature for row in REQUIREMENTS.values() if row.feature}
 FULL = {"kinds": list(KINDS), "providers": list(PROVIDERS), "features": sorted(FEATURES)}

@@ -3,10 +3,10 @@
 from functools import cache
 
 from faults.registry import command
-from handoff_conformance.cases.load import load_cases
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.snapshots import load_snapshots
 
 
 @cache

@@ -7,11 +7,11 @@ import pytest
 
 from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
-from handoff_conformance.cases.load import Case
-from handoff_conformance.cases.planner import plan
+from handoff_conformance.documents.locations import HOME
 from handoff_conformance.judge.coverage import exercised
-from handoff_conformance.locations import HOME
-from handoff_conformance.spec import REQUIREMENTS, SNAPSHOT
+from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.planner import plan
+from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 
 @pytest.mark.parametrize("name", FAULTS)

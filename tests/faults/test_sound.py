@@ -4,7 +4,7 @@ import pytest
 
 from faults.judging import corpus, judge
 from faults.variants import SOUND
-from handoff_conformance.cases.plan import MISHAPS
+from handoff_conformance.plan.model import MISHAPS
 from handoff_conformance.runner import trial
 from handoff_conformance.standin import playback
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued
-from handoff_conformance.standin.providers.decoding import MAX_DEPTH, Unreadable, parse_body
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued
+from handoff_conformance.providers.decoding import MAX_DEPTH, Unreadable, parse_body
 from providers.examples import EXAMPLES
 from providers.wire import ISSUED, REPLY, path_for
 

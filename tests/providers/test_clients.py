@@ -8,9 +8,9 @@ from threading import Thread
 
 import pytest
 
-from handoff_conformance.messages import parts_of, text_of
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued, Objection, Reply, ReplyCall
+from handoff_conformance.messages.model import parts_of, text_of
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued, Objection, Reply, ReplyCall
 from providers.clients import CLIENTS
 from providers.examples import EXAMPLES
 from providers.wire import REPLY

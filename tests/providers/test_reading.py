@@ -1,6 +1,6 @@
 import pytest
 
-from handoff_conformance.standin.providers.base import Issued, Reply
+from handoff_conformance.providers.base import Issued, Reply
 from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat, openai_responses
 from providers.wire import PNG_URL, REPLY, SCHEMA, answer, send
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued, Reply, ReplyCall
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued, Reply, ReplyCall
 from providers.examples import EXAMPLES, bedrock
 from providers.wire import REPLY, answer, send
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from handoff_conformance.standin import providers
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued
-from handoff_conformance.standin.providers.models import traits_of
+from handoff_conformance import providers
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued
+from handoff_conformance.providers.models import traits_of
 from providers.examples import EXAMPLES
 from providers.wire import send, without
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued, Reply, ReplyCall
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued, Reply, ReplyCall
 
 PNG = "iVBORw0KGgo+/w=="
 PNG_URL = f"data:image/png;base64,{PNG}"

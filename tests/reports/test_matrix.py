@@ -1,6 +1,6 @@
 from handoff_conformance.reports.page import matrix
 from handoff_conformance.reports.page.matrix import Cell
-from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.spec.requirements import REQUIREMENTS
 from reports.samples import GREEN, MIXED, PARITY, finding, result, run
 
 

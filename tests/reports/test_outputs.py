@@ -12,8 +12,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from handoff_conformance.cli import main
+from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import github, junit, terminal
-from handoff_conformance.text import printable
 from reports.samples import GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved
 
 PINNED = {"mixed": MIXED, "green": GREEN, "parity": PARITY, "cut-short": GREEN | {"complete": False}}

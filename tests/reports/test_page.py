@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from faults.variants import command
-from handoff_conformance.files import write_file
+from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports.page import render
 from reports.samples import MIXED, hostile, result, run
 

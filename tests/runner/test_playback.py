@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from handoff_conformance.cases.planner import plan
+from handoff_conformance.plan.planner import plan
 from handoff_conformance.standin.playback import Playback
 from stories import office
 

@@ -1,1 +1,1 @@
-"""Cases, and the plan that says what must happen in each."""
+"""Case files, and the teams in them."""

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from handoff_conformance.cases import wording
-from handoff_conformance.errors import Misfit
-from handoff_conformance.protocol import FailureKind
-from handoff_conformance.schemas import suggest
-from handoff_conformance.text import quote
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.schemas import suggest
+from handoff_conformance.documents.text import quote
+from handoff_conformance.protocol.model import FailureKind
+from handoff_conformance.spec import wording
 
 Team = dict[str, Any]
 

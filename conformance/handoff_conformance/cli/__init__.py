@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from handoff_conformance.cli.arguments import parser
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
 
 INTERRUPTED = 130
 

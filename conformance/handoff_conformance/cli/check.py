@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from handoff_conformance.cases.load import load_cases
 from handoff_conformance.cli.publish import open_baseline, publish, settle
-from handoff_conformance.difference import digest
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.messages.difference import digest
+from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports.terminal import progress_bar, say
+from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.snapshots import load_snapshots
 
 
 def run(args: Namespace) -> int:

@@ -5,18 +5,18 @@ import secrets
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.baseline import Baseline
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.text import count
 from handoff_conformance.explore.save import save
 from handoff_conformance.explore.search import ERROR, Found, Search
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.reports.words import build_name
-from handoff_conformance.results import RACE_RUNS, Result, new_results, status_of
+from handoff_conformance.results.baseline import Baseline
+from handoff_conformance.results.model import RACE_RUNS, Result, new_results, status_of
 from handoff_conformance.runner.settings import Settings, driver_command, parity_command, rerun_command
 from handoff_conformance.runner.suite import until_interrupted
-from handoff_conformance.text import count
 
 _NOTES = {
     "sometimes": "It shows in some runs only.",

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from handoff_conformance.errors import UserError
-from handoff_conformance.files import layout, write_file
-from handoff_conformance.locations import DRIVERS
-from handoff_conformance.schemas import FORMAT
-from handoff_conformance.text import printable
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import layout, write_file
+from handoff_conformance.documents.locations import DRIVERS
+from handoff_conformance.documents.schemas import FORMAT
+from handoff_conformance.documents.text import printable
 
 _FOLDER = Path("conformance")
 _BASELINE = _FOLDER / "baseline.json"

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from handoff_conformance.files import read_json
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.decoding import MAX_DEPTH
-from handoff_conformance.text import count, printable, shorten
+from handoff_conformance.documents.files import read_json
+from handoff_conformance.documents.text import count, printable, shorten
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.decoding import MAX_DEPTH
 
 
 def run(args: Namespace) -> int:

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from handoff_conformance.cases.load import load_cases
-from handoff_conformance.errors import UserError
-from handoff_conformance.schemas import suggest
-from handoff_conformance.spec import REQUIREMENTS
-from handoff_conformance.text import printable, quote
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.schemas import suggest
+from handoff_conformance.documents.text import printable, quote
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 
 def run(args: Namespace) -> int:

@@ -3,15 +3,16 @@
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.cases.load import load_cases, matches
+from handoff_conformance.cases.files import matches
 from handoff_conformance.cli.publish import open_baseline, publish, settle
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.parity import compare_all
+from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports.terminal import progress_bar
-from handoff_conformance.results import Results, load_results
+from handoff_conformance.results.model import Results, load_results
 from handoff_conformance.runner.settings import Settings, parity_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 
 def _stored(path: Path, globs: list[str]) -> Results:

@@ -5,13 +5,13 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.baseline import Baseline
-from handoff_conformance.cases.load import case_files
+from handoff_conformance.cases.files import case_files
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.errors import UserError
-from handoff_conformance.files import write_file
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports import github, parity, terminal, words
-from handoff_conformance.results import Results, save_results
+from handoff_conformance.results.baseline import Baseline
+from handoff_conformance.results.model import Results, save_results
 
 
 def open_baseline(args: Namespace) -> Baseline | None:

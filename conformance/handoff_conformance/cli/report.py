@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from handoff_conformance.cli.publish import report, verdict
-from handoff_conformance.results import load_results
-from handoff_conformance.shards import merge
+from handoff_conformance.results.model import load_results
+from handoff_conformance.results.shards import merge
 
 
 def run(args: Namespace) -> int:

@@ -5,15 +5,15 @@ import json
 import sys
 from argparse import Namespace
 
-from handoff_conformance.cases.load import Case, find_case
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.errors import UserError
-from handoff_conformance.recording import Exchange
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.text import printable
+from handoff_conformance.plan.load import Case, find_case
+from handoff_conformance.providers.base import Response
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.providers.base import Response
+from handoff_conformance.standin.recording import Exchange
 from handoff_conformance.standin.server import StandIn
-from handoff_conformance.text import printable
 
 
 class Rehearsal(Playback):

@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
-from handoff_conformance.cases.load import find_case
-from handoff_conformance.difference import describe
-from handoff_conformance.files import layout
-from handoff_conformance.messages import Message
+from handoff_conformance.documents.files import layout
+from handoff_conformance.documents.text import quote
+from handoff_conformance.messages.difference import describe
+from handoff_conformance.messages.model import Message
+from handoff_conformance.plan.load import find_case
 from handoff_conformance.reports.terminal import say
-from handoff_conformance.snapshots import load_snapshots
-from handoff_conformance.text import quote
+from handoff_conformance.results.snapshots import load_snapshots
 
 
 def run(args: Namespace) -> int:

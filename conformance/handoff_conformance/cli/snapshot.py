@@ -3,21 +3,22 @@
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.baseline import Baseline
-from handoff_conformance.cases.load import Case, json_files, load_cases
+from handoff_conformance.cases.files import json_files
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.difference import first_difference
-from handoff_conformance.errors import UserError
-from handoff_conformance.files import layout, read_json, write_file
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import layout, read_json, write_file
+from handoff_conformance.documents.schemas import FORMAT, read_document
+from handoff_conformance.documents.text import count
 from handoff_conformance.judge.snapshot import Snapshot, snapshot_of, worth_keeping
+from handoff_conformance.messages.difference import first_difference
+from handoff_conformance.plan.load import Case, load_cases
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
-from handoff_conformance.results import tally
+from handoff_conformance.results.baseline import Baseline
+from handoff_conformance.results.model import tally
+from handoff_conformance.results.snapshots import Snapshots, snapshot_folder, writable_folder
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.schemas import FORMAT, read_document
-from handoff_conformance.snapshots import Snapshots, snapshot_folder, writable_folder
-from handoff_conformance.spec import EXACT_PROVIDER
-from handoff_conformance.text import count
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 
 def run(args: Namespace) -> int:

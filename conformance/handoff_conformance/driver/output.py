@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_conformance.errors import Misfit
-from handoff_conformance.files import MB, parse_json
-from handoff_conformance.schemas import validate
-from handoff_conformance.text import shorten
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.files import MB, parse_json
+from handoff_conformance.documents.schemas import validate
+from handoff_conformance.documents.text import shorten
 
 MAX_LINE_BYTES = 32 * MB
 MAX_OUTPUT_BYTES = 256 * MB  # in one run of a case

@@ -12,11 +12,11 @@ from typing import Any, Self, cast
 
 import psutil
 
+from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.schemas import validate
+from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.driver.output import STDOUT, DriverFault, Output
-from handoff_conformance.errors import Misfit, UserError
-from handoff_conformance.recording import Failure
-from handoff_conformance.schemas import validate
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.standin.recording import Failure
 
 # Inherited by every descendant, so one that leaves the process group can still be found.
 _MARKER = "HANDOFF_CONFORMANCE_DRIVER"

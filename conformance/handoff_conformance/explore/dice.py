@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import NOISE, PARAMETERS
-from handoff_conformance.protocol import Hello
+from handoff_conformance.protocol.model import Hello
 
 T = TypeVar("T")
 Twist = Literal["names", "texts", "arguments", "blanks", "mishaps", "reasoning", "providers", "races", "endless"]

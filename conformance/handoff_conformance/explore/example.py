@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from handoff_conformance.cases.load import Case
 from handoff_conformance.judge.verdict import skip_reason
-from handoff_conformance.protocol import Hello
+from handoff_conformance.plan.load import Case
+from handoff_conformance.protocol.model import Hello
 
 
 class Example(NamedTuple):

@@ -8,14 +8,14 @@ import hypothesis
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from handoff_conformance.errors import Misfit
+from handoff_conformance.documents.errors import Misfit
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
 from handoff_conformance.explore.replies import Replies, reverse_workers
 from handoff_conformance.explore.teams import draw_team
 from handoff_conformance.explore.turns import draw_messages, draw_turns
-from handoff_conformance.protocol import Hello
+from handoff_conformance.protocol.model import Hello
 
 # Hypothesis drives a loop of its own, so it is run for a batch at a time, between plays. Past its first ten
 # examples it mostly mutates earlier ones, which here gives near copies and cases that end at once.

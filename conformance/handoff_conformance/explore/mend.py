@@ -7,19 +7,19 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 
-from handoff_conformance.cases.load import Case
-from handoff_conformance.cases.plan import Plan, Sight, Turn
-from handoff_conformance.cases.planner import plan
-from handoff_conformance.cases.script import Script
 from handoff_conformance.cases.team import PART_FIELDS, PLACEHOLDER, Role, Structure, Team, entry_agent, ports
-from handoff_conformance.cases.walk import Walk
-from handoff_conformance.errors import Misfit
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.schemas import FORMAT, validate
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
 from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
 from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json, Sentences
-from handoff_conformance.schemas import FORMAT, validate
+from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.model import Plan, Sight, Turn
+from handoff_conformance.plan.planner import plan
+from handoff_conformance.plan.script import Script
+from handoff_conformance.plan.walk import Walk
 
 Improvise = Callable[[Role, Turn], Json]
 

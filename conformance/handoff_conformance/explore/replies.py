@@ -2,12 +2,12 @@
 
 import json
 
-from handoff_conformance.cases.plan import Plan, Turn
 from handoff_conformance.cases.team import Role
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
+from handoff_conformance.plan.model import Plan, Turn
 
 MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
 # A turn winds down once it is bound to make this many model calls, which leaves room for the way out of a graph.

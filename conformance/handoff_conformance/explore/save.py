@@ -4,9 +4,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from handoff_conformance.documents.files import encode, layout, write_file
 from handoff_conformance.explore.search import ERROR, Found
-from handoff_conformance.files import encode, layout, write_file
-from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 
 def save(found: Found, folder: Path) -> Path:

@@ -13,8 +13,8 @@ from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.subject import Subject
-from handoff_conformance.protocol import Hello
-from handoff_conformance.results import RACE_RUNS, Result
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.model import RACE_RUNS, Result
 from handoff_conformance.runner.settings import Settings
 
 # In place of a rule, for a case that a driver could not finish.

@@ -13,15 +13,15 @@ from itertools import chain, combinations, permutations
 from operator import getitem
 from typing import Any
 
-from handoff_conformance.cases.plan import MISHAPS, Plan, Step
 from handoff_conformance.cases.team import PART_FIELDS
-from handoff_conformance.errors import Misfit
+from handoff_conformance.documents.errors import Misfit
 from handoff_conformance.explore import words
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
 from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
-from handoff_conformance.protocol import Hello
+from handoff_conformance.plan.model import MISHAPS, Plan, Step
+from handoff_conformance.protocol.model import Hello
 
 Path = tuple[str | int, ...]
 

@@ -6,16 +6,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Self
 
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.explore.example import Example
 from handoff_conformance.parity import compare
-from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.results import Result
+from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.results.model import Result
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, run_trial
-from handoff_conformance.spec import EXACT_PROVIDER
-from handoff_conformance.standin.providers import PROVIDERS
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 from handoff_conformance.standin.server import StandIn
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from handoff_conformance.cases.team import ports
+from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.run import Breach, Run, error_lines
-from handoff_conformance.text import quote
 
 # What a sound team is owed, by the first of these that it has.
 _OWED = {

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from handoff_conformance.cases.plan import Sight, Step
-from handoff_conformance.cases.texts import SYSTEM, Kind, Said
+from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.judge.inputs import is_misrendered
 from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.plan.model import Sight, Step
+from handoff_conformance.plan.texts import SYSTEM, Kind, Said
 
 _NOUNS: dict[Kind, str] = {
     "instructions": "the instructions of {}",

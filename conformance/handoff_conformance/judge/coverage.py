@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from handoff_conformance.cases.plan import MISHAPS, Plan, Step
 from handoff_conformance.judge.history import is_native
-from handoff_conformance.messages import calls_in, parts_of
-from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.messages.model import calls_in, parts_of
+from handoff_conformance.plan.model import MISHAPS, Plan, Step
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 _OF_EVERY_REQUEST = ("request.accepted", "request.undisputed", "tools.offered", "run.deterministic")
 _OF_EVENTS = {"events.spans", "handoff.event", "delegation.visible"}

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from handoff_conformance.cases.plan import Span, Step, Turn
+from handoff_conformance.documents.text import count, quote
 from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.protocol import Event
-from handoff_conformance.text import count, quote
+from handoff_conformance.plan.model import Span, Step, Turn
+from handoff_conformance.protocol.model import Event
 
 
 def _turns(run: Run) -> Iterator[tuple[Turn, list[Step], list[Event]]]:

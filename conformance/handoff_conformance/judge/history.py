@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Iterator
 
+from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.messages import Message, parts_of
-from handoff_conformance.text import quote
+from handoff_conformance.messages.model import Message, parts_of
 
 # These providers take a model's reasoning back within its own tool loop.
 TAKE_REASONING_BACK = ("openai-responses", "anthropic", "bedrock")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from handoff_conformance.cases.plan import Step
 from handoff_conformance.cases.team import PLACEHOLDER
-from handoff_conformance.cases.texts import SHORT, SYSTEM
+from handoff_conformance.documents.text import shorten
 from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.text import shorten
+from handoff_conformance.plan.model import Step
+from handoff_conformance.plan.texts import SHORT, SYSTEM
 
 
 def is_misrendered(step: Step, asked: Asked) -> bool:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from handoff_conformance.documents.text import count
 from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.messages import Message
-from handoff_conformance.text import count
+from handoff_conformance.messages.model import Message
 
 
 def accepted(run: Run) -> Iterator[Breach]:

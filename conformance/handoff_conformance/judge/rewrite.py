@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from handoff_conformance.cases.texts import Finder, Said
-from handoff_conformance.difference import describe
+from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.judge.history import is_native
 from handoff_conformance.judge.requests import is_empty_reply
 from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.messages import calls_in, parts_of, text_of
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.messages.difference import describe
+from handoff_conformance.messages.model import calls_in, parts_of, text_of
+from handoff_conformance.plan.texts import Finder, Said
 
 
 def nothing_native(run: Run) -> Iterator[Breach]:

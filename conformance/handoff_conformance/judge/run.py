@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from handoff_conformance.cases.plan import Action, Plan, Step
-from handoff_conformance.cases.texts import Found
-from handoff_conformance.difference import canonical, describe, plain_numbers
-from handoff_conformance.messages import Call, Message, Prompt, calls_in
-from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.recording import Exchange, Failure, Recording
-from handoff_conformance.text import count as counted
-from handoff_conformance.text import shorten
+from handoff_conformance.documents.text import count as counted
+from handoff_conformance.documents.text import shorten
+from handoff_conformance.messages.difference import canonical, describe, plain_numbers
+from handoff_conformance.messages.model import Call, Message, Prompt, calls_in
+from handoff_conformance.plan.model import Action, Plan, Step
+from handoff_conformance.plan.texts import Found
+from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.standin.recording import Exchange, Failure, Recording
 
 _UNREADABLE: Prompt = {"system": "", "messages": [], "tools": [], "options": {}}
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from handoff_conformance.difference import first_difference, plain_numbers
-from handoff_conformance.messages import Message, Tool
-from handoff_conformance.results import Finding, Result
-from handoff_conformance.schemas import FORMAT
-from handoff_conformance.spec import SNAPSHOT
-from handoff_conformance.transcript import Request, Transcript, settled
+from handoff_conformance.documents.schemas import FORMAT
+from handoff_conformance.messages.difference import first_difference, plain_numbers
+from handoff_conformance.messages.model import Message, Tool
+from handoff_conformance.messages.transcript import Request, Transcript, settled
+from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.spec.requirements import SNAPSHOT
 
 Snapshot = dict[str, Any]
 

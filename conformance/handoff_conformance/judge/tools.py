@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from handoff_conformance.cases import wording
-from handoff_conformance.cases.plan import MISHAPS
 from handoff_conformance.cases.team import Role
-from handoff_conformance.difference import canonical
+from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.messages import text_of
-from handoff_conformance.recording import offered_as
-from handoff_conformance.text import quote
+from handoff_conformance.messages.difference import canonical
+from handoff_conformance.messages.model import text_of
+from handoff_conformance.plan.model import MISHAPS
+from handoff_conformance.spec import wording
+from handoff_conformance.standin.recording import offered_as
 
 
 def name_clashes(run: Run) -> Iterator[Breach]:

@@ -1,10 +1,10 @@
 """A run as a transcript."""
 
-from handoff_conformance.cases.plan import Step
-from handoff_conformance.difference import canonical, plain_numbers
 from handoff_conformance.judge.run import Asked, Run
-from handoff_conformance.messages import Message, Part, content_of, parts_of
-from handoff_conformance.transcript import Request, ToolRun, Transcript
+from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.messages.model import Message, Part, content_of, parts_of
+from handoff_conformance.messages.transcript import Request, ToolRun, Transcript
+from handoff_conformance.plan.model import Step
 
 
 def transcribe(run: Run) -> Transcript:

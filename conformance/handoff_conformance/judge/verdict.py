@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-from handoff_conformance.cases.plan import Plan
-from handoff_conformance.difference import first_difference
 from handoff_conformance.judge import (
     building,
     context,
@@ -17,10 +15,12 @@ from handoff_conformance.judge import (
     wording,
 )
 from handoff_conformance.judge.run import Rule, Run
-from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.results import Finding
-from handoff_conformance.spec import REQUIREMENTS
-from handoff_conformance.transcript import Transcript, settled
+from handoff_conformance.messages.difference import first_difference
+from handoff_conformance.messages.transcript import Transcript, settled
+from handoff_conformance.plan.model import Plan
+from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.results.model import Finding
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 # One fault often repeats in every later request.
 MAX_FINDINGS_PER_RULE = 3

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from handoff_conformance.cases import wording
-from handoff_conformance.cases.plan import Step
-from handoff_conformance.cases.texts import SYSTEM
+from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.judge.run import Asked, Breach, Run
 from handoff_conformance.judge.snapshot import signature
-from handoff_conformance.messages import Call, calls_in, text_of
-from handoff_conformance.spec import EXACT_PROVIDER
-from handoff_conformance.text import quote, shorten
+from handoff_conformance.messages.model import Call, calls_in, text_of
+from handoff_conformance.plan.model import Step
+from handoff_conformance.plan.texts import SYSTEM
+from handoff_conformance.spec import wording
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 _NO_PARAMETERS: dict[str, object] = {"types": {}, "required": []}
 _ONE_TASK = {"types": {wording.TASK_ARG: "string"}, "required": [wording.TASK_ARG]}

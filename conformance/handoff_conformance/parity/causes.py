@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from handoff_conformance.difference import Difference, first_difference, same
+from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.snapshot import signature
-from handoff_conformance.messages import Message, text_of
-from handoff_conformance.results import Finding
-from handoff_conformance.text import quote
-from handoff_conformance.transcript import Request, Transcript, settled
+from handoff_conformance.messages.difference import Difference, first_difference, same
+from handoff_conformance.messages.model import Message, text_of
+from handoff_conformance.messages.transcript import Request, Transcript, settled
+from handoff_conformance.results.model import Finding
 
 Path = tuple[str | int, ...]
 

@@ -1,10 +1,10 @@
 """Two builds' results, compared case by case."""
 
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.parity.causes import causes
-from handoff_conformance.results import Finding, Result, Results, new_results, status_of
-from handoff_conformance.spec import EXACT_PROVIDER
-from handoff_conformance.text import count, shorten
+from handoff_conformance.results.model import Finding, Result, Results, new_results, status_of
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 SIDES = ("the first build", "the second build")
 

@@ -6,7 +6,7 @@ from typing import Any
 from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
-from handoff_conformance.files import encode, layout
+from handoff_conformance.documents.files import encode, layout
 
 
 def stored_at(path: Path) -> type[SingleFileSnapshotExtension]:

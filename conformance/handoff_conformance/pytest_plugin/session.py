@@ -9,21 +9,22 @@ from typing import Any
 
 import pytest
 
-from handoff_conformance.baseline import Baseline
-from handoff_conformance.cases.load import case_files, load_cases
-from handoff_conformance.errors import UserError
+from handoff_conformance.cases.files import case_files
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.text import printable
 from handoff_conformance.judge.snapshot import snapshot_of, worth_keeping
 from handoff_conformance.judge.verdict import skip_reason
+from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.words import build_name, caveats
-from handoff_conformance.results import Result, Results, exit_status, new_results
+from handoff_conformance.results.baseline import Baseline
+from handoff_conformance.results.model import Result, Results, exit_status, new_results
+from handoff_conformance.results.snapshots import load_snapshots, writable_folder
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings, rerun_command
 from handoff_conformance.runner.trial import Trial, run_trial, trials
-from handoff_conformance.snapshots import load_snapshots, writable_folder
-from handoff_conformance.spec import EXACT_PROVIDER
+from handoff_conformance.spec.requirements import EXACT_PROVIDER
 from handoff_conformance.standin.server import StandIn
-from handoff_conformance.text import printable
 
 
 class HandoffWarning(UserWarning):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import quote
 
+from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.reports import trouble, words
-from handoff_conformance.results import Results
-from handoff_conformance.text import count, printable, shorten
+from handoff_conformance.results.model import Results
 
 # GitHub drops a step's summary above 1 MB, and one step may run several checks.
 MAX_SUMMARY_BYTES = 100_000

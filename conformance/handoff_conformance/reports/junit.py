@@ -4,9 +4,9 @@ from io import BytesIO
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
+from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import trouble, words
-from handoff_conformance.results import Result, Results
-from handoff_conformance.text import printable
+from handoff_conformance.results.model import Result, Results
 
 
 def render(runs: list[Results]) -> str:

@@ -5,9 +5,9 @@ from os.path import commonprefix
 
 from rich.cells import cell_len
 
+from handoff_conformance.documents.text import count, printable
 from handoff_conformance.reports.terminal import say, say_evidence, show_ending
-from handoff_conformance.results import Finding, Result, Results
-from handoff_conformance.text import count, printable
+from handoff_conformance.results.model import Finding, Result, Results
 
 _HEADINGS = {"fail": ("DIFFER", "bold red"), "warn": ("WARN", "bold yellow")}
 _EXAMPLES = 3  # the other cases of a cause would read much the same

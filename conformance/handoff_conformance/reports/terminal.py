@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
+from handoff_conformance.documents.text import count, printable
 from handoff_conformance.reports import trouble, words
-from handoff_conformance.results import Results
-from handoff_conformance.text import count, printable
+from handoff_conformance.results.model import Results
 
 # CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
 _LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")

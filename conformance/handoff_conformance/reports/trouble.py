@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from handoff_conformance.documents.text import printable
 from handoff_conformance.reports.words import reason, rerun, variant
-from handoff_conformance.results import Finding, Result, Results
-from handoff_conformance.text import printable
+from handoff_conformance.results.model import Finding, Result, Results
 
 STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # worst first
 _SIGNS = {"-": "red", "+": "green"}

@@ -4,9 +4,9 @@ import shlex
 from collections import Counter
 from typing import get_args
 
-from handoff_conformance.protocol import Hello, exact_kinds
-from handoff_conformance.results import Result, Results, Status, exit_status, tally
-from handoff_conformance.text import count
+from handoff_conformance.documents.text import count
+from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
 
 INCOMPLETE = "Incomplete: the run was cut short."
 NOTHING_JUDGED = "Nothing was judged."

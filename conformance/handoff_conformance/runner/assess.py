@@ -1,16 +1,16 @@
 """One run of a case, made into a result."""
 
-from handoff_conformance.cases.load import Case
 from handoff_conformance.judge import snapshot
 from handoff_conformance.judge.coverage import exercised
 from handoff_conformance.judge.run import Run
 from handoff_conformance.judge.transcribe import transcribe
 from handoff_conformance.judge.verdict import binds, findings
-from handoff_conformance.protocol import Hello
-from handoff_conformance.results import Finding, Result, status_of
+from handoff_conformance.plan.load import Case
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.model import Finding, Result, status_of
 from handoff_conformance.runner.job import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.spec import EXACT_PROVIDER, SNAPSHOT
+from handoff_conformance.spec.requirements import EXACT_PROVIDER, SNAPSHOT
 
 _NEED_A_COMPARISON = {"history.rewrite", "run.deterministic"}
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Self, cast
 
-from handoff_conformance.cases.plan import Plan, Turn
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.driver.environment import driver_environment
 from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
-from handoff_conformance.errors import UserError
-from handoff_conformance.protocol import PROTOCOL, Built, Hello
-from handoff_conformance.recording import Failure, Outcome, Recording
+from handoff_conformance.plan.model import Plan, Turn
+from handoff_conformance.protocol.model import PROTOCOL, Built, Hello
 from handoff_conformance.standin.playback import Playback
+from handoff_conformance.standin.recording import Failure, Outcome, Recording
 from handoff_conformance.standin.server import Stage, StandIn
 
 # A short --timeout is meant for cases, and should not cut off an SDK's imports.

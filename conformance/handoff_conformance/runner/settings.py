@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from handoff_conformance.errors import UserError
-from handoff_conformance.locations import DRIVERS
-from handoff_conformance.snapshots import Snapshots
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.locations import DRIVERS
+from handoff_conformance.results.snapshots import Snapshots
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 import psutil
 
-from handoff_conformance.cases.load import Case
-from handoff_conformance.protocol import Hello
-from handoff_conformance.results import Result, Results, new_results
+from handoff_conformance.plan.load import Case
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.model import Result, Results, new_results
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import run_trial, trials

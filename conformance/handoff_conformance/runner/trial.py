@@ -4,17 +4,17 @@ import time
 from dataclasses import replace
 from typing import NamedTuple
 
-from handoff_conformance.cases.control import plainly_named
-from handoff_conformance.cases.load import Case
-from handoff_conformance.errors import UserError
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.judge.verdict import disagreement, skip_reason
-from handoff_conformance.protocol import Hello
-from handoff_conformance.results import RACE_RUNS, Result
+from handoff_conformance.messages.transcript import without_newlines
+from handoff_conformance.plan.control import plainly_named
+from handoff_conformance.plan.load import Case
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.results.model import RACE_RUNS, Result
 from handoff_conformance.runner.assess import add_checked, add_findings, assess
 from handoff_conformance.runner.job import Job, Played
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.transcript import without_newlines
 
 
 class Trial(NamedTuple):

@@ -6,14 +6,14 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from handoff_conformance.cases import wording
-from handoff_conformance.cases.plan import Action, Plan, Step
-from handoff_conformance.cases.script import spec_name
-from handoff_conformance.difference import canonical, plain_numbers
-from handoff_conformance.messages import Call, Message, Prompt, calls_in
-from handoff_conformance.recording import Complaint, Exchange, Recording, ToolUse, offered_as
-from handoff_conformance.standin.providers import PROVIDERS
-from handoff_conformance.standin.providers.base import Issued, Objection, Provider, Reply, ReplyCall, Response
+from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.messages.model import Call, Message, Prompt, calls_in
+from handoff_conformance.plan.model import Action, Plan, Step
+from handoff_conformance.plan.script import spec_name
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued, Objection, Provider, Reply, ReplyCall, Response
+from handoff_conformance.spec import wording
+from handoff_conformance.standin.recording import Complaint, Exchange, Recording, ToolUse, offered_as
 
 # A held reply goes out anyway after this long, since an SDK may run its workers one after another.
 HOLD_SECONDS = 0.5

@@ -10,10 +10,10 @@ from typing import Any, Self
 from aiohttp import web
 
 from handoff_conformance.cases.team import Team, with_parts
-from handoff_conformance.errors import Misfit
-from handoff_conformance.files import MB, encode, parse_json
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.files import MB, encode, parse_json
+from handoff_conformance.providers.base import Response
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.providers.base import Response
 
 HOST = "127.0.0.1"
 API_KEY = "stand-in"

@@ -1,4 +1,4 @@
-from handoff_conformance.standin.providers.base import Reply, ReplyCall
+from handoff_conformance.providers.base import Reply, ReplyCall
 from providers.examples.openai_responses import REASONING
 from providers.wire import PNG, SCHEMA, Example, answer, without
 

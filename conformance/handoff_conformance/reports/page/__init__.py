@@ -13,10 +13,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import words
 from handoff_conformance.reports.page import matrix
-from handoff_conformance.results import Result, Results, tally
-from handoff_conformance.text import printable
+from handoff_conformance.results.model import Result, Results, tally
 
 _FOLDER = Path(__file__).parent
 _STYLES = "base", "overview", "cases", "messages", "diagram"

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from handoff_conformance.results import Result, Results, Status
-from handoff_conformance.spec import REQUIREMENTS
+from handoff_conformance.results.model import Result, Results, Status
+from handoff_conformance.spec.requirements import REQUIREMENTS
 
 # Worst first. A sign goes with every colour, for those who cannot tell the colours apart.
 SIGNS: dict[Status, str] = {"error": "‼", "fail": "✕", "warn": "!", "known": "≈", "pass": "✓", "skip": "·"}

@@ -1,0 +1,1 @@
+"""Reading and writing files strictly, and saying what is wrong with them."""

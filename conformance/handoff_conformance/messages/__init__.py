@@ -1,0 +1,1 @@
+"""Conversations in a form that belongs to no provider, and comparing them."""

@@ -1,0 +1,68 @@
+"""Reading cases, each checked by planning it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from handoff_conformance.cases.files import case_files, matches
+from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.schemas import read_document, suggest
+from handoff_conformance.documents.text import quote
+from handoff_conformance.messages.difference import digest
+from handoff_conformance.plan.model import Plan
+from handoff_conformance.plan.planner import plan
+
+_NOT_PLAYED = ("$schema", "description", "covers")
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    data: dict[str, Any]
+    plan: Plan
+
+    @property
+    def description(self) -> str:
+        return str(self.data["description"])
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells versions of a case apart, however each was saved."""
+        return digest({key: value for key, value in self.data.items() if key not in _NOT_PLAYED})
+
+
+def load_case(case_id: str, path: Path) -> Case:
+    data = read_document(path, "case")
+    try:
+        return Case(case_id, data, plan(data))
+    except Misfit as misfit:
+        raise UserError(f"{path}: {misfit}") from None
+
+
+def load_cases(folder: Path | None = None, globs: list[str] | None = None) -> list[Case]:
+    files = case_files(folder)
+    for glob in globs or ():
+        if not any(matches(case_id, glob) for case_id in files):
+            raise UserError(f"no case matches {quote(glob)}; {suggest(glob, list(files))}")
+    cases, errors = [], []
+    for case_id, path in files.items():
+        if not globs or any(matches(case_id, glob) for glob in globs):
+            try:
+                cases.append(load_case(case_id, path))
+            except UserError as error:
+                errors.append(str(error))
+    if errors:
+        raise UserError("\n".join(errors))
+    return cases
+
+
+def find_case(name: str, folder: Path | None) -> Case:
+    """A case by its id, or by the path of its file."""
+    files = case_files(folder)
+    if name in files:
+        return load_case(name, files[name])
+    if Path(name).is_file():
+        known = (case_id for case_id, path in files.items() if path.resolve() == Path(name).resolve())
+        return load_case(next(known, Path(name).stem), Path(name))
+    raise UserError(f"there is no case {quote(name)}; {suggest(name, list(files))}")

@@ -1,0 +1,131 @@
+"""Tracked texts, and finding them in a request however an SDK has wrapped them."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.text import quote
+from handoff_conformance.messages.model import Message, Prompt, text_of
+
+# A worker's place: for each delegation that leads to it, the step that made the call and the call's position.
+Scope = tuple[tuple[int, int], ...]
+Kind = Literal[
+    "instructions", "system", "user", "image", "reply", "reasoning", "result", "error", "argument", "task", "answer"
+]
+# A shorter text, such as "OK", could turn up inside any word, so it counts only as a word of its own.
+SHORT = 8
+SYSTEM = -1  # in place of a message's index
+
+
+@dataclass(frozen=True, eq=False)
+class Said:
+    """One occurrence of a tracked text in a case."""
+
+    text: str  # without the white space at its ends, which clients may trim; for an image, its URL
+    kind: Kind
+    place: str
+    speaker: str
+    turn: int
+    scope: Scope = ()
+    call_id: str | None = None  # the call that it answers
+    glued: bool = False  # one of several parts, which may be joined with nothing between them
+    forms: tuple[str, ...] = ()  # that count as this text too
+
+
+class Found(NamedTuple):
+    text: str
+    message: int
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _is_word(haystack: bytes, start: int, end: int) -> bool:
+    opens = haystack[start - 2 : start] == b"\\n" or not haystack[max(start - 1, 0) : start + 1].isalnum()
+    return (start == 0 or opens) and (end == len(haystack) or not haystack[end - 1 : end + 1].isalnum())
+
+
+def _disguises(text: str) -> Iterator[str]:
+    """Forms in which a model can still read the text: inside JSON or a Python repr, or as JSON written anew."""
+    yield from (form[1:-1] for form in (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text)))
+    if text.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            yield json.dumps(json.loads(text), ensure_ascii=False, separators=(",", ":"))
+
+
+def _searchable(message: Message) -> str:
+    content = message["content"]
+    if isinstance(content, str) and "calls" not in message:
+        return content
+    reasoning = [] if isinstance(content, str) else [part["text"] for part in content if part["type"] == "reasoning"]
+    args = [json.dumps(call["args"], ensure_ascii=False) for call in message.get("calls", ())]
+    return "\0".join([*reasoning, text_of(content), *args])
+
+
+class Finder:
+    def __init__(self, said: Iterable[Said]) -> None:
+        said = list(said)
+        self._images = {item.text for item in said if item.kind == "image"}
+        texts = {item.text: None for item in said if item.kind != "image"}
+        self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in said if item.glued}
+        escaped = {form: text for text in texts for form in _disguises(text)}
+        others = {form: item.text for item in said for form in item.forms}
+        forms = escaped | others | {text: text for text in texts}
+        self._texts = list(forms.values())
+        self._automaton = BytesAhoCorasick(list(map(_bytes, forms)), matchkind=MatchKind.LeftmostLongest)
+
+    def search(self, segments: list[str]) -> Iterator[tuple[str, int]]:
+        """Each tracked text in the segments, in order, with its segment's index."""
+        encoded = list(map(_bytes, segments))
+        haystack = b"\0".join(encoded)
+        ends = list(accumulate(len(segment) + 1 for segment in encoded))
+        for pattern, start, end in self._automaton.find_matches_as_indexes(haystack):
+            text = self._texts[pattern]
+            if text not in self._short or _is_word(haystack, start, end):
+                yield text, bisect_right(ends, start)
+
+    def find(self, prompt: Prompt) -> list[Found]:
+        segments = [prompt["system"], *map(_searchable, prompt["messages"])]
+        found = [Found(text, index + SYSTEM) for text, index in self.search(segments)]
+        if self._images:
+            found += [
+                Found(part["url"], index)
+                for index, message in enumerate(prompt["messages"])
+                if not isinstance(message["content"], str)
+                for part in message["content"]
+                if part.get("url") in self._images
+            ]
+        return found
+
+
+def check_distinct(said: list[Said], finder: Finder, untracked: dict[str, str], rendered: set[str]) -> None:
+    """Refuse a tracked text that stands inside another, or inside something else that a request shows.
+
+    `untracked` maps such other texts to what they are. Instructions in `rendered` hold other texts by design.
+    """
+    first = {item.text: item for item in reversed(said) if item.kind != "image"}
+
+    def clash(text: str, container: str) -> Misfit:
+        return Misfit(
+            first[text].place,
+            f"the text {quote(text)} also stands inside {container}. Rules find texts by search, so reword one of them",
+        )
+
+    others = list(untracked)
+    for text, index in finder.search(others):
+        raise clash(text, f"{untracked[others[index]]}, {quote(others[index])}")
+    texts = list(first)
+    automaton = BytesAhoCorasick(list(map(_bytes, texts)))
+    for outer in (text for text in texts if text not in rendered):
+        haystack = _bytes(outer)
+        for pattern, start, end in automaton.find_matches_as_indexes(haystack, overlapping=True):
+            if texts[pattern] != outer and _is_word(haystack, start, end):
+                raise clash(texts[pattern], f"{quote(outer)} at {first[outer].place}")

@@ -1,0 +1,1 @@
+"""What the runner and a driver say to each other."""

@@ -1,0 +1,82 @@
+"""Anthropic Messages."""
+
+import re
+from collections.abc import Iterator
+
+from handoff_conformance.providers.anthropic_reader import AnthropicReader
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
+from handoff_conformance.providers.claude import signed_thinking
+from handoff_conformance.providers.decoding import Object, section
+from handoff_conformance.providers.encoding import (
+    argument_pieces,
+    event_stream,
+    json_response,
+    named_event,
+    pieces,
+    token_counts,
+)
+from handoff_conformance.providers.reader import JsonProvider
+
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
+
+
+class Anthropic(JsonProvider):
+    name = "anthropic"
+    vendor = "Anthropic"
+    base_path = ""
+    default_model = "claude-sonnet-4-6"
+    path = re.compile(r"/v1/messages")
+    reader = AnthropicReader
+
+    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+        content: list[Object] = []
+        if thinking := signed_thinking(received, section(received.body, "thinking"), reply, issued):
+            content.append({"type": "thinking", "thinking": thinking[0], "signature": thinking[1]})
+        if reply.text:
+            content.append({"type": "text", "text": reply.text})
+        content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.args} for call in reply.calls]
+        sent, written = token_counts(received, reply)
+        message = {
+            "id": issued.new_id("msg_01"),
+            "type": "message",
+            "role": "assistant",
+            "model": received.model,
+            "content": content,
+            "stop_reason": "tool_use" if reply.calls else "end_turn",
+            "stop_sequence": None,
+            "usage": {"input_tokens": sent, "output_tokens": written},
+        }
+        return event_stream(map(named_event, _events(message))) if received.stream else json_response(message)
+
+    def refuse(self, objection: Objection) -> Response:
+        error = {"type": _ERROR_TYPES.get(objection.status, "invalid_request_error"), "message": objection.message}
+        return json_response({"type": "error", "error": error, "request_id": "req_standin"}, objection.status)
+
+
+def _events(message: Object) -> Iterator[Object]:
+    usage = message["usage"]
+    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": message | opening}
+    yield {"type": "ping"}
+    for index, block in enumerate(message["content"]):
+        blank, deltas = _split(block)
+        yield {"type": "content_block_start", "index": index, "content_block": block | blank}
+        for delta in deltas:
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": stop, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _split(block: Object) -> tuple[Object, list[Object]]:
+    """The fields of a block that start blank, and the deltas that fill them."""
+    if block["type"] == "text":
+        return {"text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces(block["text"])]
+    if block["type"] == "tool_use":
+        partial = argument_pieces(block["input"])
+        return {"input": {}}, [{"type": "input_json_delta", "partial_json": piece} for piece in partial]
+    return {"thinking": "", "signature": ""}, [
+        *({"type": "thinking_delta", "thinking": piece} for piece in pieces(block["thinking"])),
+        {"type": "signature_delta", "signature": block["signature"]},
+    ]

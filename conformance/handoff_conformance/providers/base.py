@@ -1,0 +1,127 @@
+"""What every wire API offers the stand-in: read a request, refuse it, write a reply. No I/O happens here."""
+
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from dataclasses import dataclass, field
+from hashlib import shake_128
+from typing import Any, ClassVar
+
+from handoff_conformance.messages.model import Prompt
+
+
+@dataclass(frozen=True)
+class Objection:
+    """One provider rule that a request breaks."""
+
+    rule: str  # an id from docs/providers.md, such as "OC-call-unanswered"
+    message: str  # in the provider's own words
+    refuses: bool = True  # false where the evidence is thin: the request is accepted, with a warning
+    status: int = 400
+    param: str | None = None
+    code: str | None = None
+
+
+@dataclass
+class Received:
+    """One request, read and checked."""
+
+    model: str
+    stream: bool
+    body: Any  # the parsed JSON, or None
+    prompt: Prompt | None  # None if the request could not be read; an objection then refuses it
+    objections: list[Objection]
+
+    @property
+    def refusal(self) -> Objection | None:
+        return next((objection for objection in self.objections if objection.refuses), None)
+
+
+@dataclass(frozen=True)
+class ReplyCall:
+    id: str
+    name: str
+    args: dict[str, Any]
+    raw_args: str  # the same arguments as text, for the APIs that carry text
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[ReplyCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: dict[str, str]
+    chunks: list[bytes]  # one for a plain body, one an event for a stream
+
+
+@dataclass(frozen=True)
+class Thought:
+    """What a signature, or a piece of encrypted content, stands for."""
+
+    signer: str  # "claude", "gemini" or "openai": Claude's signatures hold on Anthropic and on Bedrock alike
+    text: str
+    shown: bool  # whether the reply spelt the text out as well
+    serial: int
+    bound_to: bytes | None  # a digest of the conversation, from models that tie their thinking to it
+
+
+@dataclass(frozen=True)
+class OutputItem:
+    """An item that the Responses API gave out."""
+
+    item: dict[str, Any]
+    stored: bool
+    reasoning_id: str | None  # the reasoning item that it came after
+    follower_id: str | None  # for a reasoning item, the item that came next
+
+
+@dataclass
+class Issued:
+    """What the providers have issued to one build, so that they know their own ids and signatures again."""
+
+    serial: int = 0
+    thoughts: dict[str, Thought] = field(default_factory=dict)  # by signature
+    items: dict[str, OutputItem] = field(default_factory=dict)  # by id
+    histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response or conversation id
+    unthought_calls: set[str] = field(
+        default_factory=set
+    )  # Claude's, where the script gave no thinking to go with them
+
+    def new_id(self, prefix: str) -> str:
+        self.serial += 1
+        return f"{prefix}{self.serial:024d}"
+
+    def sign(self, signer: str, text: str, *, shown: bool, bound_to: bytes | None = None) -> str:
+        """Base64 that does not give the text away, so that a search for leaked text cannot match it."""
+        self.serial += 1
+        signature = b64encode(shake_128(ascii((signer, self.serial, text)).encode()).digest(64)).decode()
+        self.thoughts[signature] = Thought(signer, text, shown, self.serial, bound_to)
+        return signature
+
+
+class Provider(ABC):
+    name: ClassVar[str]  # as in cases and the protocol: "openai-chat"
+    vendor: ClassVar[str]  # as in a sentence: "OpenAI answers 400"
+    base_path: ClassVar[str]  # what the official client's base URL ends in: "/v1" or ""
+    default_model: ClassVar[str]
+    model_field: ClassVar[str] = "model"  # where a captured request may name its model
+
+    @abstractmethod
+    def receive(self, path: str, body: bytes, issued: Issued) -> Received:
+        """Read and check a POST to `path`, which starts with `base_path`. Never raises, whatever the input."""
+
+    @abstractmethod
+    def lint(self, body: Any, model: str | None) -> list[Objection]:
+        """Check a captured body, leaving out the rules that need to know what was issued."""
+
+    @abstractmethod
+    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+        """Write `reply`, streamed if the request asked for that."""
+
+    @abstractmethod
+    def refuse(self, objection: Objection) -> Response:
+        """Write an error in this provider's envelope. Also used for scripted failures and unscripted requests."""

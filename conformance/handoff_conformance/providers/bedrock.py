@@ -1,0 +1,105 @@
+"""Amazon Bedrock Converse. Its stream is a run of binary frames, not server-sent events."""
+
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
+from handoff_conformance.providers.bedrock_reader import BedrockReader, thinking_settings
+from handoff_conformance.providers.claude import signed_thinking
+from handoff_conformance.providers.decoding import Object
+from handoff_conformance.providers.encoding import argument_pieces, json_response, pieces, to_json, token_counts
+from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.reader import JsonProvider
+
+_ERROR_TYPES = {401: "UnrecognizedClientException", 403: "AccessDeniedException", 404: "ResourceNotFoundException"}
+_STRING_HEADER = 7
+
+
+class Bedrock(JsonProvider):
+    name = "bedrock"
+    vendor = "Bedrock"
+    base_path = ""
+    default_model = "us.anthropic.claude-sonnet-4-6"
+    path = re.compile(r"/model/(?P<model>.+)/converse(?P<stream>-stream)?")
+    reader = BedrockReader
+    model_field = "modelId"
+
+    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+        content: list[Object] = []
+        if reasoning := _reasoning(received, reply, issued):
+            content.append({"reasoningContent": {"reasoningText": reasoning}})
+        if reply.text:
+            content.append({"text": reply.text})
+        content += [{"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.args}} for call in reply.calls]
+        sent, written = token_counts(received, reply)
+        stop = {"stopReason": "tool_use" if reply.calls else "end_turn"}
+        metadata = {
+            "usage": {"inputTokens": sent, "outputTokens": written, "totalTokens": sent + written},
+            "metrics": {"latencyMs": 1},
+        }
+        headers = {"x-amzn-RequestId": issued.new_id("request-")}
+        if not received.stream:
+            output = {"message": {"role": "assistant", "content": content}}
+            return json_response({"output": output, **stop, **metadata}, headers=headers)
+        frames = [
+            _frame("messageStart", {"role": "assistant"}),
+            *(
+                _frame(event, {"contentBlockIndex": index, **fields})
+                for index, block in enumerate(content)
+                for event, fields in _block_events(block)
+            ),
+            _frame("messageStop", stop),
+            _frame("metadata", metadata),
+        ]
+        return Response(200, {"Content-Type": "application/vnd.amazon.eventstream", **headers}, frames)
+
+    def refuse(self, objection: Objection) -> Response:
+        headers = {"x-amzn-ErrorType": _ERROR_TYPES.get(objection.status, "ValidationException")}
+        return json_response({"message": objection.message}, objection.status, headers)
+
+
+def _reasoning(received: Received, reply: Reply, issued: Issued) -> Object | None:
+    traits = traits_of(received.model)
+    if "claude" not in traits:
+        return {"text": reply.reasoning} if reply.reasoning and "reasons" in traits else None
+    thinking = signed_thinking(received, thinking_settings(received.body), reply, issued)
+    return {"text": thinking[0], "signature": thinking[1]} if thinking else None
+
+
+def _block_events(block: Object) -> Iterator[tuple[str, Object]]:
+    deltas: list[Object]
+    if call := block.get("toolUse"):
+        yield "contentBlockStart", {"start": {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}}
+        deltas = [{"toolUse": {"input": piece}} for piece in argument_pieces(call["input"])]
+    elif "text" in block:
+        deltas = [{"text": piece} for piece in pieces(block["text"])]
+    else:
+        reasoning = block["reasoningContent"]["reasoningText"]
+        deltas = [{"reasoningContent": {"text": piece}} for piece in pieces(reasoning["text"])]
+        if "signature" in reasoning:
+            deltas.append({"reasoningContent": {"signature": reasoning["signature"]}})
+    for delta in deltas:
+        yield "contentBlockDelta", {"delta": delta}
+    yield "contentBlockStop", {}
+
+
+def _frame(event: str, fields: Any) -> bytes:
+    """Two lengths and their checksum, headers, the payload, and a checksum of it all."""
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack(">BH", _STRING_HEADER, len(value)) + value
+        for name, value in (
+            (b":event-type", event.encode()),
+            (b":content-type", b"application/json"),
+            (b":message-type", b"event"),
+        )
+    )
+    payload = to_json(fields).encode()
+    lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    return _checksummed(_checksummed(lengths) + headers + payload)
+
+
+def _checksummed(data: bytes) -> bytes:
+    return data + struct.pack(">I", zlib.crc32(data))

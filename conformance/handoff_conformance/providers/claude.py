@@ -1,0 +1,176 @@
+"""What Anthropic's API and Bedrock share: turns made of blocks, and Claude's rules for text, prefill and thinking."""
+
+import json
+from dataclasses import dataclass, field
+from hashlib import sha256
+from itertools import pairwise
+
+from handoff_conformance.messages.model import Call, Part, Prompt, parts_of, text_of
+from handoff_conformance.providers.base import Issued, Received, Reply, Thought
+from handoff_conformance.providers.decoding import Object, optional, section
+from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.reader import Reader, reasoning_part, text_part
+
+PREFILL = "This model does not support assistant message prefill. The conversation must end with a user message."
+
+
+@dataclass(slots=True)
+class Turn:
+    """A run of messages with one role, which both APIs merge before they check it."""
+
+    index: int  # of its first message
+    role: str
+    kinds: list[str] = field(default_factory=list)  # of its blocks, by Anthropic's names; "blank" for white space
+    calls: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+
+    @property
+    def results_lead(self) -> bool:
+        return self.kinds[: len(self.results)].count("tool_result") == len(self.results)
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """A genuine thinking block in a request."""
+
+    where: str
+    text: str
+    thought: Thought
+    turn: Turn
+    messages_before: int
+
+
+class BlockReader(Reader):
+    """Subclasses open each message, pass its blocks to the `add_` methods and close it."""
+
+    model_says = ""  # in front of an error that comes from the model and not from the API around it
+
+    def __init__(self, body: Object, model: str, issued: Issued | None) -> None:
+        super().__init__(body, model, issued)
+        self.turns: list[Turn] = []
+        self.turn = Turn(0, "")
+        self.replayed: list[Replayed] = []
+        self.parts: list[Part] = []
+        self.calls: list[Call] = []
+
+    def open_message(self, index: int, role: str) -> None:
+        if role != self.turn.role:
+            self.turn = Turn(index, role)
+            self.turns.append(self.turn)
+
+    def close_message(self, *, even_if_empty: bool) -> None:
+        if self.parts or self.calls or even_if_empty:
+            self.add_message(self.turn.role, self.parts, self.calls)
+            self.parts, self.calls = [], []
+
+    def add_text(self, text: str) -> None:
+        self.turn.kinds.append("blank" if text.isspace() else "text")
+        self.parts.append(text_part(text))
+
+    def add_call(self, call: Call) -> None:
+        self.turn.kinds.append("tool_use")
+        self.turn.calls.append(call["id"])
+        self.calls.append(call)
+
+    def add_result(self, call_id: str, content: str | list[Part]) -> None:
+        self.close_message(even_if_empty=False)
+        self.turn.kinds.append("tool_result")
+        self.turn.results.append(call_id)
+        super().add_result(call_id, content)
+
+    def add_thinking(self, text: str, signature: str | None) -> None:
+        thought = self.thought(signature or "")
+        self.turn.kinds.append("thinking")
+        self.parts.append(reasoning_part(text or (thought.text if thought else "")))
+
+    def check_signature(self, where: str, text: str, signature: str | None) -> None:
+        thought = self.thought(signature or "")
+        if signature is None:
+            self.claude_objects("AN-thinking-unsigned", f"{where}.thinking.signature: Field required")
+        elif thought and thought.signer == "claude":
+            self.replayed.append(Replayed(where, text, thought, self.turn, len(self.messages)))
+        elif self.issued or not signature:
+            self.claude_objects("AN-thinking-foreign", f"{where}: Invalid `signature` in `thinking` block")
+
+    def claude_objects(self, rule: str, message: str, *, refuses: bool = True) -> None:
+        self.objection(rule, self.model_says + message, refuses=refuses)
+
+    def check_claude(self, thinking: Object, prefill_rule: str) -> None:
+        for turn in self.turns:
+            if "blank" in turn.kinds:
+                message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
+                self.claude_objects("AN-text-blank", message, refuses=set(turn.kinds) == {"blank"})
+        if self.turn.role == "assistant" and "claude" in self.traits:
+            if "no-prefill" in self.traits:
+                self.claude_objects(prefill_rule, PREFILL)
+            elif self.turn.kinds[-1:] in (["text"], ["blank"]) and text_of(self.messages[-1]["content"])[-1:].isspace():
+                message = "messages: final assistant content cannot end with trailing whitespace"
+                self.claude_objects("AN-prefill-space", message)
+        if self.replayed:
+            self.check_unmodified()
+            dropped = optional(section(thinking, "block_binding"), "prefix_mismatch_behavior", "") == "drop_block"
+            if "binds-thinking" in self.traits and not dropped:
+                self.check_binding()
+        if thinking.get("type") == "enabled":
+            self.check_loop_opens_with_thinking()
+
+    def check_unmodified(self) -> None:
+        latest = next((turn for turn in reversed(self.turns) if turn.role == "assistant"), None)
+        blocks = [block for block in self.replayed if block.turn is latest]
+        edited = [block for block in blocks if block.thought.shown and block.text != block.thought.text]
+        moved = [second for first, second in pairwise(blocks) if first.thought.serial > second.thought.serial]
+        for block in (edited + moved)[:1]:
+            message = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
+            self.claude_objects("AN-thinking-modified", f"{block.where}: {message}")
+
+    def check_binding(self) -> None:
+        digests = conversation_digests(self.prompt())
+        for block in self.replayed:
+            if block.thought.bound_to not in (None, digests[block.messages_before]):
+                message = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+                self.claude_objects("AN-thinking-prefix", f"{block.where}: {message}")
+
+    def check_loop_opens_with_thinking(self) -> None:
+        opener = None
+        for turn in reversed(self.turns):
+            if turn.calls:
+                opener = turn
+            elif not turn.results:
+                break
+        if not opener or opener.kinds[0] in ("thinking", "redacted_thinking"):
+            return
+        # The real model would have thought before these calls: the client had no block to send back.
+        if not (self.issued and opener.calls[0] in self.issued.unthought_calls):
+            found = f"Expected `thinking` or `redacted_thinking`, but found `{opener.kinds[0]}`."
+            self.claude_objects(
+                "AN-thinking-missing", f"messages.{opener.index}.content.0.type: {found}", refuses=False
+            )
+
+
+def conversation_digests(prompt: Prompt) -> list[bytes]:
+    """One digest for each number of leading messages. Earlier thinking may be left out, and messages merged."""
+    running = sha256(_canonical([prompt["system"], prompt["tools"]]))
+    digests = [running.digest()]
+    for message in prompt["messages"]:
+        blocks = [part for part in parts_of(message["content"]) if part["type"] != "reasoning"]
+        for block in (*blocks, *message.get("calls", ())):
+            running.update(_canonical([message["role"], message.get("call_id"), block]))
+        digests.append(running.digest())
+    return digests
+
+
+def _canonical(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True).encode()
+
+
+def signed_thinking(received: Received, settings: Object, reply: Reply, issued: Issued) -> tuple[str, str] | None:
+    """The text and signature of the block that Claude would put first, given the request's `thinking` settings."""
+    traits, mode = traits_of(received.model), settings.get("type")
+    if not (mode != "disabled" if mode else "reasons" in traits):
+        return None
+    if not reply.reasoning:
+        issued.unthought_calls.update(call.id for call in reply.calls)
+        return None
+    shown = (settings.get("display") or ("omitted" if "hides-thinking" in traits else "summarized")) != "omitted"
+    bound_to = conversation_digests(received.prompt)[-1] if received.prompt and "binds-thinking" in traits else None
+    return reply.reasoning if shown else "", issued.sign("claude", reply.reasoning, shown=shown, bound_to=bound_to)

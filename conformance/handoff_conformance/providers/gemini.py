@@ -1,0 +1,64 @@
+"""Google Gemini generateContent, on the Developer API's paths and on Vertex AI's."""
+
+import re
+
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
+from handoff_conformance.providers.decoding import Object, section
+from handoff_conformance.providers.encoding import data_event, event_stream, json_response, pieces, token_counts
+from handoff_conformance.providers.gemini_fields import in_camel_case
+from handoff_conformance.providers.gemini_reader import GeminiReader
+from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.reader import JsonProvider
+
+_STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
+
+
+class Gemini(JsonProvider):
+    name = "gemini"
+    vendor = "Gemini"
+    base_path = ""
+    default_model = "gemini-3.6-flash"
+    # On Vertex the model keeps its whole resource name, which is how the reader tells the two apart.
+    path = re.compile(
+        r"/v1(?:alpha|beta1?)?/(?:models/|(?=projects/|publishers/))(?P<model>[^:]+)"
+        r":(?:generateContent|(?P<stream>streamGenerateContent))"
+    )
+    reader = GeminiReader
+
+    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+        traits = traits_of(received.model)
+        generation = in_camel_case(section(in_camel_case(received.body), "generationConfig"))
+        settings = in_camel_case(section(generation, "thinkingConfig"))
+        thinks = "signs" in traits and settings.get("thinkingBudget") != 0
+        reasoning = reply.reasoning if thinks else ""
+        shown = reasoning if settings.get("includeThoughts") else ""
+
+        split = pieces if received.stream else lambda text: [text] if text else []
+        parts: list[Object] = [{"text": piece, "thought": True} for piece in split(shown)]
+        parts += [{"text": piece} for piece in split(reply.text)]
+        ending: list[Object] = [
+            {"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls
+        ]
+        # The signature goes on the first call or else on the last text, which in a stream is an empty one.
+        if "needs-signatures" in traits or (thinks and reply.calls):
+            ending = ending or [parts.pop() if reply.text and not received.stream else {"text": ""}]
+            ending[0]["thoughtSignature"] = issued.sign("gemini", reasoning, shown=bool(shown))
+
+        sent, written = token_counts(received, reply)
+        usage = {"promptTokenCount": sent, "candidatesTokenCount": written, "totalTokenCount": sent + written}
+        head = {"modelVersion": received.model.rpartition("/")[2], "responseId": issued.new_id("response-")}
+        groups = [*([part] for part in parts), *([ending] if ending or not parts else [])]
+        chunks = [_chunk(group, head) for group in (groups if received.stream else [parts + ending])]
+        chunks[-1]["candidates"][0]["finishReason"] = "STOP"
+        chunks[-1]["usageMetadata"] = usage
+        return event_stream(map(data_event, chunks)) if received.stream else json_response(chunks[0])
+
+    def refuse(self, objection: Objection) -> Response:
+        status = _STATUSES.get(objection.status, "INVALID_ARGUMENT")
+        error = {"code": objection.status, "message": objection.message, "status": status}
+        return json_response({"error": error}, objection.status)
+
+
+def _chunk(parts: list[Object], head: Object) -> Object:
+    content = {"role": "model", "parts": parts} if parts else {"role": "model"}
+    return {"candidates": [{"index": 0, "content": content}], **head}

@@ -1,0 +1,151 @@
+"""OpenAI Responses. The server keeps what it gives out, so later requests can refer to it by id."""
+
+import re
+from collections.abc import Iterator
+
+from handoff_conformance.providers.base import Issued, OutputItem, Received, Reply, Response
+from handoff_conformance.providers.decoding import Object
+from handoff_conformance.providers.encoding import (
+    CREATED,
+    event_stream,
+    json_response,
+    named_event,
+    pieces,
+    token_counts,
+)
+from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.openai_common import OpenAIProvider
+from handoff_conformance.providers.openai_responses_reader import ResponsesReader, conversation_id, items_of
+
+
+class OpenAIResponses(OpenAIProvider):
+    name = "openai-responses"
+    default_model = "gpt-5.5"
+    path = re.compile(r"/v1/responses")
+    reader = ResponsesReader
+
+    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+        body = received.body
+        sent, written = token_counts(received, reply)
+        response = {
+            "id": issued.new_id("resp_"),
+            "object": "response",
+            "created_at": CREATED,
+            "status": "completed",
+            "error": None,
+            "incomplete_details": None,
+            "model": received.model,
+            "output": list(_output(received, reply, issued)),
+            "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
+            "previous_response_id": body.get("previous_response_id"),
+            "store": body.get("store") is not False,
+            "text": {"format": {"type": "text"}},
+            "tool_choice": body.get("tool_choice") or "auto",
+            "tools": body.get("tools") or [],
+            "usage": {
+                "input_tokens": sent,
+                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "output_tokens": written,
+                "output_tokens_details": {"reasoning_tokens": 0},
+                "total_tokens": sent + written,
+            },
+        }
+        _remember(body, response, issued)
+        if not received.stream:
+            return json_response(response)
+        return event_stream(
+            named_event({"type": f"response.{kind}", "sequence_number": number, **fields})
+            for number, (kind, fields) in enumerate(_events(response))
+        )
+
+
+def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object]:
+    settings = received.body["reasoning"] if isinstance(received.body.get("reasoning"), dict) else {}
+    traits, effort = traits_of(received.model), settings.get("effort")
+    reasons = effort != "none" and "no-reasoning-items" not in traits if effort else "reasons" in traits
+    if reply.reasoning and reasons:
+        shown = bool(settings.get("summary"))
+        yield {
+            "type": "reasoning",
+            "id": issued.new_id("rs_"),
+            "summary": [{"type": "summary_text", "text": reply.reasoning}] if shown else [],
+            "encrypted_content": issued.sign("openai", reply.reasoning, shown=shown),
+        }
+    if reply.text or not reply.calls:
+        yield {
+            "type": "message",
+            "id": issued.new_id("msg_"),
+            "role": "assistant",
+            "status": "completed",
+            "content": [{"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}],
+        }
+    for call in reply.calls:
+        yield {
+            "type": "function_call",
+            "id": issued.new_id("fc_"),
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
+            "status": "completed",
+        }
+
+
+def _remember(body: Object, response: Object, issued: Issued) -> None:
+    output, stored = response["output"], response["store"]
+    reasoning_id = output[0]["id"] if output[0]["type"] == "reasoning" else None
+    for item in output:
+        if item["id"] == reasoning_id:
+            issued.items[item["id"]] = OutputItem(item, stored, reasoning_id=None, follower_id=output[1]["id"])
+        else:
+            issued.items[item["id"]] = OutputItem(item, stored, reasoning_id, follower_id=None)
+    inherited, own = items_of(body, issued)
+    for key in filter(None, (response["id"] if stored else "", conversation_id(body))):
+        issued.histories[key] = [*inherited, *own, *output]
+
+
+def _events(response: Object) -> Iterator[tuple[str, Object]]:
+    started: Object = response | {"status": "in_progress", "output": [], "usage": None}
+    yield "created", {"response": started}
+    yield "in_progress", {"response": started}
+    for index, item in enumerate(response["output"]):
+        opened, events = _ITEM_EVENTS[item["type"]](item)
+        yield "output_item.added", {"output_index": index, "item": opened}
+        for kind, fields in events:
+            yield kind, {"item_id": item["id"], "output_index": index, **fields}
+        yield "output_item.done", {"output_index": index, "item": item}
+    yield "completed", {"response": response}
+
+
+# Each gives the item as it is first announced, and the events that fill it.
+ItemEvents = tuple[Object, list[tuple[str, Object]]]
+
+
+def _reasoning_events(item: Object) -> ItemEvents:
+    events: list[tuple[str, Object]] = []
+    for part in item["summary"]:
+        events += _part_events("reasoning_summary_part", "reasoning_summary_text", part, {"summary_index": 0})
+    return {"type": "reasoning", "id": item["id"], "summary": []}, events
+
+
+def _message_events(item: Object) -> ItemEvents:
+    events = _part_events("content_part", "output_text", item["content"][0], {"content_index": 0}, logprobs=[])
+    return item | {"status": "in_progress", "content": []}, events
+
+
+def _part_events(part_kind: str, text_kind: str, part: Object, at: Object, **extra: object) -> list[tuple[str, Object]]:
+    return [
+        (f"{part_kind}.added", {**at, "part": part | {"text": ""}}),
+        *((f"{text_kind}.delta", {**at, "delta": piece, **extra}) for piece in pieces(part["text"])),
+        (f"{text_kind}.done", {**at, "text": part["text"], **extra}),
+        (f"{part_kind}.done", {**at, "part": part}),
+    ]
+
+
+def _call_events(item: Object) -> ItemEvents:
+    return item | {"status": "in_progress", "arguments": ""}, [
+        *(("function_call_arguments.delta", {"delta": piece}) for piece in pieces(item["arguments"])),
+        ("function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}),
+    ]
+
+
+_ITEM_EVENTS = {"reasoning": _reasoning_events, "message": _message_events, "function_call": _call_events}

@@ -1,0 +1,229 @@
+"""Reads and checks a Responses request, with all that it refers to by id filled in."""
+
+from handoff_conformance.messages.model import Message, Part, content_of, parts_of
+from handoff_conformance.providers.base import Issued, Objection
+from handoff_conformance.providers.decoding import (
+    Object,
+    Unreadable,
+    objects,
+    optional,
+    parse_arguments,
+    required,
+    section,
+)
+from handoff_conformance.providers.openai_common import OpenAIReader
+from handoff_conformance.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
+
+_ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
+_PART_TYPES = (
+    *("input_text", "input_image", "input_audio", "output_text", "refusal", "input_file"),
+    *("computer_screenshot", "summary_text", "encrypted_content"),
+)
+
+
+def conversation_id(body: Object) -> str:
+    conversation = body.get("conversation")
+    return conversation if isinstance(conversation, str) else optional(section(body, "conversation"), "id", "")
+
+
+def items_of(body: Object, issued: Issued | None) -> tuple[list[Object], list[Object]]:
+    """The items that the request inherits, and its own."""
+    own = [{"role": "user", "content": text}] if isinstance(text := body.get("input"), str) else objects(body, "input")
+    if issued is None:
+        return [], own
+    inherited = issued.histories.get(optional(body, "previous_response_id", "") or conversation_id(body), [])
+    return inherited, own
+
+
+def _type_of(item: Object) -> str:
+    return optional(item, "type", "") or ("message" if "role" in item or "id" not in item else "item_reference")
+
+
+class ResponsesReader(OpenAIReader):
+    prefix = "OR"
+
+    def read(self) -> None:
+        self.item_ids: list[str] = []  # one for each item, empty where it has none
+        self.asked: dict[str, bool] = {}  # call ids, and whether each needs an output
+        self.answered: list[str] = []
+        self.reply: Message | None = None  # the assistant message that further output items join
+        previous = optional(self.body, "previous_response_id", "")
+        if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
+            raise Unreadable("'input' is required")
+        # A captured request may lean on items that only the server has.
+        self.partial = self.issued is None and bool(previous or conversation_id(self.body))
+        if previous and self.issued and previous not in self.issued.histories:
+            message = f"Previous response with id '{previous}' not found."
+            self.objection("OR-previous-not-found", message, "previous_response_id", "previous_response_not_found")
+
+        self.add_system(optional(self.body, "instructions", ""))
+        inherited, own = items_of(self.body, self.issued)
+        self.each("inherited", inherited, self.read_item)
+        self.each("input", own, self.read_item)
+        self.each("tools", objects(self.body, "tools"), self.read_tool)
+        self.read_options()
+        self.check_pairs()
+        self.check_item_ids()
+
+    def read_item(self, index: int, item: Object) -> None:
+        kind, item_id = _type_of(item), optional(item, "id", "")
+        self.item_ids.append(item_id)
+        if kind == "item_reference":
+            self.partial |= self.issued is None
+            if not self.issued or not self.check_stored(item_id):
+                return
+            item = self.issued.items[item_id].item
+            kind = item["type"]
+        if item.get("id") is not None and kind in _ID_PREFIXES:
+            self.check_prefix(index, item_id, _ID_PREFIXES[kind])
+        if kind == "message":
+            self.read_message(index, item)
+        elif kind == "function_call":
+            self.read_call(index, item)
+        elif kind == "function_call_output":
+            self.reply = None
+            if call_id := self.read_call_id(index, item):
+                self.answered.append(call_id)
+            self.add_result(call_id, self.read_content(index, item, "output"))
+        elif kind == "reasoning":
+            self.read_reasoning(index, item_id, item)
+
+    def read_message(self, index: int, item: Object) -> None:
+        role, content = item.get("role"), self.read_content(index, item, "content")
+        if "name" in item:
+            self.unknown_parameter("OR-message-name", f"input[{index}].name")
+        if role == "assistant":
+            if self.reply and all(part["type"] == "reasoning" for part in parts_of(self.reply["content"])):
+                self.reply["content"] = content_of([*parts_of(self.reply["content"]), *parts_of(content)])
+            else:
+                self.open_reply(content)
+            return
+        self.reply = None
+        if role == "user":
+            self.messages.append({"role": "user", "content": content})
+        elif role == "system" or role == "developer":
+            self.add_system(content)
+        else:
+            raise Unreadable("'role' must be system, developer, user or assistant")
+
+    def open_reply(self, content: str | list[Part]) -> Message:
+        self.reply = {"role": "assistant", "content": content}
+        self.messages.append(self.reply)
+        return self.reply
+
+    def read_content(self, index: int, item: Object, key: str) -> str | list[Part]:
+        if isinstance(content := item.get(key), str):
+            return content
+        parts: list[Part] = []
+        required(item, key, list)
+        for position, part in enumerate(objects(item, key)):
+            kind = required(part, "type", str)
+            if kind == "input_text" or kind == "output_text":
+                parts.append(text_part(required(part, "text", str)))
+                if kind == "input_text" and item.get("role") == "assistant":
+                    message = "Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'."
+                    self.warn("OR-part-type", message, f"input[{index}].content[{position}]", "invalid_value")
+            elif kind == "refusal":
+                parts.append(text_part(required(part, "refusal", str)))
+            elif kind == "input_image":
+                parts.append(image_part(optional(part, "image_url", "") or optional(part, "file_id", "")))
+            elif kind not in _PART_TYPES:
+                message = f"Invalid value: '{kind}'. Supported values are: {', '.join(map(repr, _PART_TYPES))}."
+                self.objection("OR-part-unknown", message, f"input[{index}].{key}[{position}].type", "invalid_value")
+        return content_of(parts)
+
+    def read_call(self, index: int, item: Object) -> None:
+        name, arguments = required(item, "name", str), required(item, "arguments", str)
+        required(item, "call_id", str)
+        call_id = self.read_call_id(index, item)
+        self.check_name(name, "input", index)
+        self.asked[call_id] = not item.get("async")
+        reply = self.reply or self.open_reply("")
+        reply.setdefault("calls", []).append({"id": call_id, "name": name, "args": parse_arguments(arguments)})
+
+    def read_call_id(self, index: int, item: Object) -> str:
+        if len(call_id := optional(item, "call_id", "")) > 64:
+            self.too_long("OR-call-id-length", f"input[{index}].call_id", call_id, 64, refuses=False)
+        return call_id
+
+    def read_reasoning(self, index: int, item_id: str, item: Object) -> None:
+        encrypted, content = optional(item, "encrypted_content", ""), objects(item, "content")
+        thought = self.thought(encrypted)
+        if self.issued and encrypted and not (thought and thought.signer == "openai"):
+            message = f"The encrypted content for item {item_id} could not be verified."
+            self.objection("OR-encrypted-foreign", message, code="invalid_encrypted_content")
+        elif self.issued and item_id and not encrypted:
+            self.check_stored(item_id)
+            if known := self.issued.items.get(item_id):
+                thought = self.thought(known.item.get("encrypted_content", ""))
+        if "status" in item and item["status"] is None:
+            self.unknown_parameter("OR-reasoning-status", f"input[{index}].status")
+        if content:
+            param = f"input[{index}].content"
+            message = f"Invalid '{param}': array too long. Expected an array with maximum length 0."
+            self.warn("OR-reasoning-content", message, param, "array_above_max_length")
+        if "no-reasoning-items" in self.traits:
+            message = "Reasoning input items can only be provided to a reasoning or computer use model."
+            self.warn("OR-reasoning-wrong-model", message, "input")
+        spelt_out = "".join(optional(part, "text", "") for part in objects(item, "summary") + content)
+        self.open_reply([reasoning_part(spelt_out or (thought.text if thought else ""))])
+
+    def read_tool(self, index: int, tool: Object) -> None:
+        if required(tool, "type", str) == "function":
+            name = required(tool, "name", str)
+            self.check_name(name, "tools", index)
+            self.add_tool(name, optional(tool, "description", ""), section(tool, "parameters"))
+
+    def check_name(self, name: str, array: str, index: int) -> None:
+        if not is_plain_name(name):
+            self.mismatch("OR-tool-name", f"{array}[{index}].name")
+        elif len(name) > 128:
+            self.too_long("OR-tool-name", f"{array}[{index}].name", name, 128)
+
+    def check_prefix(self, index: int, item_id: str, prefix: str) -> None:
+        if not item_id.startswith(f"{prefix}_"):
+            param = f"input[{index}].id"
+            message = f"Invalid '{param}': '{item_id}'. Expected an ID that begins with '{prefix}'."
+            # That `msg-1` fails where `msg_1` passes has one report only.
+            self.objection("OR-item-id-prefix", message, param, "invalid_value", refuses=not item_id.startswith(prefix))
+
+    def check_stored(self, item_id: str) -> bool:
+        known = self.issued.items.get(item_id) if self.issued else None
+        if known and known.stored:
+            return True
+        message = f"Item with id '{item_id}' not found."
+        if self.body.get("store") is False:
+            message += " Items are not persisted when `store` is set to false."
+        self.objections.append(Objection("OR-item-not-found", message, status=404, param="input"))
+        return False
+
+    def check_pairs(self) -> None:
+        if self.partial:
+            return
+        answered = set(self.answered)
+        for call_id in self.answered:
+            if call_id not in self.asked:
+                message = f"No tool call found for function call output with call_id {call_id}."
+                self.objection("OR-result-orphan", message, "input")
+        for call_id, needs_output in self.asked.items():
+            if needs_output and call_id not in answered:
+                self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
+
+    def check_item_ids(self) -> None:
+        ids = list(filter(None, self.item_ids))
+        for item_id in repeated(ids):
+            self.objection("OR-item-id-dup", f"Duplicate item found with id {item_id}.", "input")
+        if not self.issued or not ids:
+            return
+        present = set(ids)
+        for item_id, next_id in zip(self.item_ids, [*self.item_ids[1:], ""], strict=True):
+            if not (known := self.issued.items.get(item_id)):
+                continue
+            item = f"Item '{item_id}' of type '{known.item['type']}' was provided without its required"
+            if known.follower_id and known.follower_id != next_id:
+                self.objection("OR-reasoning-no-follower", f"{item} following item.", "input")
+            if known.reasoning_id and known.reasoning_id not in present:
+                self.objection("OR-item-no-reasoning", f"{item} 'reasoning' item: '{known.reasoning_id}'.", "input")
+
+    def unknown_parameter(self, rule: str, param: str) -> None:
+        self.objection(rule, f"Unknown parameter: '{param}'.", param, "unknown_parameter")

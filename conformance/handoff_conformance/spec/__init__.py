@@ -1,0 +1,1 @@
+"""The requirements and the wording of the spec."""
