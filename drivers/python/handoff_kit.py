@@ -12,11 +12,12 @@
 
     kit.serve(build, name="my-sdk", packages=["my-sdk"], kinds=["agent"], providers=["openai-chat"])
 
-Each handler may be sync, and then runs in a thread, or async. `NotImplementedError` is reported as `unsupported`, any
-other error from `build` as `invalid`, and any other from `run` as `failed`.
+Each handler may be sync, and then runs in a thread, or async. `ImportError` is reported as `broken` and
+`NotImplementedError` as `unsupported`. Any other error is `invalid` from `build`, and `failed` from the rest.
 """
 
 import asyncio
+import base64
 import functools
 import http.client
 import importlib.metadata
@@ -29,18 +30,21 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
 
+T = TypeVar("T")
 Json = dict[str, Any]
 Run = Callable[[Json], str | Json | Awaitable[str | Json]]
+Cancel = Callable[[Json], object]
 Neutralize = Callable[[list[Json]], list[Json] | Awaitable[list[Json]]]
 
 THREADS = 128  # asyncio's default pool would make a wide fan-out of blocking calls take turns
 QUIT_SECONDS = 5.0  # how long open requests get once input has ended
+OVERLAPPING = {"run", "resume", "cancel"}  # later requests do not wait for these
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,13 @@ class Built:
     """What `build` returns if it has more to tell than how to run a turn."""
 
     run: Run
-    calls: Json | None = None
-    ports: Json | None = None
+    calls: Json | None = None  # by agent and target: {"name", "args"?, "task_arg"?, "message_arg"?}
+    ports: Json | None = None  # by step of a flow: {"inputs", "outputs"}
+    edges: Sequence[Sequence[str]] | None = None  # the (source, target) members that the built team really joins
+    keeps_turn: Sequence[str] | None = None  # the members that take the next turn after they have answered
+    answers: Json | None = None  # by agent, the tool that takes its final answer: {"name", "text_arg"?}
+    resume: Run | None = None  # goes on with a turn that answered {"paused": [...]}
+    cancel: Cancel | None = None  # stops the running turn of {"conversation": ...}, whose `run` then raises
 
 
 Build = Callable[[Json], Run | Built | Awaitable[Run | Built]]
@@ -57,6 +66,10 @@ Build = Callable[[Json], Run | Built | Awaitable[Run | Built]]
 
 class Invalid(Exception):
     """Raise this from `run` if the SDK refuses a team only when it first runs."""
+
+
+class Broken(Exception):
+    """Raise this if the driver or its installation is at fault. The case is then an error, not the SDK's failure."""
 
 
 class ToolError(Exception):
@@ -72,6 +85,7 @@ def serve(
     providers: Iterable[str],
     features: Iterable[str] = (),
     exact: Iterable[str] | None = None,
+    design: Json | None = None,
     neutralize: Neutralize | None = None,
 ) -> None:
     """Answer the runner until input ends, then end the process. `packages` names installed distributions."""
@@ -86,6 +100,8 @@ def serve(
     }
     if exact is not None:
         hello["exact"] = list(exact)
+    if design is not None:
+        hello["design"] = design
     asyncio.run(_Server(hello, build, neutralize, _take_stdout()).serve())
 
 
@@ -116,6 +132,52 @@ def text_of(content: str | list[Json]) -> str:
     return "".join(part["text"] for part in content if part["type"] == "text")
 
 
+def decode_data_url(url: str) -> tuple[str, bytes]:
+    """The media type and the bytes of an image part's `url`."""
+    header, _, data = url.partition(",")
+    return header.removeprefix("data:").partition(";")[0], base64.b64decode(data)
+
+
+def lead_of(team: Json) -> Json:
+    """A manager's lead, or an agent itself."""
+    lead: Json = team.get("lead", team)
+    return lead
+
+
+def entry_of(team: Json) -> Json:
+    """The agent whose model a team calls first."""
+    if "members" in team:
+        return entry_of(next(member for member in team["members"] if member["name"] == team["entry"]))
+    return entry_of(team["steps"][0]) if "steps" in team else lead_of(team)
+
+
+def walk(team: Json) -> Iterator[Json]:
+    """A team and all the teams inside it, leads too, parents first. A shared worker comes once for each manager."""
+    yield team
+    if "lead" in team:
+        yield team["lead"]
+    for child in team.get("members") or team.get("workers") or team.get("steps") or ():
+        yield from walk(child)
+
+
+def per_conversation(make: Callable[[], T]) -> Callable[[Json], T]:
+    """For an SDK whose objects each hold one conversation: a function from a turn to that conversation's object.
+
+    The first is made at once, so that a team which the SDK refuses is refused by `build`.
+    """
+    unused = [make()]
+    live: dict[str, T] = {}
+    lock = threading.Lock()
+
+    def object_for(turn: Json) -> T:
+        with lock:
+            if turn["conversation"] not in live:
+                live[turn["conversation"]] = unused.pop() if unused else make()
+            return live[turn["conversation"]]
+
+    return object_for
+
+
 # The JSON-RPC loop
 
 
@@ -136,7 +198,7 @@ class _Server:
         while line := await lines.get():
             request = json.loads(line)
             task = asyncio.create_task(self.answer(request))
-            if request["method"] == "run":
+            if request["method"] in OVERLAPPING:
                 runs.add(task)
                 task.add_done_callback(runs.discard)
             else:
@@ -159,18 +221,30 @@ class _Server:
         if method == "hello":
             return self.hello
         if method == "build":
-            self.built = None
-            made = await _call(self.build, params["team"])
-            self.built = built = made if isinstance(made, Built) else Built(made)
-            return {key: value for key, value in (("calls", built.calls), ("ports", built.ports)) if value is not None}
-        if method == "run":
-            if self.built is None:
-                raise RuntimeError("no team is built")
-            outcome = await _call(self.built.run, params)
+            return await self.build_team(params["team"])
+        if method in ("run", "resume"):
+            outcome = await _call(self.team_handler(method), params)
             return outcome if isinstance(outcome, dict) else {"output": outcome}
+        if method == "cancel":
+            await _call(self.team_handler(method), params)
+            return {}
         if method == "neutralize" and self.neutralize:
             return {"messages": await _call(self.neutralize, params["messages"])}
         raise NotImplementedError(f"this driver has no method {method}")
+
+    async def build_team(self, team: Json) -> Json:
+        self.built = None
+        made = await _call(self.build, team)
+        self.built = made if isinstance(made, Built) else Built(made)
+        facts = {name: getattr(self.built, name) for name in ("calls", "ports", "edges", "keeps_turn", "answers")}
+        return {name: value for name, value in facts.items() if value is not None}
+
+    def team_handler(self, method: str) -> Any:
+        if self.built is None:
+            raise RuntimeError("no team is built")
+        if (handler := getattr(self.built, method)) is None:
+            raise Broken(f"the driver's `build` gave no `{method}`")
+        return handler
 
 
 async def _call(handler: Callable[[Any], Any], argument: Any) -> Any:
@@ -181,13 +255,24 @@ async def _call(handler: Callable[[Any], Any], argument: Any) -> Any:
 
 
 def _describe(error: BaseException, method: str) -> Json:
-    if isinstance(error, NotImplementedError):
+    if any(isinstance(cause, Broken | ImportError) for cause in _causes(error)):
+        kind = "broken"
+    elif isinstance(error, NotImplementedError):
         kind = "unsupported"
     elif isinstance(error, Invalid) or method == "build":
         kind = "invalid"
     else:
         kind = "failed"
     return {"code": -32000, "message": f"{type(error).__name__}: {error}", "data": {"kind": kind}}
+
+
+def _causes(error: BaseException | None) -> list[BaseException]:
+    """An error and those that it was raised from, since SDKs wrap a missing package in an error of their own."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__
+    return chain
 
 
 def _take_stdout() -> BinaryIO:

@@ -24,12 +24,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 /**
  * @typedef {"openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini"} Provider
  * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
- *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"} Feature
+ *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"
+ *   | "approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers"} Feature
  *
  * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
- * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string}} Tool
+ * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string,
+ *   approval?: boolean, ends_run?: boolean}} Tool
  * @typedef {{kind: "agent", name: string, instructions: string, description?: string, model: Model, tools: Tool[],
- *   inputs?: string[], outputs?: string[]}} Agent
+ *   inputs?: string[], outputs?: string[], output_schema?: Record<string, unknown>}} Agent
  * @typedef {{kind: "graph" | "swarm", name: string, entry: string, members: Team[], edges: [string, string][]}} Group
  * @typedef {{kind: "manager", name: string, description?: string, lead: Agent, workers: Team[]}} Manager
  * @typedef {{kind: "flow", name: string, inputs?: string[], steps: Team[], data?: [string, string][]}} Flow
@@ -47,8 +49,18 @@ import { setTimeout as sleep } from "node:timers/promises";
  *   | {type: "call" | "result" | "text", path: string[], name?: string, call_id?: string}
  *   | {type: "span_start", id: string, parent?: string | null, kind: string, name: string}
  *   | {type: "span_end", id: string}} Event
- * @typedef {{output: string, events?: Event[]}} Outcome
- * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string}} Spelling
+ * @typedef {{id: string, tool: string, args: unknown}} PausedCall
+ * @typedef {{output: string, events?: Event[]} | {paused: PausedCall[], state?: string, events?: Event[]}} Outcome
+ * @typedef {{conversation: string, decisions: {id: string, approved: boolean}[], state?: string,
+ *   stream?: boolean}} Resumption
+ * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string, message_arg?: string}} Spelling
+ *
+ * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error"}} Traits
+ * @typedef {Traits & {edges?: "given" | "own", winner?: "first" | "last", after_transfer?: "stop" | "closing-call",
+ *   carries?: "all" | "text" | "message", next_turn?: "entry" | "active" | "own"}} GroupTraits
+ * @typedef {Traits & {worker_sees?: "task" | "task-and-conversation" | "conversation",
+ *   worker_memory?: "none" | "kept"}} ManagerTraits
+ * @typedef {{agent?: Traits, graph?: GroupTraits, swarm?: GroupTraits, manager?: ManagerTraits, flow?: Traits}} Design
  */
 
 /**
@@ -57,6 +69,11 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {Record<string, Record<string, Spelling>>} [calls] How the SDK spells a transfer or delegation, by calling
  *   agent and then target, where that differs from the spec
  * @property {Record<string, {inputs: string[], outputs: string[]}>} [ports] A flow's ports, by step
+ * @property {[string, string][]} [edges] The source and target members that the built team really joins
+ * @property {string[]} [keeps_turn] The members that take the next turn after they have answered
+ * @property {Record<string, {name: string, text_arg?: string}>} [answers] By agent, the tool that takes its final answer
+ * @property {(resumption: Resumption) => Outcome | Promise<Outcome>} [resume] Goes on with a turn that paused
+ * @property {(which: {conversation: string}) => unknown} [cancel] Stops that running turn, whose `run` then rejects
  */
 
 /**
@@ -67,6 +84,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {Provider[]} providers
  * @property {Feature[]} [features]
  * @property {Team["kind"][]} [exact] The kinds for which the SDK follows the spec's wording. Left out: all
+ * @property {Design} [design] Where the SDK's design differs from the spec's, by kind of team
  * @property {(team: Team) => Built | Promise<Built>} build
  * @property {(messages: Message[]) => Message[] | Promise<Message[]>} [neutralize]
  */
@@ -76,6 +94,22 @@ export class Unsupported extends Error {}
 
 /** Throw this from the first `run` of an SDK that refuses a team only then. In `build`, any error means the same. */
 export class Invalid extends Error {}
+
+/** Throw this if the driver or its installation is at fault. The case is then an error, and not the SDK's failure. */
+export class Broken extends Error {}
+
+/** Later requests do not wait for these. */
+const OVERLAPPING = ["run", "resume", "cancel"];
+
+/** Node's codes for a package that is missing, or is not the version that its importer needs. */
+const IMPORT_FAILURES = [
+  "ERR_MODULE_NOT_FOUND",
+  "MODULE_NOT_FOUND",
+  "ERR_PACKAGE_PATH_NOT_EXPORTED",
+  "ERR_PACKAGE_IMPORT_NOT_DEFINED",
+  "ERR_UNSUPPORTED_DIR_IMPORT",
+  "ERR_DLOPEN_FAILED",
+];
 
 /**
  * Run one of an agent's tools. Resolves to its result, or rejects with the tool's own error message.
@@ -100,6 +134,61 @@ export function textOf(content) {
 }
 
 /**
+ * The media type and the bytes of an image part's `url`.
+ * @param {string} url
+ */
+export function decodeDataUrl(url) {
+  const [header = "", data = ""] = url.split(",");
+  return { mediaType: header.replace(/^data:|;.*/g, ""), bytes: new Uint8Array(Buffer.from(data, "base64")) };
+}
+
+/**
+ * A manager's lead, or an agent itself.
+ * @param {Team} team
+ */
+export function leadOf(team) {
+  return /** @type {Agent} */ (team.kind === "manager" ? team.lead : team);
+}
+
+/**
+ * The agent whose model a team calls first.
+ * @param {Team} team
+ * @returns {Agent}
+ */
+export function entryOf(team) {
+  if (team.kind === "agent" || team.kind === "manager") return leadOf(team);
+  const first = team.kind === "flow" ? team.steps[0] : team.members.find(({ name }) => name === team.entry);
+  return entryOf(/** @type {Team} */ (first));
+}
+
+/**
+ * A team and all the teams inside it, leads too, parents first. A shared worker comes once for each manager.
+ * @param {Team} team
+ * @returns {Team[]}
+ */
+export function walk(team) {
+  if (team.kind === "agent") return [team];
+  if (team.kind === "manager") return [team, team.lead, ...team.workers.flatMap(walk)];
+  return [team, ...(team.kind === "flow" ? team.steps : team.members).flatMap(walk)];
+}
+
+/**
+ * For an SDK whose objects each hold one conversation: resolves to a function from a turn to that conversation's
+ * object. The first is made at once, so that a team which the SDK refuses is refused by `build`.
+ * @template T
+ * @param {() => T | Promise<T>} make
+ * @returns {Promise<(turn: {conversation: string}) => Promise<T>>}
+ */
+export async function perConversation(make) {
+  const unused = [await make()];
+  const live = new Map();
+  return async ({ conversation }) => {
+    if (!live.has(conversation)) live.set(conversation, unused.pop() ?? make());
+    return live.get(conversation);
+  };
+}
+
+/**
  * Answer the runner on stdin and stdout, and exit when it hangs up.
  * @param {Driver} driver
  */
@@ -113,7 +202,7 @@ export async function serve(driver) {
   for await (const line of lines(process.stdin)) {
     const request = JSON.parse(line);
     const sent = ready.then(() => answer(methods, request)).then((text) => new Promise((done) => send(text, done)));
-    if (request.method !== "run") ready = sent; // Only runs overlap
+    if (!OVERLAPPING.includes(request.method)) ready = sent;
     pending.add(sent);
     sent.then(() => pending.delete(sent));
   }
@@ -129,22 +218,37 @@ export async function serve(driver) {
 function methodsOf(driver) {
   /** @type {Built | undefined} */
   let built;
+  const team = () => {
+    if (!built) throw new Error("No team has been built.");
+    return built;
+  };
   return {
     async hello() {
-      const { name, kinds, providers, features = [], exact } = driver;
+      const { name, kinds, providers, features = [], exact, design } = driver;
       const packages = Array.isArray(driver.packages)
         ? Object.fromEntries(driver.packages.map((each) => [each, versionOf(each)]))
         : driver.packages;
-      return { protocol: 1, name, language: "typescript", packages, kinds, providers, features, exact };
+      return { protocol: 1, name, language: "typescript", packages, kinds, providers, features, exact, design };
     },
-    async build({ team }) {
+    async build(params) {
       built = undefined; // A refused team must not leave the last one in place
-      built = await driver.build(team);
-      return { calls: built.calls, ports: built.ports };
+      built = await driver.build(params.team);
+      const { calls, ports, edges, keeps_turn, answers } = built;
+      return { calls, ports, edges, keeps_turn, answers };
     },
     async run(turn) {
-      if (!built) throw new Error("No team has been built.");
-      return built.run(turn);
+      return team().run(turn);
+    },
+    async resume(resumption) {
+      const current = team();
+      if (!current.resume) throw new Broken("The driver's build gave no resume.");
+      return current.resume(resumption);
+    },
+    async cancel(which) {
+      const current = team();
+      if (!current.cancel) throw new Broken("The driver's build gave no cancel.");
+      await current.cancel(which);
+      return {};
     },
     async neutralize({ messages }) {
       if (!driver.neutralize) throw new Unsupported("This driver has no neutralize.");
@@ -166,11 +270,24 @@ async function answer(methods, { id, method, params }) {
     return line({ result: await handle(params) });
   } catch (error) {
     console.error(error);
-    const invalid = error instanceof Invalid || method === "build";
-    const kind = error instanceof Unsupported ? "unsupported" : invalid ? "invalid" : "failed";
     const message = error instanceof Error ? error.message || error.name : String(error);
-    return line({ error: { code: -32000, message, data: { kind } } });
+    return line({ error: { code: -32000, message, data: { kind: kindOf(error, method) } } });
   }
+}
+
+/**
+ * @param {unknown} error
+ * @param {string} method
+ */
+function kindOf(error, method) {
+  // SDKs wrap a missing package in an error of their own.
+  const causes = new Set(/** @type {any[]} */ ([error]));
+  for (const each of causes) {
+    if (each instanceof Broken || IMPORT_FAILURES.includes(each?.code)) return "broken";
+    causes.add(each?.cause);
+  }
+  if (error instanceof Unsupported) return "unsupported";
+  return error instanceof Invalid || method === "build" ? "invalid" : "failed";
 }
 
 /**

@@ -1,4 +1,13 @@
-import { callTool, textOf } from "../../drivers/typescript/handoff-kit.mjs";
+import {
+  callTool,
+  decodeDataUrl,
+  entryOf,
+  leadOf,
+  perConversation,
+  type Team,
+  textOf,
+  walk,
+} from "../../drivers/typescript/handoff-kit.mjs";
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -28,7 +37,10 @@ writeFileSync(
 function drive(fields: string, ...requests: Request[]) {
   const script = path.join(folder, "driver.mjs");
   const defaults = 'name: "toy", packages: [], kinds: ["agent"], providers: ["gemini"]';
-  writeFileSync(script, `import { Invalid, serve, Unsupported } from "${KIT}"; serve({ ${defaults}, ${fields} });`);
+  writeFileSync(
+    script,
+    `import { Broken, Invalid, serve, Unsupported } from "${KIT}"; serve({ ${defaults}, ${fields} });`,
+  );
   const input = requests
     .map(([method, params], id) => JSON.stringify({ jsonrpc: "2.0", id, method, params }))
     .join("\n");
@@ -77,6 +89,61 @@ test("build passes on calls and ports", () => {
   assert.deepEqual(last.result, { calls: { a: {} }, ports: { b: {} } });
 });
 
+test("a design and what it needs from build are passed on", () => {
+  const design = { swarm: { edges: "own" } };
+  const facts = { edges: [["a", "b"]], keeps_turn: [], answers: { a: { name: "finish" } } };
+  const fields = `design: ${JSON.stringify(design)}, build: () => (${JSON.stringify(facts)})`;
+  const [hello, built] = drive(fields, ["hello", { protocol: 1 }], BUILD).answers;
+  assert.deepEqual([hello.result.design, built.result], [design, facts]);
+});
+
+test("a missing package is broken, wrapped or not", () => {
+  const wrapped = '() => import("@toy/sdk/gone").catch((cause) => { throw new Error("Install it.", { cause }); })';
+  assert.equal(drive('build: () => import("@toy/absent")', BUILD).last.error.data.kind, "broken");
+  assert.equal(drive(`build: () => ({ run: ${wrapped} })`, BUILD, run("")).last.error.data.kind, "broken");
+});
+
+test("cancel reaches a resumed turn while it runs", () => {
+  const build = `build() {
+    let stop;
+    return { resume: () => new Promise((_, reject) => { stop = reject; }), cancel: (which) => stop(which.conversation) };
+  }`;
+  const { answers, last } = drive(build, BUILD, ["resume", {}], ["cancel", { conversation: "c" }]);
+  assert.deepEqual(last.result, {});
+  assert.deepEqual(answers.find(({ id }) => id === 1).error, { code: -32000, message: "c", data: { kind: "failed" } });
+});
+
+test("a driver that lacks resume or cancel is broken", () => {
+  for (const method of ["resume", "cancel"])
+    assert.equal(drive(ECHO, BUILD, [method, {}]).last.error.data.kind, "broken");
+});
+
+test("the helpers find their way through a team", () => {
+  const agent = (name: string) => ({ kind: "agent", name });
+  const manager = { kind: "manager", name: "firm", lead: agent("boss"), workers: [agent("aide")] } as Team;
+  const swarm = { kind: "swarm", name: "desk", entry: "firm", members: [agent("clerk"), manager] };
+  const flow = { kind: "flow", name: "job", steps: [swarm, agent("last")] } as Team;
+  assert.deepEqual([leadOf(manager).name, leadOf(leadOf(manager)).name, entryOf(flow).name], ["boss", "boss", "boss"]);
+  assert.deepEqual(
+    walk(flow).map(({ name }) => name),
+    ["job", "desk", "clerk", "firm", "boss", "aide", "last"],
+  );
+});
+
+test("a data URL gives its media type and bytes", () => {
+  assert.deepEqual(decodeDataUrl("data:image/png;base64,AP8="), {
+    mediaType: "image/png",
+    bytes: Uint8Array.of(0, 255),
+  });
+});
+
+test("each conversation keeps one object, and the first is made at once", async () => {
+  let made = 0;
+  const objectFor = await perConversation(async () => ++made);
+  assert.equal(made, 1);
+  assert.deepEqual(await Promise.all([..."abba"].map((conversation) => objectFor({ conversation }))), [1, 2, 2, 1]);
+});
+
 test("text survives, however long and whatever it holds", () => {
   const user = "a\u2028b\u2029c\r\n\u0085é😀\ud800".repeat(20_000);
   assert.equal(drive(ECHO, BUILD, run(user)).last.result.output, user);
@@ -110,6 +177,8 @@ test("logs go to stderr, half a line too", () => {
 for (const [where, thrown, kind] of [
   ["build", "Error", "invalid"],
   ["build", "Unsupported", "unsupported"],
+  ["build", "Broken", "broken"],
+  ["run", "Broken", "broken"],
   ["run", "Error", "failed"],
   ["run", "Invalid", "invalid"],
   ["run", "Unsupported", "unsupported"],

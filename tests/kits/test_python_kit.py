@@ -44,6 +44,12 @@ def answers(process):
     return found
 
 
+def replies(process):
+    """Each request's result or kind of error, in the order of the requests."""
+    found = sorted(map(json.loads, process.stdout.split("\n")[1:-1]), key=lambda answer: answer["id"])
+    return [answer["result"] if "result" in answer else answer["error"]["data"]["kind"] for answer in found]
+
+
 def turn(user):
     return "run", {"conversation": "c", "user": user}
 
@@ -110,6 +116,64 @@ def test_errors_get_their_kind(error, at_build, at_run):
     assert (refused["error"]["data"]["kind"], failed["error"]["data"]["kind"]) == (at_build, at_run)
     assert failed["error"]["message"].endswith(": no good")
     assert "Traceback" in process.stderr
+
+
+@pytest.mark.parametrize(
+    "failure", ["import absent_package", "raise kit.Broken('no')", "raise ValueError('install it') from ImportError()"]
+)
+def test_a_missing_package_is_broken(failure):
+    source = f"""
+        def fail(_): {failure}
+        build = lambda team: fail(team) if team else fail
+    """
+    assert replies(drive(source, ("build", {"team": {"bad": True}}), BUILD, turn("hi"))) == ["broken", {}, "broken"]
+
+
+def test_a_design_and_what_it_needs_from_build_are_passed_on():
+    design = {"swarm": {"edges": "own"}}
+    facts = {"edges": [["a", "b"]], "keeps_turn": [], "answers": {"a": {"name": "finish"}}}
+    source = f"extra = {{'design': {design}}}; build = lambda team: kit.Built(str, **{facts})"
+    hello, built = replies(drive(source, ("hello", {"protocol": 1}), BUILD))
+    assert (hello["design"], built) == (design, facts)
+
+
+def test_cancel_reaches_a_resumed_turn_while_it_runs():
+    source = """
+        running = {}
+        async def resume(params):
+            running[params["conversation"]] = asyncio.current_task()
+            await asyncio.Event().wait()
+        async def cancel(params): running[params["conversation"]].cancel()
+        build = lambda team: kit.Built(str, resume=resume, cancel=cancel)
+    """
+    which = {"conversation": "c"}
+    assert replies(drive(source, BUILD, ("resume", which), ("cancel", which))) == [{}, "failed", {}]
+
+
+def test_a_driver_that_lacks_resume_or_cancel_is_broken():
+    assert replies(drive("build = lambda team: str", BUILD, ("resume", {}), ("cancel", {}))) == [{}, "broken", "broken"]
+
+
+def test_the_helpers_find_their_way_through_a_team():
+    manager = {"name": "firm", "lead": {"name": "boss"}, "workers": [{"name": "aide"}]}
+    swarm = {"name": "desk", "entry": "firm", "members": [{"name": "clerk"}, manager]}
+    flow = {"name": "job", "steps": [swarm, {"name": "last"}]}
+    process = python(f"print(*(team['name'] for team in [kit.entry_of({flow}), *kit.walk({flow})]))")
+    assert process.stdout.split() == ["boss", "job", "desk", "clerk", "firm", "boss", "aide", "last"]
+
+
+def test_a_data_url_gives_its_media_type_and_bytes():
+    process = python("print(kit.decode_data_url('data:image/png;base64,AP8='))")
+    assert process.stdout.strip() == str(("image/png", b"\x00\xff"))
+
+
+def test_each_conversation_keeps_one_object_and_the_first_is_made_at_once():
+    source = """
+        numbers = iter(range(9))
+        object_for = kit.per_conversation(lambda: next(numbers))
+        print(next(numbers), *(object_for({"conversation": name}) for name in "abba"))
+    """
+    assert python(textwrap.dedent(source)).stdout.split() == ["1", "0", "2", "2", "0"]
 
 
 def test_a_refused_build_leaves_no_team_to_run():
