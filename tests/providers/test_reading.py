@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from handoff_conformance.providers.base import Issued, Reply
@@ -56,6 +58,28 @@ def test_options(name, fields, options):
     assert send(name, EXAMPLES[name].request(**fields)).prompt["options"] == options
 
 
+CLAUDES_FORMAT = {"type": "json_schema", "schema": SCHEMA}
+BEDROCKS_FORMAT = {"type": "json_schema", "structure": {"jsonSchema": {"schema": json.dumps(SCHEMA)}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("openai-chat", {"response_format": {"type": "json_schema", "json_schema": {"name": "a", "schema": SCHEMA}}}),
+        ("openai-responses", {"text": {"format": {"type": "json_schema", "schema": SCHEMA | {"$schema": "draft"}}}}),
+        ("anthropic", {"output_config": {"format": CLAUDES_FORMAT}}),
+        ("anthropic", {"output_format": CLAUDES_FORMAT}),
+        ("bedrock", {"outputConfig": {"textFormat": BEDROCKS_FORMAT}}),
+        ("bedrock", {bedrock.PASSED_ON: {"output_config": {"format": CLAUDES_FORMAT}}}),
+        ("gemini", {"generationConfig": {"responseJsonSchema": SCHEMA}}),
+        ("gemini", {"generation_config": {"response_schema": SCHEMA | {"type": "OBJECT"}}}),
+        ("gemini", {"generationConfig": {"responseFormat": {"text": {"schema": SCHEMA}}}}),
+    ],
+)
+def test_an_output_schema_reads_the_same_from_every_api(name, fields):
+    assert send(name, EXAMPLES[name].request(**fields)).prompt["options"] == {"output_schema": SCHEMA}
+
+
 def test_a_later_system_message_stays_in_place_and_names_are_kept():
     sent = [openai_chat.USER | {"name": "ann"}, {"role": "system", "content": "Be brief."}]
     assert messages("openai-chat", openai_chat.request(*sent)) == sent
@@ -93,7 +117,9 @@ def test_earlier_responses_are_inherited_without_their_instructions():
     issued, request = Issued(), openai_responses.request
     first = answer("openai-responses", request(input="1", instructions="Old."), Reply("2"), issued)
     second = answer("openai-responses", request(input="3", previous_response_id=first["id"]), Reply("4"), issued)
-    prompt = send("openai-responses", request(input="5", previous_response_id=second["id"]), issued).prompt
+    received = send("openai-responses", request(input="5", previous_response_id=second["id"]), issued)
+    prompt = received.prompt
+    assert received.stored_messages == 4
     assert (prompt["system"], [message["content"] for message in prompt["messages"]]) == ("", list("12345"))
 
 

@@ -56,6 +56,14 @@ def test_only_chat_sends_empty_arguments(name, sent):
     assert b'"arguments":' + sent in chunks(name, Reply(calls=(ReplyCall("c1", "find", {}, ""),)), stream=False)[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "empty"), [("openai-chat", b'"content":""'), ("openai-responses", b'"text":""'), ("gemini", b'"text":""')]
+)
+@pytest.mark.parametrize("asked", [False, True])
+def test_empty_text_goes_beside_calls_only_when_asked_for(name, empty, asked):
+    assert (empty in chunks(name, Reply(calls=REPLY.calls, empty_text=asked), stream=False)[0]) == asked
+
+
 def thinking_config(**settings):
     return {"generationConfig": {"thinkingConfig": settings}}
 

@@ -6,7 +6,9 @@ import pytest
 from handoff_conformance import providers
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Issued
-from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.claude import models as claude
+from handoff_conformance.providers.gemini import models as gemini
+from handoff_conformance.providers.openai_responses import models as responses
 from providers.examples import EXAMPLES
 from providers.wire import send, without
 
@@ -53,7 +55,7 @@ def test_an_unknown_path_is_not_found(name, path):
 
 
 def test_source_examples_and_manual_name_the_same_rules():
-    source = "".join(path.read_text() for path in Path(providers.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py"))
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
     documented = dict(re.findall(rf"^\| `({RULE_ID})` \| ([^|]+) \|", manual, re.MULTILINE))
     effects = {}
@@ -67,14 +69,27 @@ def test_source_examples_and_manual_name_the_same_rules():
 @pytest.mark.parametrize(
     ("trait", "has", "lacks"),
     [
-        ("no-prefill", "claude-opus-4-6 claude-sonnet-5", "claude-sonnet-4-20250514 claude-3-7-sonnet claude-opus-4-5"),
-        ("no-prefill", "gemini-3.5-flash-lite gemini-3.8-flash", "gemini-3.5-flash gemini-3-pro-preview"),
-        ("no-system-role", "claude-opus-4-7 claude-3-5-haiku claude-opus-4-20250514", "claude-opus-4-8 claude-opus-5"),
-        ("no-forced-choice", "claude-sonnet-5-5 claude-fable-5-1", "claude-sonnet-5 claude-fable-5 claude-opus-4-8"),
-        ("binds-thinking", "claude-fable-5-1 claude-fable-5-2", "claude-fable-5 claude-mythos-5-1"),
-        ("needs-signatures", "gemini-3-flash-preview gemini-4-neon", "gemini-3-pro-image gemini-2.5-pro"),
-        ("reasons", "o3 gpt-5-mini gpt-5.5 claude-opus-5", "gpt-4.1 gpt-5.2 gpt-5-chat-latest claude-opus-4-8"),
+        (
+            claude.NO_PREFILL,
+            "claude-opus-4-6 claude-sonnet-5",
+            "claude-sonnet-4-20250514 claude-3-7-sonnet claude-opus-4-5",
+        ),
+        (gemini.NO_PREFILL, "gemini-3.5-flash-lite gemini-3.8-flash", "gemini-3.5-flash gemini-3-pro-preview"),
+        (
+            claude.NO_SYSTEM_ROLE,
+            "claude-opus-4-7 claude-3-5-haiku claude-opus-4-20250514",
+            "claude-opus-4-8 claude-opus-5",
+        ),
+        (
+            claude.NO_FORCED_CHOICE,
+            "claude-sonnet-5-5 claude-fable-5-1",
+            "claude-sonnet-5 claude-fable-5 claude-opus-4-8",
+        ),
+        (claude.BINDS_THINKING, "claude-fable-5-1 claude-fable-5-2", "claude-fable-5 claude-mythos-5-1"),
+        (gemini.NEEDS_SIGNATURES, "gemini-3-flash-preview gemini-4-neon", "gemini-3-pro-image gemini-2.5-pro"),
+        (responses.REASONS, "o3 gpt-5-mini gpt-5.5", "gpt-4.1 gpt-5.2 gpt-5-chat-latest"),
+        (claude.REASONS, "claude-opus-5", "claude-opus-4-8"),
     ],
 )
 def test_traits_split_models_where_the_evidence_does(trait, has, lacks):
-    assert [model for model in f"{has} {lacks}".split() if trait in traits_of(model)] == has.split()
+    assert [model for model in f"{has} {lacks}".split() if model in trait] == has.split()

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance.providers import PROVIDER_NAMES
 
-PROVIDER_NAMES = ("openai-chat", "openai-responses", "anthropic", "bedrock", "gemini")
 TIMEOUT = 30.0
 
 _EXIT_STATUS = "exit status: 0 conforms, 1 does not, 2 the check could not be made, 130 interrupted"

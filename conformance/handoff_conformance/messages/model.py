@@ -31,10 +31,11 @@ class Tool(TypedDict):
 
 
 class Options(TypedDict, total=False):
-    """Options that steer tool use. A key is there only if the request sets it."""
+    """Options that steer the reply. A key is there only if the request sets it."""
 
     parallel_tool_calls: bool
     tool_choice: str  # "none", "required" or a tool's name; "auto" is every provider's default and is left out
+    output_schema: dict[str, Any]  # the JSON Schema that the answer must fit, by the provider's own option
 
 
 class Prompt(TypedDict):

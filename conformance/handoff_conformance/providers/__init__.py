@@ -1,12 +1,29 @@
-"""The wire APIs that the stand-in speaks."""
+"""The wire APIs that the stand-in speaks, one package each. Importing this loads none of them."""
 
-from handoff_conformance.providers.anthropic import Anthropic
-from handoff_conformance.providers.base import Provider
-from handoff_conformance.providers.bedrock import Bedrock
-from handoff_conformance.providers.gemini import Gemini
-from handoff_conformance.providers.openai_chat import OpenAIChat
-from handoff_conformance.providers.openai_responses import OpenAIResponses
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-PROVIDERS: dict[str, Provider] = {
-    provider.name: provider for provider in (OpenAIChat(), OpenAIResponses(), Anthropic(), Bedrock(), Gemini())
-}
+if TYPE_CHECKING:
+    from handoff_conformance.providers.base import Provider
+
+PROVIDER_NAMES = ("openai-chat", "openai-responses", "anthropic", "bedrock", "gemini")
+
+
+class _LoadedOnUse(Mapping[str, "Provider"]):
+    """Each name's provider is the `PROVIDER` of the package with that name."""
+
+    def __getitem__(self, name: str) -> "Provider":
+        if name not in PROVIDER_NAMES:
+            raise KeyError(name)
+        provider: Provider = import_module(f"{__name__}.{name.replace('-', '_')}").PROVIDER
+        return provider
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(PROVIDER_NAMES)
+
+    def __len__(self) -> int:
+        return len(PROVIDER_NAMES)
+
+
+PROVIDERS: Mapping[str, "Provider"] = _LoadedOnUse()

@@ -30,6 +30,7 @@ class Received:
     body: Any  # the parsed JSON, or None
     prompt: Prompt | None  # None if the request could not be read; an objection then refuses it
     objections: list[Objection]
+    stored_messages: int = 0  # how many leading messages of the prompt the provider held, and the client did not send
 
     @property
     def refusal(self) -> Objection | None:
@@ -49,6 +50,11 @@ class Reply:
     text: str = ""
     reasoning: str = ""
     calls: tuple[ReplyCall, ...] = ()
+    empty_text: bool = False  # send an empty `text` beside the calls, on the APIs that take one back
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.text) or self.empty_text or not self.calls
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,17 @@ class Provider(ABC):
     base_path: ClassVar[str]  # what the official client's base URL ends in: "/v1" or ""
     default_model: ClassVar[str]
     model_field: ClassVar[str] = "model"  # where a captured request may name its model
+
+    gives_reasoning: ClassVar[bool] = True
+    takes_reasoning_back: ClassVar[bool] = True  # a client must return a model's reasoning within its tool loop
+    takes_image_urls: ClassVar[bool] = True
+    needs_tools_for_tool_history: ClassVar[bool] = False
+    honours_parallel_flag: ClassVar[bool] = True  # false too where the API has no such option
+    keeps_white_space: ClassVar[bool] = False  # its clients are known not to trim a message's text
+
+    def describe(self, objection: Objection) -> str:
+        verdict = f"answers {objection.status}" if objection.refuses else "is reported to answer"
+        return f"{self.vendor} {verdict}: {objection.message} [{objection.rule}]"
 
     @abstractmethod
     def receive(self, path: str, body: bytes, issued: Issued) -> Received:

@@ -90,9 +90,11 @@ def optional(holder: Object, key: str, default: T) -> T:
     raise Unreadable(f"'{key}' must be {_TYPE_NAMES[type(default)]}")
 
 
-def section(holder: Object, key: str) -> Object:
-    """An object that may be absent."""
-    return optional(holder, key, Object())
+def section(holder: Object, *path: str) -> Object:
+    """An object that may be absent, as may those on the way to it."""
+    for key in path:
+        holder = optional(holder, key, Object())
+    return holder
 
 
 def objects(holder: Object, key: str) -> list[Object]:

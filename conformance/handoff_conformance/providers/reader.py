@@ -12,7 +12,6 @@ from urllib.parse import unquote
 from handoff_conformance.messages.model import Call, Message, Options, Part, Prompt, Tool, content_of, parts_of
 from handoff_conformance.providers.base import Issued, Objection, Provider, Received, Thought
 from handoff_conformance.providers.decoding import Object, Unreadable, optional, parse_body, required
-from handoff_conformance.providers.models import traits_of
 
 NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 is_plain_name = re.compile(r"[a-zA-Z0-9_-]+").fullmatch
@@ -58,13 +57,13 @@ class Reader(ABC):
     def __init__(self, body: Object, model: str, issued: Issued | None) -> None:
         self.body = body
         self.model = model
-        self.traits = traits_of(model)
         self.issued = issued  # None for a captured request, whose ids and signatures cannot be checked
         self.objections: list[Objection] = []
         self.system: list[str] = []
         self.messages: list[Message] = []
         self.tools: list[Tool] = []
         self.options: Options = {}
+        self.stored_messages = 0
 
     @abstractmethod
     def read(self) -> None:
@@ -108,10 +107,14 @@ class Reader(ABC):
         self.messages.append({"role": "tool", "content": content, "call_id": call_id})
 
     def add_tool(self, name: str, description: str, schema: Object) -> None:
-        parameters = {key: value for key, value in schema.items() if key != "$schema"}
+        parameters = _without_dialect(schema)
         self.tools.append(
             {"name": name, "description": description, "parameters": parameters or {"type": "object", "properties": {}}}
         )
+
+    def set_output_schema(self, schema: Object) -> None:
+        if schema:
+            self.options["output_schema"] = _without_dialect(schema)
 
     def thought(self, signature: str) -> Thought | None:
         return self.issued.thoughts.get(signature) if self.issued else None
@@ -163,6 +166,7 @@ class JsonProvider(Provider):
         received.objections = reader.objections  # those found before an unreadable part still count
         reader.read()
         reader.check_reused_call_ids()
+        received.stored_messages = reader.stored_messages
         received.prompt, received.objections = reader.prompt(), list(dict.fromkeys(reader.objections))
 
     @contextmanager
@@ -177,3 +181,7 @@ def _request(body: Any) -> Object:
     if not isinstance(body, dict):
         raise Unreadable("the body must be a JSON object")
     return body
+
+
+def _without_dialect(schema: Object) -> Object:
+    return {key: value for key, value in schema.items() if key != "$schema"}

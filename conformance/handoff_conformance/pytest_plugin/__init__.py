@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from handoff_conformance.cli.arguments import PROVIDER_NAMES, TIMEOUT, seconds
+from handoff_conformance.cli.arguments import TIMEOUT, seconds
+from handoff_conformance.providers import PROVIDER_NAMES
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

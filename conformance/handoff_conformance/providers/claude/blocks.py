@@ -1,4 +1,4 @@
-"""What Anthropic's API and Bedrock share: turns made of blocks, and Claude's rules for text, prefill and thinking."""
+"""Turns made of blocks, and Claude's rules for text, prefill and thinking."""
 
 import json
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from handoff_conformance.messages.model import Call, Part, Prompt, parts_of, text_of
 from handoff_conformance.providers.base import Issued, Received, Reply, Thought
+from handoff_conformance.providers.claude import models
 from handoff_conformance.providers.decoding import Object, optional, section
-from handoff_conformance.providers.models import traits_of
 from handoff_conformance.providers.reader import Reader, reasoning_part, text_part
 
 PREFILL = "This model does not support assistant message prefill. The conversation must end with a user message."
@@ -100,8 +100,8 @@ class BlockReader(Reader):
             if "blank" in turn.kinds:
                 message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
                 self.claude_objects("AN-text-blank", message, refuses=set(turn.kinds) == {"blank"})
-        if self.turn.role == "assistant" and "claude" in self.traits:
-            if "no-prefill" in self.traits:
+        if self.turn.role == "assistant" and self.model in models.CLAUDE:
+            if self.model in models.NO_PREFILL:
                 self.claude_objects(prefill_rule, PREFILL)
             elif self.turn.kinds[-1:] in (["text"], ["blank"]) and text_of(self.messages[-1]["content"])[-1:].isspace():
                 message = "messages: final assistant content cannot end with trailing whitespace"
@@ -109,7 +109,7 @@ class BlockReader(Reader):
         if self.replayed:
             self.check_unmodified()
             dropped = optional(section(thinking, "block_binding"), "prefix_mismatch_behavior", "") == "drop_block"
-            if "binds-thinking" in self.traits and not dropped:
+            if self.model in models.BINDS_THINKING and not dropped:
                 self.check_binding()
         if thinking.get("type") == "enabled":
             self.check_loop_opens_with_thinking()
@@ -147,6 +147,11 @@ class BlockReader(Reader):
             )
 
 
+def output_schema(fields: Object) -> Object:
+    """The schema in Claude's own option, or in the beta that came before it."""
+    return section(fields, "output_config", "format", "schema") or section(fields, "output_format", "schema")
+
+
 def conversation_digests(prompt: Prompt) -> list[bytes]:
     """One digest for each number of leading messages. Earlier thinking may be left out, and messages merged."""
     running = sha256(_canonical([prompt["system"], prompt["tools"]]))
@@ -165,12 +170,18 @@ def _canonical(value: object) -> bytes:
 
 def signed_thinking(received: Received, settings: Object, reply: Reply, issued: Issued) -> tuple[str, str] | None:
     """The text and signature of the block that Claude would put first, given the request's `thinking` settings."""
-    traits, mode = traits_of(received.model), settings.get("type")
-    if not (mode != "disabled" if mode else "reasons" in traits):
+    mode = settings.get("type")
+    if not (mode != "disabled" if mode else received.model in models.REASONS):
         return None
     if not reply.reasoning:
         issued.unthought_calls.update(call.id for call in reply.calls)
         return None
-    shown = (settings.get("display") or ("omitted" if "hides-thinking" in traits else "summarized")) != "omitted"
-    bound_to = conversation_digests(received.prompt)[-1] if received.prompt and "binds-thinking" in traits else None
+    shown = (
+        settings.get("display") or ("omitted" if received.model in models.HIDES_THINKING else "summarized")
+    ) != "omitted"
+    bound_to = (
+        conversation_digests(received.prompt)[-1]
+        if received.prompt and received.model in models.BINDS_THINKING
+        else None
+    )
     return reply.reasoning if shown else "", issued.sign("claude", reply.reasoning, shown=shown, bound_to=bound_to)

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
-from handoff_conformance.providers.bedrock_reader import BedrockReader, thinking_settings
-from handoff_conformance.providers.claude import signed_thinking
+from handoff_conformance.providers.bedrock import models
+from handoff_conformance.providers.bedrock.reader import BedrockReader, thinking_settings
+from handoff_conformance.providers.claude.blocks import signed_thinking
+from handoff_conformance.providers.claude.models import CLAUDE
 from handoff_conformance.providers.decoding import Object
 from handoff_conformance.providers.encoding import argument_pieces, json_response, pieces, to_json, token_counts
-from handoff_conformance.providers.models import traits_of
 from handoff_conformance.providers.reader import JsonProvider
 
 _ERROR_TYPES = {401: "UnrecognizedClientException", 403: "AccessDeniedException", 404: "ResourceNotFoundException"}
@@ -26,6 +27,9 @@ class Bedrock(JsonProvider):
     path = re.compile(r"/model/(?P<model>.+)/converse(?P<stream>-stream)?")
     reader = BedrockReader
     model_field = "modelId"
+    takes_image_urls = False
+    needs_tools_for_tool_history = True
+    honours_parallel_flag = False
 
     def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
         content: list[Object] = []
@@ -62,9 +66,8 @@ class Bedrock(JsonProvider):
 
 
 def _reasoning(received: Received, reply: Reply, issued: Issued) -> Object | None:
-    traits = traits_of(received.model)
-    if "claude" not in traits:
-        return {"text": reply.reasoning} if reply.reasoning and "reasons" in traits else None
+    if received.model not in CLAUDE:
+        return {"text": reply.reasoning} if reply.reasoning and received.model in models.REASONS else None
     thinking = signed_thinking(received, thinking_settings(received.body), reply, issued)
     return {"text": thinking[0], "signature": thinking[1]} if thinking else None
 

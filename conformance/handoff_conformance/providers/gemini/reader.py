@@ -9,8 +9,9 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from handoff_conformance.messages.model import Call, Part
-from handoff_conformance.providers import gemini_fields as known
 from handoff_conformance.providers.decoding import Object, Unreadable, objects, optional, required, section
+from handoff_conformance.providers.gemini import fields as known
+from handoff_conformance.providers.gemini import models
 from handoff_conformance.providers.reader import (
     Reader,
     image_part,
@@ -86,7 +87,7 @@ class GeminiReader(Reader):
         content = self.fields(wire, known.CONTENT, where)
         role = optional(content, "role", "").lower() or "user"
         if role != "user" and role != "model":
-            certain = role == "function" and "no-function-role" in self.traits
+            certain = role == "function" and self.model in models.NO_FUNCTION_ROLE
             message = f"Role '{role}' is not supported. Please use a valid role: user, model."
             self.objection("GE-role", message, refuses=certain)
         self.role = {"model": "assistant", "assistant": "assistant", "system": "system"}.get(role, "user")
@@ -107,7 +108,7 @@ class GeminiReader(Reader):
             self.parts.insert(0, reasoning_part(self.signed_text))
         if self.parts or self.calls or not self.step.responses:
             self.add_message(self.role, self.parts, self.calls)
-        if "needs-signatures" in self.traits and repeated([call["id"] for call in self.calls]):
+        if self.model in models.NEEDS_SIGNATURES and repeated([call["id"] for call in self.calls]):
             self.objection("GE-call-id-dup", "Request contains an invalid argument.")
 
     def read_part(self, index: int, position: int, wire: Object) -> None:
@@ -209,6 +210,7 @@ class GeminiReader(Reader):
     def read_config(self, request: Object) -> None:
         generation = self.fields(section(request, "generationConfig"), known.GENERATION_CONFIG, "generation_config")
         self.fields(section(generation, "thinkingConfig"), known.THINKING_CONFIG, "generation_config.thinking_config")
+        self.read_output_schema(generation)
         config = self.fields(section(request, "toolConfig"), known.TOOL_CONFIG, "tool_config")
         calling = self.fields(section(config, "functionCallingConfig"), known.CALLING_CONFIG, "tool_config")
         mode, allowed = str(calling.get("mode") or "").upper(), calling.get("allowedFunctionNames")
@@ -218,6 +220,14 @@ class GeminiReader(Reader):
             self.options["tool_choice"] = (
                 str(allowed[0]) if isinstance(allowed, list) and len(allowed) == 1 else "required"
             )
+
+    def read_output_schema(self, generation: Object) -> None:
+        formats = [section(entry, "text", "schema") for entry in _repeated(generation, "responseFormat")]
+        self.set_output_schema(
+            self.read_schema(section(generation, "responseSchema"), "generation_config.response_schema")
+            or section(generation, "responseJsonSchema")
+            or next(filter(None, formats), {})
+        )
 
     def check_order(self) -> None:
         edge = Step(from_model=False)
@@ -233,7 +243,7 @@ class GeminiReader(Reader):
                 self.objection("GE-response-count", f"Please ensure that {message}.", refuses=self.vertex)
 
     def check_signatures(self) -> None:
-        if "needs-signatures" not in self.traits:
+        if self.model not in models.NEEDS_SIGNATURES:
             return
         in_current_turn = True
         for step in reversed(self.steps):
@@ -248,9 +258,9 @@ class GeminiReader(Reader):
                 )
 
     def check_ending(self) -> None:
-        if self.step.from_model and "no-prefill" in self.traits:
+        if self.step.from_model and self.model in models.NO_PREFILL:
             self.objection("GE-prefill", _PREFILL)
-        if self.step.responses and self.step.others and self.vertex and "results-alone-on-vertex" in self.traits:
+        if self.step.responses and self.step.others and self.vertex and self.model in models.RESULTS_ALONE_ON_VERTEX:
             self.objection("GE-response-mixed", _PREFILL)
 
 

@@ -4,8 +4,18 @@ import re
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
-from handoff_conformance.providers.claude import BlockReader, Turn
-from handoff_conformance.providers.decoding import Object, Unreadable, objects, optional, required, section
+from handoff_conformance.providers.bedrock import models
+from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_schema
+from handoff_conformance.providers.claude.models import CLAUDE
+from handoff_conformance.providers.decoding import (
+    Object,
+    Unreadable,
+    objects,
+    optional,
+    parse_arguments,
+    required,
+    section,
+)
 from handoff_conformance.providers.reader import image_part, inline_image, repeated, result_text, text_part
 
 _BLOCKS = (
@@ -29,6 +39,7 @@ class BedrockReader(BlockReader):
         if not self.body.get("messages") and ":prompt/" not in self.model:  # a managed prompt brings its own
             raise Unreadable("'messages' is required")
         self.read_tool_config()
+        self.read_output_schema()
         for index, block in enumerate(objects(self.body, "system")):
             if block.get("text") is not None:
                 self.add_system(required(block, "text", str))
@@ -110,14 +121,14 @@ class BedrockReader(BlockReader):
         reasoning = section(content, "reasoningText")
         text = optional(reasoning, "text", "")
         signature = None if reasoning.get("signature") is None else required(reasoning, "signature", str)
-        if self.turn.role == "user" or "no-reasoning-blocks" in self.traits:
+        if self.turn.role == "user" or self.model in models.NO_REASONING_BLOCKS:
             self.objection("BR-reasoning-refused", "User messages cannot contain reasoning content.")
         if content.get("redactedContent") is None:
             if reasoning.get("text") is None:
                 self.violation("BR-reasoning-text", f"{where}.reasoningContent.reasoningText.text", "not be null")
-            elif "claude" in self.traits:
+            elif self.model in CLAUDE:
                 self.check_signature(where, text, signature)
-            elif signature is not None and "no-signatures" in self.traits:
+            elif signature is not None and self.model in models.NO_SIGNATURES:
                 message = "This model doesn't support the reasoningContent.reasoningText.signature field."
                 self.objection("BR-reasoning-signature", message)
         self.add_thinking(text, signature)
@@ -137,6 +148,12 @@ class BedrockReader(BlockReader):
         if flag is not None:
             self.options["parallel_tool_calls"] = bool(flag)
             self.warn("BR-parallel-flag", f"{self.model_says}parallel_tool_calls: Extra inputs are not permitted")
+
+    def read_output_schema(self) -> None:
+        as_text = optional(section(self.body, "outputConfig", "textFormat", "structure", "jsonSchema"), "schema", "{}")
+        if not isinstance(schema := parse_arguments(as_text), dict):
+            raise Unreadable("the schema in 'outputConfig' must be a JSON object, as text")
+        self.set_output_schema(schema or output_schema(section(self.body, "additionalModelRequestFields")))
 
     def read_tool(self, index: int, tool: Object) -> None:
         if tool.get("toolSpec") is None:
@@ -166,23 +183,29 @@ class BedrockReader(BlockReader):
         if missing := set(before.calls).difference(turn.results):
             self.unanswered(turn.index, missing)
         if turn.results and len(turn.kinds) > len(turn.results):
-            claude = "claude" in self.traits
-            if "results-alone" in self.traits or (claude and ("document" in turn.kinds or "video" in turn.kinds)):
+            claude = self.model in CLAUDE
+            if self.model in models.RESULTS_ALONE or (claude and ("document" in turn.kinds or "video" in turn.kinds)):
                 message = "Conversation blocks and tool result blocks cannot be provided in the same turn."
                 self.objection("BR-result-mixed", message)
             elif claude and not turn.results_lead:
                 message = f"Did not find {len(turn.results)} `tool_result` block(s) at the beginning of this message."
                 self.claude_objects("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
         # Claude and Nova write such turns themselves.
-        if turn.calls and "text" in turn.kinds and self.traits.isdisjoint(("claude", "nova")) and self.model:
+        if (
+            turn.calls
+            and "text" in turn.kinds
+            and self.model not in CLAUDE
+            and self.model not in models.NOVA
+            and self.model
+        ):
             self.warn("BR-call-mixed", "Conversation blocks and tool use blocks cannot be provided in the same turn.")
 
     def check_model(self) -> None:
-        if "user-first" in self.traits and self.turns and self.turns[0].role == "assistant":
+        if self.model in models.USER_FIRST and self.turns and self.turns[0].role == "assistant":
             self.objection("BR-first-user", "A conversation must start with a user message.")
-        if (self.system and "no-system-prompt" in self.traits) or any(turn.role == "system" for turn in self.turns):
+        if (self.system and self.model in models.NO_SYSTEM_PROMPT) or any(turn.role == "system" for turn in self.turns):
             self.warn("BR-system-unsupported", "This model doesn't support system messages.")
-        if "claude" in self.traits:
+        if self.model in CLAUDE:
             if self.turn.calls:
                 self.unanswered(self.turn.index + 1, set(self.turn.calls))
             self.check_claude(thinking_settings(self.body), "BR-prefill")

@@ -12,6 +12,7 @@ from handoff_conformance.providers.decoding import (
     section,
 )
 from handoff_conformance.providers.openai_common import OpenAIReader
+from handoff_conformance.providers.openai_responses import models
 from handoff_conformance.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
 
 _ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
@@ -59,9 +60,11 @@ class ResponsesReader(OpenAIReader):
         self.add_system(optional(self.body, "instructions", ""))
         inherited, own = items_of(self.body, self.issued)
         self.each("inherited", inherited, self.read_item)
+        self.stored_messages, self.reply = len(self.messages), None
         self.each("input", own, self.read_item)
         self.each("tools", objects(self.body, "tools"), self.read_tool)
         self.read_options()
+        self.set_output_schema(section(self.body, "text", "format", "schema"))
         self.check_pairs()
         self.check_item_ids()
 
@@ -162,7 +165,7 @@ class ResponsesReader(OpenAIReader):
             param = f"input[{index}].content"
             message = f"Invalid '{param}': array too long. Expected an array with maximum length 0."
             self.warn("OR-reasoning-content", message, param, "array_above_max_length")
-        if "no-reasoning-items" in self.traits:
+        if self.model in models.NO_REASONING_ITEMS:
             message = "Reasoning input items can only be provided to a reasoning or computer use model."
             self.warn("OR-reasoning-wrong-model", message, "input")
         spelt_out = "".join(optional(part, "text", "") for part in objects(item, "summary") + content)

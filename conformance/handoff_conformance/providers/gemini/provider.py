@@ -5,9 +5,9 @@ import re
 from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import data_event, event_stream, json_response, pieces, token_counts
-from handoff_conformance.providers.gemini_fields import in_camel_case
-from handoff_conformance.providers.gemini_reader import GeminiReader
-from handoff_conformance.providers.models import traits_of
+from handoff_conformance.providers.gemini import models
+from handoff_conformance.providers.gemini.fields import in_camel_case
+from handoff_conformance.providers.gemini.reader import GeminiReader
 from handoff_conformance.providers.reader import JsonProvider
 
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
@@ -24,23 +24,27 @@ class Gemini(JsonProvider):
         r":(?:generateContent|(?P<stream>streamGenerateContent))"
     )
     reader = GeminiReader
+    takes_reasoning_back = False  # only its signature, which the rules check
+    takes_image_urls = False
+    honours_parallel_flag = False
 
     def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
-        traits = traits_of(received.model)
         generation = in_camel_case(section(in_camel_case(received.body), "generationConfig"))
         settings = in_camel_case(section(generation, "thinkingConfig"))
-        thinks = "signs" in traits and settings.get("thinkingBudget") != 0
+        thinks = received.model in models.SIGNS and settings.get("thinkingBudget") != 0
         reasoning = reply.reasoning if thinks else ""
         shown = reasoning if settings.get("includeThoughts") else ""
 
         split = pieces if received.stream else lambda text: [text] if text else []
         parts: list[Object] = [{"text": piece, "thought": True} for piece in split(shown)]
         parts += [{"text": piece} for piece in split(reply.text)]
+        if reply.empty_text and reply.calls and not reply.text:
+            parts.append({"text": ""})
         ending: list[Object] = [
             {"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls
         ]
         # The signature goes on the first call or else on the last text, which in a stream is an empty one.
-        if "needs-signatures" in traits or (thinks and reply.calls):
+        if received.model in models.NEEDS_SIGNATURES or (thinks and reply.calls):
             ending = ending or [parts.pop() if reply.text and not received.stream else {"text": ""}]
             ending[0]["thoughtSignature"] = issued.sign("gemini", reasoning, shown=bool(shown))
 

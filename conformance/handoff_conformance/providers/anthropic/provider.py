@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from handoff_conformance.providers.anthropic_reader import AnthropicReader
+from handoff_conformance.providers.anthropic.reader import AnthropicReader
 from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
-from handoff_conformance.providers.claude import signed_thinking
+from handoff_conformance.providers.claude.blocks import signed_thinking
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
     argument_pieces,

@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
-from handoff_conformance.providers.claude import BlockReader, Turn
+from handoff_conformance.providers.claude import models
+from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_schema
 from handoff_conformance.providers.decoding import Object, Unreadable, objects, optional, required, section
 from handoff_conformance.providers.reader import (
     NAME_PATTERN,
@@ -56,6 +57,7 @@ class AnthropicReader(BlockReader):
         if repeated(self.tool_names):
             self.objection("AN-tool-name-dup", "tools: Tool names must be unique.")
         self.read_choice()
+        self.set_output_schema(output_schema(self.body))
         self.add_system(self.read_inner("system", self.body, "system"))
 
         self.last_index = len(required(self.body, "messages", list)) - 1
@@ -152,7 +154,7 @@ class AnthropicReader(BlockReader):
         kind = optional(choice, "type", "auto")
         if kind != "auto":
             self.options["tool_choice"] = {"any": "required", "none": "none"}.get(kind) or required(choice, "name", str)
-        if kind in ("any", "tool") and "no-forced-choice" in self.traits:
+        if kind in ("any", "tool") and self.model in models.NO_FORCED_CHOICE:
             self.objection("AN-forced-choice", 'tool_choice: type "tool" and "any" are not supported for this model.')
         if choice.get("disable_parallel_tool_use") is not None:
             self.options["parallel_tool_calls"] = not required(choice, "disable_parallel_tool_use", bool)
@@ -193,10 +195,10 @@ class AnthropicReader(BlockReader):
 
     def check_system(self, before: Turn, turn: Turn) -> None:
         """Checks the two ends of a run of system messages, one at a call."""
-        if "claude" not in self.traits:
+        if self.model not in models.CLAUDE:
             return
-        unsupported = "no-system-role" in self.traits
-        if turn.role == "system" and (unsupported or "disputed-system-role" in self.traits):
+        unsupported = self.model in models.NO_SYSTEM_ROLE
+        if turn.role == "system" and (unsupported or self.model in models.DISPUTED_SYSTEM_ROLE):
             message = f"messages.{turn.index}: role 'system' is not supported on this model"
             self.objection("AN-system-model", message, refuses=unsupported)
         if unsupported:

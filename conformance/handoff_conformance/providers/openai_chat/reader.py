@@ -12,6 +12,7 @@ from handoff_conformance.providers.decoding import (
     required,
     section,
 )
+from handoff_conformance.providers.openai_chat import models
 from handoff_conformance.providers.openai_common import OpenAIReader
 from handoff_conformance.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
 
@@ -34,6 +35,7 @@ class ChatReader(OpenAIReader):
         self.close_calls()
         self.each("tools", objects(self.body, "tools"), self.read_tool)
         self.read_options()
+        self.set_output_schema(section(self.body, "response_format", "json_schema", "schema"))
         self.check_options()
 
     def read_message(self, index: int, wire: Object) -> None:
@@ -156,7 +158,7 @@ class ChatReader(OpenAIReader):
             if tools is None and self.body.get(option) is not None:
                 message = f"Invalid value for '{option}': '{option}' is only allowed when 'tools' are specified."
                 self.objection(rule, message, option, refuses=refuses)
-        if "parallel_tool_calls" in self.options and "no-parallel-flag" in self.traits:
+        if "parallel_tool_calls" in self.options and self.model in models.NO_PARALLEL_FLAG:
             message = "Unsupported parameter: 'parallel_tool_calls' is not supported with this model."
             self.objection("OC-parallel-model", message, "parallel_tool_calls", "unsupported_parameter")
 

@@ -13,7 +13,7 @@ from handoff_conformance.providers.encoding import (
     pieces,
     token_counts,
 )
-from handoff_conformance.providers.openai_chat_reader import ChatReader
+from handoff_conformance.providers.openai_chat.reader import ChatReader
 from handoff_conformance.providers.openai_common import OpenAIProvider
 
 
@@ -22,13 +22,16 @@ class OpenAIChat(OpenAIProvider):
     default_model = "gpt-4.1"
     path = re.compile(r"/v1/chat/completions")
     reader = ChatReader
+    gives_reasoning = False
+    takes_reasoning_back = False
+    keeps_white_space = True
 
     def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
         head = {"id": issued.new_id("chatcmpl-"), "created": CREATED, "model": received.model}
         sent, written = token_counts(received, reply)
         usage = {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written}
         finish = "tool_calls" if reply.calls else "stop"
-        message: Object = {"role": "assistant", "content": reply.text or (None if reply.calls else ""), "refusal": None}
+        message: Object = {"role": "assistant", "content": reply.text if reply.has_text else None, "refusal": None}
         if not received.stream:
             if reply.calls:
                 message["tool_calls"] = [_call(call, call.raw_args) for call in reply.calls]

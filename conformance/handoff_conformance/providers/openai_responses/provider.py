@@ -13,9 +13,9 @@ from handoff_conformance.providers.encoding import (
     pieces,
     token_counts,
 )
-from handoff_conformance.providers.models import traits_of
 from handoff_conformance.providers.openai_common import OpenAIProvider
-from handoff_conformance.providers.openai_responses_reader import ResponsesReader, conversation_id, items_of
+from handoff_conformance.providers.openai_responses import models
+from handoff_conformance.providers.openai_responses.reader import ResponsesReader, conversation_id, items_of
 
 
 class OpenAIResponses(OpenAIProvider):
@@ -61,8 +61,12 @@ class OpenAIResponses(OpenAIProvider):
 
 def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object]:
     settings = received.body["reasoning"] if isinstance(received.body.get("reasoning"), dict) else {}
-    traits, effort = traits_of(received.model), settings.get("effort")
-    reasons = effort != "none" and "no-reasoning-items" not in traits if effort else "reasons" in traits
+    effort = settings.get("effort")
+    reasons = (
+        effort != "none" and received.model not in models.NO_REASONING_ITEMS
+        if effort
+        else received.model in models.REASONS
+    )
     if reply.reasoning and reasons:
         shown = bool(settings.get("summary"))
         yield {
@@ -71,7 +75,7 @@ def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object
             "summary": [{"type": "summary_text", "text": reply.reasoning}] if shown else [],
             "encrypted_content": issued.sign("openai", reply.reasoning, shown=shown),
         }
-    if reply.text or not reply.calls:
+    if reply.has_text:
         yield {
             "type": "message",
             "id": issued.new_id("msg_"),

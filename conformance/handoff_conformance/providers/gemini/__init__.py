@@ -1,0 +1,5 @@
+"""Google Gemini."""
+
+from handoff_conformance.providers.gemini.provider import Gemini
+
+PROVIDER = Gemini()

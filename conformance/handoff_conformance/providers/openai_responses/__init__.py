@@ -1,0 +1,5 @@
+"""OpenAI Responses."""
+
+from handoff_conformance.providers.openai_responses.provider import OpenAIResponses
+
+PROVIDER = OpenAIResponses()
