@@ -21,7 +21,7 @@ Build = tuple[Results, str]  # with the revision that it was built from by hand,
 
 
 def tables(builds: list[Build], pairs: list[Results]) -> str:
-    names = [name(results["driver"], revision) for results, revision in builds]
+    names = [name(results.driver, revision) for results, revision in builds]
     verdicts = [
         [f"`{rule}`", *cells]
         for rule in (*REQUIREMENTS, SNAPSHOT)
@@ -38,44 +38,44 @@ def tables(builds: list[Build], pairs: list[Results]) -> str:
 
 
 def name(driver: Hello, revision: str = "") -> str:
-    return text(f"{driver['name']} ({driver['language']}{f', built by hand from {revision}' if revision else ''})")
+    return text(f"{driver.name} ({driver.language}{f', built by hand from {revision}' if revision else ''})")
 
 
 def about(results: Results) -> list[str]:
-    driver = results["driver"]
-    versions = [f"{package} {version}" for package, version in driver["packages"].items()]
-    played = [result for result in results["results"] if result["checked"]]
-    providers = dict.fromkeys(result["provider"] for result in played)
-    how = "plain and streamed" if any(result["stream"] for result in played) else "plain"
-    cases = f"{len({result['case'] for result in played})}, {how}"
-    return [*(text(", ".join(words)) for words in (versions, driver["kinds"], providers)), cases]
+    driver = results.driver
+    versions = [f"{package} {version}" for package, version in driver.packages.items()]
+    played = [result for result in results.results if result.checked]
+    providers = dict.fromkeys(result.provider for result in played)
+    how = "plain and streamed" if any(result.stream for result in played) else "plain"
+    cases = f"{len({result.case for result in played})}, {how}"
+    return [*(text(", ".join(words)) for words in (versions, driver.kinds, providers)), cases]
 
 
 def verdict(results: Results, rule: str) -> str:
     """A case counts once, on however many providers it shows. A failure in a baseline is a failure still."""
     found = {
-        (finding["level"], result["case"])
-        for result in results["results"]
-        for finding in result["findings"]
-        if finding["rule"] == rule
+        (finding.level, result.case)
+        for result in results.results
+        for finding in result.findings
+        if finding.rule == rule
     }
     for level, word in ("fail", "**fails {}**"), ("warn", "warns {}"):
         if number := sum(each == level for each, _ in found):
             return word.format(number)
-    return "passes" if any(rule in result["checked"] for result in results["results"]) else ""
+    return "passes" if any(rule in result.checked for result in results.results) else ""
 
 
 def differences(pair: Results) -> list[list[str]]:
     cases: dict[str, list[str]] = defaultdict(list)
-    for result in pair["results"]:
-        causes = (finding["message"].partition(":")[0] for finding in result["findings"] if finding["level"] == "fail")
+    for result in pair.results:
+        causes = (finding.message.partition(":")[0] for finding in result.findings if finding.level == "fail")
         for cause in dict.fromkeys(causes):
-            cases[cause].append(result["case"])
+            cases[cause].append(result.case)
     rows = [
         [text(cause), str(len(ids)), text(ids[0])]
         for cause, ids in sorted(cases.items(), key=lambda item: (-len(item[1]), item[0]))
     ] or [["none", "", ""]]
-    builds = [name(pair["driver"]), name(pair["against"])]
+    builds = [name(build) for build in pair.builds]
     return [[*(["", ""] if index else builds), *row] for index, row in enumerate(rows)]
 
 
@@ -89,11 +89,11 @@ def text(words: str) -> str:
 
 def load(path: Path) -> Results:
     results = load_results(path)
-    if not results["complete"] or results.get("filtered") or "shard" in results:
+    if not results.complete or results.filtered or results.shard:
         raise UserError(f"{path}: it leaves out some cases, so its faults would be undercounted")
-    for result in results["results"]:
-        if result["status"] == "error":
-            raise UserError(f"{path}: {result['case']} could not be finished, so its verdict is not known")
+    for result in results.results:
+        if result.status == "error":
+            raise UserError(f"{path}: {result.case} could not be finished, so its verdict is not known")
     return results
 
 
@@ -103,8 +103,8 @@ def rewrite(page: Path, sources: list[tuple[Path, str]]) -> None:
     if not marked:
         raise UserError(f"{page}: it lacks the lines {START} and {END}")
     loaded = [(load(path), revision) for path, revision in sources]
-    builds = [build for build in loaded if "against" not in build[0]]
-    pairs = [results for results, _ in loaded if "against" in results]
+    builds = [build for build in loaded if not build[0].against]
+    pairs = [results for results, _ in loaded if results.against]
     write_file(page, f"{before}{START}\n\n{tables(builds, pairs)}\n\n{END}{after}")
 
 

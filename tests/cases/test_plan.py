@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff_conformance.cases.files import case_files
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import validate
 from handoff_conformance.plan.planner import plan
 from stories import agent, desk, lone, office
@@ -131,7 +131,7 @@ UNANSWERED = [{"role": "assistant", "content": "", "calls": [{"id": "c", "name":
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_impossible_case_is_rejected(case, path, value, message):
-    with pytest.raises(Misfit) as raised:
+    with pytest.raises(DocumentError) as raised:
         plan(changed(case, path, value))
     assert message in str(raised.value)
 
@@ -139,7 +139,7 @@ def test_an_impossible_case_is_rejected(case, path, value, message):
 def test_a_script_past_the_limit_is_rejected():
     forever = {"calls": [{"delegate": "writer", "task": f"Task {n}."} for n in range(60)], "repeat": True}
     script = {"lead": [forever], "writer": [{"text": "Written.", "repeat": True}]}
-    with pytest.raises(Misfit, match="limit of 5,000 model calls"):
+    with pytest.raises(DocumentError, match="limit of 5,000 model calls"):
         plan(office() | {"script": script})
 
 
@@ -161,7 +161,7 @@ def test_a_mangled_case_is_planned_or_rejected_and_never_crashes(random):
         path, old = random.choice(list(places(case)))
         parts = [item for _, item in places(random.choice([case, random.choice(CORPUS)])) if type(item) is type(old)]
         case = changed(case, path, random.choice([GONE, "", " ", "\ud800", None, *parts, *parts]))
-    with suppress(Misfit):
+    with suppress(DocumentError):
         validate(case, "case")
         made = plan(case)
         assert made.steps or made.refusal or "messages" in case

@@ -2,6 +2,7 @@ import copy
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from faults.judging import judge
 from faults.variants import command
@@ -54,11 +55,11 @@ def first_tool(transcript):
     ],
 )
 def test_each_difference_has_its_cause_and_no_other(played, change, status, causes):
-    other = copy.deepcopy(played) | {"errors": ["the wording of an exception"]}
-    change(other["transcript"])
+    other = replace(copy.deepcopy(played), errors=["the wording of an exception"])
+    change(other.transcript)
     result = compare(played, other)
-    assert result["status"] == status
-    assert [found["message"][: len(cause)] for found, cause in zip(result["findings"], causes, strict=True)] == causes
+    assert result.status == status
+    assert [found.message[: len(cause)] for found, cause in zip(result.findings, causes, strict=True)] == causes
 
 
 def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(cli, tmp_path):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import get_args
 
 import pytest
+from msgspec.structs import replace
 
 from handoff_conformance.documents.files import layout, write_file
 from handoff_conformance.explore.generate import draw_batch, examples
@@ -16,11 +17,20 @@ from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.judge.coverage import exercised
 from handoff_conformance.plan.load import load_case
 from handoff_conformance.plan.model import Fate
+from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.spec.requirements import KINDS, REQUIREMENTS
 
 FEATURES = {"stream", "images", "history"} | {row.feature for row in REQUIREMENTS.values() if row.feature}
-FULL = {"kinds": list(KINDS), "providers": list(PROVIDERS), "features": sorted(FEATURES)}
+FULL = Hello(
+    protocol=1,
+    name="full",
+    language="python",
+    packages={},
+    kinds=list(KINDS),
+    providers=list(PROVIDERS),
+    features=sorted(FEATURES),
+)
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +81,8 @@ def test_a_turn_takes_at_most_ten_model_calls(sample):
     "driver",
     [
         FULL,
-        {"kinds": ["graph"], "providers": ["bedrock"], "features": []},
-        {"kinds": ["swarm", "manager"], "providers": ["gemini"], "features": ["manager-members"], "exact": []},
+        replace(FULL, kinds=["graph"], providers=["bedrock"], features=[]),
+        replace(FULL, kinds=["swarm", "manager"], providers=["gemini"], features=["manager-members"], exact=[]),
     ],
 )
 def test_nearly_every_draw_is_a_case_that_the_driver_can_play(driver):
@@ -84,6 +94,7 @@ def test_a_seed_gives_the_same_cases_in_another_process(sample, tmp_path):
     code = f"""
 import itertools, json
 from handoff_conformance.explore.generate import examples
+from handoff_conformance.protocol.model import Hello
 print(json.dumps([example.key for example in itertools.islice(examples({FULL}, 1), 60)]))
 """
     printed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True).stdout

@@ -22,4 +22,4 @@ def judge(name, case_ids=None, provider="openai-chat", stream=False):
 def judge_cases(name, cases, provider="openai-chat", stream=False):
     snapshots = load_snapshots(cases, None, None)
     settings = Settings(command(name), 30, [provider], stream=stream, jobs=1, snapshots=snapshots)
-    return run_suite(cases, settings, rerun="")["results"]
+    return run_suite(cases, settings, rerun="").results

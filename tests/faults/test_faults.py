@@ -18,15 +18,15 @@ from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 def test_a_fault_is_caught_by_its_rule(name):
     fault = FAULTS[name]
     result = judge(name, [fault.case], fault.provider, fault.stream)[-1]
-    findings = result["findings"]
-    caught = [found for found in findings if found["rule"] == fault.rule and fault.says in found["message"]]
+    findings = result.findings
+    caught = [found for found in findings if found.rule == fault.rule and fault.says in found.message]
     assert caught, findings
     assert fault.rule in exercised(corpus()[fault.case].plan, fault.provider)
     if REQUIREMENTS[fault.rule].level == "S":
-        assert caught[0]["level"] == "warn"
-        assert {found["rule"] for found in findings if found["level"] == "fail"} <= {SNAPSHOT, "history.rewrite"}
+        assert caught[0].level == "warn"
+        assert {found.rule for found in findings if found.level == "fail"} <= {SNAPSHOT, "history.rewrite"}
     else:
-        assert (caught[0]["level"], result["status"]) == ("fail", "fail")
+        assert (caught[0].level, result.status) == ("fail", "fail")
 
 
 @pytest.mark.parametrize(
@@ -38,18 +38,18 @@ def test_a_fault_is_caught_by_its_rule(name):
 )
 def test_what_follows_from_a_refusal_is_not_charged_too(name, case_id):
     (result,) = judge(name, [case_id])
-    assert {found["rule"] for found in result["findings"]} == {"request.accepted"}
+    assert {found.rule for found in result.findings} == {"request.accepted"}
 
 
 def test_what_follows_from_clashing_names_is_not_charged_too():
     (result,) = judge("colliding-names-merged", ["delegation/names-collide"])
-    assert {found["rule"] for found in result["findings"]} == {"names.legal"}
+    assert {found.rule for found in result.findings} == {"names.legal"}
 
 
 def test_an_empty_value_at_the_end_of_the_instructions_must_be_rendered_too():
     data = json.loads(json.dumps(corpus()["flow/empty-value"].data).replace("[{{extras}}].", "{{extras}}"))
     (result,) = judge_cases("inputs-not-rendered", [Case("own", data, plan(data))])
-    assert [found["rule"] for found in result["findings"]] == ["flow.inputs-rendered"]
+    assert [found.rule for found in result.findings] == ["flow.inputs-rendered"]
 
 
 def test_the_spec_and_the_runner_list_the_same_requirements():

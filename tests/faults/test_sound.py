@@ -26,8 +26,8 @@ def haste(monkeypatch):
 def test_a_sound_variant_passes_every_case(name):
     excuses = ("does not declare the provider", *EXCUSES.get(name, ["is not exact"]))
     results = judge(name)
-    assert {result["case"]: result["findings"] for result in results if result["findings"]} == {}
-    unplayed = {result["case"]: result["reason"] for result in results if result["status"] != "pass"}
+    assert {result.case: result.findings for result in results if result.findings} == {}
+    unplayed = {result.case: result.reason for result in results if result.status != "pass"}
     assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}
     assert len(unplayed) < len(results) / 2
 
@@ -35,4 +35,4 @@ def test_a_sound_variant_passes_every_case(name):
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
 def test_another_way_with_mishaps_warns_and_never_fails(name):
     cases = [case.id for case in corpus().values() if any(action.fate in MISHAPS for action in case.plan.actions)]
-    assert {result["status"] for result in judge(name, cases)} == {"pass", "warn"}
+    assert {result.status for result in judge(name, cases)} == {"pass", "warn"}

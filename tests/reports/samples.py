@@ -2,6 +2,10 @@
 
 import json
 
+from msgspec import convert
+
+from handoff_conformance.results.model import Results
+
 HOSTILE = (
     '</script><img src=x onerror="document.title=1"> ]]> &amp; [red] `x` 100% \x1b[2J\x00\ud800\n::error::a ##[group]b'
 )
@@ -42,6 +46,10 @@ def run(*results, **more):
         "results": list(results),
         **more,
     }
+
+
+def typed(*runs):
+    return convert(runs, list[Results])
 
 
 def saved(folder, *runs):

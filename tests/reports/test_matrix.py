@@ -1,15 +1,15 @@
 from handoff_conformance.reports.page import matrix
 from handoff_conformance.reports.page.matrix import Cell
 from handoff_conformance.spec.requirements import REQUIREMENTS
-from reports.samples import GREEN, MIXED, PARITY, finding, result, run
+from reports.samples import GREEN, MIXED, PARITY, finding, result, run, typed
 
 
 def cells(*runs):
-    return {row.rule: row.cells for row in matrix.of(list(runs)).rows}
+    return {row.rule: row.cells for row in matrix.of(typed(*runs)).rows}
 
 
 def test_a_cell_has_the_worst_status_and_counts_cases():
-    assert matrix.of([MIXED, GREEN]).columns == [(0, "openai-chat"), (0, "bedrock"), (1, "openai-chat")]
+    assert matrix.of(typed(MIXED, GREEN)).columns == [(0, "openai-chat"), (0, "bedrock"), (1, "openai-chat")]
     rows = cells(MIXED, GREEN)
     assert rows[""] == [Cell("error", 1, 6), Cell("fail", 1, 2), Cell("pass", 1, 1)]
     assert rows["calls.answered"] == [Cell("fail", 1, 2), Cell("fail", 1, 2), None]

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from handoff_conformance.cli import main
 from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import github, junit, terminal
-from reports.samples import GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved
+from reports.samples import GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved, typed
 
 PINNED = {"mixed": MIXED, "green": GREEN, "parity": PARITY, "cut-short": GREEN | {"complete": False}}
 pinned = pytest.mark.parametrize("name", PINNED)
@@ -34,17 +34,17 @@ def test_terminal(name, cli, tmp_path, snapshot):
 
 @pinned
 def test_junit(name, snapshot):
-    assert junit.render([PINNED[name]]) == snapshot
+    assert junit.render(typed(PINNED[name])) == snapshot
 
 
 @pinned
 def test_summary(name, snapshot):
-    assert github.summary([PINNED[name]]) == snapshot
+    assert github.summary(typed(PINNED[name])) == snapshot
 
 
 @pinned
 def test_annotations(name, snapshot):
-    assert github.annotations([PINNED[name]]) == snapshot
+    assert github.annotations(typed(PINNED[name])) == snapshot
 
 
 @pytest.mark.parametrize(
@@ -72,18 +72,18 @@ def test_every_report_agrees_with_the_exit_status(results, status, cli, tmp_path
 
 
 def test_builds_of_one_name_keep_their_own_suites():
-    suites = ElementTree.fromstring(junit.render([GREEN, GREEN]))
+    suites = ElementTree.fromstring(junit.render(typed(GREEN, GREEN)))
     assert [suite.get("tests") for suite in suites] == ["2", "2"]
 
 
 def test_text_stays_text_in_xml():
-    document = ElementTree.fromstring(junit.render([hostile()]))
+    document = ElementTree.fromstring(junit.render(typed(hostile())))
     assert document.find(".//failure").get("type") == printable(HOSTILE)
     assert document.find(".//skipped").get("message") == printable(HOSTILE)
 
 
 def test_text_stays_text_in_markdown():
-    text = github.summary([hostile()])
+    text = github.summary(typed(hostile()))
     assert {token.type for token in MarkdownIt().parse(text)} == {"html_block"}
     ours = {"h3", "p", "code", "pre", "table", "tr", "th", "td", "details", "summary"}
     assert set(re.findall(r"</?(\w+)", text)) == ours
@@ -104,7 +104,7 @@ def test_a_command_split_over_pieces_is_defused(capsys):
 
 def test_annotations_escape_what_would_end_them():
     results = run(result("a", "fail", finding("x", "5%0A\r\n::b")), driver=GREEN["driver"] | {"name": "a,b::c%"})
-    assert github.annotations([results | {"command": ""}]) == [
+    assert github.annotations(typed(results | {"command": ""})) == [
         r"::error title=a%2Cb%3A%3Ac%25%3A x in 1 case::FAIL a   openai-chat%0A  x   5%250A\r\n::b"
     ]
 
@@ -112,12 +112,12 @@ def test_annotations_escape_what_would_end_them():
 def test_github_output_is_bounded_and_keeps_every_verdict():
     long = ["+ " + "<é" * 500] * 60
     flood = run(*(result(f"case/{n}", "fail", finding(f"rule.{n % 50}", "wrong", *long)) for n in range(100)))
-    text = github.summary([flood, GREEN])
+    text = github.summary(typed(flood, GREEN))
     assert len(text.encode()) < 1.1 * github.MAX_SUMMARY_BYTES
     assert "left out" in text
     assert "100 failed" in text
     assert "✅" in text
-    assert len(github.annotations([flood])) == 10
+    assert len(github.annotations(typed(flood))) == 10
 
 
 def test_the_summary_is_appended_and_only_on_github(cli, tmp_path, summary_file, monkeypatch):
@@ -125,7 +125,7 @@ def test_the_summary_is_appended_and_only_on_github(cli, tmp_path, summary_file,
     cli("report", *saved(tmp_path, MIXED))
     monkeypatch.delenv("GITHUB_ACTIONS")
     assert "::error" not in cli("report", *saved(tmp_path, MIXED)).out
-    assert summary_file.read_text() == "Earlier.\n" + github.summary([MIXED])
+    assert summary_file.read_text() == "Earlier.\n" + github.summary(typed(MIXED))
 
 
 @pytest.mark.parametrize("broken", ["json", "junit", "html", "summary.md"])

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from faults.variants import command
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports.page import render
-from reports.samples import MIXED, hostile, result, run
+from reports.samples import MIXED, hostile, result, run, typed
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -49,7 +49,7 @@ def visit(browser, tmp_path):
     page.on("request", lambda request: request.url.startswith(path.as_uri()) or mishaps.append(request.url))
 
     def go(*runs, at=""):
-        write_file(path, render(list(runs)))
+        write_file(path, render(typed(*runs)))
         page.goto(f"{path.as_uri()}#{at}")
         page.wait_for_selector("#matrix a[tabindex='0']", state="attached")
         return page
@@ -233,4 +233,4 @@ def test_a_long_repetitive_run_makes_a_small_page():
     history = [{"role": "user", "content": f"Message {number} of an endless cycle."} for number in range(100)]
     requests = [request("desk", "resume", messages=history[:number]) for number in range(100)]
     results = run(result("a", transcript={"requests": requests, "tool_runs": [], "outputs": []}))
-    assert len(render([results])) - len(render([run()])) < len(json.dumps(results)) / 20
+    assert len(render(typed(results))) - len(render(typed(run()))) < len(json.dumps(results)) / 20

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
 from handoff_conformance.protocol.model import FailureKind
@@ -104,7 +104,7 @@ class Structure:
     def _survey(self, team: Team, place: str) -> None:
         name, kind = team["name"], team["kind"]
         if self.teams.setdefault(name, team) is not team:
-            raise Misfit(f"{place}.name", f"the name {quote(name)} is used twice in the team")
+            raise DocumentError(f"{place}.name", f"the name {quote(name)} is used twice in the team")
         if kind == "agent":
             self.roles[name] = Role(team, place, name)
             for tool in team.get("tools", ()):
@@ -117,7 +117,7 @@ class Structure:
         for index, part in enumerate(team[_PARTS[kind]]):
             at = f"{place}.{_PARTS[kind]}[{index}]"
             if part["kind"] not in _MAY_HOLD[kind]:
-                raise Misfit(f"{at}.kind", f"a {kind} cannot hold a {part['kind']}")
+                raise DocumentError(f"{at}.kind", f"a {kind} cannot hold a {part['kind']}")
             self._survey(part, at)
             if part["kind"] == "manager" and kind != "flow":
                 self.features.add("manager-members" if kind == "swarm" else "nested-managers")
@@ -138,12 +138,14 @@ class Structure:
             for end in (source, target):
                 _require(end, members, f"{place}.edges[{index}]", "member")
             if source == target:
-                raise Misfit(f"{place}.edges[{index}]", f"{quote(source)} cannot hand off to itself")
+                raise DocumentError(f"{place}.edges[{index}]", f"{quote(source)} cannot hand off to itself")
             self.role_of(members[source]).siblings[target] = members[target]
 
     def _wire(self, flow: Team, steps: dict[str, Team], place: str) -> None:
         if "inputs" in steps:
-            raise Misfit(f"{place}.steps", 'a step cannot be named "inputs", which data edges use for the flow\'s own')
+            raise DocumentError(
+                f"{place}.steps", 'a step cannot be named "inputs", which data edges use for the flow\'s own'
+            )
         outputs = {"inputs": flow.get("inputs", [])} | {name: ports(step)["outputs"] for name, step in steps.items()}
         order = list(outputs)
         fed: set[str] = set()
@@ -153,11 +155,11 @@ class Structure:
             _require(giver or source, outputs, at, "step")
             _require(taker or target, steps, at, "step")
             if not (giver and taker):
-                raise Misfit(at, 'each end of a data edge is "<step>.<port>"')
+                raise DocumentError(at, 'each end of a data edge is "<step>.<port>"')
             if order.index(giver) >= order.index(taker):
-                raise Misfit(at, f"{quote(giver)} does not run before {quote(taker)}")
+                raise DocumentError(at, f"{quote(giver)} does not run before {quote(taker)}")
             if target in fed:
-                raise Misfit(at, f"{quote(target)} is fed twice")
+                raise DocumentError(at, f"{quote(target)} is fed twice")
             fed.add(target)
             for end, exists in ((source, output in outputs[giver]), (target, input_ in ports(steps[taker])["inputs"])):
                 if not exists:
@@ -165,19 +167,19 @@ class Structure:
         for name, step in steps.items():
             for port in ports(step)["inputs"]:
                 if f"{name}.{port}" not in fed and not self.defects:
-                    raise Misfit(f"{place}.data", f"no data edge feeds {quote(f'{name}.{port}')}")
+                    raise DocumentError(f"{place}.data", f"no data edge feeds {quote(f'{name}.{port}')}")
 
     def _check_inputs(self, role: Role) -> None:
         inputs = role.agent.get("inputs", [])
         if inputs and not self.defects and all(entry_agent(s) is not role.agent for s in self.team.get("steps", ())):
-            raise Misfit(f"{role.place}.inputs", "only the entry agent of a flow's step can have inputs")
+            raise DocumentError(f"{role.place}.inputs", "only the entry agent of a flow's step can have inputs")
         for name in PLACEHOLDER.findall(role.agent["instructions"]):
             _require(name, inputs, f"{role.place}.instructions", "input")
 
 
 def _require(name: str, known: list[str] | dict[str, Any], place: str, noun: str) -> None:
     if name not in known:
-        raise Misfit(place, f"there is no {noun} {quote(name)}; {suggest(name, list(known))}")
+        raise DocumentError(place, f"there is no {noun} {quote(name)}; {suggest(name, list(known))}")
 
 
 def _name_faults(role: Role) -> Iterator[str]:

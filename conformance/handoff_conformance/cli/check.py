@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from msgspec.structs import replace
+
 from handoff_conformance.cli.publish import open_baseline, publish, settle
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.messages.difference import digest
@@ -34,11 +36,8 @@ def run(args: Namespace) -> int:
     )
     with progress_bar() as progress:
         results = run_suite(cases, settings, rerun_command(**vars(args)), progress)
-    if args.case:
-        results["filtered"] = True
-    if args.shard:
-        results["shard"], results["selection"] = list(args.shard), selection
-    settle(results, baseline, args.update_baseline, whole=not (args.case or args.provider or args.shard))
+    results = replace(results, filtered=bool(args.case), shard=args.shard, selection=selection if args.shard else None)
+    results = settle(results, baseline, args.update_baseline, whole=not (args.case or args.provider or args.shard))
     if not settings.snapshots:
         say("Judged by the rules alone: --snapshots names the expected messages of your own cases.")
     return publish(results, args)

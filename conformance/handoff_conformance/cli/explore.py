@@ -5,16 +5,18 @@ import secrets
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count
 from handoff_conformance.explore.save import save
 from handoff_conformance.explore.search import ERROR, Found, Search
 from handoff_conformance.reports import trouble
+from handoff_conformance.reports.phrases import build_name
 from handoff_conformance.reports.terminal import progress_bar, say
-from handoff_conformance.reports.words import build_name
 from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.model import RACE_RUNS, Result, new_results, status_of
+from handoff_conformance.results.model import RACE_RUNS, new_results, status_of
 from handoff_conformance.runner.settings import Settings, driver_command, parity_command, rerun_command
 from handoff_conformance.runner.suite import until_interrupted
 
@@ -61,13 +63,12 @@ def _check_writable(folder: Path) -> None:
 
 def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
     """Print one finding, and return its status."""
-    findings = [finding for finding in found.result["findings"] if finding["rule"] == found.rule]
-    status = found.result["status"] if found.rule == ERROR else status_of(findings, unfinished=False)
-    result: Result = {**found.result, "case": path.stem, "findings": findings, "status": status}
-    result["stream"] = found.example.stream
+    findings = [finding for finding in found.result.findings if finding.rule == found.rule]
+    status = found.result.status if found.rule == ERROR else status_of(findings, unfinished=False)
+    result = replace(found.result, case=path.stem, findings=findings, status=status, stream=found.example.stream)
     results = new_results(search.hellos[0], _replay(found, args), [result])
     if search.hellos[1:]:
-        results["against"] = search.hellos[1]
+        results = replace(results, against=search.hellos[1])
     for line in (trouble.heading([result]), *trouble.account(results, [result])):
         say(*line)
     notes = [_NOTES.get(found.shows or ""), None if found.shrunk else "Shrinking was cut short."]

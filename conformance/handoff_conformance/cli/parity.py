@@ -3,32 +3,33 @@
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handoff_conformance.cases.files import matches
 from handoff_conformance.cli.publish import open_baseline, publish, settle
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.parity import compare_all
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports.terminal import progress_bar
-from handoff_conformance.results.model import Results, load_results
+from handoff_conformance.results.model import COMPARED_PROVIDER, Results, load_results
 from handoff_conformance.runner.settings import Settings, parity_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 
 def _stored(path: Path, globs: list[str]) -> Results:
     results = load_results(path)
-    if "against" in results:
+    if results.against:
         raise UserError(f"{path}: this is a comparison already; parity takes files from check --json")
     if globs:
-        results["results"] = [r for r in results["results"] if any(matches(r["case"], glob) for glob in globs)]
+        return replace(results, results=[r for r in results.results if any(matches(r.case, glob) for glob in globs)])
     return results
 
 
 def _played(command: str, args: Namespace) -> Results:
     cases = load_cases(args.cases, args.case)
     with progress_bar() as progress:
-        results = run_suite(cases, Settings(command, args.timeout, [EXACT_PROVIDER], jobs=args.jobs), "", progress)
-    if not results["complete"]:
+        results = run_suite(cases, Settings(command, args.timeout, [COMPARED_PROVIDER], jobs=args.jobs), "", progress)
+    if not results.complete:
         raise KeyboardInterrupt
     return results
 
@@ -41,6 +42,6 @@ def run(args: Namespace) -> int:
         _played(command, args) for command in args.driver
     ]
     results = compare_all(left, right, parity_command(args.files, args.driver, args.cases), args.strict)
-    narrowed = args.case or any(side.keys() & {"filtered", "shard"} or not side["complete"] for side in (left, right))
-    settle(results, baseline, args.update_baseline, whole=not narrowed)
+    narrowed = args.case or any(side.filtered or side.shard or not side.complete for side in (left, right))
+    results = settle(results, baseline, args.update_baseline, whole=not narrowed)
     return publish(results, args)

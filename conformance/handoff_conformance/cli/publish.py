@@ -9,7 +9,7 @@ from handoff_conformance.cases.files import case_files
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
-from handoff_conformance.reports import github, parity, terminal, words
+from handoff_conformance.reports import github, parity, phrases, terminal
 from handoff_conformance.results.baseline import Baseline
 from handoff_conformance.results.model import Results, save_results
 
@@ -20,23 +20,23 @@ def open_baseline(args: Namespace) -> Baseline | None:
     return Baseline(args.baseline, may_be_new=args.update_baseline) if args.baseline else None
 
 
-def settle(results: Results, baseline: Baseline | None, update: bool, whole: bool) -> None:
+def settle(results: Results, baseline: Baseline | None, update: bool, whole: bool) -> Results:
     if not baseline:
-        return
-    baseline.aside = case_files(None).keys() - {result["case"] for result in results["results"]}
+        return results
+    baseline.aside = case_files(None).keys() - {result.case for result in results.results}
     if update:
         added, removed = baseline.update(results, whole)
         terminal.say(f"{baseline.path}: {added:,} added, {removed:,} removed, {len(baseline.entries):,} in all")
-    baseline.apply(results, whole)
+    return baseline.apply(results, whole)
 
 
 def publish(results: Results, args: Namespace) -> int:
     report([results], args)
-    return verdict([results]) if results["complete"] else INTERRUPTED
+    return verdict([results]) if results.complete else INTERRUPTED
 
 
 def verdict(runs: list[Results]) -> int:
-    if (status := max(map(words.status, runs))) == 2:
+    if (status := max(map(phrases.status, runs))) == 2:
         raise UserError("nothing was judged")
     return status
 
@@ -58,7 +58,7 @@ def report(runs: list[Results], args: Namespace) -> None:
     for index, results in enumerate(runs):
         if index:
             terminal.say()
-        (parity if "against" in results else terminal).show(results)
+        (parity if results.against else terminal).show(results)
     if errors:
         raise UserError("\n".join(errors))
 

@@ -3,22 +3,23 @@
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handoff_conformance.cases.files import json_files
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout, read_json, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.documents.text import count
-from handoff_conformance.judge.snapshot import Snapshot, snapshot_of, worth_keeping
 from handoff_conformance.messages.difference import first_difference
 from handoff_conformance.plan.load import Case, load_cases
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.model import tally
+from handoff_conformance.results.expected import Snapshot, snapshot_to_keep
+from handoff_conformance.results.model import COMPARED_PROVIDER, tally
 from handoff_conformance.results.snapshots import Snapshots, snapshot_folder, writable_folder
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
-from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
 
 def run(args: Namespace) -> int:
@@ -27,24 +28,26 @@ def run(args: Namespace) -> int:
     )
     cases = load_cases(args.cases, args.case)
     baseline = Baseline(args.baseline) if args.baseline else None
-    settings = Settings(driver_command(args.driver), args.timeout, [EXACT_PROVIDER], jobs=args.jobs)
+    snapshots.rewriting = True
+    settings = Settings(
+        driver_command(args.driver), args.timeout, [COMPARED_PROVIDER], jobs=args.jobs, snapshots=snapshots
+    )
     with progress_bar() as progress:
         results = run_suite(
             [case for case in cases if case.plan.has_snapshot], settings, rerun_command(**vars(args)), progress
         )
     if baseline:
-        for result in results["results"]:
-            baseline.mark(result)
-    if tally(results).keys() & {"fail", "error"} or not results["complete"]:
+        results = replace(results, results=list(map(baseline.marked, results.results)))
+    if tally(results).keys() & {"fail", "error"} or not results.complete:
         show(results)
         say("No snapshot was written, since a snapshot must come from a run that keeps the rules.")
-        return 1 if results["complete"] else INTERRUPTED
+        return 1 if results.complete else INTERRUPTED
 
     by_id = {case.id: case for case in cases}
     fresh = {
-        result["case"]: snapshot_of(result["case"], result["transcript"])
-        for result in results["results"]
-        if worth_keeping(result) and snapshots.binds(by_id[result["case"]], results["driver"])
+        result.case: snapshot
+        for result in results.results
+        if (snapshot := snapshot_to_keep(result)) and snapshots.binds(by_id[result.case], results.driver)
     }
     stored = json_files(snapshots.folder)
     orphans = [] if args.case else _orphans(stored, by_id)

@@ -5,7 +5,7 @@ class UserError(Exception):
     pass
 
 
-class Misfit(Exception):
+class DocumentError(Exception):
     """Something wrong at one place in a JSON document. Whoever knows the document's name reports it."""
 
     def __init__(self, place: str, cause: str) -> None:

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.text import place, quote
 
 MB = 2**20
@@ -35,12 +35,12 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _inspect(value: Any, path: tuple[str | int, ...], max_depth: int) -> None:
     if isinstance(value, float):
         if not math.isfinite(value):
-            raise Misfit(place(path), "JSON has no NaN or infinite numbers")
+            raise DocumentError(place(path), "JSON has no NaN or infinite numbers")
     elif isinstance(value, dict | list):
         if len(path) >= max_depth:
             raise RecursionError
         if isinstance(value, _Repeating):
-            raise Misfit(place(path) or "the top level", f"the key {quote(value.key)} is given twice")
+            raise DocumentError(place(path) or "the top level", f"the key {quote(value.key)} is given twice")
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if not isinstance(item, str):
                 _inspect(item, (*path, key), max_depth)
@@ -54,13 +54,13 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
         comma = error.doc.rfind(",", 0, error.pos + 1)
         trailing = (match := _TRAILING_COMMA.match(error.doc, comma)) and match.end() > error.pos
         cause = "JSON allows no trailing comma" if trailing else f"not valid JSON ({error.msg})"
-        raise Misfit(f"line {error.lineno}, column {error.colno}", cause) from None
+        raise DocumentError(f"line {error.lineno}, column {error.colno}", cause) from None
     except UnicodeDecodeError as error:
-        raise Misfit(f"byte {error.start}", "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
+        raise DocumentError(f"byte {error.start}", "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
     except RecursionError:
-        raise Misfit("", f"nested deeper than the limit of {max_depth} levels") from None
+        raise DocumentError("", f"nested deeper than the limit of {max_depth} levels") from None
     except ValueError:
-        raise Misfit("", "a number has too many digits") from None
+        raise DocumentError("", "a number has too many digits") from None
     return value
 
 
@@ -69,12 +69,12 @@ def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES, max_depth: int = MAX_
         with path.open("rb") as file:
             # A pipe has no size to ask for, so the read is bounded as well.
             if os.fstat(file.fileno()).st_size > max_bytes or len(data := file.read(max_bytes + 1)) > max_bytes:
-                raise Misfit("", f"larger than the limit of {max_bytes // MB} MB")
+                raise DocumentError("", f"larger than the limit of {max_bytes // MB} MB")
         return parse_json(data, max_depth)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    except Misfit as misfit:
-        raise UserError(f"{path}: {misfit}") from None
+    except DocumentError as error:
+        raise UserError(f"{path}: {error}") from None
 
 
 def layout(value: Any, rows: bool = False) -> str:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import jsonschema_rs
 
-from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.files import read_json
 from handoff_conformance.documents.locations import SCHEMAS
 from handoff_conformance.documents.text import place, quote, shorten
@@ -32,7 +32,7 @@ def _validator(name: str, part: str | None) -> Any:
 
 
 def validate(value: Any, name: str, part: str | None = None) -> None:
-    """Raise a Misfit unless `value` fits the schema, or that part of its `$defs`."""
+    """Raise a DocumentError unless `value` fits the schema, or that part of its `$defs`."""
     validator = _validator(name, part)
     try:
         errors = [] if validator.is_valid(value) else list(validator.iter_errors(value))
@@ -41,7 +41,7 @@ def validate(value: Any, name: str, part: str | None = None) -> None:
     if errors:
         # A misspelt field also shows as a missing one, and the misspelling is the better clue.
         error = max(errors, key=lambda error: (error.kind.name == "additionalProperties", len(error.instance_path)))
-        raise Misfit(place(error.instance_path) or "the top level", _cause(error, _schema(name)))
+        raise DocumentError(place(error.instance_path) or "the top level", _cause(error, _schema(name)))
 
 
 def _cause(error: Any, schema: Any) -> str:
@@ -76,6 +76,6 @@ def read_document(path: Path, name: str, **limits: int) -> Any:
         )
     try:
         validate(document, name)
-    except Misfit as misfit:
-        raise UserError(f"{path}: not a valid {name} file: {misfit}") from None
+    except DocumentError as error:
+        raise UserError(f"{path}: not a valid {name} file: {error}") from None
     return document

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.files import MB, parse_json
 from handoff_conformance.documents.schemas import validate
 from handoff_conformance.documents.text import shorten
@@ -20,6 +20,10 @@ _MARK = b'"jsonrpc"'
 
 class DriverFault(Exception):
     """The driver died, hung or broke the protocol. That says nothing about the SDK, so it is no finding."""
+
+
+class BrokenInstall(DriverFault):
+    """The driver says that it lacks something, such as a package. It can still be asked for other cases."""
 
 
 class Output:
@@ -70,7 +74,7 @@ def _response(line: bytes) -> dict[str, Any] | None:
         if "jsonrpc" not in message or "method" in message:  # a structured log, or an echo of our request
             return None
         validate(message, "protocol", "response")
-    except Misfit as misfit:
+    except DocumentError as error:
         shown = shorten(line[:KEPT_LOG_WIDTH].decode(errors="replace"))
-        raise DriverFault(f"the driver sent a broken response: {misfit}. It reads {shown}") from None
+        raise DriverFault(f"the driver sent a broken response: {error}. It reads {shown}") from None
     return message

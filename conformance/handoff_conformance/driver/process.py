@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shlex
 import signal
 import uuid
 from contextlib import suppress
@@ -12,26 +11,17 @@ from typing import Any, Self, cast
 
 import psutil
 
-from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import validate
-from handoff_conformance.documents.text import quote, shorten
-from handoff_conformance.driver.output import STDOUT, DriverFault, Output
-from handoff_conformance.standin.recording import Failure
+from handoff_conformance.documents.text import shorten
+from handoff_conformance.driver.launch import Launch
+from handoff_conformance.driver.output import STDOUT, BrokenInstall, DriverFault, Output
+from handoff_conformance.protocol.model import Failure
 
 # Inherited by every descendant, so one that leaves the process group can still be found.
 _MARKER = "HANDOFF_CONFORMANCE_DRIVER"
 _LAST_WORDS_SECONDS = 0.1
 _QUIT_SECONDS = 2.0
-
-
-def split_command(command: str) -> list[str]:
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise UserError(f"--driver {quote(command)}: {str(error).lower()}") from None
-    if not words:
-        raise UserError("--driver is empty")
-    return words
 
 
 class Driver(asyncio.SubprocessProtocol):
@@ -44,8 +34,8 @@ class Driver(asyncio.SubprocessProtocol):
         self._exited = asyncio.Event()
 
     @classmethod
-    async def start(cls, command: str, environment: dict[str, str]) -> Self:
-        driver, words = cls(), split_command(command)
+    async def start(cls, launch: Launch, stray_url: str) -> Self:
+        driver, words, environment = cls(), launch.words(), launch.environment(stray_url)
         try:
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: driver, *words, env=environment | {_MARKER: driver._marker}, start_new_session=True
@@ -65,11 +55,11 @@ class Driver(asyncio.SubprocessProtocol):
         if self.fault and not response:
             raise DriverFault(f"{self.fault}, during {method}")
         if "error" in response:
-            return Failure(response["error"]["data"]["kind"], shorten(response["error"]["message"], 2000))
+            return _failure(response["error"], method)
         try:
             validate(response["result"], "protocol", f"{method}_result")
-        except Misfit as misfit:
-            raise DriverFault(f"the driver's result for {method} breaks the protocol: {misfit}") from None
+        except DocumentError as error:
+            raise DriverFault(f"the driver's result for {method} breaks the protocol: {error}") from None
         return cast(dict[str, Any], response["result"])
 
     def abort(self, fault: DriverFault) -> None:
@@ -132,6 +122,15 @@ class Driver(asyncio.SubprocessProtocol):
             )
 
         asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, give_up)
+
+
+def _failure(error: dict[str, Any], method: str) -> Failure:
+    """JSON-RPC leaves `data` to the sender, so an error that names no kind is a plain failure."""
+    data, message = error.get("data"), shorten(error["message"], 2000)
+    kind: Any = data.get("kind", "failed") if isinstance(data, dict) else "failed"
+    if kind == "broken":
+        raise BrokenInstall(f"the driver is unable to {method}: {message}")
+    return Failure(kind=kind, message=message)
 
 
 def _ended(status: int) -> str:

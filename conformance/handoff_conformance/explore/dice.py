@@ -71,7 +71,7 @@ class Dice:
         return twist in self._twists and self.chance(percent)
 
     def feature(self, feature: str, percent: int = 100) -> bool:
-        return feature in self.driver["features"] and self.chance(percent)
+        return feature in self.driver.features and self.chance(percent)
 
     def text(self, kind: str, may_be_blank: bool = False) -> str:
         if may_be_blank and self.twist("blanks", 30):

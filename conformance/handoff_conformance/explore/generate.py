@@ -8,7 +8,7 @@ import hypothesis
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
@@ -28,13 +28,13 @@ def _example(draw: st.DrawFn, driver: Hello) -> Example | None:
     dice = Dice(draw, driver)
     try:
         if dice.feature("neutralize", 6):
-            return Example(mend({"messages": draw_messages(dice)}), driver["providers"][0], stream=False)
+            return Example(mend({"messages": draw_messages(dice)}), driver.providers[0], stream=False)
         team = draw_team(dice)
         case = mend({"team": team, "turns": draw_turns(dice, team)}, Replies(dice, team))
         reverse_workers(dice, case.plan)
-    except Misfit:
+    except DocumentError:
         return None
-    return Example(case, dice.pick(driver["providers"]), dice.feature("stream", 20))
+    return Example(case, dice.pick(driver.providers), dice.feature("stream", 20))
 
 
 def draw_batch(driver: Hello, seed: str) -> list[Example | None]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from handoff_conformance.cases.team import PART_FIELDS, PLACEHOLDER, Role, Structure, Team, entry_agent, ports
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import FORMAT, validate
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
@@ -27,7 +27,7 @@ _TOOLS = words.TOOLS | {words.FAILING_TOOL: "Charge a card."}
 
 
 def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
-    """The case nearest to the draft, which is used up. Raises a Misfit if there is none."""
+    """The case nearest to the draft, which is used up. Raises a DocumentError if there is none."""
     fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, improvise)
     data = words.renumbered({"format": FORMAT, "description": "A generated case."} | fields)
     validate(data, "case")
@@ -67,7 +67,7 @@ def _filled(fields: Json) -> Json:
 def _mend_team(top: Team, sentences: Sentences) -> None:
     for team in teams_in(top):
         if any(team.get(key) == [] for key in PART_FIELDS):
-            raise Misfit("team", "it has no parts")
+            raise DocumentError("team", "it has no parts")
         if names := [member["name"] for member in team.get("members", ())]:
             team["entry"] = team["entry"] if team["entry"] in names else names[0]
             edges = dict.fromkeys(tuple(edge) for edge in team["edges"] if len(set(edge) & set(names)) == 2)
@@ -141,7 +141,7 @@ class _Improvised(Script):
         role, turn, used = self._made.roles[agent], self._made.turns[-1], self.used.setdefault(agent, [])
         if not (used and used[-1].get("repeat")):
             if sum(not step.reply.get("repeat") for step in turn.steps) == MAX_CALLS_A_TURN:
-                raise Misfit("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
+                raise DocumentError("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
             given = self._given.get(agent)
             used.append(self._mend_reply(role, given.pop(0) if given else self._improvise(role, turn)))
         return used[-1], f"{agent}[{len(used)}]"

@@ -8,6 +8,7 @@ from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
 from handoff_conformance.plan.model import Plan, Turn
+from handoff_conformance.protocol.model import exact_kinds
 
 MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
 # A turn winds down once it is bound to make this many model calls, which leaves room for the way out of a graph.
@@ -51,7 +52,7 @@ class Replies:
             if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):
                 calls.append(call)
         # Whether a hand-off beats a delegation is the spec's own choice.
-        if "swarm" not in dice.driver.get("exact", ["swarm"]) and any("handoff" in call for call in calls):
+        if "swarm" not in exact_kinds(dice.driver) and any("handoff" in call for call in calls):
             return [call for call in calls if "delegate" not in call]
         return calls
 

@@ -27,6 +27,6 @@ def save(found: Found, folder: Path) -> Path:
 
 def _describe(found: Found) -> str:
     result = found.result
-    messages = (finding["message"] for finding in result["findings"] if finding["rule"] == found.rule)
-    what = result["reason"] if found.rule == ERROR else next(messages)
-    return f"Found by explore, on {result['provider']}{', streamed' if result['stream'] else ''}: {what.rstrip('.')}."
+    messages = (finding.message for finding in result.findings if finding.rule == found.rule)
+    what = str(result.reason) if found.rule == ERROR else next(messages)
+    return f"Found by explore, on {result.provider}{', streamed' if result.stream else ''}: {what.rstrip('.')}."

@@ -16,6 +16,7 @@ from handoff_conformance.explore.subject import Subject
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import RACE_RUNS, Result
 from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.trial import TrialRecord
 
 # In place of a rule, for a case that a driver could not finish.
 ERROR = "error"
@@ -56,25 +57,26 @@ class Search:
                 await self._explore(stream, lambda: progress(self.played, limit))
 
     async def _explore(self, stream: Iterator[Example], advance: Callable[[], None]) -> None:
-        earlier: tuple[Example, list[Result]] | None = None
+        earlier: tuple[Example, TrialRecord] | None = None
         for example in stream:
             # Races are looked for across many cases, so two runs of each are enough.
-            results = await self._play(self._subject, example, 2 if example.case.plan.invites_race else 1)
+            record = await self._play(self._subject, example, 2 if example.case.plan.invites_race else 1)
+            results = record.results
             if earlier:  # a result turns into an error if the SDK goes on calling after its case
-                self._note(*earlier)
-            earlier = example, results
+                self._note(earlier[0], earlier[1].results)
+            earlier = example, record
             self.played += 1
             self.known.update(_broken(results).keys() & self.passed_over)
-            if all(result["status"] == "skip" for result in results):
-                self.unplayable[results[0]["reason"]] += 1
+            if all(result.status == "skip" for result in results):
+                self.unplayable[results[0].reason or ""] += 1
             advance()
             while found := next((found for found in self.found.values() if not found.shows), None):
                 await self._settle(found)
 
-    async def _play(self, subject: Subject, example: Example, repeat: int) -> list[Result]:
-        results = await subject.play(example, repeat)
-        self._note(example, results)
-        return results
+    async def _play(self, subject: Subject, example: Example, repeat: int) -> TrialRecord:
+        record = await subject.play(example, repeat)
+        self._note(example, record.results)
+        return record
 
     def _note(self, example: Example, results: list[Result]) -> None:
         """Any play may show a new rule, or a smaller example for one that is waiting to be shrunk."""
@@ -82,13 +84,14 @@ class Search:
         for rule, result in _broken(results).items():
             if rule not in self.passed_over:
                 found = self.found.setdefault(rule, Found(rule, example, result))
-                alike = rule != ERROR or result["reason"] == found.result["reason"]
+                alike = rule != ERROR or result.reason == found.result.reason
                 if alike and not found.shows and size(example, driver) < size(found.example, driver):
                     found.example, found.result = example, result
 
     async def _shows(self, subject: Subject, example: Example, rule: str, tries: int = 1) -> bool:
         for _ in range(tries):
-            if rule in _broken(await self._play(subject, example, 2 if rule == "run.deterministic" else 1)):
+            record = await self._play(subject, example, 2 if rule == "run.deterministic" else 1)
+            if rule in _broken(record.results):
                 return True
         return False
 
@@ -128,6 +131,6 @@ def _broken(results: list[Result]) -> dict[str, Result]:
     """Each rule that is broken, with the first result that shows it."""
     broken: dict[str, Result] = {}
     for result in results:
-        for rule in [ERROR] if result["status"] == "error" else [finding["rule"] for finding in result["findings"]]:
+        for rule in [ERROR] if result.status == "error" else [finding.rule for finding in result.findings]:
             broken.setdefault(rule, result)
     return broken

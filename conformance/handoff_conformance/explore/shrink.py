@@ -14,7 +14,7 @@ from operator import getitem
 from typing import Any
 
 from handoff_conformance.cases.team import PART_FIELDS
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.explore import words
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
@@ -55,7 +55,7 @@ def size(example: Example, driver: Hello) -> tuple[int, ...]:
         # A plain sentence weighs less than any other text, an empty one included.
         len(words.PLAIN.sub("\0", text).replace('"\0"', "")),
         example.stream,
-        driver["providers"].index(example.provider),
+        driver.providers.index(example.provider),
     )
 
 
@@ -74,9 +74,9 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
     defaults: Json = {"team": None, "turns": [{}], "script": {}} if "team" in data else {"messages": None}
     draft: Json = {key: data.get(key, default) for key, default in defaults.items()}
     for changed in chain(_abridged(draft, example.case.plan), _edits(draft)):
-        with suppress(Misfit):
+        with suppress(DocumentError):
             yield example._replace(case=mend(deepcopy(changed)))
-    for provider in driver["providers"]:
+    for provider in driver.providers:
         yield example._replace(provider=provider)
         if provider in example.case.plan.pinned:  # so that the pin can go
             unpinned = deepcopy(draft)

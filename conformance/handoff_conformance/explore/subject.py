@@ -6,16 +6,17 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Self
 
+from msgspec import structs
+
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.explore.example import Example
 from handoff_conformance.parity import compare
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.results.model import Result
+from handoff_conformance.results.model import COMPARED_PROVIDER, Result
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.trial import Trial, run_trial
-from handoff_conformance.spec.requirements import EXACT_PROVIDER
+from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial
 from handoff_conformance.standin.server import StandIn
 
 
@@ -30,38 +31,38 @@ class Subject:
     @asynccontextmanager
     async def start(cls, builds: list[Settings]) -> AsyncIterator[Self]:
         async with StandIn() as stand_in, AsyncExitStack() as stack:
-            jobs = [await stack.enter_async_context(Job(each.command, stand_in, each.timeout)) for each in builds]
+            jobs = [await stack.enter_async_context(Job(each, stand_in)) for each in builds]
             yield cls(jobs, builds[0])
 
-    async def play(self, example: Example, repeat: int = 1) -> list[Result]:
+    async def play(self, example: Example, repeat: int = 1) -> TrialRecord:
         settings = replace(self._settings, stream=example.stream, repeat=repeat)
         trial = Trial(example.case, example.provider)
         if len(self._jobs) == 1:
             return await run_trial(self._jobs[0], trial, settings)
         result = await self._compare(trial, settings)
-        if result["findings"] and example.case.plan.invites_race:  # `parity` will put a race's differences down to it
+        if result.findings and example.case.plan.invites_race:  # `parity` will put a race's differences down to it
             result = await self._compare(trial._replace(races=True), settings)
-        return [result]
+        return TrialRecord([result])
 
     async def _compare(self, trial: Trial, settings: Settings) -> Result:
-        (left,), (right,) = await asyncio.gather(*(run_trial(job, trial, settings) for job in self._jobs))
-        return compare(left, right, settings.strict)
+        left, right = await asyncio.gather(*(run_trial(job, trial, settings) for job in self._jobs))
+        return compare(left.results[0], right.results[0], settings.strict)
 
 
 def _common(builds: list[Hello], wanted: list[str]) -> Hello:
     first, last = builds[0], builds[-1]
-    providers = [name for name in PROVIDERS if name in first["providers"] and name in last["providers"]]
+    providers = [name for name in PROVIDERS if name in first.providers and name in last.providers]
     if len(builds) > 1:
-        if EXACT_PROVIDER not in providers or set(wanted) - {EXACT_PROVIDER}:
-            raise UserError(f"two builds are compared on {EXACT_PROVIDER} alone, and both must declare it")
-        providers = [EXACT_PROVIDER]
+        if COMPARED_PROVIDER not in providers or set(wanted) - {COMPARED_PROVIDER}:
+            raise UserError(f"two builds are compared on {COMPARED_PROVIDER} alone, and both must declare it")
+        providers = [COMPARED_PROVIDER]
     if lacking := set(wanted) - set(providers):
         raise UserError(f"--provider {min(lacking)}: the driver declares only {', '.join(providers)}")
-    return {
-        **first,
-        "kinds": [kind for kind in first["kinds"] if kind in last["kinds"]],
-        "providers": [name for name in providers if not wanted or name in wanted],
+    return structs.replace(
+        first,
+        kinds=[kind for kind in first.kinds if kind in last.kinds],
+        providers=[name for name in providers if not wanted or name in wanted],
         # `parity` does not stream, so it could not replay a difference in a streamed run.
-        "features": sorted({*first["features"]} & {*last["features"]} - ({"stream"} if builds[1:] else set())),
-        "exact": [kind for kind in exact_kinds(first) if kind in exact_kinds(last)],
-    }
+        features=sorted({*first.features} & {*last.features} - ({"stream"} if builds[1:] else set())),
+        exact=[kind for kind in exact_kinds(first) if kind in exact_kinds(last)],
+    )

@@ -25,7 +25,7 @@ def draw_team(dice: Dice) -> Team:
 
 
 def _one_of(dice: Dice, kinds: tuple[str, ...], depth: int) -> Team:
-    kind = dice.pick([kind for kind in kinds if kind in dice.driver["kinds"]] or ["agent"])
+    kind = dice.pick([kind for kind in kinds if kind in dice.driver.kinds] or ["agent"])
     if kind == "agent":
         return _agent(dice)
     team = {"kind": kind, "name": dice.name(kind)}
@@ -40,8 +40,8 @@ def _agent(dice: Dice) -> Team:
         agent["tools"] = dice.some(dice.tools, 40) or dice.tools[:1]
     if dice.twist("mishaps", 40):
         agent["tools"] = [*agent.get("tools", ()), words.FAILING_TOOL]
-    if len(dice.driver["providers"]) > 1 and dice.twist("providers", 70):
-        agent["provider"] = dice.pick(dice.driver["providers"])
+    if len(dice.driver.providers) > 1 and dice.twist("providers", 70):
+        agent["provider"] = dice.pick(dice.driver.providers)
         if agent["provider"] == "anthropic" and dice.chance(30):
             agent["model"] = "claude-fable-5-1"  # it binds thinking to the conversation that gave it
     return agent

@@ -33,7 +33,7 @@ def refusals(run: Run) -> Iterator[Breach]:
             yield Breach("names.legal", text, None, evidence)
     elif refusal:
         rule = next(rule for has, rule in _OWED.items() if has in plan.kinds | plan.features)
-        if rule == "flow.ports" and "ports" not in run.driver["features"]:
+        if rule == "flow.ports" and "ports" not in run.driver.features:
             rule = "flow.output"
         what = "a sound team cannot be built" if plan.structure else "neutralize fails"
         yield Breach(rule, f"{what} ({refusal.kind})", None, evidence)
@@ -42,7 +42,7 @@ def refusals(run: Run) -> Iterator[Breach]:
 def flow_ports(run: Run) -> Iterator[Breach]:
     if run.plan.structure and not (run.recording.refusal or run.plan.refusal):
         for step in run.plan.structure.team.get("steps", ()):
-            expected, reported = ports(step), run.recording.built.get("ports", {}).get(step["name"])
+            expected, reported = ports(step), run.recording.built.ports.get(step["name"])
             if not reported or any(sorted(reported[side]) != sorted(names) for side, names in expected.items()):
                 evidence = [f"- {quote(expected, 160)}", f"+ {quote(reported, 160)}"]
                 yield Breach("flow.ports", f"the step {step['name']} has the wrong ports", None, evidence)

@@ -6,21 +6,29 @@ from collections.abc import Iterator, Sequence
 from handoff_conformance.documents.text import count, quote
 from handoff_conformance.judge.run import Breach, Run
 from handoff_conformance.plan.model import Span, Step, Turn
-from handoff_conformance.protocol.model import Event
+from handoff_conformance.protocol.model import (
+    CallEvent,
+    Event,
+    HandoffEvent,
+    ResultEvent,
+    SpanEnd,
+    SpanStart,
+    TextEvent,
+)
 
 
-def _turns(run: Run) -> Iterator[tuple[Turn, list[Step], list[Event]]]:
+def _turns(run: Run) -> Iterator[tuple[Turn, list[Step], Sequence[Event]]]:
     """Each turn that went by the script, with the steps that it played and its events."""
     for turn in run.plan.turns:
         if turn.steps and run.succeeded(turn.index) and run.followed(turn.index) and turn.ending == "output":
             steps = [step for step in turn.steps if step in run.answered]
-            yield turn, steps, run.recording.outcomes[turn.index].events or []
+            yield turn, steps, run.recording.outcomes[turn.index].events
 
 
 def handoff_events(run: Run) -> Iterator[Breach]:
     for _, steps, events in _turns(run):
         expected = [(step.role.member, step.transfer.target) for step in steps if step.transfer]
-        reported = [(event["source"], event.get("target")) for event in events if event["type"] == "handoff"]
+        reported = [(event.source, event.target) for event in events if isinstance(event, HandoffEvent)]
         if len(expected) != len(reported) or any(
             got not in (wanted, (wanted[0], None)) for wanted, got in zip(expected, reported, strict=True)
         ):
@@ -36,10 +44,14 @@ def delegation_events(run: Run) -> Iterator[Breach]:
     for _, steps, events in _turns(run):
         # Clients that drop the provider's call ids make their own, so events are matched by name.
         names = {call["id"]: call["name"] for call in run.recording.calls.values()}
-        traffic = [event for event in events if event["type"] in ("call", "result")]
-        names |= {event["call_id"]: event["name"] for event in traffic if "call_id" in event and "name" in event}
+        traffic = [event for event in events if isinstance(event, CallEvent | ResultEvent)]
+        names |= {event.call_id: event.name for event in traffic if event.call_id is not None and event.name}
         reported = Counter(
-            (event["type"], tuple(event["path"]), event.get("name") or names.get(event.get("call_id", "")))
+            (
+                "call" if isinstance(event, CallEvent) else "result",
+                tuple(event.path),
+                event.name or names.get(event.call_id or ""),
+            )
             for event in traffic
         )
         expected = Counter(
@@ -54,7 +66,7 @@ def delegation_events(run: Run) -> Iterator[Breach]:
             if not least <= (got := reported[kind, path, name]) <= made[path, name]:
                 text = f"{name} has {count(got, kind + ' event')} under the path {quote(path)}, not {least}"
                 yield Breach("delegation.visible", text)
-        speaking = {tuple(event["path"]) for event in events if event["type"] == "text"}
+        speaking = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
         for step in steps:
             if step.path and step.text.strip() and step.path not in speaking:
                 yield Breach("delegation.visible", f"the text of {step.agent} has no event under {quote(step.path)}")
@@ -80,28 +92,28 @@ def spans(run: Run) -> Iterator[Breach]:
                 yield Breach("events.spans", text)
 
 
-def _closed_spans(events: list[Event], leads: set[str]) -> Iterator[Span]:
+def _closed_spans(events: Sequence[Event], leads: set[str]) -> Iterator[Span]:
     """Each span of an agent, manager or flow. Raises ValueError where spans do not open and close in order."""
-    opened: dict[str, Event] = {}
+    opened: dict[str, SpanStart] = {}
     below: dict[str | None, tuple[str, ...]] = {None: ()}  # what a child of each span is within
     for event in events:
-        if event["type"] == "span_start":
-            parent, name = event.get("parent"), event["name"]
-            if event["id"] in below:
+        if isinstance(event, SpanStart):
+            parent, name = event.parent, event.name
+            if event.id in below:
                 raise ValueError(f"the span id of {name} is used twice")
             if parent is not None and parent not in opened:
                 raise ValueError(f"the span of {name} starts outside its parent")
-            counts = event["kind"] in ("agent", "manager", "flow")
+            counts = event.kind in ("agent", "manager", "flow")
             if counts:
-                yield Span(event["kind"], name, below[parent])
-            encloses = counts and not (event["kind"] == "agent" and name in leads)
-            below[event["id"]] = (*below[parent], name) if encloses else below[parent]
-            opened[event["id"]] = event
-        elif event["type"] == "span_end":
-            if not opened.pop(event["id"], None):
-                raise ValueError(f"the span {quote(event['id'])} ends though it is not open")
+                yield Span(event.kind, name, below[parent])
+            encloses = counts and not (event.kind == "agent" and name in leads)
+            below[event.id] = (*below[parent], name) if encloses else below[parent]
+            opened[event.id] = event
+        elif isinstance(event, SpanEnd):
+            if not opened.pop(event.id, None):
+                raise ValueError(f"the span {quote(event.id)} ends though it is not open")
             for child in opened.values():
-                if child.get("parent") == event["id"]:
-                    raise ValueError(f"the span of {child['name']} outlasts its parent")
+                if child.parent == event.id:
+                    raise ValueError(f"the span of {child.name} outlasts its parent")
     for span in opened.values():
-        raise ValueError(f"the span of {span['name']} never ends")
+        raise ValueError(f"the span of {span.name} never ends")

@@ -6,7 +6,7 @@ from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.run import Asked, Breach, Run, error_lines
 from handoff_conformance.plan.model import MISHAPS, Action, Step, Turn
 from handoff_conformance.plan.walk import CHAIN_LIMIT
-from handoff_conformance.standin.recording import Outcome
+from handoff_conformance.protocol.model import Outcome
 
 _MISHAP_WORDS = {
     "raises": "the tool {} raises",

@@ -12,8 +12,8 @@ from handoff_conformance.messages.difference import canonical, describe, plain_n
 from handoff_conformance.messages.model import Call, Message, Prompt, calls_in
 from handoff_conformance.plan.model import Action, Plan, Step
 from handoff_conformance.plan.texts import Found
-from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.standin.recording import Exchange, Failure, Recording
+from handoff_conformance.protocol.model import Failure, Hello, exact_kinds
+from handoff_conformance.standin.recording import Exchange, Recording
 
 _UNREADABLE: Prompt = {"system": "", "messages": [], "tools": [], "options": {}}
 

@@ -18,11 +18,9 @@ def name_clashes(run: Run) -> Iterator[Breach]:
         reaches = {canonical([tool, {}]): f"the tool {tool}" for tool in role.tools}
         for target in role.targets:
             spelling = run.recording.spelling(role, target, asked.tools)
-            call = canonical([spelling["name"], spelling.get("args", {})])
+            call = canonical([spelling.name, spelling.args])
             if call in reaches:
-                text = (
-                    f"{reaches[call]} and {quote(target)} are both called as {spelling['name']}, so one of them is lost"
-                )
+                text = f"{reaches[call]} and {quote(target)} are both called as {spelling.name}, so one of them is lost"
                 yield Breach("names.legal", text, asked)
             reaches[call] = quote(target)
 
@@ -42,8 +40,8 @@ def offered(run: Run) -> Iterator[Breach]:
     for role in run.plan.roles.values():
         names = [*wording.transfer_tools("graph", role.member), *wording.transfer_tools("swarm", role.member)]
         foreign |= {name: f"{name}, a way to {role.member}" for name in (*names, wording.delegation_tool(role.member))}
-    for spellings in run.recording.built.get("calls", {}).values():
-        foreign |= {way["name"]: f"{way['name']}, a way to {target}" for target, way in spellings.items()}
+    for spellings in run.recording.built.calls.values():
+        foreign |= {way.name: f"{way.name}, a way to {target}" for target, way in spellings.items()}
     for step, asked in run.scripted():
         if step.optional and asked.exchange.withheld and not asked.tools:  # how some SDKs force a last answer
             yield Breach("run.bounded", "an endless cycle ends in a request without tools, not in an error", asked)
@@ -65,8 +63,8 @@ def _choices(run: Run, role: Role, asked: Asked) -> Iterator[Breach]:
     ways: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for target in role.targets:
         spelling = run.recording.spelling(role, target, asked.tools)
-        for parameter, value in spelling.get("args", {}).items():
-            ways[spelling["name"], parameter][canonical(value)] = target
+        for parameter, value in spelling.args.items():
+            ways[spelling.name, parameter][canonical(value)] = target
     members = {canonical(other.member): other.member for other in run.plan.roles.values()}
     for (name, parameter), targets in ways.items():
         properties = asked.tools[name]["parameters"].get("properties") if name in asked.tools else None
@@ -80,7 +78,7 @@ def _choices(run: Run, role: Role, asked: Asked) -> Iterator[Breach]:
 
 
 def _own_tools(run: Run, role: Role, asked: Asked) -> dict[str, str]:
-    ways = {target: run.recording.spelling(role, target, asked.tools)["name"] for target in role.targets}
+    ways = {target: run.recording.spelling(role, target, asked.tools).name for target in role.targets}
     return {offered_as(role, name, asked.tools): f"its tool {name}" for name in role.tools} | {
         name: f"{name}, its way to {target}" for target, name in ways.items()
     }

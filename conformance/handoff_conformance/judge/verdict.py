@@ -57,7 +57,7 @@ _NO_REMOTE_IMAGES = {"bedrock", "gemini"}
 
 def binds(rule: str, driver: Hello) -> bool:
     _, feature, kind = REQUIREMENTS[rule]
-    return (not feature or feature in driver["features"]) and (not kind or kind in exact_kinds(driver))
+    return (not feature or feature in driver.features) and (not kind or kind in exact_kinds(driver))
 
 
 def findings(run: Run) -> list[Finding]:
@@ -70,16 +70,15 @@ def findings(run: Run) -> list[Finding]:
         if binds(rule, run.driver) and (rule, text) not in seen and counts[rule] < MAX_FINDINGS_PER_RULE:
             seen.add((rule, text))
             counts[rule] += 1
-            finding: Finding = {
-                "rule": rule,
-                "level": "warn" if REQUIREMENTS[rule].level == "S" else "fail",
-                "message": f"{asked.name}: {text}" if asked else text,
-            }
-            if evidence:
-                finding["evidence"] = list(evidence)
-            if asked:
-                finding["request"] = asked.index
-            found.append(finding)
+            found.append(
+                Finding(
+                    rule=rule,
+                    level="warn" if REQUIREMENTS[rule].level == "S" else "fail",
+                    message=f"{asked.name}: {text}" if asked else text,
+                    evidence=tuple(evidence or ()),
+                    request=asked.index if asked else None,
+                )
+            )
     return found
 
 
@@ -92,20 +91,16 @@ def disagreement(one: Transcript, other: Transcript, between: str) -> Finding | 
         case ("requests", int(index), _, *_):  # a request that could not be read differs in everything
             first, second = (side["requests"][index].get("refused") for side in (left, right))
             difference = first_difference(first, second, ("requests", index, "refused")) or difference
-    return {
-        "rule": "run.deterministic",
-        "level": "fail",
-        "message": f"{between} differ at {difference.where(left, right)}",
-        "evidence": difference.lines(),
-    }
+    message = f"{between} differ at {difference.where(left, right)}"
+    return Finding(rule="run.deterministic", level="fail", message=message, evidence=difference.lines())
 
 
 def skip_reason(plan: Plan, provider: str, stream: bool, driver: Hello) -> str | None:
     """Why this driver cannot be asked to play the plan."""
     needs = {
-        "kind": plan.kinds - set(driver["kinds"]),
-        "feature": (plan.features | ({"stream"} if stream else set())) - set(driver["features"]),
-        "provider": plan.pinned - set(driver["providers"]),
+        "kind": plan.kinds - set(driver.kinds),
+        "feature": (plan.features | ({"stream"} if stream else set())) - set(driver.features),
+        "provider": plan.pinned - set(driver.providers),
     }
     for what, lacking in needs.items():
         if lacking:

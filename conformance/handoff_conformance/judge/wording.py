@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.judge.snapshot import signature
 from handoff_conformance.messages.model import Call, calls_in, text_of
 from handoff_conformance.plan.model import Step
 from handoff_conformance.plan.texts import SYSTEM
+from handoff_conformance.results.expected import signature
 from handoff_conformance.spec import wording
 from handoff_conformance.spec.requirements import EXACT_PROVIDER
 
@@ -23,7 +23,7 @@ def tool_shapes(run: Run) -> Iterator[Breach]:
         for target in role.targets:
             transfer_rule = "graph.tool-name" if role.group == "graph" else "swarm.answer"
             rule, shape = ("delegation.tool", _ONE_TASK) if target in role.workers else (transfer_rule, _NO_PARAMETERS)
-            name = run.recording.spelling(role, target, asked.tools)["name"]
+            name = run.recording.spelling(role, target, asked.tools).name
             if name not in role.spec_tools(target) and not free_names:
                 yield Breach(rule, f"the tool for {target} is {name}, not {role.spec_tools(target)[0]}", asked)
             elif name in asked.tools and (actual := signature(asked.tools[name])) != shape:

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from handoff_conformance.documents.text import quote
-from handoff_conformance.judge.snapshot import signature
 from handoff_conformance.messages.difference import Difference, first_difference, same
 from handoff_conformance.messages.model import Message, text_of
 from handoff_conformance.messages.transcript import Request, Transcript, settled
+from handoff_conformance.results.expected import signature
 from handoff_conformance.results.model import Finding
 
 Path = tuple[str | int, ...]
@@ -37,14 +37,14 @@ def causes(left: Transcript, right: Transcript) -> list[Finding]:
         if cause.message not in known and len(known) < _MAX_CAUSES_PER_RULE:
             known[cause.message] = cause
             findings.append(
-                {
-                    "rule": cause.rule,
-                    "level": "warn" if cause.rule in _ONLY_WARN else "fail",
-                    "message": cause.message,
-                    "evidence": [f"  at {cause.difference.where(one, other)}", *cause.difference.lines()],
-                }
+                Finding(
+                    rule=cause.rule,
+                    level="warn" if cause.rule in _ONLY_WARN else "fail",
+                    message=cause.message,
+                    evidence=[f"  at {cause.difference.where(one, other)}", *cause.difference.lines()],
+                )
             )
-    return sorted(findings, key=lambda finding: finding["level"] == "warn")
+    return sorted(findings, key=lambda finding: finding.level == "warn")
 
 
 def _unless_same(rule: str, message: str, path: Path, left: Any, right: Any) -> Iterator[Cause]:

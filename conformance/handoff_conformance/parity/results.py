@@ -1,10 +1,18 @@
 """Two builds' results, compared case by case."""
 
+from msgspec.structs import replace
+
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.parity.causes import causes
-from handoff_conformance.results.model import Finding, Result, Results, new_results, status_of
-from handoff_conformance.spec.requirements import EXACT_PROVIDER
+from handoff_conformance.results.model import (
+    COMPARED_PROVIDER,
+    Finding,
+    Result,
+    Results,
+    made_strict,
+    new_results,
+)
 
 SIDES = ("the first build", "the second build")
 
@@ -14,77 +22,68 @@ def compare(left: Result, right: Result, strict: bool = False) -> Result:
     result = _blank(left)
     pair = list(zip(SIDES, (left, right), strict=True))
     for side, played in pair:
-        if played["status"] == "error":
-            return {
-                **result,
-                "status": "error",
-                "reason": f"{side}: {played['reason']}",
-                "logs": played.get("logs", []),
-            }
-    if unable := [(side, played) for side, played in pair if "reason" in played or "transcript" not in played]:
+        if played.status == "error":
+            return replace(result.as_error(f"{side}: {played.reason}"), logs=played.logs)
+    if unable := [(side, played) for side, played in pair if played.reason is not None or not played.transcript]:
         side, played = unable[0]
         who = "neither build can" if len(unable) == 2 else f"{side} cannot"
-        return {**result, "reason": f"{who} play it: {played.get('reason', 'there is no transcript')}"}
+        return replace(result, reason=f"{who} play it: {played.reason or 'there is no transcript'}")
 
-    if racing := [(side, played) for side, played in pair if played.get("racy")]:
-        result["racy"] = True
-        result["findings"] = [_race(racing)]
-    else:
-        result["findings"] = causes(left["transcript"], right["transcript"])
-    for finding in result["findings"] if strict else ():
-        finding["level"] = "fail"
-    result["status"] = status_of(result["findings"], unfinished=False)
-    result["transcript"] = left["transcript"]
-    if runs := min(left.get("runs", 0), right.get("runs", 0)):
-        result["runs"] = runs
-    if result["findings"]:
-        result["other"] = right["transcript"]
-    return result
+    assert left.transcript and right.transcript
+    racing = [(side, played) for side, played in pair if played.racy]
+    findings = [_race(racing)] if racing else causes(left.transcript, right.transcript)
+    return replace(
+        result.with_only(made_strict(findings) if strict else findings),
+        transcript=left.transcript,
+        other=right.transcript if findings else None,
+        runs=min(left.runs, right.runs),
+        racy=bool(racing),
+    )
 
 
 def _blank(played: Result) -> Result:
-    return {
-        "case": played["case"],
-        "digest": played["digest"],
-        "description": played["description"],
-        "provider": played["provider"],
-        "stream": played["stream"],
-        "status": "skip",
-        "findings": [],
-        "checked": [],
-    }
+    return Result(
+        case=played.case,
+        digest=played.digest,
+        description=played.description,
+        provider=played.provider,
+        stream=played.stream,
+        status="skip",
+        findings=[],
+        checked=[],
+    )
 
 
 def _race(racing: list[tuple[str, Result]]) -> Finding:
     side, played = racing[0]
-    evidence = [f"  {finding['message']}" for finding in played["findings"] if finding["rule"] == "run.deterministic"]
+    evidence = [f"  {finding.message}" for finding in played.findings if finding.rule == "run.deterministic"]
     message = "both builds race, so neither has one behaviour" if len(racing) == 2 else f"only {side} races"
-    return {"rule": "parity.race", "level": "fail", "message": message, "evidence": evidence}
+    return Finding(rule="parity.race", level="fail", message=message, evidence=evidence)
 
 
 def _comparable(results: Results) -> dict[str, Result]:
-    plain = (result for result in results["results"] if result["provider"] == EXACT_PROVIDER and not result["stream"])
-    return {result["case"]: result for result in plain}
+    plain = (result for result in results.results if result.provider == COMPARED_PROVIDER and not result.stream)
+    return {result.case: result for result in plain}
 
 
 def compare_all(left: Results, right: Results, rerun: str, strict: bool) -> Results:
     lefts, rights = _comparable(left), _comparable(right)
     if not (common := sorted(lefts.keys() & rights.keys())):
-        raise UserError(f"the two have no case in common on {EXACT_PROVIDER}, where builds are compared")
-    if changed := [case for case in common if lefts[case]["digest"] != rights[case]["digest"]]:
+        raise UserError(f"the two have no case in common on {COMPARED_PROVIDER}, where builds are compared")
+    if changed := [case for case in common if lefts[case].digest != rights[case].digest]:
         raise UserError(
             f"the two played different versions of {count(len(changed), 'case')}: {shorten(', '.join(changed))}. "
-            f"Make both with one release (they have {left['version']} and {right['version']})"
+            f"Make both with one release (they have {left.version} and {right.version})"
         )
     results: list[Result] = []
     for case, played in sorted((rights | lefts).items()):
         if case in lefts and case in rights:
             results.append(compare(played, rights[case], strict))
         else:
-            results.append({**_blank(played), "reason": f"only {SIDES[case in rights]} has a result for it"})
+            results.append(replace(_blank(played), reason=f"only {SIDES[case in rights]} has a result for it"))
     problems = [
         f"the results of {side} are incomplete"
         for side, played in zip(SIDES, (left, right), strict=True)
-        if not played["complete"]
+        if not played.complete
     ]
-    return {**new_results(left["driver"], rerun, results), "against": right["driver"], "problems": problems}
+    return replace(new_results(left.driver, rerun, results), against=right.driver, problems=problems)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_conformance.cases.files import case_files, matches
-from handoff_conformance.documents.errors import Misfit, UserError
+from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.schemas import read_document, suggest
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.difference import digest
@@ -36,8 +36,8 @@ def load_case(case_id: str, path: Path) -> Case:
     data = read_document(path, "case")
     try:
         return Case(case_id, data, plan(data))
-    except Misfit as misfit:
-        raise UserError(f"{path}: {misfit}") from None
+    except DocumentError as error:
+        raise UserError(f"{path}: {error}") from None
 
 
 def load_cases(folder: Path | None = None, globs: list[str] | None = None) -> list[Case]:

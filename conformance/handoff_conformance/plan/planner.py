@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from handoff_conformance.cases.team import Structure
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.difference import canonical, plain_numbers
 from handoff_conformance.messages.model import Message, parts_of, text_of
@@ -21,7 +21,7 @@ _TEAM_FIELDS = ("team", "tools", "turns", "script", "refused", "may_refuse")
 
 
 def plan(case: dict[str, Any]) -> Plan:
-    """Plan a case that fits the schema. Raises a Misfit if it is impossible."""
+    """Plan a case that fits the schema. Raises a DocumentError if it is impossible."""
     if "messages" in case:
         _forbid(case, _TEAM_FIELDS, "", "a case with messages has no team to play")
         _forbid(case, ("exact",) if case.get("exact") is False else (), "", "only a snapshot can judge the rewrite")
@@ -35,9 +35,9 @@ def plan(case: dict[str, Any]) -> Plan:
         return made
     for defect in structure.defects:
         if defect.rule != "names.legal":
-            raise Misfit("team", f'{defect.cause}, so the case must say "refused": "{defect.refusal}"')
+            raise DocumentError("team", f'{defect.cause}, so the case must say "refused": "{defect.refusal}"')
         if not made.may_refuse:
-            raise Misfit("team", f'{defect.cause}, so the case must say "may_refuse": true')
+            raise DocumentError("team", f'{defect.cause}, so the case must say "may_refuse": true')
     script = Script(case, structure.roles)
     walk = Walk(made, structure, script)
     for turn in _turns(case, made):
@@ -55,15 +55,15 @@ def plan(case: dict[str, Any]) -> Plan:
 def _forbid(holder: dict[str, Any], fields: tuple[str, ...], at: str, cause: str) -> None:
     for field in fields:
         if field in holder:
-            raise Misfit(f"{at}.{field}".removeprefix("."), cause)
+            raise DocumentError(f"{at}.{field}".removeprefix("."), cause)
 
 
 def _plan_refusal(made: Plan, structure: Structure, case: dict[str, Any]) -> None:
     made.refusal = next((defect for defect in structure.defects if defect.refusal == case["refused"]), None)
     if not made.refusal:
-        raise Misfit("refused", f"nothing in this team makes it {case['refused']}")
+        raise DocumentError("refused", f"nothing in this team makes it {case['refused']}")
     if any(case.get("script", {}).values()):
-        raise Misfit("script", "a team that is refused asks for no reply")
+        raise DocumentError("script", "a team that is refused asks for no reply")
     if made.refusal.rule == "flow.ports":
         made.features.add("ports")
     else:  # another SDK may support such members, or name its tools otherwise
@@ -80,18 +80,18 @@ def _turns(case: dict[str, Any], made: Plan) -> Iterator[Turn]:
     """Each turn, checked against the turns that have been walked so far."""
     is_flow = case["team"]["kind"] == "flow"
     if not is_flow and "turns" not in case:
-        raise Misfit("the top level", 'there are no "turns"')
+        raise DocumentError("the top level", 'there are no "turns"')
     batch = -1
     for index, given in enumerate(case.get("turns", [{}])):
         at, conversation = f"turns[{index}]", given.get("conversation", "main")
         batch += not (index and given.get("together"))
         earlier = [turn for turn in made.turns if turn.conversation == conversation]
         if given.get("together") and (not index or (earlier and earlier[-1].batch == batch)):
-            raise Misfit(f"{at}.together", "it can only start together with a turn of another conversation")
+            raise DocumentError(f"{at}.together", "it can only start together with a turn of another conversation")
         if is_flow:
             _forbid(given, ("history",), at, "a flow takes no history")
             if set(given.get("inputs", {})) != set(wanted := case["team"].get("inputs", [])):
-                raise Misfit(f"{at}.inputs", f"the flow's inputs are {quote(wanted)}")
+                raise DocumentError(f"{at}.inputs", f"the flow's inputs are {quote(wanted)}")
         else:
             _forbid(given, ("inputs",), at, "only a flow takes inputs")
             _check_message(given, at, earlier)
@@ -107,13 +107,13 @@ def _turns(case: dict[str, Any], made: Plan) -> Iterator[Turn]:
 def _check_message(given: dict[str, Any], at: str, earlier: list[Turn]) -> None:
     parts = parts_of(given.get("user", ""))
     if not text_of(parts).strip() and not any(part["type"] == "image" for part in parts):
-        raise Misfit(at, "a turn needs a user message")
+        raise DocumentError(at, "a turn needs a user message")
     if any(part["type"] == "reasoning" for part in parts):
-        raise Misfit(f"{at}.user", "a user message has no reasoning")
+        raise DocumentError(f"{at}.user", "a user message has no reasoning")
     if earlier:
         _forbid(given, ("history",), at, "only a conversation's first turn has a history")
         if earlier[-1].ending != "output":
-            raise Misfit(at, "the spec does not say how a conversation goes on after a turn that failed")
+            raise DocumentError(at, "the spec does not say how a conversation goes on after a turn that failed")
     _check_history(given.get("history", []), f"{at}.history")
 
 
@@ -123,10 +123,10 @@ def _check_history(history: list[Message], at: str) -> None:
     for index, message in enumerate([*history, Message(role="user", content="")]):
         if message["role"] == "tool":
             if message["call_id"] not in waiting:
-                raise Misfit(f"{at}[{index}]", f"no open call has the id {quote(message['call_id'])}")
+                raise DocumentError(f"{at}[{index}]", f"no open call has the id {quote(message['call_id'])}")
             waiting.remove(message["call_id"])
         elif waiting:
-            raise Misfit(at, f"the call {quote(waiting[0])} has no result directly after it")
+            raise DocumentError(at, f"the call {quote(waiting[0])} has no result directly after it")
         waiting += [call["id"] for call in message.get("calls", ())]
 
 
@@ -149,11 +149,15 @@ def _check_told_apart(made: Plan) -> None:
     for steps in requests.values():
         for one, other in combinations(steps, 2):
             if _concurrent(made, one, other) and _heard(one) != _heard(other):
-                raise Misfit(other.place, f"its request cannot be told from that of {one.place}, which runs at once")
+                raise DocumentError(
+                    other.place, f"its request cannot be told from that of {one.place}, which runs at once"
+                )
     for (tool, _), calls in runs.items():
         for (one, result), (other, other_result) in combinations(calls, 2) if len({r for _, r in calls}) > 1 else ():
             if result != other_result and (one is other or _concurrent(made, one, other)):
-                raise Misfit(other.place, f"two calls to {tool} run at once with equal arguments but different results")
+                raise DocumentError(
+                    other.place, f"two calls to {tool} run at once with equal arguments but different results"
+                )
 
 
 def _heard(step: Step) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from handoff_conformance.cases.team import Role
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.files import parse_json
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import place, quote
@@ -24,10 +24,10 @@ class Script:
         self._used: set[tuple[str, int]] = set()
         for name, tool in self._tools.items():
             if "result" in tool and "error" in tool:
-                raise Misfit(place(["tools", name]), "a tool has a result or an error, not both")
+                raise DocumentError(place(["tools", name]), "a tool has a result or an error, not both")
         for agent in self._replies:
             if agent not in roles:
-                raise Misfit("script", f"there is no agent {quote(agent)}; {suggest(agent, list(roles))}")
+                raise DocumentError("script", f"there is no agent {quote(agent)}; {suggest(agent, list(roles))}")
         self._check_replies()
         taken = self._given_ids(case)
         self._ids = (name for number in count(1) if (name := f"call_{number}") not in taken)
@@ -43,11 +43,11 @@ class Script:
         labels = Counter(reply["label"] for _, reply in self._all() if "label" in reply)
         for at, reply in self._all():
             if "status" in reply and reply.keys() & {"text", "reasoning", "calls"}:
-                raise Misfit(at, "a reply with a status is a failure, and has no text, reasoning or calls")
+                raise DocumentError(at, "a reply with a status is a failure, and has no text, reasoning or calls")
             if labels[reply.get("label")] > 1:
-                raise Misfit(f"{at}.label", f"the label {quote(reply['label'])} is used twice")
+                raise DocumentError(f"{at}.label", f"the label {quote(reply['label'])} is used twice")
             if "after" in reply and (reply["after"] not in labels or reply["after"] == reply.get("label")):
-                raise Misfit(f"{at}.after", f"no other reply has the label {quote(reply['after'])}")
+                raise DocumentError(f"{at}.after", f"no other reply has the label {quote(reply['after'])}")
 
     def _given_ids(self, case: dict[str, Any]) -> set[str]:
         history = (message for turn in case.get("turns", ()) for message in turn.get("history", ()))
@@ -56,7 +56,9 @@ class Script:
             for index, call in enumerate(reply.get("calls", ())):
                 if "id" in call:
                     if call["id"] in taken or reply.get("repeat"):
-                        raise Misfit(f"{at}.calls[{index}].id", f"the id {quote(call['id'])} would be used twice")
+                        raise DocumentError(
+                            f"{at}.calls[{index}].id", f"the id {quote(call['id'])} would be used twice"
+                        )
                     taken.add(call["id"])
         return taken
 
@@ -64,7 +66,7 @@ class Script:
         """The agent's next reply and its place, for a request that holds these texts."""
         replies, left = self._replies.get(agent, []), self._left.get(agent)
         if not left:
-            raise Misfit(place(["script", agent]), f"{quote(agent)} has no reply left for when {why}")
+            raise DocumentError(place(["script", agent]), f"{quote(agent)} has no reply left for when {why}")
         index = left[0]
         if "when" in replies[index]:
             held = [sight.said.text for sight in sights if sight.need != "unwanted"]
@@ -79,12 +81,14 @@ class Script:
         for agent, left in self._left.items():
             for index in left:
                 if (agent, index) not in self._used:
-                    raise Misfit(place(["script", agent, index]), "this reply is never asked for")
+                    raise DocumentError(place(["script", agent, index]), "this reply is never asked for")
 
     def actions(self, role: Role, reply: Reply, at: str) -> list[Action]:
         calls = reply.get("calls", ())
         if calls and not (role.tools or role.targets):
-            raise Misfit(f"{at}.calls", f"{quote(role.name)} is offered no tools, so its model cannot make a call")
+            raise DocumentError(
+                f"{at}.calls", f"{quote(role.name)} is offered no tools, so its model cannot make a call"
+            )
         actions = [self._action(role, call, f"{at}.calls[{index}]") for index, call in enumerate(calls)]
         transfers = [action for action in actions if action.fate == "routes"]
         for action in actions if transfers else ():
@@ -103,14 +107,16 @@ class Script:
             tool = self._tools[action.target]
             action.fate = "runs" if "result" in call or "result" in tool else "raises"
             if action.fate == "raises" and "error" not in tool:
-                raise Misfit(at, f"neither this call nor the tool {quote(action.target)} has a result")
+                raise DocumentError(at, f"neither this call nor the tool {quote(action.target)} has a result")
             action.result = call.get("result", tool.get("result", tool.get("error")))
         elif kind == "handoff" and action.target in role.siblings:
             action.fate = "routes"
         elif kind == "delegate" and action.target in role.workers:
             action.fate = "delegates" if call["task"].strip() else "blank"
         elif (name := spec_name(action)) in {*role.tools, *(role.spec_tools(target)[0] for target in role.targets)}:
-            raise Misfit(at, f"{quote(action.target)} is unknown to {quote(role.name)}, but {name} is one of its tools")
+            raise DocumentError(
+                at, f"{quote(action.target)} is unknown to {quote(role.name)}, but {name} is one of its tools"
+            )
         action.task = call.get("task", "")
         return action
 
@@ -127,10 +133,10 @@ def _args(call: dict[str, Any], at: str) -> dict[str, Any]:
         return dict(call.get("args", {}))
     try:
         args = parse_json(call["raw_args"] or "{}")
-    except Misfit as misfit:
-        raise Misfit(f"{at}.raw_args", str(misfit)) from None
+    except DocumentError as error:
+        raise DocumentError(f"{at}.raw_args", str(error)) from None
     if not isinstance(args, dict):
-        raise Misfit(f"{at}.raw_args", "the arguments must be a JSON object")
+        raise DocumentError(f"{at}.raw_args", "the arguments must be a JSON object")
     if "args" in call and not same(plain_numbers(args), plain_numbers(call["args"])):
-        raise Misfit(f"{at}.raw_args", "it does not say the same as args")
+        raise DocumentError(f"{at}.raw_args", "it does not say the same as args")
     return args

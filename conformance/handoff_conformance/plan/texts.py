@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.model import Message, Prompt, text_of
 
@@ -113,8 +113,8 @@ def check_distinct(said: list[Said], finder: Finder, untracked: dict[str, str], 
     """
     first = {item.text: item for item in reversed(said) if item.kind != "image"}
 
-    def clash(text: str, container: str) -> Misfit:
-        return Misfit(
+    def clash(text: str, container: str) -> DocumentError:
+        return DocumentError(
             first[text].place,
             f"the text {quote(text)} also stands inside {container}. Rules find texts by search, so reword one of them",
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 
 from handoff_conformance.cases.team import PLACEHOLDER, Role, Structure, Team, ports
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.model import Message, Part, parts_of
 from handoff_conformance.messages.transcript import Via
@@ -153,7 +153,7 @@ class Walk:
 
     def _ask(self, role: Role, chain: Chain, visit: list[Step]) -> Step:
         if len(self.plan.steps) == MAX_STEPS:
-            raise Misfit("script", f"it takes more than the limit of {MAX_STEPS:,} model calls")
+            raise DocumentError("script", f"it takes more than the limit of {MAX_STEPS:,} model calls")
         thread, turn = chain.thread, self._turn
         source = quote(chain.previous.agent) if chain.previous else ""
         instructions, *others = _renderings(role.agent["instructions"], chain.inputs)

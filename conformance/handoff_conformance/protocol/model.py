@@ -1,38 +1,104 @@
-"""What a driver says about itself and its SDK."""
+"""What a driver says about itself, its SDK and a run."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, convert
 
 from handoff_conformance.spec.requirements import KINDS
 
 PROTOCOL = 1
 
 FailureKind = Literal["invalid", "unsupported", "failed"]
-Event = dict[str, Any]
 
 
-class Hello(TypedDict):
+class Hello(Struct, frozen=True, omit_defaults=True, kw_only=True):
     protocol: int
     name: str
     language: str
-    packages: dict[str, str]
-    kinds: list[str]
-    providers: list[str]
-    features: list[str]
-    exact: NotRequired[list[str]]
+    packages: Mapping[str, str]
+    kinds: Sequence[str]
+    providers: Sequence[str]
+    features: Sequence[str]
+    exact: Sequence[str] | None = None
 
 
-class Spelling(TypedDict):
+class Spelling(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The tool call by which an agent reaches one target."""
 
     name: str
-    args: NotRequired[dict[str, Any]]
-    task_arg: NotRequired[str]
+    args: Mapping[str, Any] = {}
+    task_arg: str | None = None
 
 
-class Built(TypedDict, total=False):
-    calls: dict[str, dict[str, Spelling]]
-    ports: dict[str, dict[str, list[str]]]
+class Built(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    calls: Mapping[str, Mapping[str, Spelling]] = {}
+    ports: Mapping[str, Mapping[str, Sequence[str]]] = {}
 
 
-def exact_kinds(driver: Hello) -> list[str]:
-    return driver.get("exact", list(KINDS))
+class Failure(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    kind: FailureKind
+    message: str
+
+
+class HandoffEvent(Struct, frozen=True, omit_defaults=True, kw_only=True, tag="handoff"):
+    source: str
+    target: str | None = None
+
+
+class PathEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Something that an agent did, under the path of delegations that led to it."""
+
+    path: Sequence[str]
+    name: str | None = None
+    call_id: str | None = None
+
+
+class CallEvent(PathEvent, frozen=True, tag="call"):
+    pass
+
+
+class ResultEvent(PathEvent, frozen=True, tag="result"):
+    pass
+
+
+class TextEvent(PathEvent, frozen=True, tag="text"):
+    pass
+
+
+class SpanStart(Struct, frozen=True, omit_defaults=True, kw_only=True, tag="span_start"):
+    id: str
+    parent: str | None = None
+    kind: str
+    name: str
+
+
+class SpanEnd(Struct, frozen=True, omit_defaults=True, kw_only=True, tag="span_end"):
+    id: str
+
+
+Event = HandoffEvent | CallEvent | ResultEvent | TextEvent | SpanStart | SpanEnd
+RawEvent = Mapping[str, Any]  # as the driver sent it, with any fields of its own
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """How one turn ended."""
+
+    output: str | None = None
+    events: Sequence[Event] = ()
+    raw_events: Sequence[RawEvent] = ()
+    failure: Failure | None = None
+
+
+def outcome_of(answer: Mapping[str, Any] | Failure) -> Outcome:
+    """`answer` is a result of `run` that has passed the schema, or its error."""
+    if isinstance(answer, Failure):
+        return Outcome(failure=answer)
+    raw_events = answer.get("events", ())
+    # A driver's own field may have any name, even one with a lone surrogate, on which msgspec would raise.
+    known_fields = [{key: value for key, value in event.items() if key.isascii()} for event in raw_events]
+    return Outcome(output=answer["output"], events=convert(known_fields, list[Event]), raw_events=raw_events)
+
+
+def exact_kinds(driver: Hello) -> Sequence[str]:
+    return KINDS if driver.exact is None else driver.exact

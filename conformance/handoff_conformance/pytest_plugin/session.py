@@ -12,18 +12,17 @@ import pytest
 from handoff_conformance.cases.files import case_files
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import printable
-from handoff_conformance.judge.snapshot import snapshot_of, worth_keeping
 from handoff_conformance.judge.verdict import skip_reason
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports import trouble
-from handoff_conformance.reports.words import build_name, caveats
+from handoff_conformance.reports.phrases import build_name, caveats, reason
 from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.model import Result, Results, exit_status, new_results
+from handoff_conformance.results.expected import snapshot_to_keep
+from handoff_conformance.results.model import COMPARED_PROVIDER, Result, Results, exit_status, new_results
 from handoff_conformance.results.snapshots import load_snapshots, writable_folder
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings, rerun_command
-from handoff_conformance.runner.trial import Trial, run_trial, trials
-from handoff_conformance.spec.requirements import EXACT_PROVIDER
+from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
 from handoff_conformance.standin.server import StandIn
 
 
@@ -56,14 +55,14 @@ class Conformance:
                 providers=options.handoff_provider,
                 stream=options.handoff_stream,
                 strict=options.handoff_strict,
-                snapshots=None if self._updated else load_snapshots(self._cases, *folders),
+                snapshots=self._updated or load_snapshots(self._cases, *folders),
             )
         self._rerun = rerun_command(
             driver=options.handoff_driver, cases=folders[0], snapshots=folders[1], strict=options.handoff_strict
         )
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
-        self._reported: list[Result] = []
+        self._reported: list[TrialRecord] = []
         self._trials: list[Trial] = []
 
     @pytest.hookimpl(tryfirst=True)  # before -k deselects
@@ -86,7 +85,9 @@ class Conformance:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
         """An SDK that goes on calling after its case is found out only once that test has been reported."""
-        if nextitem is None and (late := [result for result in self._reported if result["status"] == "error"]):
+        if nextitem is None and (
+            late := [result for record in self._reported for result in record.results if result.status == "error"]
+        ):
             self._fail(self._results(late))
 
     def pytest_unconfigure(self) -> None:
@@ -95,22 +96,19 @@ class Conformance:
 
     async def _start(self) -> Job:
         stand_in = await self._open.enter_async_context(StandIn())
-        return await self._open.enter_async_context(Job(self._settings.command, stand_in, self._settings.timeout))
+        return await self._open.enter_async_context(Job(self._settings, stand_in))
 
     def _results(self, results: list[Result]) -> Results:
         return new_results(self._job.hello, self._rerun, results)
 
     def _test_of(self, trial: Trial) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
-            played = self._loop.run(run_trial(self._job, trial, self._settings))
-            results = self._results(played)
-            if self._baseline:
-                for result in played:
-                    self._baseline.mark(result)
-                results["problems"] = self._baseline.stale(played)
+            record = self._loop.run(run_trial(self._job, trial, self._settings))
+            played = list(map(self._baseline.marked, record.results)) if self._baseline else record.results
+            results = self._results(played).with_problems(*(self._baseline.stale(played) if self._baseline else ()))
             if exit_status(results) == 1:
                 self._fail(results)
-            self._reported += played
+            self._reported.append(record)
             self._store_snapshot(trial, played[0], request)
             _conclude(played)
 
@@ -129,17 +127,17 @@ class Conformance:
         folder, case = self._updated, trial.case
         if (
             folder
-            and trial.provider == EXACT_PROVIDER
-            and worth_keeping(result)
+            and trial.provider == COMPARED_PROVIDER
+            and (snapshot := snapshot_to_keep(result))
             and folder.binds(case, self._job.hello)
         ):
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
             stored = request.getfixturevalue("snapshot").use_extension(stored_at(folder.path(case.id).resolve()))
-            stored.assert_match(snapshot_of(case.id, result["transcript"]))
+            stored.assert_match(snapshot)
 
     def _fail(self, results: Results) -> None:
-        lines: list[trouble.Line] = [[problem] for problem in results["problems"]]
+        lines: list[trouble.Line] = [[problem] for problem in results.problems]
         for troubled in trouble.by_case(results):
             lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
         pytest.fail(trouble.plain(lines), pytrace=False)
@@ -147,13 +145,13 @@ class Conformance:
 
 def _conclude(played: list[Result]) -> None:
     """End a test that has not failed."""
-    findings = [finding for result in played for finding in result["findings"]]
-    for text in dict.fromkeys(f"{f['rule']}: {f['message']}" for f in findings if "known" not in f):
+    findings = [finding for result in played for finding in result.findings]
+    for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if f.known is None):
         warnings.warn(printable(text), HandoffWarning, stacklevel=1)
-    if known := dict.fromkeys(finding["known"] or finding["rule"] for finding in findings if "known" in finding):
+    if known := dict.fromkeys(finding.known or finding.rule for finding in findings if finding.known is not None):
         pytest.xfail(printable("; ".join(known)))
-    if all(result["status"] == "skip" for result in played):
-        pytest.skip(printable(played[0]["reason"]))
+    if all(result.status == "skip" for result in played):
+        pytest.skip(printable(reason(played[0])))
 
 
 class _Tests(pytest.Collector):

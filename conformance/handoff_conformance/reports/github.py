@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from handoff_conformance.documents.text import count, printable, shorten
-from handoff_conformance.reports import trouble, words
+from handoff_conformance.reports import phrases, trouble
 from handoff_conformance.results.model import Results
 
 # GitHub drops a step's summary above 1 MB, and one step may run several checks.
@@ -33,30 +35,30 @@ def summary(runs: list[Results]) -> str:
 
 
 def _head(results: Results) -> str:
-    mark = _MARKS["fail"] if words.status(results) else "✅"
-    job = "Hand-off parity" if "against" in results else "Hand-off conformance"
-    notes = "".join(f"<br>{html.escape(caveat, quote=False)}" for caveat in words.caveats(results))
-    return f"<h3>{mark} {job}: {words.summary(results)}</h3>\n<p>{_code(words.title(results))}{notes}</p>"
+    mark = _MARKS["fail"] if phrases.status(results) else "✅"
+    job = "Hand-off parity" if results.against else "Hand-off conformance"
+    notes = "".join(f"<br>{html.escape(caveat, quote=False)}" for caveat in phrases.caveats(results))
+    return f"<h3>{mark} {job}: {phrases.summary(results)}</h3>\n<p>{_code(phrases.title(results))}{notes}</p>"
 
 
 def _body(results: Results) -> Iterator[str]:
-    if "against" in results:
+    if results.against:
         yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
-    if results["problems"]:
-        yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results["problems"]))
+    if results.problems:
+        yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results.problems))
     if causes := trouble.causes(results):
         rows = "".join(
             f"<tr><td>{_MARKS[level]} {_code(name)}</td><td>{len(cases):,}</td><td>{_code(cases[0])}</td></tr>\n"
             for name, level, cases, _ in causes
         )
         yield f"<table>\n<tr><th>Rule</th><th>Cases</th><th>First case</th></tr>\n{rows}</table>"
-    if skips := words.skips(results):
+    if skips := phrases.skips(results):
         yield _details("Skipped", "\n".join(map(printable, skips)))
-    cases = sorted(trouble.by_case(results), key=lambda troubled: trouble.worst(troubled)["status"] == "warn")
+    cases = sorted(trouble.by_case(results), key=lambda troubled: trouble.worst(troubled).status == "warn")
     for troubled in cases:
         result = trouble.worst(troubled)
         lines = [trouble.heading(troubled), *trouble.account(results, troubled)]
-        yield _details(f"{_MARKS[result['status']]} {_code(result['case'])}", trouble.plain(lines))
+        yield _details(f"{_MARKS[result.status]} {_code(result.case)}", trouble.plain(lines))
 
 
 def _code(text: str) -> str:
@@ -89,14 +91,12 @@ def annotations(runs: list[Results]) -> list[str]:
 
 
 def _notes(results: Results) -> Iterator[tuple[str, str, str]]:
-    build = results["driver"]["name"]
-    if faults := words.faults(results):
+    build = results.driver.name
+    if faults := phrases.faults(results):
         yield "error", f"{build}: {count(len(faults), 'problem')}", "\n".join(map(printable, faults))
     for name, level, cases, example in trouble.causes(results):
-        findings = [finding for finding in trouble.new_findings(example) if finding["rule"] == name]
-        narrowed = example.copy()
-        narrowed["findings"] = findings[:1]
-        narrowed["status"] = findings[0]["level"] if findings else "error"
+        findings = [finding for finding in trouble.new_findings(example) if finding.rule == name]
+        narrowed = replace(example, findings=findings[:1], status=findings[0].level if findings else "error")
         text = trouble.plain([trouble.heading([narrowed]), *trouble.account(results, [narrowed])])
         yield "warning" if level == "warn" else "error", f"{build}: {name} in {count(len(cases), 'case')}", text
 

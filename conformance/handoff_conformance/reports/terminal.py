@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from handoff_conformance.documents.text import count, printable
-from handoff_conformance.reports import trouble, words
+from handoff_conformance.reports import phrases, trouble
 from handoff_conformance.results.model import Results
 
 # CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
@@ -62,11 +62,11 @@ def _show_causes(causes: list[trouble.Cause]) -> None:
 
 
 def show_ending(results: Results) -> None:
-    for problem in results["problems"]:
+    for problem in results.problems:
         say(("FAIL ", trouble.STYLES["fail"]), problem)
-    for skip in words.skips(results):
+    for skip in phrases.skips(results):
         say((skip, "dim"))
-    say(words.title(results))
-    for caveat in words.caveats(results):
+    say(phrases.title(results))
+    for caveat in phrases.caveats(results):
         say(caveat)
-    say((words.summary(results), "bold red" if words.status(results) else "bold green"))
+    say((phrases.summary(results), "bold red" if phrases.status(results) else "bold green"))

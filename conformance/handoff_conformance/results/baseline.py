@@ -1,14 +1,16 @@
 """Known failures, so that an SDK can adopt the suite before it passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.model import RACE_RUNS, Result, Results, status_of
+from handoff_conformance.results.model import RACE_RUNS, Result, Results
 
 
 class Key(NamedTuple):
@@ -22,23 +24,23 @@ class Key(NamedTuple):
 
 
 def _declared(driver: Hello) -> dict[str, list[str]]:
-    exact = [kind for kind in driver["kinds"] if kind in exact_kinds(driver)]
-    return {"kinds": driver["kinds"], "providers": driver["providers"], "features": driver["features"], "exact": exact}
+    exact = [kind for kind in driver.kinds if kind in exact_kinds(driver)]
+    return {"kinds": [*driver.kinds], "providers": [*driver.providers], "features": [*driver.features], "exact": exact}
 
 
 def _shared(results: Results) -> dict[str, list[str]]:
     """What the driver declares, or for parity what both do."""
-    ours, theirs = _declared(results["driver"]), _declared(results.get("against", results["driver"]))
+    ours, theirs = _declared(results.driver), _declared(results.builds[-1])
     return {field: [name for name in names if name in theirs[field]] for field, names in ours.items()}
 
 
 def _key(result: Result, rule: str) -> Key:
-    return Key(result["case"], result["provider"], result["stream"], rule)
+    return Key(result.case, result.provider, result.stream, rule)
 
 
 def _extent(results: Results) -> tuple[set[tuple[str, str]], bool]:
-    played = results["results"]
-    return {(result["case"], result["provider"]) for result in played}, any(result["stream"] for result in played)
+    played = results.results
+    return {(result.case, result.provider) for result in played}, any(result.stream for result in played)
 
 
 class Baseline:
@@ -56,14 +58,14 @@ class Baseline:
             if self.entries.setdefault(key, entry) is not entry:
                 raise UserError(f"{path}: at entries[{index}]: {key} is listed twice")
 
-    def mark(self, result: Result) -> None:
-        """Turn the findings that have an entry into known ones."""
-        for finding in result["findings"]:
-            key = _key(result, finding["rule"])
-            if entry := self.entries.get(key) or self._race(key):
-                finding["known"] = entry.get("reason", "")
-        if result["findings"] and result["status"] != "error":
-            result["status"] = status_of(result["findings"], "reason" in result)
+    def marked(self, result: Result) -> Result:
+        """With the findings that have an entry turned into known ones."""
+        findings = []
+        for finding in result.findings:
+            key = _key(result, finding.rule)
+            entry = self.entries.get(key) or self._race(key)
+            findings.append(replace(finding, known=entry.get("reason", "")) if entry else finding)
+        return result.with_only(findings) if findings else result
 
     def _race(self, key: Key) -> dict[str, Any] | None:
         """A race is the SDK's, so it may end on any provider in a way that was seen on just one."""
@@ -74,16 +76,15 @@ class Baseline:
     def _alike(self, key: Key) -> Iterator[dict[str, Any]]:
         return (entry for other, entry in self.entries.items() if (other.case, other.rule) == (key.case, key.rule))
 
-    def apply(self, results: Results, whole: bool) -> None:
+    def apply(self, results: Results, whole: bool) -> Results:
         """Mark what is known, and add a problem for each way in which the baseline is out of date.
 
         `whole` says that no filter narrowed the run, so a case that is not in it no longer exists.
         """
-        for result in results["results"]:
-            self.mark(result)
-        results["problems"] += self.lost(results) + self.stale(results["results"])
-        if whole and results["complete"]:
-            results["problems"] += self.orphaned(*_extent(results))
+        problems = self.lost(results) + self.stale(results.results)
+        if whole and results.complete:
+            problems += self.orphaned(*_extent(results))
+        return replace(results, results=list(map(self.marked, results.results))).with_problems(*problems)
 
     def lost(self, results: Results) -> list[str]:
         """Declaring less would turn failures into skips."""
@@ -94,7 +95,7 @@ class Baseline:
             if name not in _shared(results)[field]
         ]
 
-    def stale(self, results: list[Result]) -> list[str]:
+    def stale(self, results: Sequence[Result]) -> list[str]:
         return self._problems(self._mended(results), "no longer fails")
 
     def orphaned(self, played: set[tuple[str, str]], streamed: bool) -> list[str]:
@@ -105,12 +106,12 @@ class Baseline:
         advice = "Remove the entry, or run --update-baseline with no filter"
         return [f"{self.path}: {key} {why}. {advice}" for key in keys if not self.entries[key].get("flaky")]
 
-    def _mended(self, results: list[Result]) -> Iterator[Key]:
-        judged = {_key(result, ""): result for result in results if result["status"] != "error"}
+    def _mended(self, results: Sequence[Result]) -> Iterator[Key]:
+        judged = {_key(result, ""): result for result in results if result.status != "error"}
         for key, entry in self.entries.items():
             result = judged.get(key._replace(rule=""))
-            if result and all(finding["rule"] != key.rule for finding in result["findings"]):
-                race_is_gone = result.get("runs", 1) >= RACE_RUNS and not result.get("racy")
+            if result and all(finding.rule != key.rule for finding in result.findings):
+                race_is_gone = result.runs >= RACE_RUNS and not result.racy
                 if race_is_gone or not entry.get("flaky"):
                     yield key
 
@@ -121,16 +122,16 @@ class Baseline:
 
     def update(self, results: Results, whole: bool) -> tuple[int, int]:
         """Write the baseline that fits these results, and return how many entries were added and removed."""
-        prunes = whole and results["complete"]
-        gone = [*self._mended(results["results"]), *self._unplayed(*_extent(results))] if prunes else []
+        prunes = whole and results.complete
+        gone = [*self._mended(results.results), *self._unplayed(*_extent(results))] if prunes else []
         for key in gone:
             del self.entries[key]
         before = len(self.entries)
-        racy = {result["case"] for result in results["results"] if result.get("racy")}
-        for result in results["results"]:
-            for finding in result["findings"]:
-                key = _key(result, finding["rule"])
-                if finding["level"] == "fail" and key not in self.entries:
+        racy = {result.case for result in results.results if result.racy}
+        for result in results.results:
+            for finding in result.findings:
+                key = _key(result, finding.rule)
+                if finding.level == "fail" and key not in self.entries:
                     self.entries[key] = key._asdict() | {"reason": self._reason_for(key)}
                 if key.case in racy and key in self.entries:
                     self.entries[key]["flaky"] = True

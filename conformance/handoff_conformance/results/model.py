@@ -2,106 +2,139 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict, cast
+from typing import Any, Literal
+
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 
 from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.documents.files import MB, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.messages.transcript import Transcript
-from handoff_conformance.protocol.model import Event, Hello
+from handoff_conformance.protocol.model import Hello, RawEvent
 
 MAX_RESULTS_BYTES = 1024 * MB
 MAX_RESULTS_DEPTH = 300  # room for the deepest request that the stand-in reads
 # In published SDKs the wrong target wins a quarter to a half of races, so this many runs all but never miss one.
 RACE_RUNS = 20
+# Snapshots are taken, and builds compared, on this provider.
+COMPARED_PROVIDER = "openai-chat"
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
 
 
-class Finding(TypedDict):
+class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     rule: str
+    kind: str = ""  # which way the rule was broken, the same in every case and release
     level: Literal["fail", "warn"]
     message: str
-    evidence: NotRequired[list[str]]  # each line starts with "  ", "- " (missing, expected) or "+ " (unwanted, actual)
-    request: NotRequired[int]  # an index into the transcript's requests
-    known: NotRequired[str]  # the baseline's reason, which may be empty
+    evidence: Sequence[str] = ()  # each line starts with "  ", "- " (missing, expected) or "+ " (unwanted, actual)
+    request: int | None = None  # an index into the transcript's requests
+    known: str | None = None  # the baseline's reason, which may be empty
 
 
-class Result(TypedDict):
+class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     case: str
     digest: str
     description: str
     provider: str
     stream: bool
     status: Status
-    reason: NotRequired[str]  # for a skip or an error
-    findings: list[Finding]
-    checked: list[str]
-    runs: NotRequired[int]  # how often it was played, if more than once
-    racy: NotRequired[bool]
-    seconds: NotRequired[float]
-    transcript: NotRequired[Transcript]
-    expected: NotRequired[dict[str, Any]]  # the snapshot, where the run differs from it
-    other: NotRequired[Transcript]  # for parity: the second build's, where the two differ
-    raw: NotRequired[list[str]]
-    events: NotRequired[list[list[Event]]]
-    errors: NotRequired[list[str]]
-    logs: NotRequired[list[str]]
+    findings: Sequence[Finding]
+    checked: Sequence[str]
+    transcript: Transcript | None = None
+    raw: Sequence[str] = ()
+    events: Sequence[Sequence[RawEvent]] = ()
+    errors: Sequence[str] = ()
+    reason: str | None = None  # for a skip or an error
+    expected: Mapping[str, Any] | None = None  # the snapshot's JSON, where the run differs from it
+    other: Transcript | None = None  # for parity: the second build's, where the two differ
+    logs: Sequence[str] = ()
+    runs: int = 1  # how often it was played
+    racy: bool = False
+    seconds: float | None = None
+
+    def with_findings(self, *found: Finding | None) -> "Result":
+        return self.with_only([*self.findings, *filter(None, found)])
+
+    def with_only(self, findings: Sequence[Finding]) -> "Result":
+        """With these findings in place of its own, and the status that they amount to."""
+        status = "error" if self.status == "error" else status_of(findings, unfinished=self.reason is not None)
+        return replace(self, findings=findings, status=status)
+
+    def with_checked(self, rule: str) -> "Result":
+        return replace(self, checked=sorted({*self.checked, rule}))
+
+    def as_error(self, reason: str) -> "Result":
+        return replace(self, status="error", reason=reason)
 
 
-class Results(TypedDict):
+class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
     format: int
     version: str
     spec: str
     complete: bool
-    filtered: NotRequired[bool]  # by --case
-    shard: NotRequired[list[int]]
-    selection: NotRequired[str]  # the same in all shards of one run
     command: str  # with `--case`, `--provider` and `--stream` added, it reruns one result
     driver: Hello
-    against: NotRequired[Hello]  # for parity: the second build
-    problems: list[str]
-    results: list[Result]
+    problems: Sequence[str]
+    results: Sequence[Result]
+    filtered: bool = False  # by --case
+    shard: tuple[int, int] | None = None
+    selection: str | None = None  # the same in all shards of one run
+    against: Hello | None = None  # for parity: the second build
+
+    @property
+    def builds(self) -> list[Hello]:
+        return [self.driver, self.against] if self.against else [self.driver]
+
+    def with_problems(self, *problems: str) -> "Results":
+        return replace(self, problems=[*self.problems, *problems])
 
 
-def new_results(driver: Hello, command: str, results: list[Result], complete: bool = True) -> Results:
-    return {
-        "format": FORMAT,
-        "version": __version__,
-        "spec": SPEC_VERSION,
-        "complete": complete,
-        "command": command,
-        "driver": driver,
-        "problems": [],
-        "results": results,
-    }
+def new_results(driver: Hello, command: str, results: Sequence[Result], complete: bool = True) -> Results:
+    return Results(
+        format=FORMAT,
+        version=__version__,
+        spec=SPEC_VERSION,
+        complete=complete,
+        command=command,
+        driver=driver,
+        problems=[],
+        results=results,
+    )
 
 
-def status_of(findings: list[Finding], unfinished: bool) -> Status:
+def made_strict(findings: Sequence[Finding]) -> list[Finding]:
+    return [replace(finding, level="fail") for finding in findings]
+
+
+def status_of(findings: Sequence[Finding], unfinished: bool) -> Status:
     """What the findings amount to. A run that could not be played to its end is never a pass."""
-    new = {finding["level"] for finding in findings if "known" not in finding}
+    new = {finding.level for finding in findings if finding.known is None}
     if "fail" in new:
         return "fail"
-    if any("known" in finding for finding in findings):
+    if any(finding.known is not None for finding in findings):
         return "known"
     return "warn" if new else "skip" if unfinished else "pass"
 
 
 def tally(results: Results) -> Counter[Status]:
-    return Counter(result["status"] for result in results["results"])
+    return Counter(result.status for result in results.results)
 
 
 def exit_status(results: Results) -> int:
     counts = tally(results)
-    if counts["fail"] or counts["error"] or results["problems"] or not results["complete"]:
+    if counts["fail"] or counts["error"] or results.problems or not results.complete:
         return 1
     return 0 if counts.total() > counts["skip"] else 2
 
 
 def load_results(path: Path) -> Results:
-    return cast(Results, read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH))
+    document = read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH)
+    return convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
 
 
 def save_results(path: Path, results: Results) -> None:
-    write_file(path, json.dumps(results) + "\n")
+    write_file(path, json.dumps(to_builtins(results)) + "\n")

@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+from msgspec.structs import replace
+
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import canonical
@@ -18,55 +21,62 @@ def merge(files: list[Saved]) -> list[Results]:
     """One Results for each run: a file that is no shard, or the shards that agree on what was run."""
     runs: dict[str | int, list[Saved]] = defaultdict(list)
     for position, (path, results) in enumerate(files):
-        if "shard" in results and not 1 <= results["shard"][0] <= results["shard"][1]:
-            raise UserError("{}: there is no shard {} of {}".format(path, *results["shard"]))
-        runs[canonical(_setup(results)) if "shard" in results else position].append((path, results))
-    sharded = [file for file in files if "shard" in file[1]]
-    return [_joined(run, sharded) if "shard" in run[0][1] else run[0][1] for run in runs.values()]
+        if results.shard and not 1 <= results.shard[0] <= results.shard[1]:
+            raise UserError("{}: there is no shard {} of {}".format(path, *results.shard))
+        runs[canonical(_setup(results)) if results.shard else position].append((path, results))
+    sharded = [file for file in files if file[1].shard]
+    return [_joined(run, sharded) if run[0][1].shard else run[0][1] for run in runs.values()]
+
+
+def _place(results: Results) -> tuple[int, int]:
+    return results.shard or (1, 1)
 
 
 def _setup(results: Results) -> dict[str, Any]:
-    shared = {key: value for key, value in results.items() if key not in _OWN_TO_A_SHARD}
-    return shared | {"number of shards": results["shard"][1]}
+    shared = {
+        key: value for key, value in to_builtins(replace(results, results=())).items() if key not in _OWN_TO_A_SHARD
+    }
+    return shared | {"number of shards": _place(results)[1]}
 
 
 def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
     shards: dict[int, Results] = {}
-    problems = []
-    for path, results in sorted(run, key=lambda file: file[1]["shard"]):
-        index, total = results["shard"]
+    problems: list[str] = []
+    for path, results in sorted(run, key=lambda file: _place(file[1])):
+        index, total = _place(results)
         if index in shards:
             problems.append(f"{path}: shard {index} of {total} is given twice")
         else:
             shards[index] = results
-        problems += results["problems"]
+        problems += results.problems
     if missing := total - len(shards):
         first = next(index for index in range(1, total + 1) if index not in shards)
         others = f", with {count(missing - 1, 'other')}" if missing > 1 else ""
         problems.append(f"shard {first} of {total} is missing{others}{_stranger(run[0], sharded)}")
-    homes = Counter(case for shard in shards.values() for case in {result["case"] for result in shard["results"]})
+    homes = Counter(case for shard in shards.values() for case in {result.case for result in shard.results})
     if shared := sorted(case for case, number in homes.items() if number > 1):
         problems.append(f"the shards did not select the same cases: more than one ran {shorten(', '.join(shared))}")
 
-    merged = run[0][1].copy()
-    del merged["shard"]
-    merged.pop("selection", None)
-    merged["complete"] = not missing and all(shard["complete"] for shard in shards.values())
-    merged["problems"] = list(dict.fromkeys(problems))  # every shard reports what the driver no longer declares
-    every = (result for shard in shards.values() for result in shard["results"])
-    merged["results"] = sorted(every, key=lambda result: result["case"])
-    return merged
+    every = (result for shard in shards.values() for result in shard.results)
+    return replace(
+        run[0][1],
+        shard=None,
+        selection=None,
+        complete=not missing and all(shard.complete for shard in shards.values()),
+        problems=list(dict.fromkeys(problems)),  # every shard reports what the driver no longer declares
+        results=sorted(every, key=lambda result: result.case),
+    )
 
 
 def _stranger(file: Saved, sharded: list[Saved]) -> str:
     """Why the shard that comes closest to belonging does not."""
     setup = _setup(file[1])
-    misfits = [
+    strangers = [
         (fields, path)
         for path, other in ((path, _setup(results)) for path, results in sharded)
         if (fields := [key for key in setup | other if setup.get(key) != other.get(key)])
     ]
-    if not misfits:
+    if not strangers:
         return ""
-    fields, path = min(misfits, key=lambda misfit: len(misfit[0]))
+    fields, path = min(strangers, key=lambda stranger: len(stranger[0]))
     return f"; {path} differs from {file[0]} in its {' and '.join(fields)}"

@@ -1,20 +1,20 @@
 """One warm driver, restarted whenever a case leaves it unfit for the next."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Self, cast
+from typing import Self
 
-from handoff_conformance.documents.errors import UserError
-from handoff_conformance.driver.environment import driver_environment
-from handoff_conformance.driver.output import DriverFault
+from msgspec import convert
+
+from handoff_conformance.driver.output import BrokenInstall, DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.plan.model import Plan, Turn
-from handoff_conformance.protocol.model import PROTOCOL, Built, Hello
+from handoff_conformance.protocol.model import PROTOCOL, Built, Failure, Hello, outcome_of
+from handoff_conformance.runner.settings import Settings
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.recording import Failure, Outcome, Recording
+from handoff_conformance.standin.recording import Recording
 from handoff_conformance.standin.server import Stage, StandIn
 
 # A short --timeout is meant for cases, and should not cut off an SDK's imports.
@@ -33,13 +33,13 @@ class Played:
 class Job:
     hello: Hello
 
-    def __init__(self, command: str, stand_in: StandIn, timeout: float) -> None:
-        self._command = command
+    def __init__(self, settings: Settings, stand_in: StandIn) -> None:
+        self._launch = settings.launch
         self._stand_in = stand_in
-        self._timeout = timeout
+        self._timeout = settings.timeout
         self._driver: Driver | None = None
         self._failed_starts = 0
-        self._restless = False
+        self._needs_restart = False
         self._stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
 
     async def __aenter__(self) -> Self:
@@ -49,8 +49,7 @@ class Job:
             logs = self._driver.output.logs[-SHOWN_LOG_LINES:] if self._driver else []
             await self._stop(gently=False)
             if isinstance(error, DriverFault):
-                lines = [f"the driver would not start: {error}", f"  command: {self._command}"]
-                raise UserError("\n".join([*lines, *(f"  | {line}" for line in logs)])) from None
+                raise self._launch.would_not_start(error, logs) from None
             raise
         return self
 
@@ -69,6 +68,7 @@ class Job:
         playback = Playback(plan, provider, model)
         played = Played(playback.recording)
         stage = self._stand_in.open(playback, self._abort)
+        driver_is_fit = False
         try:
             driver = await self._warm_driver()
             driver.output.reset()
@@ -77,12 +77,12 @@ class Job:
         except TimeoutError:
             played.fault = f"the driver did not finish the case within {self._timeout:g} s"
         except DriverFault as fault:
-            played.fault = str(fault)
+            played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
         played.logs = self._driver.output.logs if self._driver else []
         # A turn that fails may leave requests in flight, and they are nobody's fault.
         finished = not played.fault and all(not outcome.failure for outcome in played.recording.outcomes.values())
         stage.playback, stage.alarm = None, lambda _: self._late(on_late) if finished else None
-        if played.fault:
+        if played.fault and not driver_is_fit:
             await self._stop(gently=False)
         return played
 
@@ -91,12 +91,12 @@ class Job:
             self._driver.abort(DriverFault(why))
 
     def _late(self, on_late: Callable[[], None] | None) -> None:
-        self._restless = True  # restarted before the next case, so that the one under way is not disturbed
+        self._needs_restart = True  # restarted before the next case, so that the one under way is not disturbed
         if on_late:
             on_late()
 
     async def _warm_driver(self) -> Driver:
-        if self._driver and not (self._driver.fault or self._restless):
+        if self._driver and not (self._driver.fault or self._needs_restart):
             return self._driver
         await self._stop(gently=False)
         if self._failed_starts >= MAX_FAILED_STARTS:
@@ -107,8 +107,8 @@ class Job:
         return driver
 
     async def _start(self) -> Driver:
-        self._restless = False
-        self._driver = driver = await Driver.start(self._command, driver_environment(os.environ, self._stray.url))
+        self._needs_restart = False
+        self._driver = driver = await Driver.start(self._launch, self._stray.url)
         patience = max(self._timeout, MIN_START_SECONDS)
         try:
             hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), patience)
@@ -116,7 +116,7 @@ class Job:
             raise DriverFault(f"the driver did not answer hello within {patience:g} s") from None
         if isinstance(hello, Failure):
             raise DriverFault(f"hello failed: {hello.message}")
-        self.hello = cast(Hello, hello)
+        self.hello = convert(hello, Hello, strict=False)
         return driver
 
     async def _stop(self, gently: bool) -> None:
@@ -137,7 +137,7 @@ async def _perform(driver: Driver, stage: Stage, playback: Playback, stream: boo
     if not plan.structure:
         recording.messages = answer["messages"]
         return
-    recording.built = cast(Built, answer)
+    recording.built = convert(answer, Built)
     for _, batch in groupby(plan.turns, key=lambda turn: turn.batch):
         turns = list(batch)
         playback.begin([turn.index for turn in turns])
@@ -148,14 +148,10 @@ async def _perform(driver: Driver, stage: Stage, playback: Playback, stream: boo
             if isinstance(answer, Failure) and answer.kind != "failed" and not recording.exchanges:
                 recording.refusal = answer  # from an SDK that builds at the first run
                 return
-            recording.outcomes[turn.index] = _outcome(answer)
+            recording.outcomes[turn.index] = outcome_of(answer)
         # Later turns build on these, and would only repeat their faults.
         if not all(_went_by_script(turn, playback) for turn in turns):
             return
-
-
-def _outcome(answer: dict[str, Any] | Failure) -> Outcome:
-    return Outcome(failure=answer) if isinstance(answer, Failure) else Outcome(answer["output"], answer.get("events"))
 
 
 def _went_by_script(turn: Turn, playback: Playback) -> bool:

@@ -2,12 +2,14 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
+from handoff_conformance.driver.launch import Launch
 from handoff_conformance.results.snapshots import Snapshots
 
 
@@ -17,12 +19,22 @@ class Settings:
     timeout: float
     providers: list[str] = field(default_factory=list)  # none: all that the driver declares
     model: str | None = None
-    stream: bool = False
+    stream: bool = False  # add streamed runs, if the driver declares them
     strict: bool = False
     repeat: int = 1
     races_everywhere: bool = False  # repeat races on every provider and streamed, to learn each way that they end
     jobs: int | None = None
     snapshots: Snapshots | None = None
+    pass_env: Sequence[str] = ()
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.command, self.pass_env)
+
+    @property
+    def own_wording(self) -> bool:
+        """Whether a team's own snapshots stand in for the spec's wording."""
+        return self.snapshots is not None and self.snapshots.own
 
 
 def driver_command(given: str | None) -> str:

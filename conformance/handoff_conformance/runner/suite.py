@@ -10,10 +10,10 @@ import psutil
 
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.model import Result, Results, new_results
+from handoff_conformance.results.model import Results, new_results
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.trial import run_trial, trials
+from handoff_conformance.runner.trial import TrialRecord, run_trial, trials
 from handoff_conformance.standin.server import StandIn
 
 # By default, a further driver is started only where it has enough cases to pay for its imports.
@@ -48,7 +48,7 @@ def _default_jobs(cases: int) -> int:
 
 def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
     """Judge one driver. `rerun` is the start of the command that repeats a case."""
-    finished: dict[int, list[Result]] = {}
+    finished: dict[int, TrialRecord] = {}
     hellos: list[Hello] = []
 
     async def work() -> None:
@@ -57,7 +57,7 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
             todo = []
 
             async def worker() -> None:
-                async with Job(settings.command, stand_in, settings.timeout) as job:
+                async with Job(settings, stand_in) as job:
                     if not hellos:
                         hellos.append(job.hello)
                         todo.extend(trials(cases, job.hello, settings.providers))
@@ -74,7 +74,8 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
     complete = until_interrupted(work())
     if not hellos:
         raise KeyboardInterrupt
-    return new_results(hellos[0], rerun, [result for _, both in sorted(finished.items()) for result in both], complete)
+    results = [result for index in sorted(finished) for result in finished[index].results]
+    return new_results(hellos[0], rerun, results, complete)
 
 
 async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:

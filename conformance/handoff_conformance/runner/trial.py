@@ -1,8 +1,13 @@
 """One case on one provider: its runs, plain and streamed, and their results."""
 
+import dataclasses
 import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.judge.verdict import disagreement, skip_reason
@@ -12,7 +17,7 @@ from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.results.model import RACE_RUNS, Result
-from handoff_conformance.runner.assess import add_checked, add_findings, assess
+from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.job import Job, Played
 from handoff_conformance.runner.settings import Settings
 
@@ -23,8 +28,21 @@ class Trial(NamedTuple):
     races: bool = False  # whether a race, if the case invites one, is looked for here
 
 
+@dataclass
+class TrialRecord:
+    """A trial's results as they stand now. That an SDK goes on calling is found out only after its trial."""
+
+    judged: list[Result] = field(default_factory=list)
+    late: set[bool] = field(default_factory=set)  # the `stream` of each result after which it did
+
+    @property
+    def results(self) -> list[Result]:
+        blame = "the SDK went on calling the stand-in after the case was over"
+        return [result.as_error(blame) if result.stream in self.late else result for result in self.judged]
+
+
 def trials(cases: list[Case], driver: Hello, wanted: list[str]) -> list[Trial]:
-    declared = [name for name in PROVIDERS if name in driver["providers"]]
+    declared = [name for name in PROVIDERS if name in driver.providers]
     for name in wanted:
         if name not in declared:
             raise UserError(f"--provider {name}: the driver declares only {', '.join(declared)}")
@@ -37,61 +55,55 @@ def trials(cases: list[Case], driver: Hello, wanted: list[str]) -> list[Trial]:
     ]
 
 
-async def run_trial(job: Job, trial: Trial, settings: Settings) -> list[Result]:
-    plain = await _repeated(job, trial, settings, stream=False)
-    if not (settings.stream and trial.case.plan.structure):
-        return [plain]
-    streamed = await _repeated(job, trial, settings, stream=True)
-    if _judged(plain) and _judged(streamed) and not streamed.get("racy"):
-        one, other = without_newlines([plain["transcript"], streamed["transcript"]])
-        add_findings(streamed, disagreement(one, other, "the plain and the streamed run"))
-        add_checked(streamed, "run.deterministic")
-    return [plain, streamed]
+async def run_trial(job: Job, trial: Trial, settings: Settings) -> TrialRecord:
+    record = TrialRecord()
+    plain = await _repeated(job, trial, settings, False, partial(record.late.add, False))
+    record.judged.append(plain)
+    if settings.stream and trial.case.plan.structure and "stream" in job.hello.features:
+        streamed = await _repeated(job, trial, settings, True, partial(record.late.add, True))
+        record.judged.append(_held_to_plain(streamed, plain))
+    return record
 
 
-def _judged(result: Result) -> bool:
-    return "transcript" in result and result["status"] != "error"
+def _held_to_plain(streamed: Result, plain: Result) -> Result:
+    if streamed.racy or any(not result.transcript or result.status == "error" for result in (plain, streamed)):
+        return streamed
+    one, other = without_newlines([plain.transcript, streamed.transcript])
+    finding = disagreement(one, other, "the plain and the streamed run")
+    return streamed.with_findings(finding).with_checked("run.deterministic")
 
 
-async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool) -> Result:
+async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool, on_late: Callable[[], None]) -> Result:
     case, provider, races = trial
-    result: Result = {
-        "case": case.id,
-        "digest": case.digest,
-        "description": case.description,
-        "provider": provider,
-        "stream": stream,
-        "status": "skip",
-        "findings": [],
-        "checked": [],
-    }
+    blank = Result(
+        case=case.id,
+        digest=case.digest,
+        description=case.description,
+        provider=provider,
+        stream=stream,
+        status="skip",
+        findings=[],
+        checked=[],
+    )
     if reason := skip_reason(case.plan, provider, stream, job.hello):
-        return {**result, "reason": reason}
-
-    def blame() -> None:
-        result["status"], result["reason"] = "error", "the SDK went on calling the stand-in after the case was over"
+        return replace(blank, reason=reason)
 
     looks_for_race = case.plan.invites_race and (settings.races_everywhere or (races and not stream))
     started = time.perf_counter()
     runs: list[Result] = []
     while len(runs) < max(settings.repeat, RACE_RUNS if looks_for_race else 1):
-        played = await job.play(case.plan, provider, stream, settings.model, blame)
+        played = await job.play(case.plan, provider, stream, settings.model, on_late)
         held_to = await _held_to(job, trial, played, settings)
-        runs.append(assess({**result, "findings": []}, held_to, played, job.hello, settings))
-        if runs[-1]["status"] == "error":
+        runs.append(assess(blank, held_to, played, job.hello, settings))
+        if runs[-1].status == "error":
             break
         looks_for_race |= settings.races_everywhere and _forked(runs[-1])
-    blamed = result["status"] == "error"
-    result |= _merged(runs)  # in place, for `blame`
-    result["seconds"] = round(time.perf_counter() - started, 3)
-    if blamed:
-        blame()
-    return result
+    return replace(_merged(runs), seconds=round(time.perf_counter() - started, 3))
 
 
 def _forked(result: Result) -> bool:
     """Whether an agent ran out of turn, and so perhaps in a race with the one whose turn it was."""
-    return any(finding["rule"] in ("handoff.source-stops", "handoff.first-wins") for finding in result["findings"])
+    return any(finding.rule in ("handoff.source-stops", "handoff.first-wins") for finding in result.findings)
 
 
 async def _held_to(job: Job, trial: Trial, played: Played, settings: Settings) -> Case:
@@ -101,25 +113,23 @@ async def _held_to(job: Job, trial: Trial, played: Played, settings: Settings) -
         control = await job.play(plainly_named(case.plan), trial.provider, False, settings.model)
         played.fault = control.fault
         if control.recording.refusal:
-            return replace(case, plan=replace(case.plan, may_refuse=False))
+            return dataclasses.replace(case, plan=dataclasses.replace(case.plan, may_refuse=False))
     return case
 
 
 def _merged(runs: list[Result]) -> Result:
     """One result for all the runs: the worst of them, with every rule that any broke."""
-    if len(runs) == 1 or runs[-1]["status"] == "error":
+    if len(runs) == 1 or runs[-1].status == "error":
         return runs[-1]
-    worst = max(runs, key=lambda run: len(run["findings"]))
-    worst["runs"] = len(runs)
-    add_checked(worst, "run.deterministic")
+    worst = max(runs, key=lambda run: len(run.findings))
+    merged = replace(worst, runs=len(runs)).with_checked("run.deterministic")
     for run in runs:
-        broken = {finding["rule"] for finding in worst["findings"]}
-        others = [finding for finding in run["findings"] if finding["rule"] not in broken]
-        for finding in others:
-            finding.pop("request", None)  # it points into another transcript
-        add_findings(worst, *others)
-    differences = (disagreement(worst["transcript"], run["transcript"], "runs of one script") for run in runs)
+        broken = {finding.rule for finding in merged.findings}
+        # Their `request` points into another transcript.
+        merged = merged.with_findings(*(replace(f, request=None) for f in run.findings if f.rule not in broken))
+    assert worst.transcript
+    transcripts = (run.transcript for run in runs if run.transcript)
+    differences = (disagreement(worst.transcript, other, "runs of one script") for other in transcripts)
     if difference := next(filter(None, differences), None):
-        worst["racy"] = True
-        add_findings(worst, difference)
-    return worst
+        return replace(merged, racy=True).with_findings(difference)
+    return merged

@@ -146,8 +146,8 @@ class Playback:
             name = offered_as(action.caller, action.target, offered)
         elif action.fate != "unknown":
             spelling = self.recording.spelling(action.caller, action.target, offered)
-            name, args = spelling["name"], args | spelling.get("args", {})
-            task_arg = spelling.get("task_arg", task_arg)
+            name, args = spelling.name, {**args, **spelling.args}
+            task_arg = spelling.task_arg or task_arg
         return {
             "id": action.id,
             "name": name,

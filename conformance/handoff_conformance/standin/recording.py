@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from handoff_conformance.cases.team import Role
 from handoff_conformance.messages.model import Call, Message, Prompt
 from handoff_conformance.plan.model import Action, Step
-from handoff_conformance.protocol.model import Built, Event, FailureKind, Spelling
+from handoff_conformance.protocol.model import Built, Failure, Outcome, Spelling
 from handoff_conformance.spec.wording import identifier
 
 
@@ -46,17 +46,6 @@ class ToolUse(NamedTuple):
     action: Action | None  # None if no call asked for it
 
 
-class Failure(NamedTuple):
-    kind: FailureKind
-    message: str
-
-
-class Outcome(NamedTuple):
-    output: str | None = None
-    events: list[Event] | None = None
-    failure: Failure | None = None
-
-
 @dataclass
 class Recording:
     built: Built = field(default_factory=Built)
@@ -71,8 +60,8 @@ class Recording:
     def spelling(self, role: Role, target: str, offered: Container[str]) -> Spelling:
         """How this SDK has `role` reach `target`: as its driver says, or else as the spec does."""
         names = role.spec_tools(target)
-        by_spec: Spelling = {"name": next((name for name in names if name in offered), names[0])}
-        return self.built.get("calls", {}).get(role.name, {}).get(target, by_spec)
+        by_spec = Spelling(name=next((name for name in names if name in offered), names[0]))
+        return self.built.calls.get(role.name, {}).get(target, by_spec)
 
 
 def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from aiohttp import web
 
 from handoff_conformance.cases.team import Team, with_parts
-from handoff_conformance.documents.errors import Misfit
+from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.files import MB, encode, parse_json
 from handoff_conformance.providers.base import Response
 from handoff_conformance.standin.playback import Playback
@@ -131,7 +131,7 @@ async def _read(request: web.BaseRequest) -> bytes | None:
 def _arguments(body: bytes) -> Any:
     try:
         return parse_json(body)
-    except Misfit:
+    except DocumentError:
         return body.decode(errors="replace")
 
 

@@ -12,9 +12,10 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
+from msgspec import to_builtins
 
 from handoff_conformance.documents.text import printable
-from handoff_conformance.reports import words
+from handoff_conformance.reports import phrases
 from handoff_conformance.reports.page import matrix
 from handoff_conformance.results.model import Result, Results, tally
 
@@ -27,8 +28,8 @@ _IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 def render(runs: list[Results]) -> str:
     cases: dict[str, list[tuple[int, Result]]] = defaultdict(list)
     for build, results in enumerate(runs):
-        for result in results["results"]:
-            cases[result["case"]].append((build, result))
+        for result in results.results:
+            cases[result.case].append((build, result))
     index = {
         "signs": matrix.SIGNS,
         "builds": list(map(_build, runs)),
@@ -36,7 +37,7 @@ def render(runs: list[Results]) -> str:
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
     details = [
-        _pack([result | {"rerun": words.rerun(runs[build], result)} for build, result in played])
+        _pack([to_builtins(result) | {"rerun": phrases.rerun(runs[build], result)} for build, result in played])
         for played in cases.values()
     ]
     # Modules in one page cannot import one another, so they are joined into one.
@@ -51,7 +52,7 @@ def render(runs: list[Results]) -> str:
     return environment.from_string(_read("page.html.jinja")).render(
         runs=runs,
         builds=index["builds"],
-        words=words,
+        phrases=phrases,
         tally=tally,
         cases_with=_address,
         signs=matrix.SIGNS,
@@ -76,25 +77,29 @@ def _pack(value: object) -> str:
 
 
 def _build(results: Results) -> dict[str, Any]:
-    drivers = [results["driver"], *([results["against"]] if "against" in results else [])]
-    sides = [f"{driver['name']} ({driver['language']})" for driver in drivers]
-    return {"name": " vs ".join(sides), "sides": sides, "drivers": drivers, "words": words.tally_words(results)}
+    sides = [f"{driver.name} ({driver.language})" for driver in results.builds]
+    return {
+        "name": " vs ".join(sides),
+        "sides": sides,
+        "drivers": to_builtins(results.builds),
+        "words": phrases.tally_words(results),
+    }
 
 
 def _case(played: list[tuple[int, Result]]) -> dict[str, Any]:
     """What the list of cases shows and searches."""
     return {
-        "id": played[0][1]["case"],
-        "description": played[0][1]["description"],
+        "id": played[0][1].case,
+        "description": played[0][1].description,
         "runs": [
             {
                 "build": build,
-                "provider": result["provider"],
-                "stream": result["stream"],
-                "variant": words.variant(result),
-                "status": result["status"],
+                "provider": result.provider,
+                "stream": result.stream,
+                "variant": phrases.variant(result),
+                "status": result.status,
                 "marks": matrix.marks(result),
-                "text": " ".join([result.get("reason", ""), *(finding["message"] for finding in result["findings"])]),
+                "text": " ".join([result.reason or "", *(finding.message for finding in result.findings)]),
             }
             for build, result in played
         ],

@@ -44,23 +44,23 @@ def _worst(*statuses: Status) -> Status:
 
 def marks(result: Result) -> dict[str, Status]:
     """How each rule that this run put to the test fared."""
-    found: dict[str, Status] = dict.fromkeys(result["checked"], "pass")
-    for finding in result["findings"]:
-        status: Status = "known" if "known" in finding else finding["level"]
-        found[finding["rule"]] = _worst(status, found.get(finding["rule"], "pass"))
+    found: dict[str, Status] = dict.fromkeys(result.checked, "pass")
+    for finding in result.findings:
+        status: Status = "known" if finding.known is not None else finding.level
+        found[finding.rule] = _worst(status, found.get(finding.rule, "pass"))
     return found
 
 
 def of(runs: list[Results]) -> Matrix:
     by_case: dict[tuple[str, Column], dict[str, Status]] = defaultdict(dict)
     for build, results in enumerate(runs):
-        for result in results["results"]:
-            for rule, status in ({_ALL_CASES: result["status"]} | marks(result)).items():
-                cases = by_case[rule, Column(build, result["provider"])]
-                cases[result["case"]] = _worst(status, cases.get(result["case"], "skip"))
+        for result in results.results:
+            for rule, status in ({_ALL_CASES: result.status} | marks(result)).items():
+                cases = by_case[rule, Column(build, result.provider)]
+                cases[result.case] = _worst(status, cases.get(result.case, "skip"))
     columns = list(dict.fromkeys(column for _, column in by_case))
     # A requirement that nothing tested keeps its row: the gap is part of the verdict.
-    judged = REQUIREMENTS if any("against" not in results for results in runs) else {}
+    judged = REQUIREMENTS if any(not results.against for results in runs) else {}
     rules = [_ALL_CASES, *judged, *sorted({rule for rule, _ in by_case} - {_ALL_CASES, *judged})]
     rows = []
     for rule in rules:

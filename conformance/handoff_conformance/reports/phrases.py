@@ -16,38 +16,38 @@ _MAX_SKIP_REASONS = 12
 
 
 def build_name(driver: Hello) -> str:
-    packages = ", ".join(f"{name} {version}" for name, version in driver["packages"].items())
-    return f"{driver['name']} ({driver['language']}{'; ' if packages else ''}{packages})"
+    packages = ", ".join(f"{name} {version}" for name, version in driver.packages.items())
+    return f"{driver.name} ({driver.language}{'; ' if packages else ''}{packages})"
 
 
 def title(results: Results) -> str:
-    if "against" in results:
-        return f"{build_name(results['driver'])} against {build_name(results['against'])}"
-    return build_name(results["driver"])
+    if results.against:
+        return f"{build_name(results.driver)} against {build_name(results.against)}"
+    return build_name(results.driver)
 
 
 def variant(result: Result) -> str:
-    return result["provider"] + (" streamed" if result["stream"] else "")
+    return result.provider + (" streamed" if result.stream else "")
 
 
 def rerun(results: Results, result: Result) -> str:
     """Empty where the results name no command."""
-    words = ["--case", result["case"]]
-    if "against" not in results:
-        words += ["--provider", result["provider"], *(["--stream"] if result["stream"] else [])]
-    return results["command"] and f"{results['command']} {shlex.join(words)}"
+    words = ["--case", result.case]
+    if not results.against:
+        words += ["--provider", result.provider, *(["--stream"] if result.stream else [])]
+    return results.command and f"{results.command} {shlex.join(words)}"
 
 
 def reason(result: Result) -> str:
-    return result.get("reason", "no reason was given")
+    return result.reason or "no reason was given"
 
 
 def tally_words(results: Results) -> dict[Status, str]:
-    return dict(zip(get_args(Status), _PARITY_WORDS if "against" in results else _CHECK_WORDS, strict=True))
+    return dict(zip(get_args(Status), _PARITY_WORDS if results.against else _CHECK_WORDS, strict=True))
 
 
 def skips(results: Results) -> list[str]:
-    reasons = Counter(reason(result) for result in results["results"] if result["status"] == "skip")
+    reasons = Counter(reason(result) for result in results.results if result.status == "skip")
     shown = reasons.most_common(_MAX_SKIP_REASONS)
     if rest := reasons - Counter(dict(shown)):
         shown.append((f"for {count(len(rest), 'other reason')}; the JSON and HTML reports give each", rest.total()))
@@ -56,7 +56,7 @@ def skips(results: Results) -> list[str]:
 
 def _spare_shard(results: Results) -> bool:
     """There were more shards than cases, so the others did all the work."""
-    return results.get("shard", [1])[0] > 1 and not results["results"]
+    return results.shard is not None and results.shard[0] > 1 and not results.results
 
 
 def status(results: Results) -> int:
@@ -67,22 +67,22 @@ def status(results: Results) -> int:
 def faults(results: Results) -> list[str]:
     """All that fails the run beyond single results."""
     return [
-        *results["problems"],
-        *([] if results["complete"] else [INCOMPLETE]),
+        *results.problems,
+        *([] if results.complete else [INCOMPLETE]),
         *([NOTHING_JUDGED] if status(results) == 2 else []),
     ]
 
 
 def caveats(results: Results) -> list[str]:
     """What a green result here does not show."""
-    driver = results["driver"]
+    driver = results.driver
     notes = []
-    loose = [kind for kind in driver["kinds"] if kind not in exact_kinds(driver)]
-    if loose and "against" not in results:
+    loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
+    if loose and not results.against:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
-    if "shard" in results:
-        notes.append("Only shard {} of {}: `report` merges the shards.".format(*results["shard"]))
-    if not results["complete"]:
+    if results.shard:
+        notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
+    if not results.complete:
         notes.append(INCOMPLETE)
     return notes
 
@@ -92,6 +92,6 @@ def summary(results: Results) -> str:
     parts = [
         f"{counts[name]:,} {word}" for name, word in tally_words(results).items() if counts[name] or name == "pass"
     ]
-    if results["problems"]:
-        parts.append(count(len(results["problems"]), "other problem"))
+    if results.problems:
+        parts.append(count(len(results.problems), "other problem"))
     return ", ".join(parts)
