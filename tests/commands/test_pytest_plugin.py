@@ -78,7 +78,7 @@ def test_without_the_option_nothing_heavy_is_imported(tmp_path):
         "import sys\n"
         "def test_it():\n"
         "    assert 'handoff_conformance.pytest_plugin' in sys.modules\n"
-        "    assert not {'aiohttp', 'jsonschema_rs', 'handoff_conformance.runner'} & set(sys.modules)\n"
+        "    assert not {'aiohttp', 'jsonschema_rs', 'handoff_conformance.cli'} & set(sys.modules)\n"
     )
     out = subprocess.check_output([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, text=True)
     assert "1 passed" in out

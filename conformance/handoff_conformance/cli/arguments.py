@@ -6,6 +6,7 @@ from pathlib import Path
 
 from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.providers import PROVIDER_NAMES
+from handoff_conformance.runner.options import PROVIDER_NAMES, TIMEOUT, seconds
 
 TIMEOUT = 30.0
 
@@ -17,12 +18,6 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return int(text)
-
-
-def seconds(text: str) -> float:
-    if not 0 < float(text) < float("inf"):
-        raise argparse.ArgumentTypeError("must be above 0")
-    return float(text)
 
 
 def shard(text: str) -> tuple[int, int]:

@@ -1,67 +1,17 @@
-"""Reading JSON strictly and within limits, and writing files whole or not at all."""
+"""Reading JSON files within limits, and writing files whole or not at all."""
 
 import json
-import math
 import os
-import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from handoff_conformance.documents.errors import DocumentError, UserError
-from handoff_conformance.documents.text import place, quote
+from handoff_conformance.documents.strict_json import MAX_DEPTH
+from handoff_conformance.documents.strict_json import parse_json as parse_json
 
 MB = 2**20
 MAX_FILE_BYTES = 32 * MB
-MAX_DEPTH = 100
 LINE_WIDTH = 120
-_TRAILING_COMMA = re.compile(r",\s*[]}]")
-
-
-class _Repeating(dict[str, Any]):
-    """An object that gives a key twice. The parser knows no places, so a later walk reports it."""
-
-    key: str
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        value = _Repeating(value)
-        value.key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-    return value
-
-
-def _inspect(value: Any, path: tuple[str | int, ...], max_depth: int) -> None:
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            raise DocumentError(place(path), "JSON has no NaN or infinite numbers")
-    elif isinstance(value, dict | list):
-        if len(path) >= max_depth:
-            raise RecursionError
-        if isinstance(value, _Repeating):
-            raise DocumentError(place(path) or "the top level", f"the key {quote(value.key)} is given twice")
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if not isinstance(item, str):
-                _inspect(item, (*path, key), max_depth)
-
-
-def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
-    try:
-        value = json.loads(data, object_pairs_hook=_object)
-        _inspect(value, (), max_depth)
-    except json.JSONDecodeError as error:
-        comma = error.doc.rfind(",", 0, error.pos + 1)
-        trailing = (match := _TRAILING_COMMA.match(error.doc, comma)) and match.end() > error.pos
-        cause = "JSON allows no trailing comma" if trailing else f"not valid JSON ({error.msg})"
-        raise DocumentError(f"line {error.lineno}, column {error.colno}", cause) from None
-    except UnicodeDecodeError as error:
-        raise DocumentError(f"byte {error.start}", "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
-    except RecursionError:
-        raise DocumentError("", f"nested deeper than the limit of {max_depth} levels") from None
-    except ValueError:
-        raise DocumentError("", "a number has too many digits") from None
-    return value
 
 
 def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES, max_depth: int = MAX_DEPTH) -> Any:

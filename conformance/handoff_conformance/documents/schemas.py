@@ -16,6 +16,7 @@ from handoff_conformance.documents.locations import SCHEMAS
 from handoff_conformance.documents.text import place, quote, shorten
 
 FORMAT = 1
+_FEW = 12  # names that are all worth listing
 
 
 @cache
@@ -63,7 +64,10 @@ def suggest(word: str, known: list[str]) -> str:
     if any(normalize("NFKC", word) == normalize("NFKC", other) for other in known):
         return "one that looks the same is written with other Unicode characters, so copy it from there"
     close = difflib.get_close_matches(word[:100], known, n=1)
-    return f"did you mean {quote(close[0])}?" if close else f"known here: {shorten(', '.join(known)) or 'none'}"
+    listed = f"known here: {shorten(', '.join(known), 400) or 'none'}"
+    if not close:
+        return listed
+    return f"did you mean {quote(close[0])}?" + (f" ({listed})" if 1 < len(known) <= _FEW else "")
 
 
 def read_document(path: Path, name: str, **limits: int) -> Any:

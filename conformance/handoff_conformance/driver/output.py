@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.documents.files import MB, parse_json
+from handoff_conformance.documents.files import MB
 from handoff_conformance.documents.schemas import validate
+from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import shorten
 
 MAX_LINE_BYTES = 32 * MB

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from handoff_conformance.cli.arguments import TIMEOUT, seconds
 from handoff_conformance.providers import PROVIDER_NAMES
+from handoff_conformance.runner.options import TIMEOUT, seconds
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

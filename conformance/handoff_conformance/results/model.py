@@ -25,6 +25,14 @@ COMPARED_PROVIDER = "openai-chat"
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
 
 
+class Hint(Struct, frozen=True):
+    """A trait that the driver does not declare, and that would explain a finding."""
+
+    kind: str
+    trait: str
+    value: str | bool
+
+
 class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     rule: str
     kind: str = ""  # which way the rule was broken, the same in every case and release
@@ -33,6 +41,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     evidence: Sequence[str] = ()  # each line starts with "  ", "- " (missing, expected) or "+ " (unwanted, actual)
     request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
+    hint: Hint | None = None
 
 
 class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -1,0 +1,12 @@
+"""What the command line and the pytest plugin both need to read their options. It imports next to nothing."""
+
+import argparse
+
+PROVIDER_NAMES = ("openai-chat", "openai-responses", "anthropic", "bedrock", "gemini")
+TIMEOUT = 30.0
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
