@@ -8,9 +8,8 @@ from urllib.request import Request, urlopen
 import pytest
 
 from faults.variants import command
-from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers import PROVIDER_NAMES, PROVIDERS
 from handoff_conformance.results.model import load_results
-from handoff_conformance.runner.options import PROVIDER_NAMES
 from stories import ROOT, desk, lone, read, save, statuses
 
 SOUND = ("--driver", command())

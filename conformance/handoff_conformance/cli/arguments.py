@@ -6,9 +6,7 @@ from pathlib import Path
 
 from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.providers import PROVIDER_NAMES
-from handoff_conformance.runner.options import PROVIDER_NAMES, TIMEOUT, seconds
-
-TIMEOUT = 30.0
+from handoff_conformance.runner.options import TIMEOUT, seconds
 
 _EXIT_STATUS = "exit status: 0 conforms, 1 does not, 2 the check could not be made, 130 interrupted"
 _DRIVER = "the command that starts the driver, split into words as a shell would"

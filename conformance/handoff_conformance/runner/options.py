@@ -2,7 +2,6 @@
 
 import argparse
 
-PROVIDER_NAMES = ("openai-chat", "openai-responses", "anthropic", "bedrock", "gemini")
 TIMEOUT = 30.0
 
 
