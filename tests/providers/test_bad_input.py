@@ -28,6 +28,7 @@ def survives(name, body, model, stream=False):
     if isinstance(body, dict) and stream and name not in ("bedrock", "gemini"):
         body = body | {"stream": True}
     issued = Issued(ISSUED.serial, dict(ISSUED.thoughts), dict(ISSUED.items), dict(ISSUED.histories))
+    issued.conversations = deepcopy(ISSUED.conversations)
     received = provider.receive(path_for(name, model, stream), json.dumps(body).encode(), issued)
     json.dumps(received.prompt, allow_nan=False)
     if received.refusal:

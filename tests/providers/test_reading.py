@@ -4,7 +4,7 @@ import pytest
 
 from handoff_conformance.providers.base import Issued, Reply
 from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat, openai_responses
-from providers.wire import PNG_URL, REPLY, SCHEMA, answer, send
+from providers.wire import PNG_URL, REPLY, SCHEMA, answer, send, side
 
 REASONING = {"type": "reasoning", "text": REPLY.reasoning}
 
@@ -125,8 +125,9 @@ def test_earlier_responses_are_inherited_without_their_instructions():
 
 def test_a_responses_conversation_keeps_its_items():
     issued, request = Issued(), openai_responses.request
-    answer("openai-responses", request(input="1", conversation="conv_a"), Reply("2"), issued)
-    for conversation, texts in (({"id": "conv_a"}, "123"), ("conv_b", "3")):
+    used, other = (side("openai-responses", "POST", "/v1/conversations", issued=issued)["id"] for _ in range(2))
+    answer("openai-responses", request(input="1", conversation=used), Reply("2"), issued)
+    for conversation, texts in (({"id": used}, "123"), (other, "3")):
         read = messages("openai-responses", request(input="3", conversation=conversation), issued=issued)
         assert [message["content"] for message in read] == list(texts)
 
@@ -145,6 +146,12 @@ def test_gemini_pairs_by_name_and_position_where_no_ids_are_sent():
     *paired, extra = [message["call_id"] for message in read if message["role"] == "tool"]
     assert len({*ids, extra}) == 7
     assert paired == [ids[1], ids[0], ids[2]]
+
+
+def test_gemini_pairs_calls_in_a_row_with_one_content_of_responses():
+    calls = [gemini.model(gemini.call(name=name)) for name in "ab"]
+    read = messages("gemini", gemini.request(*calls, gemini.user(*(gemini.result(name=name) for name in "ab"))))
+    assert [message["call_id"] for message in read[2:]] == [message["calls"][0]["id"] for message in read[:2]]
 
 
 def test_gemini_pairs_by_id_where_ids_are_sent():

@@ -5,7 +5,6 @@ import pytest
 
 from handoff_conformance import providers
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued
 from handoff_conformance.providers.claude import models as claude
 from handoff_conformance.providers.gemini import models as gemini
 from handoff_conformance.providers.openai_responses import models as responses
@@ -28,7 +27,9 @@ def test_a_rule_objects_to_its_example(name, example):
     assert (received.refusal and received.refusal.rule) == (None if example.warns else example.rule)
     assert (received.prompt is None) == example.rule.endswith("-unreadable")
     if received.refusal:
-        assert received.refusal.status == (404 if example.rule == "OR-item-not-found" else 400)
+        assert received.refusal.status == (
+            404 if example.rule in ("OR-item-not-found", "OR-conversation-not-found") else 400
+        )
 
 
 @each_example
@@ -47,20 +48,13 @@ def test_what_is_only_believed_to_be_refused_is_accepted(name, what):
     assert send(name, EXAMPLES[name].ACCEPTED[what]).objections == []
 
 
-@pytest.mark.parametrize("name", PROVIDERS)
-@pytest.mark.parametrize("path", ["", "/v1/models", "/v1/messages/count_tokens", "/model/m/invoke", "/v1/models/m:x"])
-def test_an_unknown_path_is_not_found(name, path):
-    refusal = PROVIDERS[name].receive(path, b"{}", Issued()).refusal
-    assert (refusal.rule[2:], refusal.status) == ("-path", 404)
-
-
 def test_source_examples_and_manual_name_the_same_rules():
     source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py"))
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
     documented = dict(re.findall(rf"^\| `({RULE_ID})` \| ([^|]+) \|", manual, re.MULTILINE))
     effects = {}
     for _, example in BROKEN:
-        if not example.rule.endswith(("-unreadable", "-call-id-reused")):  # made from each API's prefix
+        if not example.rule.endswith("-unreadable"):  # made from each API's prefix
             effects.setdefault(example.rule, set()).add("warns" if example.warns else "refuses")
     assert set(re.findall(rf'"({RULE_ID})"', source)) == effects.keys()
     assert documented == {rule: ", ".join(sorted(effect)) for rule, effect in effects.items()}

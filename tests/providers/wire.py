@@ -10,6 +10,14 @@ from handoff_conformance.providers.base import Issued, Reply, ReplyCall
 PNG = "iVBORw0KGgo+/w=="
 PNG_URL = f"data:image/png;base64,{PNG}"
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}
+STRICT = SCHEMA | {"additionalProperties": False}
+# Each breaks strict mode in one place.
+LOOSE = [
+    SCHEMA,
+    STRICT | {"required": []},
+    STRICT | {"properties": {"id": {"anyOf": [{"type": "array", "items": SCHEMA}]}}},
+    STRICT | {"$defs": {"order": SCHEMA | {"type": ["object", "null"]}}},
+]
 REPLY = Reply(
     text="Checking.",
     reasoning="The order comes first.",
@@ -56,6 +64,11 @@ def answer(name, body, reply=REPLY, issued=ISSUED):
     received = send(name, body, issued)
     assert not received.objections
     return json.loads(PROVIDERS[name].answer(received, reply, issued).chunks[0])
+
+
+def side(name, method, path, body=None, issued=ISSUED):
+    sent = b"" if body is None else json.dumps(body).encode()
+    return json.loads(PROVIDERS[name].route(method, path, sent, issued).chunks[0])
 
 
 def without(holder, *keys):

@@ -124,9 +124,17 @@ def _explore(command: ArgumentParser) -> None:
 
 
 def _lint(command: ArgumentParser) -> None:
-    command.add_argument("--provider", required=True, choices=PROVIDER_NAMES)
-    command.add_argument("--model", metavar="ID", help="judge for this model, whatever the body names")
-    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a request body, as JSON")
+    command.add_argument(
+        "--provider", choices=PROVIDER_NAMES, help="judge only this API, on any host (default: by URL)"
+    )
+    command.add_argument("--model", metavar="ID", help="judge for this model, whatever the request names")
+    command.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a VCR cassette, HAR, JSON Lines, one JSON body, or a folder",
+    )
 
 
 def _serve(command: ArgumentParser) -> None:
@@ -162,7 +170,7 @@ _COMMANDS = {
     "snapshot": (_snapshot, "regenerate the expected messages, and show what changed"),
     "parity": (_parity, "compare two builds, from two drivers or two results files"),
     "explore": (_explore, "generate cases, and shrink a failure to a case file"),
-    "lint": (_lint, "say whether a provider would refuse a captured request body"),
+    "lint": (_lint, "say whether a provider would refuse captured requests"),
     "serve": (_serve, "run the stand-in alone for one case"),
     "init": (_init, "write a starter driver and a CI workflow"),
     "list": (_list, "list the cases"),

@@ -1,5 +1,6 @@
 """What every wire API offers the stand-in: read a request, refuse it, write a reply. No I/O happens here."""
 
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from dataclasses import dataclass, field
@@ -65,6 +66,13 @@ class Response:
 
 
 @dataclass(frozen=True)
+class Unserved:
+    """A request to a route that the provider has and the stand-in lacks. It is no fault of the client's."""
+
+    message: str
+
+
+@dataclass(frozen=True)
 class Thought:
     """What a signature, or a piece of encrypted content, stands for."""
 
@@ -86,16 +94,21 @@ class OutputItem:
 
 
 @dataclass
+class Conversation:
+    metadata: dict[str, Any]
+    items: list[dict[str, Any]] = field(default_factory=list)  # each with an id
+
+
+@dataclass
 class Issued:
     """What the providers have issued to one build, so that they know their own ids and signatures again."""
 
     serial: int = 0
     thoughts: dict[str, Thought] = field(default_factory=dict)  # by signature
     items: dict[str, OutputItem] = field(default_factory=dict)  # by id
-    histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response or conversation id
-    unthought_calls: set[str] = field(
-        default_factory=set
-    )  # Claude's, where the script gave no thinking to go with them
+    histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response id
+    conversations: dict[str, Conversation] = field(default_factory=dict)  # by id
+    unthought_calls: set[str] = field(default_factory=set)  # Claude's, where the script gave no thinking
 
     def new_id(self, prefix: str) -> str:
         self.serial += 1
@@ -114,6 +127,7 @@ class Provider(ABC):
     vendor: ClassVar[str]  # as in a sentence: "OpenAI answers 400"
     base_path: ClassVar[str]  # what the official client's base URL ends in: "/v1" or ""
     default_model: ClassVar[str]
+    hosts: ClassVar[re.Pattern[str]]  # the vendor's own, as against endpoints that copy its API
     model_field: ClassVar[str] = "model"  # where a captured request may name its model
 
     gives_reasoning: ClassVar[bool] = True
@@ -126,6 +140,14 @@ class Provider(ABC):
     def describe(self, objection: Objection) -> str:
         verdict = f"answers {objection.status}" if objection.refuses else "is reported to answer"
         return f"{self.vendor} {verdict}: {objection.message} [{objection.rule}]"
+
+    @abstractmethod
+    def route(self, method: str, path: str, body: bytes, issued: Issued) -> Received | Response | Unserved:
+        """Take any request: read a model call, answer a side route such as a token count, or own up to lacking it."""
+
+    @abstractmethod
+    def model_in(self, path: str) -> str | None:
+        """The model that a captured URL's path names: empty if it names none, and None if it is no model call."""
 
     @abstractmethod
     def receive(self, path: str, body: bytes, issued: Issued) -> Received:

@@ -1,17 +1,15 @@
-"""The steps from bytes to `Received` that are the same for every API. Each API adds a `Reader` and its replies."""
+"""What the readers of all APIs share: building the message form, and noting broken rules."""
 
 import json
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
-from urllib.parse import unquote
 
 from handoff_conformance.messages.model import Call, Message, Options, Part, Prompt, Tool, content_of, parts_of
-from handoff_conformance.providers.base import Issued, Objection, Provider, Received, Thought
-from handoff_conformance.providers.decoding import Object, Unreadable, optional, parse_body, required
+from handoff_conformance.providers.base import Issued, Objection, Thought
+from handoff_conformance.providers.decoding import Object, Unreadable
 
 NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 is_plain_name = re.compile(r"[a-zA-Z0-9_-]+").fullmatch
@@ -118,69 +116,6 @@ class Reader(ABC):
 
     def thought(self, signature: str) -> Thought | None:
         return self.issued.thoughts.get(signature) if self.issued else None
-
-    def check_reused_call_ids(self) -> None:
-        seen: set[str] = set()
-        for message in self.messages:
-            if "calls" in message:
-                ids = [call["id"] for call in message["calls"]]
-                if not seen.isdisjoint(ids):
-                    reused = ", ".join(sorted(seen.intersection(ids)))
-                    self.warn(
-                        f"{self.prefix}-call-id-reused", f"A call id from an earlier turn is used again: {reused}"
-                    )
-                seen.update(ids)
-
-
-class JsonProvider(Provider):
-    """An API that takes one JSON object. The model and streaming are set in the path or else in the body."""
-
-    path: ClassVar[re.Pattern[str]]  # may have the groups `model` and `stream`
-    reader: ClassVar[type[Reader]]
-
-    def receive(self, path: str, body: bytes, issued: Issued) -> Received:
-        received = Received(model="", stream=False, body=None, prompt=None, objections=[])
-        route = self.path.fullmatch(path.partition("?")[0])
-        if not route:
-            received.objections.append(Objection(f"{self.reader.prefix}-path", f"Unknown URL: POST {path}", status=404))
-            return received
-        with self._noting_unreadable(received):
-            received.body = parse_body(body)
-            request = _request(received.body)
-            if "model" in route.re.groupindex:
-                received.model, received.stream = unquote(route["model"]), bool(route["stream"])
-            else:
-                received.model, received.stream = required(request, "model", str), optional(request, "stream", False)
-            self._read(received, issued)
-        return received
-
-    def lint(self, body: Any, model: str | None) -> list[Objection]:
-        received = Received(model="", stream=False, body=body, prompt=None, objections=[])
-        with self._noting_unreadable(received):
-            received.model = optional(_request(body), self.model_field, "") if model is None else model
-            self._read(received, None)
-        return received.objections
-
-    def _read(self, received: Received, issued: Issued | None) -> None:
-        reader = self.reader(_request(received.body), received.model, issued)
-        received.objections = reader.objections  # those found before an unreadable part still count
-        reader.read()
-        reader.check_reused_call_ids()
-        received.stored_messages = reader.stored_messages
-        received.prompt, received.objections = reader.prompt(), list(dict.fromkeys(reader.objections))
-
-    @contextmanager
-    def _noting_unreadable(self, received: Received) -> Iterator[None]:
-        try:
-            yield
-        except Unreadable as error:
-            received.objections.append(Objection(f"{self.reader.prefix}-unreadable", f"Invalid request: {error}"))
-
-
-def _request(body: Any) -> Object:
-    if not isinstance(body, dict):
-        raise Unreadable("the body must be a JSON object")
-    return body
 
 
 def _without_dialect(schema: Object) -> Object:

@@ -56,6 +56,13 @@ RUNNING = request(USER, assistant(call()), user(result(status="running"), result
 answer("anthropic", request(thinking=MANUAL), Reply(calls=(ReplyCall("unthought", "find", {}, "{}"),)))
 
 BROKEN = [
+    Example("AN-max-tokens", without(request(), "max_tokens"), request()),
+    Example(
+        "AN-result-block",
+        request(USER, assistant(call()), user(result(content=[{"type": "server_tool_use"}]))),
+        request(USER, assistant(call()), user(result(content=[{"type": "document"}]))),
+    ),
+    Example("AN-text-after-call", request(USER, assistant(call()), SAID, user(result())), loop(text()), warns=True),
     Example("AN-call-unanswered", request(USER, assistant(call("a"), call("b")), user(result("a"))), loop()),
     Example("AN-call-unanswered", request(USER, assistant(call()), model=OLD), loop()),
     Example("AN-result-orphan", request(USER, SAID, user(result())), loop()),
@@ -68,7 +75,6 @@ BROKEN = [
     Example("AN-call-id-dup", request(USER, assistant(call(), call()), user(result())), loop()),
     Example("AN-result-dup", request(USER, assistant(call()), user(result()), user(result())), loop()),
     Example("AN-call-id-pattern", loop(id="a.b"), loop(id="a-b_" * 50)),
-    Example("AN-call-id-reused", request(USER, *[assistant(call()), user(result())] * 2), loop(), warns=True),
     Example("AN-tool-name", request(tools=[tool("a b")]), request(tools=[tool("a-b")])),
     Example("AN-tool-name", request(tools=[tool("a" * 129)]), request(tools=[tool("a" * 128)])),
     Example(
@@ -82,16 +88,9 @@ BROKEN = [
     Example("AN-text-empty", loop(text("")), loop(text())),
     Example("AN-text-empty", request(system=[text("")]), request(system="")),
     Example("AN-text-blank", request(user(text(" \n"))), request(user(text(" a\n")))),
-    Example("AN-text-blank", loop(text(" ")), loop(), warns=True),
     Example("AN-prefill", request(USER, SAID), request(USER, SAID, model=OLD)),
     Example("AN-prefill-space", request(USER, assistant(text("So ")), model=OLD), request(USER, SAID, model=OLD)),
     Example("AN-system-model", request(USER, SYSTEM), request(USER, SYSTEM, model=NEW)),
-    Example(
-        "AN-system-model",
-        request(USER, SYSTEM, model="claude-sonnet-5"),
-        request(USER, SYSTEM, model="claude-sonnet-5-5"),
-        warns=True,
-    ),
     *(
         Example(
             "AN-system-position", request(*messages, model=NEW), request(USER, SYSTEM, SYSTEM, SAID, USER, model=NEW)
@@ -131,6 +130,9 @@ BROKEN = [
 ]
 
 ACCEPTED = {
+    "a call id again in a later turn": request(USER, *[assistant(call()), user(result())] * 2),
+    "white space beside other content": loop(text(" ")),
+    "a system message on Sonnet 5": request(USER, SYSTEM, model="claude-sonnet-5"),
     "messages of one role in a row": request(
         USER, assistant(call("a")), assistant(call("b")), user(result("b")), user(result("a")), USER
     ),

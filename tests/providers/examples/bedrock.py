@@ -57,6 +57,13 @@ UNSIGNED = reasoning(text="Hm.")
 PASSED_ON = "additionalModelRequestFields"
 
 BROKEN = [
+    Example("BR-document-alone", request(user({"document": {}})), request(user({"document": {}}, {"text": " "}))),
+    Example("BR-video-model", request(user({"video": {}})), request(user({"video": {}}), model=NOVA)),
+    Example(
+        "BR-result-mixed",
+        answered(result(), TEXT, model="us.writer.palmyra-x4-v1:0"),
+        answered(result(), {"cachePoint": {}}, model=LLAMA),
+    ),
     Example("BR-toolconfig-missing", without(loop(), "toolConfig"), without(request(), "toolConfig")),
     Example("BR-tools-empty", request(toolConfig=tools()), request()),
     Example("BR-call-unanswered", request(USER, assistant(call("a"), call("b")), user(result("a"))), loop()),
@@ -67,7 +74,6 @@ BROKEN = [
     Example("BR-result-dup", answered(result(), result()), loop(), also=("BR-result-excess",)),
     Example("BR-call-id-pattern", loop(id="a|b"), loop(id="a.b:c")),
     Example("BR-call-id-pattern", loop(id="a" * 65), loop(id="a" * 64)),
-    Example("BR-call-id-reused", request(USER, *[assistant(call()), user(result())] * 2), loop(), warns=True),
     Example("BR-tool-name", request(toolConfig=tools("a" * 65)), request(toolConfig=tools("a" * 64))),
     Example("BR-tool-name", loop(name="a.b"), loop(name="undeclared")),
     Example("BR-tool-name-dup", request(toolConfig=tools("a", "a")), request(toolConfig=tools("a", "b"))),
@@ -78,10 +84,8 @@ BROKEN = [
     Example("BR-content-empty", request(USER, assistant(), USER), request(USER, SAID, USER)),
     Example("BR-text-blank", loop({"text": ""}), loop(TEXT)),
     Example("BR-first-user", request(SAID, USER, model=NOVA), request(SAID, USER)),
-    Example("BR-alternation", request(USER, USER), request(user(TEXT, TEXT)), warns=True),
     Example("BR-prefill", request(USER, SAID), request(USER, SAID, model=OLD)),
     Example("BR-result-mixed", answered(result(), TEXT, model=LLAMA), answered(result(), TEXT)),
-    Example("BR-result-mixed", answered(result(), {"document": {}}), answered(result(), {"cachePoint": {}})),
     Example("BR-call-mixed", loop(TEXT, model=LLAMA), loop(TEXT, model=NOVA), warns=True),
     Example("BR-reasoning-refused", loop(UNSIGNED, model=NOVA), loop(UNSIGNED, model="us.amazon.nova-2-lite-v1:0")),
     Example("BR-reasoning-refused", request(user(SIGNED, TEXT)), loop(SIGNED)),
@@ -136,6 +140,11 @@ BROKEN = [
 IMAGE = {"image": {"format": "png", "source": {"bytes": PNG}}}
 
 ACCEPTED = {
+    "a call id again in a later turn": request(USER, *[assistant(call()), user(result())] * 2),
+    "messages of one role in a row": request(USER, USER),
+    "a document beside a result on Claude": answered(result(), TEXT, {"document": {}}),
+    "text beside a call on Kimi": loop(TEXT, model="moonshot.kimi-k2-thinking"),
+    "a server tool's call and result in one turn": loop(call("b", type="server_tool_use"), result("b"), model=NOVA),
     "an image beside a result on Claude": answered(result(), IMAGE),
     "an assistant message first on Qwen": request(SAID, USER, model=QWEN),
     "an assistant message last on Nova": request(USER, SAID, model=NOVA),

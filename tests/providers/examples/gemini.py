@@ -48,13 +48,16 @@ SIGNATURE = answer("gemini", request())["candidates"][0]["content"]["parts"][1][
 TWO_CALLS = model(call(), call(None))
 MIXED = request(USER, model(call()), user(result(), TEXT))
 
+CLOSED = tools("a", parameters={"properties": {"a": {"items": {"additional_properties": False}}}})
+
 BROKEN = [
+    Example("GE-additional-properties", request(tools=CLOSED), request(tools=CLOSED, model=VERTEX)),
     Example("GE-response-count", request(USER, TWO_CALLS, RESULT, RESULT, model=VERTEX), loop(model=VERTEX)),
     Example("GE-response-count", request(USER, TWO_CALLS, RESULT, RESULT), loop(call(), call(None)), warns=True),
     Example("GE-response-count", request(USER, model(call()), USER), loop(), warns=True),
     Example("GE-response-position", request(USER, SAID, RESULT), loop()),
     Example("GE-call-position", request(model(call()), RESULT), loop(after=[model(call()), RESULT])),
-    Example("GE-call-position", request(USER, SAID, model(call()), RESULT), loop(), warns=True),
+    Example("GE-call-position", request(USER, SAID, model(call()), RESULT, model=VERTEX), loop(), warns=True),
     Example("GE-signature-missing", loop(call(None)), loop(call(None), model=OLD)),
     Example("GE-signature-missing", loop(after=[model(call(None)), RESULT]), loop(call(None), after=[SAID, USER])),
     Example("GE-signature-invalid", loop(call(SIGNATURE[:-8])), loop(call(SIGNATURE)), needs_memory=True),
@@ -63,19 +66,12 @@ BROKEN = [
     ),
     Example("GE-signature-invalid", loop(call("eA=="), after=[SAID, USER]), loop(), warns=True, needs_memory=True),
     Example("GE-call-id-dup", loop(call(id="a"), call(id="a")), loop(call(id="a"), call(id="b"))),
-    Example("GE-call-id-reused", loop(call(id="a"), after=[model(call(id="a")), RESULT]), loop(), warns=True),
     Example("GE-prefill", request(USER, SAID), request(USER, SAID, model="gemini-3.5-flash")),
     Example("GE-response-mixed", MIXED | {"model": VERTEX}, MIXED),
     Example("GE-role", request(USER, model(call()), RESULT | {"role": "function"}), request({"parts": [TEXT]})),
-    Example("GE-role", request(USER, model(call()), RESULT | {"role": "function"}, model=OLD), loop(), warns=True),
+    Example("GE-role", request(USER | {"role": "tool"}), loop(), warns=True),
     Example("GE-parts-empty", request(USER, model(), USER), request(USER, SAID, USER)),
     Example("GE-part-no-data", request(user({})), request()),
-    Example(
-        "GE-part-no-data",
-        request(USER, model({"text": ""}), USER),
-        request(USER, model({"text": "", "thoughtSignature": SIGNATURE}), USER),
-        warns=True,
-    ),
     Example("GE-tool-name", request(tools=tools("1a")), request(tools=tools("_a.b:c-1"))),
     Example("GE-tool-name", request(tools=tools("a" * 129)), request(tools=tools("a" * 128))),
     Example("GE-tool-name-dup", request(tools=tools("a") + tools("a")), request(tools=tools("a", "b"))),
@@ -91,6 +87,15 @@ BROKEN = [
 ]
 
 ACCEPTED = {
+    "a call id again in a later turn": loop(call(id="a"), after=[model(call(id="a")), RESULT]),
+    "the role `function` before 3.5": request(USER, model(call()), RESULT | {"role": "function"}, model=OLD),
+    "a signature alone": request(USER, model({"thoughtSignature": SIGNATURE}), USER),
+    "empty text": request(USER, model({"text": ""}), USER),
+    "a part with only video metadata": request(user(TEXT, {"videoMetadata": {}})),
+    "the model's contents in a row": request(USER, SAID, model(call()), model(call()), user(result(), result())),
+    "any JSON Schema in its own field": request(
+        tools=[{"functionDeclarations": [{"name": "a", "parametersJsonSchema": {"additionalProperties": False}}]}]
+    ),
     "user turns in a row": request(USER, USER),
     "a text turn from the model first": request(SAID, USER),
     "an empty list of tools": request(tools=[]),

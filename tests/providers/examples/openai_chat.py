@@ -1,4 +1,4 @@
-from providers.wire import PNG_URL, SCHEMA, Example, without
+from providers.wire import LOOSE, PNG_URL, SCHEMA, STRICT, Example, without
 
 
 def tool(name="find"):
@@ -23,6 +23,10 @@ def loop(id="a", name="find"):
     return request(USER, calls(id, name=name), result(id))
 
 
+def strict(schema):
+    return request(tools=[{"type": "function", "function": {"name": "find", "parameters": schema, "strict": True}}])
+
+
 def after(call_ids):
     return [result(id) for id in call_ids] or [USER]
 
@@ -32,6 +36,8 @@ SAID = {"role": "assistant", "content": "Hello."}
 TOOLS = [tool()]
 
 BROKEN = [
+    *(Example("OC-strict-schema", strict(schema), strict(STRICT)) for schema in LOOSE),
+    Example("OC-unknown-field", request(max_output_tokens=9), request(max_tokens=9)),
     Example("OC-call-unanswered", request(USER, calls("a", "b"), result("a")), loop()),
     Example("OC-call-unanswered", request(USER, calls("a")), loop()),
     Example("OC-call-unanswered", request(USER, calls("a"), USER, result("a")), loop(), also=("OC-result-orphan",)),
@@ -44,7 +50,6 @@ BROKEN = [
     ),
     Example("OC-call-id-length", loop("a" * 65), loop("a" * 40)),
     Example("OC-call-id-length", loop("a" * 64), loop("a" * 40), warns=True),
-    Example("OC-call-id-reused", request(USER, *[calls("a"), result("a")] * 2), loop(), warns=True),
     Example("OC-tool-name-pattern", request(tools=[tool("a.b")]), request(tools=[tool("a-b_1")])),
     Example("OC-tool-name-pattern", loop(name="find\n"), loop()),
     Example("OC-tool-name-length", request(tools=[tool("a" * 129)]), request(tools=[tool("a" * 64)])),
@@ -76,6 +81,8 @@ BROKEN = [
 ]
 
 ACCEPTED = {
+    "a call id again in a later turn": request(USER, *[calls("a"), result("a")] * 2),
+    "bare strings as content parts": request(USER | {"content": ["Hi.", "Hello."]}),
     "tool history without tools": loop(),
     "a user turn with no content": request(without(USER, "content")),
     "an assistant message first": request(SAID, USER),

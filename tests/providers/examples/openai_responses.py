@@ -1,4 +1,4 @@
-from providers.wire import PNG_URL, SCHEMA, Example, answer, without
+from providers.wire import LOOSE, PNG_URL, SCHEMA, STRICT, Example, answer, side, without
 
 
 def tool(name="find"):
@@ -25,6 +25,10 @@ def replay(*items, **fields):
     return request(USER, *items, *RESULTS, **fields)
 
 
+def strict(schema):
+    return request(tools=[tool() | {"parameters": schema, "strict": True}])
+
+
 def after(call_ids):
     return [result(id) for id in call_ids] or [USER]
 
@@ -43,11 +47,31 @@ REPLAYED = replay(*OUTPUT)
 CONTINUED = request(*RESULTS, previous_response_id=FIRST["id"])
 BY_REFERENCE = replay(*({"type": "item_reference", "id": item["id"]} for item in OUTPUT))
 
+CONVERSATION = side("openai-responses", "POST", "/v1/conversations")["id"]
+LEFT_OPEN = side("openai-responses", "POST", "/v1/conversations", {"items": [USER, call()]})["id"]
+
 BROKEN = [
+    *(Example("OR-strict-schema", strict(schema), strict(STRICT)) for schema in LOOSE),
+    Example("OR-unknown-field", request(response_format={}), request(text={})),
+    Example(
+        "OR-effort-model", request(model="gpt-4o", reasoning={"effort": "low"}), request(model="gpt-4o", reasoning={})
+    ),
+    Example(
+        "OR-conversation-not-found",
+        request(conversation="conv_a"),
+        request(conversation=CONVERSATION),
+        needs_memory=True,
+    ),
+    Example("OR-two-histories", request(conversation=CONVERSATION, previous_response_id=FIRST["id"]), CONTINUED),
+    Example(
+        "OR-call-unanswered",
+        request(conversation=LEFT_OPEN),
+        request(result(), conversation=LEFT_OPEN),
+        needs_memory=True,
+    ),
     Example("OR-call-unanswered", request(USER, call()), request(USER, call() | {"async": True})),
     Example("OR-call-unanswered", CONTINUED | {"input": "Hi."}, CONTINUED, needs_memory=True),
     Example("OR-result-orphan", request(USER, result()), request(USER, without(result(), "call_id"))),
-    Example("OR-call-id-reused", request(USER, *[call(), result()] * 2), LOOP, warns=True),
     Example("OR-reasoning-no-follower", request(USER, REASONING, USER), REPLAYED, needs_memory=True),
     Example("OR-reasoning-no-follower", replay(REASONING, *WITHOUT_IDS), REPLAYED, needs_memory=True),
     Example("OR-item-no-reasoning", replay(*REST), replay(*WITHOUT_IDS), needs_memory=True),
@@ -93,6 +117,8 @@ BROKEN = [
 ]
 
 ACCEPTED = {
+    "a call id again in a later turn": request(USER, *[call(), result()] * 2),
+    "an output for a client's tool search": request(USER, {"type": "tool_search_call", "call_id": "a"}, result()),
     "a call id twice in one turn": request(USER, call(), call(), result(), result()),
     "instructions with empty input": request(instructions="Be brief.") | {"input": []},
     "items between a call and its output": request(USER, call(), USER, SAID, result()),

@@ -15,7 +15,8 @@ from handoff_conformance.providers.encoding import (
     pieces,
     token_counts,
 )
-from handoff_conformance.providers.reader import JsonProvider
+from handoff_conformance.providers.json_api import JsonProvider
+from handoff_conformance.providers.routes import SideRoute
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
 
@@ -26,6 +27,14 @@ class Anthropic(JsonProvider):
     base_path = ""
     default_model = "claude-sonnet-4-6"
     path = re.compile(r"/v1/messages")
+    side_routes = (SideRoute("POST", "/v1/messages/count_tokens", lambda request: {"input_tokens": request.tokens}),)
+    real_paths = re.compile(
+        r"/v1/(agents|complete|compliance|deployment_runs|deployments|dreams|environments|files|memory_stores"
+        r"|messages/batches|models|oauth|organizations|sessions|skills|tunnels|user_profiles|vaults)(/|$)"
+        # Claude's own clients for Bedrock and Vertex AI, and the endpoint that copies OpenAI's
+        r"|/model/.+/invoke|.*/publishers/anthropic/|/v1/chat/completions$"
+    )
+    hosts = re.compile(r"api\.anthropic\.com")
     reader = AnthropicReader
 
     def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:

@@ -42,6 +42,7 @@ _OTHER_BLOCKS = names("""
     text_editor_code_execution_tool_result tool_addition tool_reference tool_removal tool_search_tool_result
     web_fetch_tool_result web_search_tool_result
 """)
+_RESULT_BLOCKS = names("text image search_result document tool_reference browser_state")
 _WAIT_TOOL = "wait_20261101"  # lets a result with the status "running" keep its call open
 
 
@@ -53,6 +54,8 @@ class AnthropicReader(BlockReader):
         self.running: set[str] = set()
         self.can_wait = False
         self.check_fields("", self.body, _REQUEST_FIELDS)
+        if self.body.get("max_tokens") is None:
+            self.objection("AN-max-tokens", "max_tokens: Field required")
         self.each("tools", objects(self.body, "tools"), self.read_tool)
         if repeated(self.tool_names):
             self.objection("AN-tool-name-dup", "tools: Tool names must be unique.")
@@ -116,6 +119,12 @@ class AnthropicReader(BlockReader):
             if kind == "image":
                 self.parts.append(_image(block))
 
+    def add_text(self, text: str) -> None:
+        if self.turn.calls:
+            message = "`tool_use` ids were found without `tool_result` blocks immediately after"
+            self.warn("AN-text-after-call", f"messages.{self.turn.index}: {message}: {self.turn.calls[-1]}.")
+        super().add_text(text)
+
     def read_inner(self, where: str, holder: Object, key: str) -> str | list[Part]:
         """The system prompt, or a result's content."""
         if isinstance(content := holder.get(key), str):
@@ -129,6 +138,8 @@ class AnthropicReader(BlockReader):
                     self.objection("AN-text-empty", "system: text content blocks must be non-empty")
             elif kind == "image":
                 parts.append(_image(block))
+            elif key == "content" and kind not in _RESULT_BLOCKS:
+                self.unexpected_tag("AN-result-block", f"{where}.{position}", kind)
         return content_of(parts)
 
     def read_call_id(self, where: str, block: Object, key: str) -> str:
@@ -165,9 +176,11 @@ class AnthropicReader(BlockReader):
             if not block.keys() <= fields:
                 self.check_fields(f"{where}.{kind}.", block, fields)
         elif kind not in _OTHER_BLOCKS:
-            message = f"{where}: Input tag '{kind}' found using 'type' does not match any of the expected tags"
-            self.objection("AN-block-type", message)
+            self.unexpected_tag("AN-block-type", where, kind)
         return kind
+
+    def unexpected_tag(self, rule: str, where: str, kind: str) -> None:
+        self.objection(rule, f"{where}: Input tag '{kind}' found using 'type' does not match any of the expected tags")
 
     def check_fields(self, where: str, holder: Object, known: frozenset[str]) -> None:
         for key in holder:
@@ -197,11 +210,10 @@ class AnthropicReader(BlockReader):
         """Checks the two ends of a run of system messages, one at a call."""
         if self.model not in models.CLAUDE:
             return
-        unsupported = self.model in models.NO_SYSTEM_ROLE
-        if turn.role == "system" and (unsupported or self.model in models.DISPUTED_SYSTEM_ROLE):
-            message = f"messages.{turn.index}: role 'system' is not supported on this model"
-            self.objection("AN-system-model", message, refuses=unsupported)
-        if unsupported:
+        if self.model in models.NO_SYSTEM_ROLE:
+            if turn.role == "system":
+                message = f"messages.{turn.index}: role 'system' is not supported on this model"
+                self.objection("AN-system-model", message)
             return
         if not before.role:
             message = f"messages.{turn.index}: use the top-level 'system' parameter for the initial system prompt"

@@ -13,7 +13,8 @@ from handoff_conformance.providers.claude.blocks import signed_thinking
 from handoff_conformance.providers.claude.models import CLAUDE
 from handoff_conformance.providers.decoding import Object
 from handoff_conformance.providers.encoding import argument_pieces, json_response, pieces, to_json, token_counts
-from handoff_conformance.providers.reader import JsonProvider
+from handoff_conformance.providers.json_api import JsonProvider
+from handoff_conformance.providers.routes import SideRoute
 
 _ERROR_TYPES = {401: "UnrecognizedClientException", 403: "AccessDeniedException", 404: "ResourceNotFoundException"}
 _STRING_HEADER = 7
@@ -25,6 +26,11 @@ class Bedrock(JsonProvider):
     base_path = ""
     default_model = "us.anthropic.claude-sonnet-4-6"
     path = re.compile(r"/model/(?P<model>.+)/converse(?P<stream>-stream)?")
+    side_routes = (SideRoute("POST", "/model/.+/count-tokens", lambda request: {"inputTokens": request.tokens}),)
+    real_paths = re.compile(
+        r"/model/.+/invoke|/(async-invoke|guardrail|guardrail-checks|foundation-models|inference-profiles|openai)(/|$)"
+    )
+    hosts = re.compile(r"(.+\.)?bedrock-runtime(-fips)?\..+\.(amazonaws\.com(\.cn)?|api\.aws)")
     reader = BedrockReader
     model_field = "modelId"
     takes_image_urls = False

@@ -38,6 +38,7 @@ class BedrockReader(BlockReader):
     def read(self) -> None:
         if not self.body.get("messages") and ":prompt/" not in self.model:  # a managed prompt brings its own
             raise Unreadable("'messages' is required")
+        self.server_calls: set[str] = set()  # which Bedrock runs itself, and answers in the same turn
         self.read_tool_config()
         self.read_output_schema()
         for index, block in enumerate(objects(self.body, "system")):
@@ -53,14 +54,13 @@ class BedrockReader(BlockReader):
         for before, turn in pairwise([Turn(0, ""), *self.turns]):
             if before.calls or turn.calls or turn.results:
                 self.check_turn(before, turn)
+            self.check_mixture(turn)
         self.check_model()
 
     def read_message(self, index: int, wire: Object) -> None:
         role = required(wire, "role", str)
         if role not in ("user", "assistant", "system"):
             self.violation("BR-role", f"messages.{index + 1}.member.role", "satisfy enum value set: [user, assistant]")
-        elif role == self.turn.role != "system":
-            self.warn("BR-alternation", "A conversation must alternate between user and assistant roles.")
         self.open_message(index, role)
         if not required(wire, "content", list):
             message = f"The content field in the Message object at messages.{index} is empty."
@@ -82,22 +82,28 @@ class BedrockReader(BlockReader):
                 self.objection("BR-text-blank", f"The text field in the ContentBlock object at {where} is blank.")
             self.add_text(text)
         elif kind == "toolUse":
-            call = required(block, kind, dict)
-            call_id, name = self.read_call_id(where, kind, call), required(call, "name", str)
-            if not _TOOL_NAME.fullmatch(name):
-                self.mismatch("BR-tool-name", f"{where}.toolUse.name", _TOOL_NAME)
-            if not isinstance(args := call.get("input"), dict):
-                self.not_an_object(f"{where}.toolUse.input")
-            self.add_call({"id": call_id, "name": name, "args": args})
+            self.read_call(where, required(block, kind, dict))
         elif kind == "toolResult":
             result = required(block, kind, dict)
-            self.add_result(self.read_call_id(where, kind, result), self.read_result(where, result))
+            if (call_id := self.read_call_id(where, kind, result)) not in self.server_calls:
+                self.add_result(call_id, self.read_result(where, result))
         elif kind == "reasoningContent":
             self.read_reasoning(where, required(block, kind, dict))
         elif kind != "cachePoint":
             self.turn.kinds.append(kind)
             if kind == "image":
                 self.parts.append(_image(block))
+
+    def read_call(self, where: str, call: Object) -> None:
+        call_id, name = self.read_call_id(where, "toolUse", call), required(call, "name", str)
+        if call.get("type") == "server_tool_use":
+            self.server_calls.add(call_id)
+            return
+        if not _TOOL_NAME.fullmatch(name):
+            self.mismatch("BR-tool-name", f"{where}.toolUse.name", _TOOL_NAME)
+        if not isinstance(args := call.get("input"), dict):
+            self.not_an_object(f"{where}.toolUse.input")
+        self.add_call({"id": call_id, "name": name, "args": args})
 
     def read_call_id(self, where: str, kind: str, holder: Object) -> str:
         if not _CALL_ID.fullmatch(call_id := required(holder, "toolUseId", str)):
@@ -182,23 +188,21 @@ class BedrockReader(BlockReader):
             self.objection("BR-result-excess", message)
         if missing := set(before.calls).difference(turn.results):
             self.unanswered(turn.index, missing)
+
+    def check_mixture(self, turn: Turn) -> None:
         if turn.results and len(turn.kinds) > len(turn.results):
-            claude = self.model in CLAUDE
-            if self.model in models.RESULTS_ALONE or (claude and ("document" in turn.kinds or "video" in turn.kinds)):
+            if self.model in models.RESULTS_ALONE:
                 message = "Conversation blocks and tool result blocks cannot be provided in the same turn."
                 self.objection("BR-result-mixed", message)
-            elif claude and not turn.results_lead:
+            elif self.model in CLAUDE and not turn.results_lead:
                 message = f"Did not find {len(turn.results)} `tool_result` block(s) at the beginning of this message."
                 self.claude_objects("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
-        # Claude and Nova write such turns themselves.
-        if (
-            turn.calls
-            and "text" in turn.kinds
-            and self.model not in CLAUDE
-            and self.model not in models.NOVA
-            and self.model
-        ):
+        if turn.calls and "text" in turn.kinds and self.model in models.CALLS_ALONE:
             self.warn("BR-call-mixed", "Conversation blocks and tool use blocks cannot be provided in the same turn.")
+        if "document" in turn.kinds and "text" not in turn.kinds and "blank" not in turn.kinds:
+            self.objection("BR-document-alone", "A text block must be included when using documents.")
+        if "video" in turn.kinds and self.model in CLAUDE:
+            self.objection("BR-video-model", "This model doesn't support the video content block that you provided.")
 
     def check_model(self) -> None:
         if self.model in models.USER_FIRST and self.turns and self.turns[0].role == "assistant":

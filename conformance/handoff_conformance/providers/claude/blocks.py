@@ -97,9 +97,9 @@ class BlockReader(Reader):
 
     def check_claude(self, thinking: Object, prefill_rule: str) -> None:
         for turn in self.turns:
-            if "blank" in turn.kinds:
+            if set(turn.kinds) == {"blank"}:
                 message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
-                self.claude_objects("AN-text-blank", message, refuses=set(turn.kinds) == {"blank"})
+                self.claude_objects("AN-text-blank", message)
         if self.turn.role == "assistant" and self.model in models.CLAUDE:
             if self.model in models.NO_PREFILL:
                 self.claude_objects(prefill_rule, PREFILL)

@@ -8,8 +8,12 @@ from handoff_conformance.providers.encoding import data_event, event_stream, jso
 from handoff_conformance.providers.gemini import models
 from handoff_conformance.providers.gemini.fields import in_camel_case
 from handoff_conformance.providers.gemini.reader import GeminiReader
-from handoff_conformance.providers.reader import JsonProvider
+from handoff_conformance.providers.json_api import JsonProvider
+from handoff_conformance.providers.routes import SideRoute
 
+_VERSION = r"/v1(?:alpha|beta1?)?"
+# On Vertex the model keeps its whole resource name, which is how the reader tells the two apart.
+_MODEL = rf"{_VERSION}/(?:models/|(?=projects/|publishers/))(?P<model>[^:]+)"
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
 
 
@@ -18,11 +22,13 @@ class Gemini(JsonProvider):
     vendor = "Gemini"
     base_path = ""
     default_model = "gemini-3.6-flash"
-    # On Vertex the model keeps its whole resource name, which is how the reader tells the two apart.
-    path = re.compile(
-        r"/v1(?:alpha|beta1?)?/(?:models/|(?=projects/|publishers/))(?P<model>[^:]+)"
-        r":(?:generateContent|(?P<stream>streamGenerateContent))"
+    path = re.compile(rf"{_MODEL}:(?:generateContent|(?P<stream>streamGenerateContent))")
+    side_routes = (SideRoute("POST", f"{_MODEL}:countTokens", lambda request: {"totalTokens": request.tokens}),)
+    real_paths = re.compile(
+        rf"(/upload|/download)?{_VERSION}/(agents|auth_tokens|batches|cachedContents|corpora|fileSearchStores|files"
+        r"|interactions|models|openai|operations|projects|publishers|tunedModels|webhooks)([/:]|$)"
     )
+    hosts = re.compile(r"(generativelanguage|(.+-)?aiplatform(\..+\.rep)?)\.googleapis\.com")
     reader = GeminiReader
     takes_reasoning_back = False  # only its signature, which the rules check
     takes_image_urls = False

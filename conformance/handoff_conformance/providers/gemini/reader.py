@@ -54,7 +54,7 @@ class GeminiReader(Reader):
     prefix = "GE"
 
     def read(self) -> None:
-        self.vertex = "publishers/" in self.model
+        self.vertex = "publishers/" in self.model or self.model.startswith("projects/")
         self.steps: list[Step] = []
         self.sent_ids: set[str] = set()  # of the latest calls
         self.open_calls: dict[str, deque[str]] = {}  # the ids of those without a response, by name
@@ -86,10 +86,9 @@ class GeminiReader(Reader):
         where = f"contents[{index}]"
         content = self.fields(wire, known.CONTENT, where)
         role = optional(content, "role", "").lower() or "user"
-        if role != "user" and role != "model":
-            certain = role == "function" and self.model in models.NO_FUNCTION_ROLE
+        if role not in ("user", "model") and (role != "function" or self.model in models.NO_FUNCTION_ROLE):
             message = f"Role '{role}' is not supported. Please use a valid role: user, model."
-            self.objection("GE-role", message, refuses=certain)
+            self.objection("GE-role", message, refuses=role == "function")
         self.role = {"model": "assistant", "assistant": "assistant", "system": "system"}.get(role, "user")
         self.step = Step(from_model=self.role == "assistant")
         self.steps.append(self.step)
@@ -128,8 +127,6 @@ class GeminiReader(Reader):
         if part.get("text") is not None:
             text = required(part, "text", str)
             self.parts.append(reasoning_part(text) if part.get("thought") else text_part(text))
-            if not text and not signature:
-                self.no_data(where, refuses=False)
         elif media := section(part, "inlineData") or section(part, "fileData"):
             media = self.fields(media, known.MEDIA, where)
             if (kind := optional(media, "mimeType", "image/")).startswith("image/"):
@@ -137,12 +134,9 @@ class GeminiReader(Reader):
                 self.parts.append(
                     image_part(uri) if uri else inline_image(kind, _standard(required(media, "data", str)))
                 )
-        elif all(part.get(key) is None for key in known.PART_DATA):
-            self.no_data(where, refuses=not signature)
-
-    def no_data(self, where: str, *, refuses: bool) -> None:
-        message = f"* GenerateContentRequest.{where}.data: required oneof field 'data' must have one initialized field"
-        self.objection("GE-part-no-data", message, refuses=refuses)
+        elif not signature and all(part.get(key) is None for key in (*known.PART_DATA, "videoMetadata")):
+            message = "data: required oneof field 'data' must have one initialized field"
+            self.objection("GE-part-no-data", f"* GenerateContentRequest.{where}.{message}")
 
     def read_signature(self, signature: str) -> None:
         if thought := self.thought(signature):
@@ -154,7 +148,8 @@ class GeminiReader(Reader):
     def read_call(self, call: Object, made_up_id: str, *, signed: bool) -> None:
         name, sent_id = required(call, "name", str), optional(call, "id", "")
         if not self.step.calls:
-            self.sent_ids, self.open_calls = set(), defaultdict(deque)
+            if not any(step.calls for step in self.steps[-2:-1]):  # calls in a row are answered together
+                self.sent_ids, self.open_calls = set(), defaultdict(deque)
             self.step.unsigned_call = "" if signed else name
         self.step.calls += 1
         if sent_id:
@@ -187,6 +182,9 @@ class GeminiReader(Reader):
                 message = "Invalid function name. Must start with a letter or an underscore."
                 self.objection("GE-tool-name", f"* GenerateContentRequest.{where}.name: {message}")
             schema = self.read_schema(section(declaration, "parameters"), f"{where}.parameters")
+            if self.model and not self.vertex and _has_additional_properties(schema):
+                message = f"Unknown name \"additionalProperties\" at '{where}.parameters': Cannot find field."
+                self.objection("GE-additional-properties", f"Invalid JSON payload received. {message}")
             self.add_tool(
                 name, optional(declaration, "description", ""), schema or section(declaration, "parametersJsonSchema")
             )
@@ -231,7 +229,7 @@ class GeminiReader(Reader):
 
     def check_order(self) -> None:
         edge = Step(from_model=False)
-        for before, step in pairwise([edge, *self.steps, edge]):
+        for before, step in pairwise([edge, *(self.steps if self.vertex else _merged(self.steps)), edge]):
             if step.calls and (before is edge or before.from_model):
                 message = "function call turn comes immediately after a user turn or after a function response turn"
                 self.objection("GE-call-position", f"Please ensure that {message}.", refuses=before is edge)
@@ -267,6 +265,23 @@ class GeminiReader(Reader):
 def _repeated(holder: Object, key: str) -> list[Object]:
     """Google's JSON takes one object in place of an array of them."""
     return [holder[key]] if type(holder.get(key)) is dict else objects(holder, key)
+
+
+def _merged(steps: list[Step]) -> list[Step]:
+    """The steps with each run of the model's as one, which is how the Developer API takes them."""
+    merged: list[Step] = []
+    for from_model, group in groupby(steps, lambda step: step.from_model):
+        run = list(group)
+        calls, responses = sum(step.calls for step in run), sum(step.responses for step in run)
+        merged += [Step(from_model, calls, responses)] if from_model else run
+    return merged
+
+
+def _has_additional_properties(schema: object) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    inner = [schema.get("items"), *schema.get("anyOf", ()), *section(schema, "properties").values()]
+    return "additionalProperties" in schema or any(map(_has_additional_properties, inner))
 
 
 def _joined(parts: list[Part]) -> list[Part]:

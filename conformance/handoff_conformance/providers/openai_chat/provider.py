@@ -14,13 +14,13 @@ from handoff_conformance.providers.encoding import (
     token_counts,
 )
 from handoff_conformance.providers.openai_chat.reader import ChatReader
-from handoff_conformance.providers.openai_common import OpenAIProvider
+from handoff_conformance.providers.openai_common import ROOT, OpenAIProvider
 
 
 class OpenAIChat(OpenAIProvider):
     name = "openai-chat"
     default_model = "gpt-4.1"
-    path = re.compile(r"/v1/chat/completions")
+    path = re.compile(f"{ROOT}/chat/completions")
     reader = ChatReader
     gives_reasoning = False
     takes_reasoning_back = False

@@ -14,8 +14,16 @@ from handoff_conformance.providers.decoding import (
 )
 from handoff_conformance.providers.openai_chat import models
 from handoff_conformance.providers.openai_common import OpenAIReader
-from handoff_conformance.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
+from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
+# Those of the official SDK's types, and the last three of Azure's.
+_REQUEST_FIELDS = names("""
+    audio frequency_penalty function_call functions logit_bias logprobs max_completion_tokens max_tokens messages
+    metadata modalities model moderation n parallel_tool_calls prediction presence_penalty prompt_cache_key
+    prompt_cache_options prompt_cache_retention reasoning_effort response_format safety_identifier seed service_tier
+    stop store stream stream_options temperature tool_choice tools top_logprobs top_p user verbosity web_search_options
+    data_sources enhancements user_security_context
+""")
 _MESSAGE_NAME = re.compile(r"^[^\s<|\\/>]+$")
 _PART_TYPES = ("text", "image_url", "input_audio", "refusal", "audio", "file")
 _ORPHAN = (  # OpenAI's own spelling
@@ -37,6 +45,7 @@ class ChatReader(OpenAIReader):
         self.read_options()
         self.set_output_schema(section(self.body, "response_format", "json_schema", "schema"))
         self.check_options()
+        self.check_fields("OC-unknown-field", _REQUEST_FIELDS)
 
     def read_message(self, index: int, wire: Object) -> None:
         role, content = wire.get("role"), wire.get("content")
@@ -80,7 +89,12 @@ class ChatReader(OpenAIReader):
                 self.objection("OC-content-null", message, f"messages.[{index}].content")
             return ""
         parts: list[Part] = []
-        for position, part in enumerate(objects(wire, "content")):
+        for position, part in enumerate(required(wire, "content", list)):
+            if isinstance(part, str):  # in no type of the SDK's, but recorded as accepted
+                parts.append(text_part(part))
+                continue
+            if not isinstance(part, dict):
+                raise Unreadable("'content' must hold only objects")
             kind = required(part, "type", str)
             if kind == "text" or kind == "refusal":
                 parts.append(text_part(required(part, kind, str)))
@@ -138,6 +152,7 @@ class ChatReader(OpenAIReader):
         function = required(tool, kind, dict)
         name = required(function, "name", str)
         self.check_name(name, f"tools[{index}].{kind}.name")
+        self.check_strict_tool("OC-strict-schema", function, f"tools[{index}].function.parameters")
         self.add_tool(name, optional(function, "description", ""), section(function, "parameters"))
 
     def check_name(self, name: str, param: str) -> None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from handoff_conformance.providers.base import Issued, OutputItem, Received, Reply, Response
-from handoff_conformance.providers.decoding import Object
+from handoff_conformance.providers.base import Issued, Received, Reply, Response
+from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
     CREATED,
     event_stream,
@@ -13,15 +13,22 @@ from handoff_conformance.providers.encoding import (
     pieces,
     token_counts,
 )
-from handoff_conformance.providers.openai_common import OpenAIProvider
-from handoff_conformance.providers.openai_responses import models
-from handoff_conformance.providers.openai_responses.reader import ResponsesReader, conversation_id, items_of
+from handoff_conformance.providers.openai_common import ROOT, OpenAIProvider
+from handoff_conformance.providers.openai_responses import conversations, models
+from handoff_conformance.providers.openai_responses.reader import ResponsesReader
+from handoff_conformance.providers.openai_responses.store import conversation_id, remember
+from handoff_conformance.providers.routes import SideRequest, SideRoute
+
+
+def _input_tokens(request: SideRequest) -> Object:
+    return {"object": "response.input_tokens", "input_tokens": request.tokens}
 
 
 class OpenAIResponses(OpenAIProvider):
     name = "openai-responses"
     default_model = "gpt-5.5"
-    path = re.compile(r"/v1/responses")
+    path = re.compile(f"{ROOT}/responses")
+    side_routes = (SideRoute("POST", f"{ROOT}/responses/input_tokens", _input_tokens), *conversations.ROUTES)
     reader = ResponsesReader
 
     def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
@@ -50,7 +57,9 @@ class OpenAIResponses(OpenAIProvider):
                 "total_tokens": sent + written,
             },
         }
-        _remember(body, response, issued)
+        if conversation := conversation_id(body):
+            response["conversation"] = {"id": conversation}
+        remember(body, response, issued)
         if not received.stream:
             return json_response(response)
         return event_stream(
@@ -60,13 +69,8 @@ class OpenAIResponses(OpenAIProvider):
 
 
 def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object]:
-    settings = received.body["reasoning"] if isinstance(received.body.get("reasoning"), dict) else {}
-    effort = settings.get("effort")
-    reasons = (
-        effort != "none" and received.model not in models.NO_REASONING_ITEMS
-        if effort
-        else received.model in models.REASONS
-    )
+    settings = section(received.body, "reasoning")
+    reasons = settings["effort"] != "none" if settings.get("effort") else received.model in models.REASONS
     if reply.reasoning and reasons:
         shown = bool(settings.get("summary"))
         yield {
@@ -92,19 +96,6 @@ def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object
             "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
             "status": "completed",
         }
-
-
-def _remember(body: Object, response: Object, issued: Issued) -> None:
-    output, stored = response["output"], response["store"]
-    reasoning_id = output[0]["id"] if output[0]["type"] == "reasoning" else None
-    for item in output:
-        if item["id"] == reasoning_id:
-            issued.items[item["id"]] = OutputItem(item, stored, reasoning_id=None, follower_id=output[1]["id"])
-        else:
-            issued.items[item["id"]] = OutputItem(item, stored, reasoning_id, follower_id=None)
-    inherited, own = items_of(body, issued)
-    for key in filter(None, (response["id"] if stored else "", conversation_id(body))):
-        issued.histories[key] = [*inherited, *own, *output]
 
 
 def _events(response: Object) -> Iterator[tuple[str, Object]]:

@@ -1,7 +1,7 @@
 """Reads and checks a Responses request, with all that it refers to by id filled in."""
 
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
-from handoff_conformance.providers.base import Issued, Objection
+from handoff_conformance.providers.base import Objection
 from handoff_conformance.providers.decoding import (
     Object,
     Unreadable,
@@ -13,31 +13,27 @@ from handoff_conformance.providers.decoding import (
 )
 from handoff_conformance.providers.openai_common import OpenAIReader
 from handoff_conformance.providers.openai_responses import models
-from handoff_conformance.providers.reader import image_part, is_plain_name, reasoning_part, repeated, text_part
+from handoff_conformance.providers.openai_responses.store import (
+    ID_PREFIXES,
+    conversation_id,
+    items_of,
+    no_conversation,
+    type_of,
+)
+from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
+# Those of the official SDK's types, betas included, then Codex's and Azure's.
+_REQUEST_FIELDS = names("""
+    access_programs background background_options context_management conversation image include input instructions
+    max_output_tokens max_tool_calls metadata model moderation multi_agent parallel_tool_calls previous_response_id
+    prompt prompt_cache_key prompt_cache_options prompt_cache_retention reasoning safety_identifier service_tier
+    storage_routing store stream stream_options temperature text tool_choice tools top_logprobs top_p truncation user
+    client_metadata user_security_context
+""")
 _PART_TYPES = (
     *("input_text", "input_image", "input_audio", "output_text", "refusal", "input_file"),
     *("computer_screenshot", "summary_text", "encrypted_content"),
 )
-
-
-def conversation_id(body: Object) -> str:
-    conversation = body.get("conversation")
-    return conversation if isinstance(conversation, str) else optional(section(body, "conversation"), "id", "")
-
-
-def items_of(body: Object, issued: Issued | None) -> tuple[list[Object], list[Object]]:
-    """The items that the request inherits, and its own."""
-    own = [{"role": "user", "content": text}] if isinstance(text := body.get("input"), str) else objects(body, "input")
-    if issued is None:
-        return [], own
-    inherited = issued.histories.get(optional(body, "previous_response_id", "") or conversation_id(body), [])
-    return inherited, own
-
-
-def _type_of(item: Object) -> str:
-    return optional(item, "type", "") or ("message" if "role" in item or "id" not in item else "item_reference")
 
 
 class ResponsesReader(OpenAIReader):
@@ -48,14 +44,9 @@ class ResponsesReader(OpenAIReader):
         self.asked: dict[str, bool] = {}  # call ids, and whether each needs an output
         self.answered: list[str] = []
         self.reply: Message | None = None  # the assistant message that further output items join
-        previous = optional(self.body, "previous_response_id", "")
         if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
             raise Unreadable("'input' is required")
-        # A captured request may lean on items that only the server has.
-        self.partial = self.issued is None and bool(previous or conversation_id(self.body))
-        if previous and self.issued and previous not in self.issued.histories:
-            message = f"Previous response with id '{previous}' not found."
-            self.objection("OR-previous-not-found", message, "previous_response_id", "previous_response_not_found")
+        self.check_held_history()
 
         self.add_system(optional(self.body, "instructions", ""))
         inherited, own = items_of(self.body, self.issued)
@@ -67,9 +58,26 @@ class ResponsesReader(OpenAIReader):
         self.set_output_schema(section(self.body, "text", "format", "schema"))
         self.check_pairs()
         self.check_item_ids()
+        self.check_fields("OR-unknown-field", _REQUEST_FIELDS)
+        if section(self.body, "reasoning").get("effort") and self.model in models.NO_REASONING_ITEMS:
+            message = "Unsupported parameter: 'reasoning.effort' is not supported with this model."
+            self.objection("OR-effort-model", message, "reasoning.effort", "unsupported_parameter")
+
+    def check_held_history(self) -> None:
+        previous, conversation = optional(self.body, "previous_response_id", ""), conversation_id(self.body)
+        # A captured request may lean on items that only the server has.
+        self.partial = self.issued is None and bool(previous or conversation)
+        if previous and conversation:
+            message = "Mutually exclusive parameters: give only one of 'previous_response_id' or 'conversation'."
+            self.objection("OR-two-histories", message, code="mutually_exclusive_parameters")
+        if self.issued and previous and previous not in self.issued.histories:
+            message = f"Previous response with id '{previous}' not found."
+            self.objection("OR-previous-not-found", message, "previous_response_id", "previous_response_not_found")
+        if self.issued and conversation and conversation not in self.issued.conversations:
+            self.objections.append(no_conversation(conversation))
 
     def read_item(self, index: int, item: Object) -> None:
-        kind, item_id = _type_of(item), optional(item, "id", "")
+        kind, item_id = type_of(item), optional(item, "id", "")
         self.item_ids.append(item_id)
         if kind == "item_reference":
             self.partial |= self.issued is None
@@ -77,8 +85,8 @@ class ResponsesReader(OpenAIReader):
                 return
             item = self.issued.items[item_id].item
             kind = item["type"]
-        if item.get("id") is not None and kind in _ID_PREFIXES:
-            self.check_prefix(index, item_id, _ID_PREFIXES[kind])
+        if item.get("id") is not None and kind in ID_PREFIXES:
+            self.check_prefix(index, item_id, ID_PREFIXES[kind])
         if kind == "message":
             self.read_message(index, item)
         elif kind == "function_call":
@@ -90,6 +98,8 @@ class ResponsesReader(OpenAIReader):
             self.add_result(call_id, self.read_content(index, item, "output"))
         elif kind == "reasoning":
             self.read_reasoning(index, item_id, item)
+        elif kind == "tool_search_call":  # the client's own search, which a function's output may answer
+            self.asked.setdefault(optional(item, "call_id", ""), False)
 
     def read_message(self, index: int, item: Object) -> None:
         role, content = item.get("role"), self.read_content(index, item, "content")
@@ -175,6 +185,7 @@ class ResponsesReader(OpenAIReader):
         if required(tool, "type", str) == "function":
             name = required(tool, "name", str)
             self.check_name(name, "tools", index)
+            self.check_strict_tool("OR-strict-schema", tool, f"tools[{index}].parameters")
             self.add_tool(name, optional(tool, "description", ""), section(tool, "parameters"))
 
     def check_name(self, name: str, array: str, index: int) -> None:
@@ -227,6 +238,3 @@ class ResponsesReader(OpenAIReader):
                 self.objection("OR-reasoning-no-follower", f"{item} following item.", "input")
             if known.reasoning_id and known.reasoning_id not in present:
                 self.objection("OR-item-no-reasoning", f"{item} 'reasoning' item: '{known.reasoning_id}'.", "input")
-
-    def unknown_parameter(self, rule: str, param: str) -> None:
-        self.objection(rule, f"Unknown parameter: '{param}'.", param, "unknown_parameter")

@@ -1,0 +1,1 @@
+"""Requests that someone recorded, read from the files that their tools write."""

@@ -1,0 +1,37 @@
+"""The routes beside an API's model call, which need no script to be answered."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from handoff_conformance.providers.base import Issued, Objection
+from handoff_conformance.providers.decoding import Object
+
+
+class Refused(Exception):
+    def __init__(self, objection: Objection) -> None:
+        self.objection = objection
+
+
+@dataclass(frozen=True)
+class SideRequest:
+    ids: dict[str, str]  # the named groups of the route's path
+    query: dict[str, str]
+    body: Object
+    size: int  # of the body, in bytes
+    issued: Issued
+
+    @property
+    def tokens(self) -> int:
+        """A plausible count, which grows with the request."""
+        return 1 + self.size // 4
+
+
+@dataclass(frozen=True)
+class SideRoute:
+    method: str
+    path: str  # a pattern
+    answer: Callable[[SideRequest], Object]  # may raise `Refused` or `Unreadable`
+
+    def match(self, method: str, path: str) -> re.Match[str] | None:
+        return re.fullmatch(self.path, path) if method == self.method else None

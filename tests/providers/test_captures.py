@@ -1,0 +1,150 @@
+"""`lint` on what recorders write."""
+
+import json
+from base64 import b64encode
+
+import pytest
+import yaml
+
+from handoff_conformance.cli import main
+from providers.examples import anthropic, bedrock, gemini, openai_chat
+from providers.wire import path_for, without
+
+CHAT = "https://api.openai.com/v1/chat/completions"
+GOOD = openai_chat.request({"role": "user", "content": "Été\u2028"})
+BAD = openai_chat.request(openai_chat.USER, openai_chat.calls("a"))
+
+
+def vcr(*calls, key="body", spell=json.dumps):
+    interactions = [
+        {"request": {"method": "POST", "uri": url, key: spell(body)}, "response": {"status": {"code": status}}}
+        for url, body, status in calls
+    ]
+    return yaml.safe_dump({"interactions": interactions}, allow_unicode=True)
+
+
+def ruby_vcr(*calls):
+    cassette = vcr(*calls, spell=lambda body: {"base64_string": b64encode(json.dumps(body).encode()).decode()})
+    return cassette.replace("interactions", "http_interactions").replace("POST", "post")
+
+
+def har(*calls):
+    entries = [
+        {
+            "request": {"method": "POST", "url": url, "postData": {"text": json.dumps(body)}},
+            "response": {"status": status},
+        }
+        for url, body, status in calls
+    ]
+    return json.dumps({"log": {"entries": entries}})
+
+
+def records(*calls):
+    return [json.dumps({"url": url, "body": body, "status": status}, ensure_ascii=False) for url, body, status in calls]
+
+
+FORMATS = {
+    "text.yaml": vcr,
+    "parsed.yaml": lambda *calls: vcr(*calls, key="parsed_body", spell=dict),
+    "binary.yml": lambda *calls: vcr(*calls, spell=lambda body: json.dumps(body).encode()),
+    "ruby.yml": ruby_vcr,
+    "browser.har": har,
+    "log.jsonl": lambda *calls: "\r\n".join(records(*calls)) + "\r\n\r\n",
+    "array.json": lambda *calls: f"[{','.join(records(*calls))}]",
+}
+
+
+@pytest.fixture
+def lint(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *options, encoding="utf-8"):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode(encoding))
+        return main(["lint", *options, "."]), "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_verdicts(lint, name, encoding):
+    calls = [(CHAT, GOOD, 200), (CHAT, BAD, 400), (CHAT, BAD, 200), (CHAT, GOOD, 400), (CHAT, GOOD, 429)]
+    status, output = lint({f"deep/{name}": FORMATS[name](*calls)}, encoding=encoding)
+    assert status == 1
+    assert [line[len(f"deep/{name}#") :] for line in output.splitlines() if line.startswith("deep/")] == [
+        "2: refused (400)",
+        "3: refused (400), but 200 was recorded",
+        "4: accepted, but 400 was recorded",
+    ]
+    assert (
+        "OpenAI would refuse 2 of 5 requests.\n"
+        "Recorded as accepted: 2, of which these rules refuse 1.\n"
+        "Recorded as refused: 2, of which these rules accept 1.\n"
+    ) in output
+
+
+@pytest.mark.parametrize(
+    ("origin", "name", "body", "rule"),
+    [
+        ("api.anthropic.com", "anthropic", anthropic.request(anthropic.USER, anthropic.SAID), "AN-prefill"),
+        (
+            "bedrock-runtime.eu-west-1.amazonaws.com",
+            "bedrock",
+            bedrock.request(bedrock.SAID, model=bedrock.NOVA),
+            "BR-first-user",
+        ),
+        ("generativelanguage.googleapis.com", "gemini", gemini.request(gemini.USER, gemini.SAID), "GE-prefill"),
+        ("us-east5-aiplatform.googleapis.com", "gemini", gemini.MIXED | {"model": gemini.VERTEX}, "GE-response-mixed"),
+        ("team.openai.azure.com/openai", "openai-chat", BAD, "OC-call-unanswered"),
+    ],
+)
+def test_the_url_gives_the_provider_and_the_model(lint, origin, name, body, rule):
+    url = f"https://{origin}{path_for(name, body['model'])}?key=secret"
+    sent = without(body, "model") if name in ("bedrock", "gemini") else body
+    status, output = lint({"a.har": har((url, sent, 0))})
+    assert (status, rule in output, "secret" in output, "Recorded" in output) == (1, True, False, False)
+
+
+@pytest.mark.parametrize("base", ["http://gateway.test/x", "<API_BASE>"])
+def test_another_host_is_judged_only_when_the_provider_is_named(lint, base):
+    calls = [(CHAT, GOOD, 200), (f"{base}/chat/completions", BAD, 200), ("http://a.test/files", {}, 200)]
+    status, output = lint({"a.yaml": vcr(*calls)})
+    assert status == 0
+    assert "Left out: 1 model call to hosts" in output
+    assert "Left out: 1 record of other traffic" in output
+    assert lint({}, "--provider", "openai-chat")[0] == 1
+
+
+def test_a_tag_builds_no_object(lint, tmp_path):
+    assert lint({"a.yaml": vcr((CHAT, GOOD, 200)) + "made: !!python/object/apply:os.mkdir [made]"})[0] == 0
+    assert not (tmp_path / "made").exists()
+
+
+ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+UNREADABLE = [
+    ("a.yaml", "a: [", "line 2: not valid YAML"),
+    ("a.yaml", "name: CI", "not a VCR cassette"),
+    ("a.yaml", "[" * 100_000, "nest"),
+    ("a.yaml", ALIASES, "aliases"),
+    ("a.yaml", vcr((CHAT, "{", 200), spell=str), "a.yaml#1: in the request's body"),
+    ("a.yaml", vcr((CHAT, "", 200), spell=str), "without its body"),
+    ("a.har", har((CHAT, GOOD, 200))[:-1], "not valid JSON"),
+    ("a.jsonl", "\n{", "at line 2: column 2"),
+    ("a.json", json.dumps(GOOD), "give --provider"),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "cause"), UNREADABLE, ids=[cause for *_, cause in UNREADABLE])
+def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_judged(lint, name, text, cause):
+    status, output = lint({name: text, "b.yaml": vcr((CHAT, BAD, 400))})
+    assert status == 2
+    assert f"error: {name}" in output
+    assert cause in output
+    assert "would refuse 1 of 1 request" in output
+
+
+@pytest.mark.parametrize("files", [{}, {"a.har": har()}], ids=["no file", "no request"])
+def test_nothing_to_judge_is_no_pass(lint, files):
+    assert lint(files)[0] == 2
