@@ -3,7 +3,9 @@
 import handoff_kit as kit  # isort: skip
 
 import argparse
+import json
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 import handoff_reference as reference
 from handoff_reference.models import CLIENTS
+from handoff_reference.wording import ANSWER_TOOL
 
 KINDS: dict[str, Callable[..., reference.Team]] = {
     "agent": reference.Agent,
@@ -26,19 +29,24 @@ FEATURES = [
 ROLES = {"system": "system", "human": "user", "ai": "assistant"}
 
 
-def team_from(spec: kit.Json) -> reference.Team:
-    fields = {key: value for key, value in spec.items() if key != "kind"}
-    for key in fields.keys() & {"members", "workers", "steps"}:
-        fields[key] = [team_from(child) for child in spec[key]]
-    if spec["kind"] == "manager":
-        fields["lead"] = team_from(spec["lead"])
-    if spec["kind"] == "agent":
-        fields["model"] = reference.chat_model(**spec["model"])
-        fields["tools"] = [
-            reference.Tool(tool["name"], tool["description"], tool["parameters"], partial(kit.call_tool, tool["url"]))
-            for tool in spec["tools"]
-        ]
-    return KINDS[spec["kind"]](**fields)
+def team_from(spec: kit.Json, made: dict[str, reference.Team]) -> reference.Team:
+    """`made` has the teams so far by definition, so that a worker of two managers is one object."""
+    definition = json.dumps(spec, sort_keys=True)
+    if definition not in made:
+        fields = {key: value for key, value in spec.items() if key != "kind"}
+        for key in fields.keys() & {"members", "workers", "steps"}:
+            fields[key] = [team_from(child, made) for child in spec[key]]
+        if spec["kind"] == "manager":
+            fields["lead"] = team_from(spec["lead"], made)
+        if spec["kind"] == "agent":
+            fields |= {"model": reference.chat_model(**spec["model"]), "tools": [*map(tool_from, spec["tools"])]}
+        made[definition] = KINDS[spec["kind"]](**fields)
+    return made[definition]
+
+
+def tool_from(spec: kit.Json) -> reference.Tool:
+    fields = {key: value for key, value in spec.items() if key != "url"}
+    return reference.Tool(**fields, run=partial(kit.call_tool, spec["url"]))
 
 
 def content_from(content: str | list[kit.Json]) -> Any:
@@ -75,42 +83,47 @@ def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
     return [{"role": ROLES[message.type], "content": content_to(message.content)} for message in rewritten]
 
 
-class Conversations:
-    """The conversations of one built team."""
+def turn_from(turn: kit.Json) -> kit.Json:
+    history = [*map(message_from, turn.get("history", []))]
+    state = reference.State(user=content_from(turn["user"]), inputs=turn.get("inputs", {}), messages=history)
+    return {"conversation": turn["conversation"], "turn": state, "stream": turn.get("stream", False)}
 
-    def __init__(self, team: reference.Team) -> None:
-        self.graph = reference.build(team)
-        self.states: dict[str, reference.State] = {}
 
-    def run(self, turn: kit.Json) -> kit.Json:
-        return self.finish(turn, list(self.graph.stream(**self.start(turn))))
+def resumption_from(params: kit.Json) -> kit.Json:
+    approved = {decision["id"]: decision["approved"] for decision in params["decisions"]}
+    stream = params.get("stream", False)
+    return {"conversation": params["conversation"], "state": params["state"], "approved": approved, "stream": stream}
 
-    async def arun(self, turn: kit.Json) -> kit.Json:
-        return self.finish(turn, [item async for item in self.graph.astream(**self.start(turn))])
 
-    def start(self, turn: kit.Json) -> kit.Json:
-        state = self.states.get(turn["conversation"], {})
-        messages = [*state.get("messages", []), *map(message_from, turn.get("history", []))]
-        new = {"messages": messages, "user": content_from(turn["user"]), "inputs": turn.get("inputs", {})}
-        modes = [
-            "values",
-            "updates",
-            "custom",
-            *(["messages"] if turn.get("stream") else []),
-        ]  # the last makes clients stream
-        return {"input": {**state, **new}, "stream_mode": modes, "subgraphs": True}
+def outcome_to(outcome: reference.Finished | reference.Paused) -> kit.Json:
+    if isinstance(outcome, reference.Finished):
+        return {"output": outcome.output, "events": outcome.events}
+    return {"paused": [*map(asdict, outcome.calls)], "state": outcome.state, "events": outcome.events}
 
-    def finish(self, turn: kit.Json, items: list[Any]) -> kit.Json:
-        *_, state = (data for namespace, mode, data in items if not namespace and mode == "values")
-        self.states[turn["conversation"]] = state
-        return {"output": state["output"], "events": [event for item in items for event in reference.events_in(*item)]}
+
+def sync_handlers(conversations: reference.Conversations) -> kit.Built:
+    return kit.Built(
+        run=lambda turn: outcome_to(conversations.run(**turn_from(turn))),
+        resume=lambda params: outcome_to(conversations.resume(**resumption_from(params))),
+    )
+
+
+def async_handlers(conversations: reference.Conversations) -> kit.Built:
+    async def run(turn: kit.Json) -> kit.Json:
+        return outcome_to(await conversations.arun(**turn_from(turn)))
+
+    async def resume(params: kit.Json) -> kit.Json:
+        return outcome_to(await conversations.aresume(**resumption_from(params)))
+
+    return kit.Built(run, resume=resume, cancel=lambda params: conversations.cancel(params["conversation"]))
 
 
 def build(spec: kit.Json, sync: bool) -> kit.Built:
-    team = team_from(spec)
-    conversations = Conversations(team)
+    team = team_from(spec, {})
+    handlers = (sync_handlers if sync else async_handlers)(reference.Conversations(team))
     ports = {step.name: reference.ports(step) for step in team.steps} if isinstance(team, reference.Flow) else None
-    return kit.Built(conversations.run if sync else conversations.arun, ports=ports)
+    answers = {part["name"]: {"name": ANSWER_TOOL} for part in kit.walk(spec) if "output_schema" in part}
+    return replace(handlers, ports=ports, answers=answers or None)
 
 
 def main() -> None:

@@ -13,6 +13,8 @@ class Tool:
     description: str
     parameters: dict[str, Any]
     run: Callable[[dict[str, Any]], str | Awaitable[str]]  # an async one needs the async API
+    approval: bool = False  # a call pauses the turn until it is approved or rejected
+    ends_run: bool = False  # its result is its agent's answer
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Agent:
     description: str = ""
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    output_schema: dict[str, Any] | None = None  # the JSON Schema of an object, which its answer is as JSON text
 
 
 @dataclass
@@ -61,12 +64,18 @@ class Flow:
 Team = Agent | Manager | Group | Flow
 
 
-def by_name(parent: Team, children: Sequence[Team], *kinds: type) -> dict[str, Any]:
+def children(team: Manager | Group | Flow) -> Sequence[Team]:
+    if isinstance(team, Manager):
+        return [team.lead, *team.workers]
+    return team.members if isinstance(team, Group) else team.steps
+
+
+def by_name(parent: Team, teams: Sequence[Team], *kinds: type) -> dict[str, Any]:
     """A team's children, which must be of these kinds and have distinct names."""
-    names = [child.name for child in children]
-    for child in children:
+    names = [child.name for child in teams]
+    for child in teams:
         if not isinstance(child, kinds):
             raise NotImplementedError(f"{parent.name!r} cannot hold {child.name!r}, a {type(child).__name__.lower()}")
         if names.count(child.name) > 1:
             raise ValueError(f"{parent.name!r} holds two teams named {child.name!r}")
-    return dict(zip(names, children, strict=True))
+    return dict(zip(names, teams, strict=True))

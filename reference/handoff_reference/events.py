@@ -9,6 +9,8 @@ from uuid import uuid4
 
 from langgraph.config import get_stream_writer
 
+from .state import Visit
+
 _open_span: ContextVar[str | None] = ContextVar("open_span", default=None)
 
 
@@ -35,14 +37,24 @@ def events_in(namespace: tuple[str, ...], mode: str, data: Any) -> Iterator[dict
     """The events in one item of `stream(..., stream_mode=["updates", "custom"], subgraphs=True)`."""
     if mode == "custom":
         yield data
-    elif mode == "updates":
+    elif mode == "updates" and not is_replayed(data):
         nodes = (level.partition(":")[0].partition(" ") for level in namespace)
         path = [unquote(name) for role, _, name in nodes if role == "worker"]
-        for update in filter(None, data.values()):
-            if reply := update.get("reply"):
-                if reply.text:
-                    yield {"type": "text", "path": path}
-                for call in reply.tool_calls:
-                    yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
-            for call_id, result in update.get("results", {}).items():
-                yield {"type": "result", "path": path, "name": result.name, "call_id": call_id}
+        for node, update in data.items():
+            if update and node != "__interrupt__":
+                yield from events_of_update(update, path)
+
+
+def is_replayed(updates: dict[str, Any]) -> bool:
+    """A resumed turn streams again what had finished beside the call that paused."""
+    return bool(updates.get("__metadata__", {}).get("cached"))
+
+
+def events_of_update(update: Visit, path: list[str]) -> Iterator[dict[str, Any]]:
+    if reply := update.get("reply"):
+        if reply.text or update["typed_answer"]:
+            yield {"type": "text", "path": path}
+        for call in reply.tool_calls:
+            yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
+    for call_id, result in update.get("results", {}).items():
+        yield {"type": "result", "path": path, "name": result.name, "call_id": call_id}

@@ -10,7 +10,7 @@ from typing import Any
 import rfc8785
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
-from .wording import is_blank
+from .wording import CALL_LINE, RESULT_LINE, is_blank
 
 
 def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
@@ -39,7 +39,7 @@ def neutralize(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
 
 
 def reply_text(reply: AIMessage) -> str:
-    lines = [f"[Tool call] {call['name']} {stringify(call['args'])}" for call in reply.tool_calls]
+    lines = [CALL_LINE.format(name=call["name"], args=stringify(call["args"])) for call in reply.tool_calls]
     return "\n".join(filter(None, [str(reply.text), *lines]))
 
 
@@ -47,7 +47,7 @@ def results_text(results: Iterable[ToolMessage], calls: Sequence[ToolCall]) -> s
     places = {call["id"]: place for place, call in enumerate(calls)}
     names = {call["id"]: call["name"] for call in calls}
     ordered = sorted(results, key=lambda result: places.get(result.tool_call_id, len(calls)))
-    return "\n".join(f"[Tool result] {names.get(r.tool_call_id, r.name or '')}: {r.text}" for r in ordered)
+    return "\n".join(RESULT_LINE.format(name=names.get(r.tool_call_id, r.name or ""), text=r.text) for r in ordered)
 
 
 def stringify(value: Any) -> str:

@@ -1,7 +1,7 @@
-/** One model call: the protocol's messages go in, and a reply comes out. */
-import { type Call, type Message, type Model, type Tool, textOf } from "../../drivers/typescript/handoff-kit.mjs";
+/** One model call: messages go in, and a reply comes out. */
 import {
   AIMessage,
+  type AIMessageFields,
   type BaseMessage,
   HumanMessage,
   SystemMessage,
@@ -9,13 +9,13 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
+import type { Model, Offer } from "./description.ts";
 import { mendReply, mendRequests } from "./mends.ts";
+import { type Call, type Message, textOf } from "./messages.ts";
 import { stockChatModel } from "./models.ts";
 
-export type Offer = Omit<Tool, "url">;
-
 /** `native` is the reply as its provider gave it, with reasoning, signatures and item ids. */
-export type Reply = Message & { content: string; calls: Call[]; native: BaseMessage };
+export type Reply = Message & { content: string; calls: Call[]; native: AIMessageFields };
 
 export async function connect(model: Model, offers: Offer[]) {
   const client = await stockChatModel(model);
@@ -30,12 +30,17 @@ export async function connect(model: Model, offers: Offer[]) {
     const content = native.text;
     mendReply(native, model.provider);
     const calls = (native.tool_calls ?? []).map(({ id = "", name, args = {} }) => ({ id, name, args }));
-    return { role: "assistant", content, calls, native };
+    return { role: "assistant", content, calls, native: fieldsOf(native) };
   };
 }
 
+/** Plain JSON, so that a paused turn can be saved. */
+function fieldsOf({ id, content, tool_calls, additional_kwargs, response_metadata }: AIMessage): AIMessageFields {
+  return { id, content, tool_calls, additional_kwargs, response_metadata };
+}
+
 export function toLangChain(message: Message | Reply): BaseMessage {
-  if ("native" in message) return message.native;
+  if ("native" in message) return new AIMessage(message.native);
   const { role, content, calls = [], call_id = "" } = message;
   if (role === "system") return new SystemMessage(textOf(content));
   if (role === "assistant") return new AIMessage({ content: textOf(content), tool_calls: calls as ToolCall[] });

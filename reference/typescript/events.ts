@@ -1,9 +1,14 @@
 /** Events go out on LangGraph's custom stream. A config carries its place: the workers above it and the open span. */
-import type { Event } from "../../drivers/typescript/handoff-kit.mjs";
 import { randomUUID } from "node:crypto";
 import type { LangGraphRunnableConfig as Config } from "@langchain/langgraph";
 
 export type { Config };
+
+export type Event =
+  | { type: "handoff"; source: string; target: string }
+  | { type: "call" | "result" | "text"; path: string[]; name?: string; call_id?: string }
+  | { type: "span_start"; id: string; parent: string | null; kind: string; name: string }
+  | { type: "span_end"; id: string };
 
 export function emit(config: Config, event: Event): void {
   config.writer?.(event);

@@ -1,8 +1,10 @@
 /** A flow: steps in a row, with text passed along data edges. */
-import { type Flow, type Message, type Team, Unsupported } from "../../drivers/typescript/handoff-kit.mjs";
 import { Annotation, START, StateGraph } from "@langchain/langgraph";
+import { type Flow, type Team, Unsupported } from "./description.ts";
 import { type Config, inSpan } from "./events.ts";
 import { buildRunner, type Runner } from "./group.ts";
+import type { Message } from "./messages.ts";
+import { BEGIN } from "./wording.ts";
 
 const State = Annotation.Root({
   opening: Annotation<Message>,
@@ -35,7 +37,7 @@ export async function buildFlow(flow: Flow): Promise<Runner> {
           const port = ports.inputs.find((each) => target === `${step.name}.${each}`);
           if (port && values[source] !== undefined) inputs.set(port, values[source]);
         }
-        const { output } = await run({ conversation: [opening], inputs }, config);
+        const { output } = await run({ conversation: [opening], inputs: Object.fromEntries(inputs) }, config);
         return { output, values: Object.fromEntries(ports.outputs.map((port) => [`${step.name}.${port}`, output])) };
       },
     ]);
@@ -43,10 +45,10 @@ export async function buildFlow(flow: Flow): Promise<Runner> {
   checkEdges(flow);
   const compiled = new StateGraph(State).addSequence(nodes).addEdge(START, "step_0").compile({ name: flow.name });
 
-  return async ({ conversation, inputs = new Map() }, config) => {
+  return async ({ conversation, inputs = {} }, config) => {
     const user = conversation.at(-1);
-    const opening: Message = user?.content.length ? user : { role: "user", content: "Begin." };
-    const values = Object.fromEntries([...inputs].map(([port, value]) => [`inputs.${port}`, value]));
+    const opening: Message = user?.content.length ? user : { role: "user", content: BEGIN };
+    const values = Object.fromEntries(Object.entries(inputs).map(([port, value]) => [`inputs.${port}`, value]));
     const { output } = await inSpan(config, flow, (inner) => compiled.invoke({ opening, values }, inner));
     return { conversation: [], output };
   };

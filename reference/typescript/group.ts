@@ -1,24 +1,19 @@
 /** A graph or a swarm: one node for each member, routed by Command. */
-import {
-  type Agent,
-  type Group,
-  type Manager,
-  type Message,
-  Unsupported,
-} from "../../drivers/typescript/handoff-kit.mjs";
 import { Annotation, Command, END, START, StateGraph } from "@langchain/langgraph";
+import { type Agent, asMember, type Group, type Manager, Unsupported } from "./description.ts";
 import { type Config, emit } from "./events.ts";
-import { asMember, buildMember } from "./member.ts";
-import { STYLES } from "./wording.ts";
+import { buildMember } from "./member.ts";
+import type { Message } from "./messages.ts";
+import { CONTINUE, type Inputs, STYLES } from "./wording.ts";
 
 /** What a team is given for a turn or a flow step. `active` is the member that answered last, if it is to go on. */
-export type Start = { conversation: Message[]; active?: string; inputs?: Map<string, string> };
+export type Start = { conversation: Message[]; active?: string; inputs?: Inputs };
 export type Finish = { conversation: Message[]; active?: string; output: string };
 export type Runner = (start: Start, config: Config) => Promise<Finish>;
 
 const State = Annotation.Root({
   conversation: Annotation<Message[]>({ reducer: (messages, more) => messages.concat(more), default: () => [] }),
-  inputs: Annotation<Map<string, string> | undefined>,
+  inputs: Annotation<Inputs | undefined>,
   active: Annotation<string>,
   output: Annotation<string>,
   modelCalls: Annotation<number>,
@@ -43,10 +38,10 @@ async function buildGroup(group: Group): Promise<Runner> {
 
     const node = async (state: typeof State.State, config: Config) => {
       const inputs = name === group.entry ? state.inputs : undefined;
-      const { joined, output, handoff, modelCalls } = await visit({ ...state, inputs }, config);
+      const { joined, output, handoff, byEndingTool, modelCalls } = await visit({ ...state, inputs }, config);
       if (handoff) emit(config, { type: "handoff", source: name, target: handoff });
-      else if (child) joined.push({ role: "user", content: "Continue." });
-      const next = handoff ?? child;
+      const next = handoff ?? (byEndingTool ? undefined : child);
+      if (next && !handoff) joined.push({ role: "user", content: CONTINUE });
       const update = { conversation: joined, active: name, output, modelCalls };
       return new Command({ update, goto: next ? nodeOf(next) : END });
     };

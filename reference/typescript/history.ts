@@ -1,9 +1,6 @@
-/** What becomes of messages once their visit has ended. Pure functions on the protocol's message form. */
-import { type Call, type Message, textOf } from "../../drivers/typescript/handoff-kit.mjs";
-
-export function isBlank(text: string): boolean {
-  return /^\p{White_Space}*$/u.test(text);
-}
+/** What becomes of messages once their visit has ended. */
+import { type Call, isBlank, type Message, textOf } from "./messages.ts";
+import { callLine, resultLine } from "./wording.ts";
 
 /** Replies keep their text and calls, and nothing that belongs to one model or provider. */
 export function settle(messages: Message[]): Message[] {
@@ -21,7 +18,7 @@ export function neutralize(messages: Message[]): Message[] {
   return messages.flatMap((message, index): Message[] => {
     const before = messages[index - 1];
     if (message.role === "assistant") {
-      const calls = (message.calls ?? []).map((call) => `[Tool call] ${call.name} ${JSON.stringify(call.args)}`);
+      const calls = (message.calls ?? []).map((call) => callLine(call.name, JSON.stringify(call.args)));
       const content = [textOf(message.content), ...calls].filter(Boolean).join("\n");
       return content ? [{ role: "assistant", content }] : [];
     }
@@ -40,5 +37,5 @@ function resultLines(results: Message[], calls: Call[]): string[] {
   };
   return results
     .toSorted((a, b) => place(a) - place(b))
-    .map((result) => `[Tool result] ${calls[place(result)]?.name ?? result.name ?? ""}: ${textOf(result.content)}`);
+    .map((result) => resultLine(calls[place(result)]?.name ?? result.name ?? "", textOf(result.content)));
 }

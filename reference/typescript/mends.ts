@@ -1,9 +1,9 @@
 /** Where LangChain's JavaScript clients, as they come, would break the spec. */
-import type { Provider } from "../../drivers/typescript/handoff-kit.mjs";
 import type { ChatBedrockConverse } from "@langchain/aws";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AIMessage, type BaseMessage, SystemMessage } from "@langchain/core/messages";
-import { isBlank } from "./history.ts";
+import type { Provider } from "./description.ts";
+import { isBlank } from "./messages.ts";
 
 export function mendRequests(client: BaseChatModel, provider: Provider): void {
   if (provider === "bedrock") alternateRoles(client as ChatBedrockConverse);

@@ -1,23 +1,39 @@
-/** The spec on LangGraph, in TypeScript. A built team keeps its conversations and runs one turn at a time of each. */
-import type { Built, Event, Team, Turn } from "../../drivers/typescript/handoff-kit.mjs";
-import { Annotation, START, StateGraph } from "@langchain/langgraph";
-import { buildFlow, portsOf } from "./flow.ts";
+/**
+ * The spec on LangGraph, in TypeScript. A built team keeps its conversations, and runs one turn at a time of each. A
+ * conversation changes only when a turn has finished, so a failed or cancelled turn leaves no trace.
+ */
+import { Annotation, type Interrupt, type MemorySaver, START, StateGraph } from "@langchain/langgraph";
+import { canPause, type Decision, decide, type PausedCall, pausedCall } from "./approval.ts";
+import { RunningTurns } from "./cancel.ts";
+import type { Team } from "./description.ts";
+import type { Event } from "./events.ts";
+import { buildFlow } from "./flow.ts";
 import { buildRunner, type Finish, type Start } from "./group.ts";
 import { settle } from "./history.ts";
-import { MAX_MODEL_CALLS } from "./member.ts";
+import { MAX_SUPERSTEPS } from "./loop.ts";
+import type { Content, Message } from "./messages.ts";
+import { dump, load, newCheckpointer, THREAD } from "./saved-state.ts";
+import type { Inputs } from "./wording.ts";
+
+export type Turn = { conversation: string; user: Content; inputs?: Inputs; history?: Message[]; stream?: boolean };
+/** `state` is all that a paused turn needs to go on, on any build of the same team. */
+export type Resumption = { conversation: string; state: string; decisions: Decision[]; stream?: boolean };
+export type Outcome = { output: string; events: Event[] } | { paused: PausedCall[]; state: string; events: Event[] };
+
+/** A turn, from its start or from a pause, to its end or to the next pause. */
+type Stretch = { input: { start: Start } | ReturnType<typeof decide>; checkpointer?: MemorySaver; signal: AbortSignal };
 
 const State = Annotation.Root({ start: Annotation<Start>, finish: Annotation<Finish> });
 
-export async function buildTeam(team: Team): Promise<Built> {
+export async function buildTeam(team: Team) {
   const runner = await (team.kind === "flow" ? buildFlow(team) : buildRunner(team));
   const root = new StateGraph(State)
     .addNode("team", async ({ start }, config) => ({ finish: await runner(start, config) }))
-    .addEdge(START, "team")
-    .compile();
-  const conversations = new Map<string, Finish>();
-  const steps = team.kind === "flow" ? team.steps : [];
+    .addEdge(START, "team");
+  const conversations = new Map<string, Finish | undefined>();
+  const running = new RunningTurns();
 
-  async function run(turn: Turn) {
+  function run(turn: Turn): Promise<Outcome> {
     const last = conversations.get(turn.conversation);
     const start: Start = {
       conversation: [
@@ -26,28 +42,43 @@ export async function buildTeam(team: Team): Promise<Built> {
         { role: "user", content: turn.user },
       ],
       active: last?.active,
-      inputs: team.kind === "flow" ? new Map(Object.entries(turn.inputs ?? {})) : undefined,
+      inputs: team.kind === "flow" ? turn.inputs : undefined,
     };
-    const stream = await root.stream(
-      { start },
-      {
-        // Asking for "messages" is what makes the clients stream. Their own `streaming` option downloads a tokenizer.
-        streamMode: turn.stream ? ["custom", "updates", "messages"] : ["custom", "updates"],
-        // Never the first limit to be met: a model call takes two supersteps, and a flow step one.
-        recursionLimit: 2 * (MAX_MODEL_CALLS + 1) + steps.length,
-      },
-    );
-    const events: Event[] = [];
-    let output = "";
-    for await (const [mode, chunk] of stream) {
-      if (mode === "custom") events.push(chunk);
-      if (mode === "updates" && chunk.team?.finish) {
-        conversations.set(turn.conversation, chunk.team.finish);
-        output = chunk.team.finish.output;
-      }
-    }
-    return { output, events };
+    const checkpointer = canPause(team) ? newCheckpointer() : undefined;
+    return running.run(turn.conversation, (signal) => play(turn, { input: { start }, checkpointer, signal }));
   }
 
-  return { run, ports: steps.length ? Object.fromEntries(steps.map((step) => [step.name, portsOf(step)])) : undefined };
+  function resume(resumption: Resumption): Promise<Outcome> {
+    return running.run(resumption.conversation, async (signal) => {
+      const { checkpointer, before } = await load(resumption.state);
+      conversations.set(resumption.conversation, before);
+      return play(resumption, { input: decide(resumption.decisions), checkpointer, signal });
+    });
+  }
+
+  async function play({ conversation, stream }: Turn | Resumption, { input, checkpointer, signal }: Stretch) {
+    const items = await root.compile({ checkpointer }).stream(input, {
+      // Asking for "messages" is what makes the clients stream. Their own `streaming` option downloads a tokenizer.
+      streamMode: stream ? ["custom", "updates", "messages"] : ["custom", "updates"],
+      recursionLimit: MAX_SUPERSTEPS + (team.kind === "flow" ? team.steps.length : 0),
+      configurable: THREAD,
+      signal,
+    });
+    const events: Event[] = [];
+    const updates: { team?: { finish?: Finish }; __interrupt__?: Interrupt[] } = {};
+    for await (const [mode, chunk] of items) {
+      if (mode === "custom") events.push(chunk);
+      if (mode === "updates") Object.assign(updates, chunk);
+    }
+    signal.throwIfAborted();
+    if (checkpointer && updates.__interrupt__) {
+      const state = await dump(checkpointer, conversations.get(conversation));
+      return { paused: updates.__interrupt__.map(pausedCall), state, events };
+    }
+    const finish = updates.team?.finish as Finish;
+    conversations.set(conversation, finish);
+    return { output: finish.output, events };
+  }
+
+  return { run, resume, cancel: (conversation: string) => running.cancel(conversation) };
 }

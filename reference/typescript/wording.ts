@@ -1,6 +1,25 @@
-/** The spec's names and fixed texts. */
-import type { Agent, Manager } from "../../drivers/typescript/handoff-kit.mjs";
-import type { Offer } from "./chat.ts";
+/** Every word that the reference puts before a model: tool names, answers, and the text around the instructions. */
+import type { Agent, JsonSchema, Manager, Offer } from "./description.ts";
+
+export const TRANSFER_PREFIX = "transfer_to_";
+export const DELEGATION_PREFIX = "delegate_to_";
+export const TASK_ARGUMENT = "task";
+export const ANSWER_TOOL = "final_answer";
+
+export const callLine = (name: string, args: string) => `[Tool call] ${name} ${args}`;
+export const resultLine = (name: string, text: string) => `[Tool result] ${name}: ${text}`;
+export const CONTINUE = "Continue.";
+export const BEGIN = "Begin.";
+
+export const NO_OUTPUT = "(no output)";
+export const NO_ANSWER = "(no answer)";
+export const toolFailed = (error: string) => `Error: ${error}`;
+export const unknownTool = (name: string) => `Error: there is no tool named ${name}.`;
+export const EMPTY_TASK = "Error: the task is empty.";
+export const workerFailed = (name: string) => `Error: ${name} could not finish the task.`;
+export const REJECTED = "Error: the call was rejected.";
+
+export type Inputs = Record<string, string>;
 
 /** All that sets a graph's hand-offs apart from a swarm's. */
 export interface Style {
@@ -14,7 +33,7 @@ export interface Style {
 
 export const STYLES: Record<"graph" | "swarm", Style> = {
   graph: {
-    toolName: (target) => `transfer_to_${target.replace(/[^A-Za-z0-9_-]/gu, "_")}`,
+    toolName: (target) => TRANSFER_PREFIX + target.replace(/[^A-Za-z0-9_-]/gu, "_"),
     routed: (target) => `Handed off to ${target}.`,
     passedOver: () => "Ignored: only the first transfer in a turn routes.",
     neutralHistory: true,
@@ -22,7 +41,7 @@ export const STYLES: Record<"graph" | "swarm", Style> = {
     keepsActiveMember: false,
   },
   swarm: {
-    toolName: (target) => `transfer_to_${identifier(target)}`,
+    toolName: (target) => TRANSFER_PREFIX + identifier(target),
     routed: (target) => `Successfully transferred to ${target}`,
     passedOver: (target) => `Not executed: the conversation was handed off to ${target}.`,
     neutralHistory: false,
@@ -47,10 +66,14 @@ export function transferOffer(target: string, style: Style): Offer {
 
 export function delegationOffer(worker: string): Offer {
   return {
-    name: `delegate_to_${identifier(worker)}`,
+    name: DELEGATION_PREFIX + identifier(worker),
     description: `Give ${worker} a task and get its answer.`,
-    parameters: { type: "object", properties: { task: { type: "string" } }, required: ["task"] },
+    parameters: { type: "object", properties: { [TASK_ARGUMENT]: { type: "string" } }, required: [TASK_ARGUMENT] },
   };
+}
+
+export function answerOffer(schema: JsonSchema): Offer {
+  return { name: ANSWER_TOOL, description: "Give your final answer.", parameters: schema };
 }
 
 /** What follows a lead's instructions. */
@@ -64,6 +87,7 @@ export function roster(workers: (Agent | Manager)[]): string {
 }
 
 /** One pass, so that a placeholder inside a value stays. */
-export function render(instructions: string, inputs: Map<string, string>): string {
-  return instructions.replace(/\{\{(\w+)\}\}/g, (placeholder, name) => inputs.get(name) ?? placeholder);
+export function render(instructions: string, inputs: Inputs): string {
+  const values = new Map(Object.entries(inputs));
+  return instructions.replace(/\{\{(\w+)\}\}/g, (placeholder, name) => values.get(name) ?? placeholder);
 }

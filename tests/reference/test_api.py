@@ -7,7 +7,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from handoff_reference import Agent, Flow, Graph, Manager, Swarm, Tool, build, events_in, is_delegation_tool
+from handoff_reference import Agent, Flow, Graph, Manager, Swarm, Tool, build, events_in, is_delegation_tool, wording
+
+TRANSFER, DELEGATE = wording.TRANSFER_PREFIX, wording.DELEGATION_PREFIX
 
 
 class Scripted(BaseChatModel):
@@ -33,6 +35,7 @@ def agent(name, *replies, instructions="Work.", **fields):
 
 
 def calls(*names, **args):
+    args = {wording.TASK_ARGUMENT if key == "task" else key: value for key, value in args.items()}
     return AIMessage("", tool_calls=[{"id": f"id_{name}", "name": name, "args": args} for name in names])
 
 
@@ -61,30 +64,30 @@ def stream(request):
 def test_a_conversation_goes_on_from_the_state_that_came_out(invoke):
     refunds = agent("refunds", "Refunded.", "Today.")
     team = build(
-        Swarm("desk", "triage", [agent("triage", calls("transfer_to_refunds")), refunds], [("triage", "refunds")])
+        Swarm("desk", "triage", [agent("triage", calls(f"{TRANSFER}refunds")), refunds], [("triage", "refunds")])
     )
     first = invoke(team, user="Charged twice.")
     second = invoke(team, **first | {"user": "When?"})
     assert (first["output"], second["output"], second["active"]) == ("Refunded.", "Today.", "refunds")
-    said = ["Work.", "Charged twice.", "", "Successfully transferred to refunds", "Refunded.", "When?"]
+    said = ["Work.", "Charged twice.", "", wording.SWARM.routed.format(name="refunds"), "Refunded.", "When?"]
     assert refunds.model.prompts[1] == said
     assert len(first["messages"]) == 4
 
 
 def test_the_open_wording_of_results(invoke):
     tools = [Tool("quiet", "Says nothing.", {}, lambda args: ""), Tool("broken", "Raises.", {}, lambda args: 1 / 0)]
-    first = calls("quiet", "broken", "missing", "delegate_to_mute", "delegate_to_the_weak", task="Try.")
-    lead = agent("lead", first, calls("delegate_to_mute", task="\u3000"), "Done.", tools=tools)
+    first = calls("quiet", "broken", "missing", f"{DELEGATE}mute", f"{DELEGATE}the_weak", task="Try.")
+    lead = agent("lead", first, calls(f"{DELEGATE}mute", task="\u3000"), "Done.", tools=tools)
     workers = [agent("mute", " \n"), agent("The Weak", OSError("down"))]
     assert invoke(build(Manager("team", lead, workers)), user="Go.")["output"] == "Done."
     assert lead.model.prompts[-1][3:] == [
-        "(no output)",
-        "Error: division by zero",
-        "Error: there is no tool named missing.",
-        "(no answer)",
-        "Error: The Weak could not finish the task.",
+        wording.NO_OUTPUT,
+        wording.TOOL_FAILED.format(error="division by zero"),
+        wording.UNKNOWN_TOOL.format(name="missing"),
+        wording.NO_ANSWER,
+        wording.WORKER_FAILED.format(name="The Weak"),
         "",
-        "Error: the task is empty.",
+        wording.EMPTY_TASK,
     ]
 
 
@@ -102,7 +105,7 @@ def test_a_cycle_fails_in_place_of_the_51st_model_call(invoke):
     with pytest.raises(RuntimeError, match="'ping' was stopped"):
         invoke(build(Graph("game", "ping", [ping, pong], [("ping", "pong"), ("pong", "ping")])), user="Go.")
     assert len(ping.model.prompts) == len(pong.model.prompts) == 25
-    assert pong.model.prompts[0] == ["Work.", "Go.", "Ping.", "Continue."]
+    assert pong.model.prompts[0] == ["Work.", "Go.", "Ping.", wording.CONTINUE]
 
 
 def test_a_flow_renders_what_is_wired_and_nothing_else(invoke):
@@ -110,29 +113,29 @@ def test_a_flow_renders_what_is_wired_and_nothing_else(invoke):
     editor = agent("editor", "Edited.", instructions="{{draft}} {{tone}} {{topic}}", inputs=["draft", "tone"])
     flow = Flow("press", [writer, editor], ["topic"], [("inputs.topic", "v1.0.topic"), ("v1.0.draft", "editor.draft")])
     assert invoke(build(flow), inputs={"topic": r"\1"})["output"] == "Edited."
-    assert writer.model.prompts == [[r"On \1.", "Begin."]]
-    assert editor.model.prompts == [["A {{tone}} draft. {{tone}} {{topic}}", "Begin."]]
+    assert writer.model.prompts == [[r"On \1.", wording.BEGIN]]
+    assert editor.model.prompts == [["A {{tone}} draft. {{tone}} {{topic}}", wording.BEGIN]]
 
 
 def test_workers_show_in_the_stream_under_their_names_as_given(stream):
     inner = Manager(
-        "R|D: 1", agent("chief", calls("delegate_to_start", task="Dig."), "Dug."), [agent("__start__", "Ore.")]
+        "R|D: 1", agent("chief", calls(f"{DELEGATE}start", task="Dig."), "Dug."), [agent("__start__", "Ore.")]
     )
-    events = stream(Manager("firm", agent("boss", calls("delegate_to_r_d_1", task="Find."), "Found."), [inner]))
+    events = stream(Manager("firm", agent("boss", calls(f"{DELEGATE}r_d_1", task="Find."), "Found."), [inner]))
     assert [(event["type"], event["path"], event.get("name")) for event in events if "path" in event] == [
-        ("call", [], "delegate_to_r_d_1"),
-        ("call", ["R|D: 1"], "delegate_to_start"),
+        ("call", [], f"{DELEGATE}r_d_1"),
+        ("call", ["R|D: 1"], f"{DELEGATE}start"),
         ("text", ["R|D: 1", "__start__"], None),
-        ("result", ["R|D: 1"], "delegate_to_start"),
+        ("result", ["R|D: 1"], f"{DELEGATE}start"),
         ("text", ["R|D: 1"], None),
-        ("result", [], "delegate_to_r_d_1"),
+        ("result", [], f"{DELEGATE}r_d_1"),
         ("text", [], None),
     ]
 
 
 def test_spans_nest_and_close_when_a_worker_fails(stream):
     manager = Manager(
-        "firm", agent("boss", calls("delegate_to_weak", task="Try."), "No luck."), [agent("weak", OSError())]
+        "firm", agent("boss", calls(f"{DELEGATE}weak", task="Try."), "No luck."), [agent("weak", OSError())]
     )
     events = stream(Flow("job", [manager]))
     starts = [event for event in events if event["type"] == "span_start"]
@@ -151,9 +154,9 @@ def managing(*workers, **fields):
     ("team", "error", "words"),
     [
         (managing("Billing Team", "billing_team"), ValueError, "'lead'.*Billing Team.*billing_team"),
-        (managing("aide", tools=[Tool("delegate_to_aide", "Mine.", {}, str)]), ValueError, "'lead'.*Mine.*aide"),
+        (managing("aide", tools=[Tool(f"{DELEGATE}aide", "Mine.", {}, str)]), ValueError, "'lead'.*Mine.*aide"),
         (managing("計費"), ValueError, "計費"),
-        (managing("w" * 53), ValueError, "'lead'.*over 64.*w{53}"),
+        (managing("w" * (65 - len(DELEGATE))), ValueError, "'lead'.*over 64.*w{40}"),
         (managing("twin", "twin"), ValueError, "two teams named 'twin'"),
         (Swarm("desk", "a", [agent("a")], [("a", "ghost")]), ValueError, "ghost"),
         (Graph("desk", "ghost", [agent("a")]), ValueError, "ghost"),
@@ -168,6 +171,6 @@ def test_a_refusal_names_its_cause(team, error, words):
 
 
 def test_the_predicate_knows_delegation_tools():
-    delegations = ["delegate_to_writer", "delegate_to_r_d_1", "delegate_to_7"]
-    others = ["delegate_to_", "delegate_to_Writer", "delegate_to_a__b", "delegate_to_a\n", "my_delegate_to_a"]
-    assert list(filter(is_delegation_tool, [*delegations, *others, "transfer_to_writer"])) == delegations
+    delegations = [f"{DELEGATE}writer", f"{DELEGATE}r_d_1", f"{DELEGATE}7"]
+    others = [DELEGATE, f"{DELEGATE}Writer", f"{DELEGATE}a__b", f"{DELEGATE}a\n", f"my_{DELEGATE}a"]
+    assert list(filter(is_delegation_tool, [*delegations, *others, f"{TRANSFER}writer"])) == delegations

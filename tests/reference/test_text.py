@@ -6,7 +6,7 @@ import pytest
 
 from handoff_reference import Agent
 from handoff_reference.history import stringify
-from handoff_reference.wording import GRAPH, identifier, roster
+from handoff_reference.wording import GRAPH, ROSTER_HEADING, ROSTER_LINE, identifier, roster
 
 STRINGIFIED = [
     ('{"a": [1.0, -0.0, 1.5e3, true, null], "b": {}}', '{"a":[1,0,1500,true,null],"b":{}}'),
@@ -39,4 +39,6 @@ def test_names(name, in_graph, in_swarm):
 
 def test_a_roster_folds_exactly_unicode_white_space():
     workers = [Agent("A", "", None, description="\x85one\xa0\n two\x1f\ufeff\u3000"), Agent("B", "", None)]
-    assert roster(workers) == "\n\nAvailable workers:\n- a: one two\x1f\ufeff\n- b: "
+    first = ROSTER_LINE.format(name="a", description="one two\x1f\ufeff")
+    second = ROSTER_LINE.format(name="b", description="")
+    assert roster(workers) == f"\n\n{ROSTER_HEADING}\n{first}\n{second}"

@@ -1,0 +1,103 @@
+"""A team's conversations. One changes only when a turn has finished, so a failed or cancelled turn leaves no trace."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from . import approval, saved_state
+from .approval import PausedCall
+from .cancel import RunningTurns
+from .description import Team
+from .events import events_in
+from .state import State
+from .teams import build
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    events: Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Paused:
+    calls: Sequence[PausedCall]
+    state: str  # all that `resume` needs, on any build of the same team
+    events: Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A turn, from its start or from a pause, to its end or to the next pause."""
+
+    conversation: str
+    input: State | Command[Any]
+    checkpointer: InMemorySaver | None
+    stream: bool
+
+    def options(self) -> dict[str, Any]:
+        modes = ["values", "updates", "custom"]
+        if self.stream:
+            modes.append("messages")  # which makes the clients stream
+        return {"input": self.input, "config": saved_state.THREAD, "stream_mode": modes, "subgraphs": True}
+
+
+class Conversations:
+    def __init__(self, team: Team) -> None:
+        self.graph = build(team)
+        self.can_pause = approval.can_pause(team)
+        self.states: dict[str, State] = {}
+        self.running = RunningTurns()
+
+    def run(self, conversation: str, turn: State, stream: bool = False) -> Finished | Paused:
+        """`turn` has the `user`, and may have `inputs`, and `messages` to put in front of the user's."""
+        return self._play(self._start(conversation, turn, stream))
+
+    async def arun(self, conversation: str, turn: State, stream: bool = False) -> Finished | Paused:
+        return await self.running.run(conversation, self._aplay(self._start(conversation, turn, stream)))
+
+    def resume(
+        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False
+    ) -> Finished | Paused:
+        return self._play(self._restore(conversation, state, approved, stream))
+
+    async def aresume(
+        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False
+    ) -> Finished | Paused:
+        return await self.running.run(conversation, self._aplay(self._restore(conversation, state, approved, stream)))
+
+    async def cancel(self, conversation: str) -> None:
+        """Stop the conversation's `arun` or `aresume`, which then raises `Cancelled`."""
+        await self.running.cancel(conversation)
+
+    def _start(self, conversation: str, turn: State, stream: bool) -> Stretch:
+        before = self.states.get(conversation, State())
+        messages = [*before.get("messages", []), *turn.get("messages", [])]
+        start = before | turn | State(messages=messages, inputs=turn.get("inputs", {}))
+        return Stretch(conversation, start, saved_state.new_checkpointer() if self.can_pause else None, stream)
+
+    def _restore(self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool) -> Stretch:
+        checkpointer, self.states[conversation] = saved_state.load(state)
+        return Stretch(conversation, approval.decide(approved), checkpointer, stream)
+
+    def _play(self, stretch: Stretch) -> Finished | Paused:
+        graph = self.graph.copy({"checkpointer": stretch.checkpointer})
+        return self._conclude(stretch, list(graph.stream(**stretch.options())))
+
+    async def _aplay(self, stretch: Stretch) -> Finished | Paused:
+        graph = self.graph.copy({"checkpointer": stretch.checkpointer})
+        return self._conclude(stretch, [item async for item in graph.astream(**stretch.options())])
+
+    def _conclude(self, stretch: Stretch, items: Sequence[Any]) -> Finished | Paused:
+        events = [event for item in items for event in events_in(*item)]
+        outermost = [(mode, data) for namespace, mode, data in items if not namespace]
+        pauses = [pause for mode, data in outermost if mode == "updates" for pause in data.get("__interrupt__", ())]
+        if pauses and stretch.checkpointer:
+            state = saved_state.dump(stretch.checkpointer, self.states.get(stretch.conversation, State()))
+            return Paused([*map(approval.paused_call, pauses)], state, events)
+        *_, end = (data for mode, data in outermost if mode == "values")
+        self.states[stretch.conversation] = end
+        return Finished(end["output"], events)

@@ -1,0 +1,53 @@
+/** How a team is described. */
+
+export type Provider = "openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini";
+export type Model = { provider: Provider; id: string; base_url: string; api_key: string; reasoning: boolean };
+export type JsonSchema = Record<string, unknown>;
+
+/** A tool as a model sees it. */
+export type Offer = { name: string; description: string; parameters: JsonSchema };
+
+export interface Tool extends Offer {
+  run(args: unknown): string | Promise<string>;
+  /** A call pauses the turn until it is approved or rejected. */
+  approval?: boolean;
+  /** Its result is its agent's answer. */
+  ends_run?: boolean;
+}
+
+export interface Agent {
+  kind: "agent";
+  name: string;
+  instructions: string;
+  description?: string;
+  model: Model;
+  tools: Tool[];
+  inputs?: string[];
+  outputs?: string[];
+  /** Of an object, which its answer is as JSON text. */
+  output_schema?: JsonSchema;
+}
+
+export type Manager = { kind: "manager"; name: string; description?: string; lead: Agent; workers: Team[] };
+export type Group = {
+  kind: "graph" | "swarm";
+  name: string;
+  entry: string;
+  members: Team[];
+  edges: [string, string][];
+};
+export type Flow = { kind: "flow"; name: string; inputs?: string[]; steps: Team[]; data?: [string, string][] };
+export type Team = Agent | Manager | Group | Flow;
+
+/** A kind of team stands where it cannot. */
+export class Unsupported extends Error {}
+
+export function childrenOf(team: Manager | Group | Flow): Team[] {
+  if (team.kind === "manager") return [team.lead, ...team.workers];
+  return team.kind === "flow" ? team.steps : team.members;
+}
+
+export function asMember(team: Team, role: string): Agent | Manager {
+  if (team.kind === "agent" || team.kind === "manager") return team;
+  throw new Unsupported(`The ${team.kind} "${team.name}" cannot be ${role}.`);
+}
