@@ -20,6 +20,8 @@ from .state import State, Visit
 from .tools import Toolbox, answered, result_of
 
 MOST_MODEL_CALLS = 50
+# A subgraph would inherit LangChain's limit of 25. This is never met first: a model call takes three steps.
+MOST_STEPS = 3 * (MOST_MODEL_CALLS + 1)
 LONGEST_TOOL_NAME = 64
 
 
@@ -47,7 +49,7 @@ class Member:
         for name, worker_team in workers.items():
             worker, node = Worker(worker_team), events.node_name("worker", name)
             loop.add_node(node, RunnableLambda(worker.work, worker.awork)).add_edge(node, "collect")
-        self.loop: Runnable[Any, Any] = loop.compile()
+        self.loop: Runnable[Any, Any] = loop.compile().with_config(recursion_limit=MOST_STEPS)
 
     def offer(self, name: str, description: str, parameters: dict[str, Any]) -> str:
         owner = repr(self.agent.name)

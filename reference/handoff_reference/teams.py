@@ -10,6 +10,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from . import events, wording
+from .agent import MOST_STEPS
 from .description import Agent, Flow, Group, Manager, Swarm, Team, by_name
 from .groups import group_graph
 from .state import State
@@ -39,10 +40,12 @@ class FlowState(State, total=False):
 
 def flow_graph(flow: Flow) -> StateGraph[State]:
     """The steps are a subgraph of one node, so that one span can hold them."""
-    steps = [Step(flow, team, build(team)) for team in by_name(flow, flow.steps, Agent, Manager, Swarm).values()]
+    teams = by_name(flow, flow.steps, Agent, Manager, Swarm).values()
+    steps = [Step(flow, team, build(team).with_config(recursion_limit=MOST_STEPS)) for team in teams]
     check_data_edges(flow)
     nodes = [(events.node_name("step", step.team.name), RunnableLambda(step.run, step.arun)) for step in steps]
-    row: Runnable[Any, Any] = StateGraph(FlowState).add_sequence(nodes).add_edge(START, nodes[0][0]).compile()
+    sequence = StateGraph(FlowState).add_sequence(nodes).add_edge(START, nodes[0][0])
+    row: Runnable[Any, Any] = sequence.compile().with_config(recursion_limit=len(steps) + 1)
 
     def run(state: State) -> State:
         with events.span("flow", flow.name):

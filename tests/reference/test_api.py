@@ -6,6 +6,8 @@ import pytest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
 from handoff_reference import Agent, Flow, Graph, Manager, Swarm, Tool, build, events_in, is_delegation_tool, wording
 
@@ -106,6 +108,27 @@ def test_a_cycle_fails_in_place_of_the_51st_model_call(invoke):
         invoke(build(Graph("game", "ping", [ping, pong], [("ping", "pong"), ("pong", "ping")])), user="Go.")
     assert len(ping.model.prompts) == len(pong.model.prompts) == 25
     assert pong.model.prompts[0] == ["Work.", "Go.", "Ping.", wording.CONTINUE]
+
+
+def test_no_limit_of_langgraph_comes_before_the_51st_model_call(invoke):
+    looker = agent("looker", calls("look"), tools=[Tool("look", "Looks.", {}, str)])
+    ping, pong = agent("ping", calls(f"{TRANSFER}pong")), agent("pong", calls(f"{TRANSFER}ping"))
+    game = Swarm("game", "ping", [ping, pong], [("ping", "pong"), ("pong", "ping")])
+    for step in (looker, game):
+        with pytest.raises(RuntimeError, match="was stopped"):
+            invoke(build(Flow("job", [step])))
+    assert (len(looker.model.prompts), len(ping.model.prompts)) == (50, 25)
+    assert invoke(build(Flow("long", [agent(f"s{n}", str(n)) for n in range(30)])))["output"] == "29"
+
+
+def test_a_team_pauses_on_its_users_own_checkpointer():
+    paid = []
+    clerk = agent("clerk", calls("pay", sum=5), "Paid.", tools=[Tool("pay", "Pays.", {}, paid.append, approval=True)])
+    team, thread = build(clerk, InMemorySaver()), {"configurable": {"thread_id": "1"}}
+    (pause,) = team.invoke({"user": "Go."}, thread)["__interrupt__"]
+    assert (pause.value, paid) == ({"tool": "pay", "args": {"sum": 5}}, [])
+    assert team.invoke(Command(resume={pause.id: True}), thread)["output"] == "Paid."
+    assert paid == [{"sum": 5}]
 
 
 def test_a_flow_renders_what_is_wired_and_nothing_else(invoke):
