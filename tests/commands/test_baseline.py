@@ -1,7 +1,9 @@
 import json
+import shlex
 
 import pytest
 
+from commands.builds import ONLY_LONE_AGENTS, UNIMPORTABLE, build
 from faults.variants import command
 from stories import desk, lone, read, save, statuses
 
@@ -108,3 +110,67 @@ def test_a_broken_baseline_is_not_overwritten(check, path):
 def test_an_update_looks_for_a_race_where_an_agent_ran_out_of_turn(check, tmp_path):
     check(FAULTY, "--update-baseline", "--json", tmp_path / "r.json")
     assert [result.get("runs") for result in read(tmp_path / "r.json")["results"]] == [20, None, 20]
+
+
+def reasons(path):
+    return {(entry["case"], entry["rule"]): entry["reason"] for entry in read(path)["entries"] if entry["reason"]}
+
+
+@pytest.fixture
+def explained(check, path):
+    check(FAULTY, "--update-baseline")
+    edit(path, lambda baseline: [entry.update(reason="Known.") for entry in baseline["entries"]])
+    return reasons(path)
+
+
+@pytest.mark.parametrize(
+    ("driver", "status"),
+    [
+        (UNIMPORTABLE, 2),
+        (ONLY_LONE_AGENTS, 0),
+        (build("source-runs-again", hello="kinds=['agent']"), 1),
+        (build("source-runs-again", hello="providers=['gemini']"), 1),
+    ],
+    ids=["unimportable", "unbuildable", "fewer kinds", "other provider"],
+)
+def test_an_update_keeps_the_reasons_of_what_it_could_not_judge(check, path, explained, driver, status):
+    assert check(driver, "--update-baseline").status == status
+    assert explained.items() <= reasons(path).items()
+
+
+def test_declaring_less_is_accepted_by_editing_the_baseline(check, path, explained):
+    edit(path, lambda baseline: [baseline["declared"][part].remove("swarm") for part in ("kinds", "exact")])
+    fewer = build("source-runs-again", hello="kinds=['agent', 'graph', 'manager', 'flow']")
+    assert "is no longer played" in check(fewer).out
+    assert check(fewer, "--update-baseline").status == 0
+    assert listed(path) == {"graph"}
+
+
+def test_declaring_more_must_be_recorded_so_that_it_cannot_be_dropped(check, path):
+    path.write_text('{"format": 1, "entries": []}')
+    assert "does not record that the driver declares agent, graph" in check(SOUND).out
+    assert check(SOUND, "--update-baseline").status == 0
+    assert check(build(hello="kinds=['agent']")).status == 1
+
+
+def test_parity_leaves_the_baseline_of_check_alone(cli, path, explained, tmp_path):
+    drivers = ("--driver", FAULTY, "--driver", FAULTY)
+    assert cli("parity", *drivers, "--cases", tmp_path / "cases", "--baseline", path, "--update-baseline").status == 2
+    assert reasons(path) == explained
+
+
+def test_an_update_keeps_what_is_written_while_it_runs(check, path, explained, tmp_path):
+    edited = tmp_path / "edited.json"
+    edited.write_text(path.read_text().replace("Known.", "Better known."))
+    edit(edited, lambda baseline: baseline["entries"].append(baseline["entries"][0] | {"case": "handoff/chain"}))
+    expected = reasons(edited)
+    editing = shlex.join(["sh", "-c", f"{shlex.join(['cp', str(edited), str(path)])}; exec {FAULTY}"])
+    check(editing, "--update-baseline")
+    assert reasons(path) == expected
+
+
+def test_shards_notice_an_entry_whose_case_is_gone(check, cli, explained, tmp_path):
+    (tmp_path / "cases" / "swarm.json").unlink()
+    files = [tmp_path / f"shard-{index}" for index in (1, 2)]
+    assert [check(FAULTY, "--shard", f"{i}/2", "--json", file).status for i, file in enumerate(files, 1)] == [1, 1]
+    assert "in swarm on openai-chat is no longer run" in cli("report", *files).out

@@ -4,8 +4,9 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
+from commands.builds import UNIMPORTABLE
 from faults.variants import command
-from stories import desk, lone, save
+from stories import ROOT, desk, lone, read, save
 
 FAULTY = command("source-runs-again")
 # Other installed plugins take seconds to import.
@@ -21,13 +22,14 @@ def run(tmp_path):
     def run(driver, *more):
         plugin = [*PLUGINS, f"--handoff-driver={driver}", "--handoff-cases=cases", "--junitxml=out.xml"]
         done = subprocess.run([sys.executable, "-m", "pytest", *plugin, *more], cwd=tmp_path, capture_output=True)
+        report = tmp_path / "out.xml"
         outcomes = {
             test.get("name").removeprefix("case[").removesuffix("-openai-chat]"): next(
                 (child.get("type", child.tag) for child in test), "passed"
             )
-            for test in ET.parse(tmp_path / "out.xml").iter("testcase")
+            for test in (ET.parse(report).iter("testcase") if report.exists() else ())
         }
-        return done.returncode, outcomes, done.stdout.decode()
+        return done.returncode, outcomes, (done.stdout + done.stderr).decode()
 
     return run
 
@@ -82,3 +84,25 @@ def test_without_the_option_nothing_heavy_is_imported(tmp_path):
     )
     out = subprocess.check_output([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, text=True)
     assert "1 passed" in out
+
+
+@pytest.mark.parametrize("workers", [(), ("-n", "1")])
+def test_a_run_of_nothing_but_skips_is_not_green(run, workers):
+    status, _, out = run(command(), "-k", "pinned", *workers)
+    assert (status, "nothing was judged" in out) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+@pytest.mark.parametrize("workers", [(), ("-n", "1")])
+def test_a_build_that_cannot_be_imported_is_not_green(run, workers):
+    status, _, out = run(
+        UNIMPORTABLE, "--handoff-cases", ROOT / "fixtures/cases/flow", "-k", "missing-port-o", *workers
+    )
+    assert status
+    assert "No module named acme" in out
+
+
+@pytest.mark.parametrize("folder", ["cases", "copies"])
+def test_snapshot_update_replaces_no_case(run, tmp_path, folder):
+    save(tmp_path / "copies", desk=desk())
+    assert run(command(), f"--handoff-snapshots={folder}", "--snapshot-update")[0] == pytest.ExitCode.USAGE_ERROR
+    assert read(tmp_path / folder / "desk.json") == desk()

@@ -1,7 +1,7 @@
 import pytest
 
 from faults.variants import command
-from stories import ROOT, desk, lone, save
+from stories import ROOT, desk, lone, read, save
 
 
 @pytest.fixture
@@ -67,14 +67,29 @@ def test_a_missing_snapshot_is_an_error(run, folder):
     assert "lone.json is missing" in ran.out
 
 
-def test_an_orphan_is_removed_only_by_a_whole_run(run, folder, tmp_path):
+def test_a_snapshot_without_a_case_is_removed_only_on_request(run, folder, tmp_path):
     run("snapshot")
     (tmp_path / "cases" / "lone.json").unlink()
-    assert run("snapshot", "--check").status == 1
-    run("snapshot", "--case", "desk")
+    assert "--prune removes it" in run("snapshot").out
+    assert run("snapshot", "--check", "--prune").status == 1
+    run("snapshot", "--case", "desk", "--prune")
     assert (folder / "lone.json").exists()
-    run("snapshot")
+    run("snapshot", "--prune")
     assert not (folder / "lone.json").exists()
+
+
+def test_own_cases_leave_the_snapshots_of_the_bundled_ones(cli, run, folder):
+    cli("snapshot", "--driver", command(), "--snapshots", folder, "--case", "handoff/one-child")
+    assert run("snapshot", "--prune").status == 0
+    assert (folder / "handoff" / "one-child.json").exists()
+
+
+def test_pruning_does_not_reach_a_wanted_snapshot_through_a_link(run, folder, tmp_path):
+    save(tmp_path / "cases" / "area", story=lone())
+    run("snapshot")
+    (folder / "alias").symlink_to(folder / "area")
+    run("snapshot", "--prune")
+    assert (folder / "area" / "story.json").exists()
 
 
 def test_a_file_that_is_no_snapshot_is_never_removed_or_replaced(run, folder):
@@ -98,8 +113,15 @@ def test_known_failures_get_no_snapshot_and_the_rest_do(run, folder, tmp_path):
     baseline = ("--baseline", tmp_path / "baseline.json")
     run("check", *baseline, "--update-baseline", driver="source-runs-again")
     assert run("snapshot", *baseline, driver="source-runs-again").status == 0
-    assert contents(folder).keys() == {"lone.json"}
+    assert read(folder / "desk.json").keys() == {"format", "case", "withheld"}
+    assert run("check").status == 0  # another build, which passes that case
     assert run("check", *baseline, driver="source-runs-again").status == 0
+
+    run("snapshot")
+    taken = contents(folder)
+    assert "requests" in read(folder / "desk.json")
+    run("snapshot", *baseline, driver="source-runs-again")
+    assert contents(folder) == taken
 
 
 def test_a_teams_own_snapshots_bind_a_driver_that_is_not_exact(run):

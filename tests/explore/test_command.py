@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from commands.builds import MISQUOTES
 from faults.variants import command
 from handoff_conformance.plan.load import load_case
 from stories import read
@@ -127,7 +128,7 @@ def test_no_other_file_is_overwritten_and_no_case_written_twice(explore):
     mine.parent.mkdir()
     mine.write_text("mine")
     for _ in range(2):
-        assert replay(explore(command("never-asks"), examples=1), "run.output-2")
+        assert replay(explore(MISQUOTES, examples=1), "run.output-2")
     assert mine.read_text() == "mine"
     assert sorted(path.name for path in mine.parent.iterdir()) == ["run.output-2.json", "run.output.json"]
 

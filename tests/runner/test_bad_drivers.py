@@ -27,6 +27,7 @@ def arguments(tmp_path):
             "check",
             "--driver",
             driver,
+            "--timeout=600",
             "--cases",
             save(tmp_path / "cases", **cases),
             "--json",
@@ -43,7 +44,7 @@ def survivors(folder):
 
     pids = [int(path.stem) for path in folder.glob("*.pid")]
     assert pids
-    deadline = time.monotonic() + 5  # a kill is not instant
+    deadline = time.monotonic() + 60  # a kill is not instant
     while any(map(alive, pids)) and time.monotonic() < deadline:
         time.sleep(0.02)
     return list(filter(alive, pids))
@@ -54,7 +55,6 @@ def survivors(folder):
     [
         ("die", "exited with status 1, during run"),
         ("fork and die", "exited with status 3"),
-        ("hang", "did not finish the case within 2 s"),
         ("close stdout", "closed its stdout"),
         ("flood", "more than the limit of 256 MB"),
         ("flood stderr", "more than the limit of 256 MB"),
@@ -69,12 +69,40 @@ def survivors(folder):
     ],
 )
 def test_a_fault_costs_only_its_case(cli, arguments, tmp_path, misdeed, reason):
-    timeout = ["--timeout", 2] if misdeed == "hang" else []
-    ran = cli(*arguments("behave", misdeed, "dawdle" if misdeed == "pester later" else "go on", "finish"), *timeout)
+    ran = cli(*arguments("behave", misdeed, "go on", "finish"))
     assert ran.status == 1
     assert list(statuses(tmp_path / "r.json").values()) == ["pass", "error", "pass", "pass"]
     assert reason in ran.out
     assert (tmp_path / "r.json").stat().st_size < 1_000_000
+    assert not survivors(tmp_path)
+
+
+def test_a_driver_that_hangs_is_stopped_and_the_run_goes_on(cli, arguments, tmp_path):
+    cli(*arguments("hang", "hang"), "--timeout", 2)
+    reasons = [result["reason"] for result in read(tmp_path / "r.json")["results"]]
+    assert reasons == ["the driver did not finish the case within 2 s"] * 2
+    assert not survivors(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "status"), [("fail plainly", "fail"), ("fail with a trace", "fail"), ("lack a package", "error")]
+)
+def test_any_json_rpc_error_is_an_answer(cli, arguments, tmp_path, misdeed, status):
+    assert "No module named acme" in cli(*arguments(misdeed, "go on")).out
+    assert list(statuses(tmp_path / "r.json").values()) == [status, "pass"]
+    assert len(list(tmp_path.glob("*.pid"))) == 1
+
+
+@pytest.mark.parametrize("workers", [(), ("-n", "1")])
+def test_terminating_pytest_leaves_no_process(arguments, tmp_path, workers):
+    driver = arguments("hang")[2]
+    plugins = ["--disable-plugin-autoload", "-p", "handoff_conformance", "-p", "xdist", *workers]
+    options = [f"--handoff-driver={driver}", "--handoff-cases=cases", "--handoff-timeout=600"]
+    with subprocess.Popen([sys.executable, "-m", "pytest", *plugins, *options], cwd=tmp_path) as runner:
+        while not (tmp_path / "hanging").exists() and runner.poll() is None:
+            time.sleep(0.02)
+        runner.terminate()
+    assert runner.returncode == pytest.ExitCode.INTERRUPTED
     assert not survivors(tmp_path)
 
 

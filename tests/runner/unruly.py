@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,12 @@ from urllib.request import Request, urlopen
 
 HELLO = {"name": "unruly", "language": "python", "packages": {}, "kinds": ["agent"], "features": []}
 SLEEPER = [sys.executable, "-c", "import time; time.sleep(600)"]
+ERROR_DATA = {
+    "fail plainly": {},
+    "fail with a trace": {"data": "line 1"},
+    "lack a package": {"data": {"kind": "broken"}},
+}
+lingering = []  # agents of cases that are over, which call again during the next
 notes = Path(sys.argv[1])  # a folder for process ids and the like
 
 
@@ -64,9 +69,12 @@ def misbehave(misdeed, agent, response):
         case "pester":
             pester(agent)
         case "pester later":
-            threading.Timer(0.1, pester, [agent]).start()
-        case "dawdle":
-            time.sleep(0.5)
+            lingering.append(agent)
+        case "leak":
+            response["result"] = {"output": f"ACME_KEY is {os.environ['ACME_KEY']}"}
+        case "fail plainly" | "fail with a trace" | "lack a package":
+            del response["result"]
+            response["error"] = {"code": -32603, "message": "No module named acme"} | ERROR_DATA[misdeed]
         case "stray":
             with suppress(OSError):
                 ask(agent, "Anyone?", os.environ["OPENAI_BASE_URL"])
@@ -78,7 +86,7 @@ def misbehave(misdeed, agent, response):
             sys.exit(1)
         case "tell":
             (notes / "environment.json").write_text(json.dumps(dict(os.environ)))
-            sys.exit(str(dict(os.environ)))
+            sys.exit("\n".join(f"{name}={value}" for name, value in os.environ.items() if "KEY" in name))
 
 
 (notes / f"{os.getpid()}.pid").touch()
@@ -94,6 +102,9 @@ for line in sys.stdin:
         team = request["params"]["team"]
     else:
         user = request["params"]["user"]
+        while lingering:
+            with suppress(OSError):
+                ask(lingering.pop(), "Still here.")
         response["result"] = {"output": ask(team, user)}
         misbehave(user.removeprefix("Please ").removesuffix("."), team, response)
     print(json.dumps(response), flush=True)

@@ -1,5 +1,7 @@
 """Finding the files of cases and snapshots, and choosing among them."""
 
+import stat
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from unicodedata import normalize
@@ -10,13 +12,28 @@ from handoff_conformance.documents.locations import fixtures
 
 def json_files(folder: Path) -> dict[str, Path]:
     """Cases or snapshots by id, without the hidden files that editors and archivers leave."""
-    paths = {path.relative_to(folder): path for path in folder.rglob("*.[jJ][sS][oO][nN]")}
-    ids = {
-        normalize("NFC", name.with_suffix("").as_posix()): path
-        for name, path in paths.items()
-        if not any(part.startswith(".") for part in name.parts)
-    }
-    return dict(sorted(ids.items()))
+    files: dict[str, Path] = {}
+    try:
+        for path in _walk(folder, ()) if folder.exists() else ():
+            name = normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
+            if files.setdefault(name, path) != path:
+                raise UserError(f"{path} and {files[name]} have the same id; rename one")
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}") from None
+    return dict(sorted(files.items()))
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Follows links, and raises on whatever cannot be looked into, since it may hold cases."""
+    if (here := folder.resolve()) in above:
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if stat.S_ISDIR(path.stat().st_mode):
+            yield from _walk(path, (*above, here))
+        elif path.suffix.lower() == ".json":
+            yield path
 
 
 def case_files(folder: Path | None) -> dict[str, Path]:
@@ -26,6 +43,11 @@ def case_files(folder: Path | None) -> dict[str, Path]:
     if not (files := json_files(folder)):
         raise UserError(f"{folder}: it holds no .json case")
     return files
+
+
+def existing_ids(folder: Path | None) -> set[str]:
+    """A baseline may hold entries for the bundled cases beside those for a team's own."""
+    return {*case_files(folder), *case_files(None)}
 
 
 def matches(case_id: str, glob: str) -> bool:

@@ -1,8 +1,12 @@
 """The command line. Each command is a module with `run(args)`, imported only when it is used."""
 
+import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
+from typing import TextIO
 
 from handoff_conformance.cli.arguments import parser
 from handoff_conformance.documents.errors import UserError
@@ -11,19 +15,47 @@ INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> int:
+    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     args = parser().parse_args(argv)
     try:
         status: int = import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except UserError as error:
-        from handoff_conformance.reports.terminal import say
-
-        for line in f"error: {error}".split("\n"):
-            say(line, stderr=True)
-        return 2
+        return _refuse(str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # as in `list | head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as in `list | head`
+        _flush_or_discard(sys.stdout)
         return 1
+    except OSError as error:
+        return _refuse(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
+    except MemoryError:
+        return _refuse("out of memory")
     return status
+
+
+def _forgiving(stream: TextIO | None) -> TextIO:
+    """One that takes any text, also where the user has closed it."""
+    stream = stream or Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+    return stream
+
+
+def _refuse(why: str) -> int:
+    from handoff_conformance.reports.terminal import say
+
+    _flush_or_discard(sys.stdout)
+    with suppress(OSError):
+        for line in f"error: {why}".split("\n"):
+            say(line, stderr=True)
+    _flush_or_discard(sys.stderr)
+    return 2
+
+
+def _flush_or_discard(stream: TextIO) -> None:
+    """Python flushes again at exit, and would change the exit status if that failed."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

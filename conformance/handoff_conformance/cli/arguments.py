@@ -49,7 +49,10 @@ def _providers(command: ArgumentParser) -> None:
     )
 
 
-def _timeout(command: ArgumentParser) -> None:
+def _driving(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--pass-env", action="append", default=[], metavar="NAME", help="let this variable through to the driver"
+    )
     command.add_argument(
         "--timeout", type=seconds, default=TIMEOUT, metavar="S", help="for one run of a case (default: %(default)g)"
     )
@@ -57,7 +60,7 @@ def _timeout(command: ArgumentParser) -> None:
 
 def _playing(command: ArgumentParser) -> None:
     _selection(command)
-    _timeout(command)
+    _driving(command)
     command.add_argument("--jobs", type=positive, metavar="N", help="driver processes (default: one for each core)")
 
 
@@ -78,7 +81,12 @@ def _check(command: ArgumentParser) -> None:
     _snapshots(command)
     _providers(command)
     command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
-    command.add_argument("--stream", action="store_true", help="add streamed runs")
+    command.add_argument(
+        "--stream",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="add streamed runs, if the driver declares them",
+    )
     command.add_argument("--strict", action="store_true", help="fail on warnings")
     command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
     command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
@@ -92,6 +100,7 @@ def _snapshot(command: ArgumentParser) -> None:
     _snapshots(command)
     _baseline(command, "known failures, which get no snapshot", update=False)
     command.add_argument("--check", action="store_true", help="write nothing; fail on a stale, missing or orphaned one")
+    command.add_argument("--prune", action="store_true", help="remove your own snapshots whose case is not in --cases")
 
 
 def _parity(command: ArgumentParser) -> None:
@@ -112,7 +121,7 @@ def _explore(command: ArgumentParser) -> None:
         help=f"{_DRIVER} (default: the reference); give two to look for differences",
     )
     _providers(command)
-    _timeout(command)
+    _driving(command)
     command.add_argument("--seed", type=int, metavar="N", help="repeat an earlier search")
     command.add_argument("--examples", type=positive, default=200, metavar="N", help="cases (default: %(default)s)")
     command.add_argument("--budget", type=seconds, metavar="S", help="stop after this many seconds")

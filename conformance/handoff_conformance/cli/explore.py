@@ -1,5 +1,6 @@
 """`explore`: generate cases, and shrink each failure to a case file."""
 
+import dataclasses
 import os
 import secrets
 from argparse import Namespace
@@ -17,6 +18,7 @@ from handoff_conformance.reports.phrases import build_name
 from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.results.baseline import Baseline
 from handoff_conformance.results.model import RACE_RUNS, new_results, status_of
+from handoff_conformance.runner.control import require_a_working_build
 from handoff_conformance.runner.settings import Settings, driver_command, parity_command, rerun_command
 from handoff_conformance.runner.suite import until_interrupted
 
@@ -30,14 +32,15 @@ def run(args: Namespace) -> int:
     if len(args.driver) > 2:
         raise UserError("give --driver once, or twice to look for differences")
     _check_writable(args.out)
-    search = Search(
-        [
-            Settings(driver_command(command), args.timeout, args.provider, strict=args.strict)
-            for command in args.driver or [None]
-        ],
-        seed=secrets.randbelow(10**6) if args.seed is None else args.seed,
-        passed_over={key.rule for key in Baseline(args.baseline).entries} if args.baseline else set(),
-    )
+    builds = [
+        Settings(driver_command(command), args.timeout, args.provider, strict=args.strict, pass_env=args.pass_env)
+        for command in args.driver or [None]
+    ]
+    known = Baseline(args.baseline, of_parity=len(builds) == 2).entries if args.baseline else {}
+    for build in builds:
+        require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
+    seed = secrets.randbelow(10**6) if args.seed is None else args.seed
+    search = Search(builds, seed=seed, passed_over={key.rule for key in known})
     say(f"seed {search.seed}")
     try:
         with progress_bar() as progress:
@@ -66,6 +69,8 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
     findings = [finding for finding in found.result.findings if finding.rule == found.rule]
     status = found.result.status if found.rule == ERROR else status_of(findings, unfinished=False)
     result = replace(found.result, case=path.stem, findings=findings, status=status, stream=found.example.stream)
+    for build in search.builds:
+        result = result.masking(build.launch.credentials())
     results = new_results(search.hellos[0], _replay(found, args), [result])
     if search.hellos[1:]:
         results = replace(results, against=search.hellos[1])
@@ -80,10 +85,10 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
 def _replay(found: Found, args: Namespace) -> str:
     """The start of the command that plays the written case."""
     if len(args.driver) == 2:
-        return parity_command([], args.driver, args.out, args.strict)
+        return parity_command([], args.driver, args.out, args.strict, args.pass_env)
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)
     driver = next(iter(args.driver), None)
-    return rerun_command(driver=driver, cases=args.out, repeat=RACE_RUNS * repeats, strict=args.strict)
+    return rerun_command(args.pass_env, driver=driver, cases=args.out, repeat=RACE_RUNS * repeats, strict=args.strict)
 
 
 def _show_ending(search: Search, statuses: list[str], failed: bool) -> None:

@@ -20,6 +20,7 @@ _BASELINE = _FOLDER / "baseline.json"
 _WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
 # The package is in no registry, where its name could be a stranger's.
 _UNKNOWN_SOURCE = "git+REPOSITORY-URL@COMMIT"
+_STARTER_DECLARES = {"kinds": ["agent"], "providers": ["openai-chat"], "features": [], "exact": []}
 
 
 class Starter(NamedTuple):
@@ -62,7 +63,7 @@ def run(args: Namespace) -> int:
     files = {
         driver: (source / starter.driver).read_text(encoding="utf-8"),
         _FOLDER / starter.kit: (source / starter.kit).read_text(encoding="utf-8"),
-        _BASELINE: layout({"format": FORMAT, "entries": []}),
+        _BASELINE: layout({"format": FORMAT, "declared": _STARTER_DECLARES, "entries": []}),
         _WORKFLOW: workflow,
     }
     if args.folder.exists() and not args.folder.is_dir():
@@ -79,6 +80,7 @@ def run(args: Namespace) -> int:
                     "       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from."
                 )
     enter = "" if args.folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(args.folder))} && "
-    print(f"\nThe starter passes as it is. Once your SDK is in {driver}, --update-baseline records its known failures.")
+    print(f"\nThe starter passes as it is. Once your SDK is in {driver}, --update-baseline records what it declares")
+    print("and its known failures.")
     print(f'Next:\n  {printable(enter)}handoff-conformance check --driver "{command}" --baseline {_BASELINE}')
     return 0

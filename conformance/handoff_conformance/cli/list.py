@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.schemas import suggest
-from handoff_conformance.documents.text import printable, quote
+from handoff_conformance.documents.text import for_a_log, printable, quote
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
@@ -17,5 +17,5 @@ def run(args: Namespace) -> int:
         cases = [case for case in cases if args.covers in case.data.get("covers", ())]
     width = max((len(case.id) for case in cases), default=0)
     for case in cases:
-        print(printable(f"{case.id:<{width}}  {case.description}"))
+        print(for_a_log(printable(f"{case.id:<{width}}  {case.description}")))
     return 0

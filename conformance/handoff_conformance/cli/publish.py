@@ -5,29 +5,41 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.cases.files import case_files
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import write_file
-from handoff_conformance.reports import github, parity, phrases, terminal
-from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.model import Results, save_results
+from handoff_conformance.documents.files import is_stream, real, write_file
+from handoff_conformance.reports import github, parity, terminal
+from handoff_conformance.results.baseline import Baseline, Scope
+from handoff_conformance.results.model import Results, exit_status, save_results
 
 
 def open_baseline(args: Namespace) -> Baseline | None:
     if args.update_baseline and not args.baseline:
         raise UserError("--update-baseline needs --baseline FILE")
-    return Baseline(args.baseline, may_be_new=args.update_baseline) if args.baseline else None
+    if not args.baseline:
+        return None
+    return Baseline(args.baseline, may_be_new=args.update_baseline, of_parity=args.command == "parity")
 
 
-def settle(results: Results, baseline: Baseline | None, update: bool, whole: bool) -> Results:
+def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
+    """Before any work: no report may replace a file that the command reads, or another report."""
+    taken = {real(path): "which this command reads" for path in inputs if path}
+    for option in ("json", "junit", "html"):
+        if (path := getattr(args, option)) and not is_stream(path):
+            if whose := taken.get(real(path)):
+                raise UserError(f"--{option} would replace {path}, {whose}")
+            taken[real(path)] = f"which --{option} writes"
+
+
+def settle(results: Results, baseline: Baseline | None, update: bool, scope: Scope) -> Results:
     if not baseline:
         return results
-    baseline.aside = case_files(None).keys() - {result.case for result in results.results}
+    if not results.complete:
+        scope = scope._replace(every_provider=False, whole=False)
     if update:
-        added, removed = baseline.update(results, whole)
+        added, removed = baseline.update(results, scope)
         terminal.say(f"{baseline.path}: {added:,} added, {removed:,} removed, {len(baseline.entries):,} in all")
-    return baseline.apply(results, whole)
+    return baseline.apply(results, scope)
 
 
 def publish(results: Results, args: Namespace) -> int:
@@ -36,7 +48,7 @@ def publish(results: Results, args: Namespace) -> int:
 
 
 def verdict(runs: list[Results]) -> int:
-    if (status := max(map(phrases.status, runs))) == 2:
+    if (status := max(map(exit_status, runs))) == 2:
         raise UserError("nothing was judged")
     return status
 

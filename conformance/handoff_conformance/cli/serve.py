@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
 
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.text import printable
 from handoff_conformance.plan.load import Case, find_case
 from handoff_conformance.providers.base import Response
+from handoff_conformance.reports.terminal import say
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.recording import Exchange
@@ -27,7 +26,7 @@ class Rehearsal(Playback):
         exchanges, index = self.recording.exchanges, len(self.recording.exchanges)
         response = await super().ask(agent, path, body)
         for note in _notes(exchanges[index]):
-            print(printable(f"{agent}: {note}"), file=sys.stderr)
+            say(f"{agent}: {note}", stderr=True)
         return response
 
 
@@ -43,7 +42,7 @@ def _notes(exchange: Exchange) -> list[str]:
 async def _serve(case: Case, provider: str, model: str | None) -> None:
     async with StandIn() as stand_in:
         rehearsal = Rehearsal(case.plan, provider, model)
-        stage = stand_in.open(rehearsal, lambda what: print(what, file=sys.stderr), limited=False)
+        stage = stand_in.open(rehearsal, lambda what: say(what, stderr=True), limited=False)
         print(json.dumps({agent: stage.base_url(rehearsal, agent) for agent in rehearsal.models}))
         print(
             json.dumps({"team": stage.wire(rehearsal), "turns": [turn.params for turn in case.plan.turns]}), flush=True

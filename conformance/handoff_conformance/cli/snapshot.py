@@ -5,85 +5,105 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from handoff_conformance.cases.files import json_files
+from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import layout, read_json, write_file
-from handoff_conformance.documents.schemas import FORMAT, read_document
+from handoff_conformance.documents.files import layout, write_file
+from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.text import count
 from handoff_conformance.messages.difference import first_difference
 from handoff_conformance.plan.load import Case, load_cases
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.expected import Snapshot, snapshot_to_keep
-from handoff_conformance.results.model import COMPARED_PROVIDER, tally
-from handoff_conformance.results.snapshots import Snapshots, snapshot_folder, writable_folder
+from handoff_conformance.results.expected import Snapshot
+from handoff_conformance.results.model import COMPARED_PROVIDER, Results, tally
+from handoff_conformance.results.snapshots import Snapshots, folder_to_rewrite
+from handoff_conformance.runner.control import vouched_for
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import run_suite
 
 
 def run(args: Namespace) -> int:
-    snapshots = (args.check and snapshot_folder(args.cases, args.snapshots)) or writable_folder(
-        args.cases, args.snapshots
-    )
-    cases = load_cases(args.cases, args.case)
-    baseline = Baseline(args.baseline) if args.baseline else None
-    snapshots.rewriting = True
-    settings = Settings(
-        driver_command(args.driver), args.timeout, [COMPARED_PROVIDER], jobs=args.jobs, snapshots=snapshots
-    )
-    with progress_bar() as progress:
-        results = run_suite(
-            [case for case in cases if case.plan.has_snapshot], settings, rerun_command(**vars(args)), progress
-        )
-    if baseline:
-        results = replace(results, results=list(map(baseline.marked, results.results)))
+    cases = {case.id: case for case in load_cases(args.cases, args.case)}
+    snapshots = folder_to_rewrite(list(cases.values()), args.cases, args.snapshots, dry_run=args.check)
+    orphans, strays = ([], []) if args.case else _leftovers(snapshots, cases, args)
+    results = _play([case for case in cases.values() if case.plan.has_snapshot], snapshots, args)
     if tally(results).keys() & {"fail", "error"} or not results.complete:
         show(results)
         say("No snapshot was written, since a snapshot must come from a run that keeps the rules.")
         return 1 if results.complete else INTERRUPTED
 
-    by_id = {case.id: case for case in cases}
-    fresh = {
-        result.case: snapshot
-        for result in results.results
-        if (snapshot := snapshot_to_keep(result)) and snapshots.binds(by_id[result.case], results.driver)
-    }
-    stored = json_files(snapshots.folder)
-    orphans = [] if args.case else _orphans(stored, by_id)
-    if not (fresh or orphans):
-        raise UserError(
-            "no case gave a snapshot" + ("" if snapshots.own else "; for your own wording, give --snapshots DIR")
-        )
-    changed = [case_id for case_id, snapshot in fresh.items() if _differs(case_id, stored.get(case_id), snapshot)]
+    taken = (snapshots.to_store(result, cases[result.case], results.driver) for result in results.results)
+    fresh = list(filter(None, taken))
+    if not (orphans or any("withheld" not in snapshot for snapshot in fresh)):
+        advice = "" if snapshots.own else "; for your own wording, give --snapshots DIR"
+        raise UserError(f"no case gave a snapshot{advice}")
+    changed = [snapshot for snapshot in fresh if _differs(snapshots.path(snapshot["case"]), snapshot)]
+    _show_leftovers(orphans, strays)
+    if args.check:
+        say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} out of date, {len(orphans):,} orphaned")
+        return 1 if changed or orphans else 0
+    _write(snapshots, changed, orphans)
+    say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} written, {len(orphans):,} removed")
+    return 0
+
+
+def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
+    baseline = Baseline(args.baseline) if args.baseline else None
+    settings = Settings(
+        driver_command(args.driver),
+        args.timeout,
+        [COMPARED_PROVIDER],
+        jobs=args.jobs,
+        snapshots=snapshots,
+        pass_env=args.pass_env,
+    )
+    with progress_bar() as progress:
+        results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+    return replace(results, results=list(map(baseline.marked, results.results))) if baseline else results
+
+
+def _leftovers(snapshots: Snapshots, cases: dict[str, Case], args: Namespace) -> tuple[list[Path], list[Path]]:
+    """The snapshots to remove, and those to keep because their case may be in another folder."""
+    holds_only_these = args.prune or not (snapshots.own or args.cases)
+    bundled = case_files(None)
+    orphans: list[Path] = []
+    strays: list[Path] = []
+    for case_id, path in json_files(snapshots.folder).items():
+        is_wanted = cases[case_id].plan.has_snapshot if case_id in cases else case_id in bundled
+        if is_wanted:
+            continue
+        # Reading raises on a file that is no snapshot. One of another case may be a link's view of a wanted one.
+        is_alias = read_document(path, "snapshot")["case"] != case_id and _is_linked(path, snapshots.folder)
+        if not is_alias:
+            (orphans if case_id in cases or holds_only_these else strays).append(path)
+    return orphans, strays
+
+
+def _is_linked(path: Path, folder: Path) -> bool:
+    return path.resolve() != folder.resolve() / path.relative_to(folder)
+
+
+def _show_leftovers(orphans: list[Path], strays: list[Path]) -> None:
     for path in orphans:
         say(("orphaned ", "bold red"), str(path))
-    if not args.check:
-        _write(snapshots, {case_id: fresh[case_id] for case_id in changed}, orphans)
-    done = ("out of date", "orphaned") if args.check else ("written", "removed")
-    say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} {done[0]}, {len(orphans):,} {done[1]}")
-    return 1 if args.check and (changed or orphans) else 0
+    for path in strays:
+        say(("kept ", "bold yellow"), f"{path}, whose case is not among these; --prune removes it")
 
 
-def _orphans(stored: dict[str, Path], cases: dict[str, Case]) -> list[Path]:
-    """Snapshots whose case is gone or has none. A file that is not a snapshot is never ours to remove."""
-    orphans = [path for case_id, path in stored.items() if case_id not in cases or not cases[case_id].plan.has_snapshot]
-    for path in orphans:
-        read_document(path, "snapshot")
-    return orphans
-
-
-def _differs(case_id: str, path: Path | None, snapshot: Snapshot) -> bool:
+def _differs(path: Path, snapshot: Snapshot) -> bool:
     """Whether the stored snapshot is out of date, saying how."""
-    if not path:
-        say(("new ", "bold green"), case_id)
+    case_id = snapshot["case"]
+    if not path.exists():
+        say(("new ", "bold green"), case_id, (f"   {snapshot.get('withheld', '')}".rstrip(), "dim"))
         return True
     try:
         stored = read_document(path, "snapshot")
     except UserError as error:
-        if not _is_damaged(path, case_id):
-            raise
         say(("damaged ", "bold yellow"), str(error))
+        return True
+    if "withheld" in stored and stored != snapshot:
+        say(("new ", "bold green"), case_id)
         return True
     if difference := first_difference(stored, snapshot):
         say(("changed ", "bold yellow"), f"{case_id}   {difference.where(stored, snapshot)}")
@@ -91,17 +111,11 @@ def _differs(case_id: str, path: Path | None, snapshot: Snapshot) -> bool:
     return bool(difference)
 
 
-def _is_damaged(path: Path, case_id: str) -> bool:
-    """Whether this is the case's snapshot gone wrong, as after a merge, and no other or newer kind of file."""
-    try:
-        stored = read_json(path)
-    except UserError:
-        return True
-    return isinstance(stored, dict) and (stored.get("format"), stored.get("case")) == (FORMAT, case_id)
-
-
-def _write(snapshots: Snapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
-    for case_id, snapshot in changed.items():
-        write_file(snapshots.path(case_id), layout(snapshot))
+def _write(snapshots: Snapshots, changed: list[Snapshot], orphans: list[Path]) -> None:
+    for snapshot in changed:
+        write_file(snapshots.path(snapshot["case"]), layout(snapshot))
     for path in orphans:
-        path.unlink()
+        try:
+            path.unlink()
+        except OSError as error:
+            raise UserError(f"cannot remove {path}: {error.strerror}") from None

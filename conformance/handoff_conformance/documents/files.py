@@ -1,7 +1,13 @@
 """Reading JSON files within limits, and writing files whole or not at all."""
 
+import fcntl
 import json
 import os
+import stat
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +18,25 @@ from handoff_conformance.documents.strict_json import parse_json as parse_json
 MB = 2**20
 MAX_FILE_BYTES = 32 * MB
 LINE_WIDTH = 120
+_DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def _read(path: Path, max_bytes: int) -> bytes:
+    with path.open("rb") as file:
+        # A pipe has no size to ask for, and one read of the whole limit would reserve that much memory.
+        chunks: list[bytes] = []
+        size = os.fstat(file.fileno()).st_size
+        while size <= max_bytes and (chunk := file.read(MB)):
+            chunks.append(chunk)
+            size = max(size, (len(chunks) - 1) * MB + len(chunk))
+    if size > max_bytes:
+        raise DocumentError("", f"larger than the limit of {max_bytes // MB} MB")
+    return b"".join(chunks)
 
 
 def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES, max_depth: int = MAX_DEPTH) -> Any:
     try:
-        with path.open("rb") as file:
-            # A pipe has no size to ask for, so the read is bounded as well.
-            if os.fstat(file.fileno()).st_size > max_bytes or len(data := file.read(max_bytes + 1)) > max_bytes:
-                raise DocumentError("", f"larger than the limit of {max_bytes // MB} MB")
-        return parse_json(data, max_depth)
+        return parse_json(_read(path, max_bytes), max_depth)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     except DocumentError as error:
@@ -51,18 +67,65 @@ def encode(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def real(path: Path) -> Path:
+    """Like `resolve`, which raises on a loop of links in some Pythons."""
+    return Path(os.path.realpath(path))
+
+
+def is_stream(path: Path) -> bool:
+    """Whether writing adds to it, as with a pipe, a device or whatever stdout goes to."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file of ours that the path names, as /dev/stdout does."""
+    named = [int(path.name)] if path.parent in _DESCRIPTOR_FOLDERS and path.name.isdecimal() else []
+    for descriptor in (*named, 1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
 def write_file(path: Path, text: str) -> None:
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        if (descriptor := _descriptor(path)) is not None:
+            sys.stdout.flush()
+            with os.fdopen(descriptor, "wb", closefd=False) as stream:
+                stream.write(encode(text))
+        elif is_stream(path):
             path.write_bytes(encode(text))
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-        try:
-            draft.write_bytes(encode(text))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        else:
+            _replace(real(path), encode(text))
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    mode = None
+    with suppress(FileNotFoundError):
+        mode = stat.S_IMODE(target.stat().st_mode)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.touch(0o666 if mode is None else 0o600)
+        draft.write_bytes(data)
+        if mode is not None:
+            draft.chmod(mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One process at a time. The lock is on the folder, since writing replaces the file."""
+    folder = real(path).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

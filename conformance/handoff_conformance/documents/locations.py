@@ -1,5 +1,6 @@
 """Where the fixtures and drivers are: in a checkout, or bundled in the installed package."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -23,4 +24,4 @@ def fixtures() -> Path:
 
 
 def is_installed(path: Path) -> bool:
-    return path.resolve().is_relative_to(_BUNDLED)
+    return Path(os.path.realpath(path)).is_relative_to(_BUNDLED)

@@ -6,11 +6,18 @@ from collections.abc import Iterable
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
+LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)", re.MULTILINE)
 
 
 def printable(text: str) -> str:
     """One line that a terminal or an XML parser takes as plain text."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def for_a_log(text: str) -> str:
+    """Lines that are printable, and that no CI runner takes for commands."""
+    return LOG_COMMAND.sub(r"\g<0>\\", "\n".join(map(printable, text.split("\n"))))
 
 
 def shorten(text: str, width: int = 160) -> str:

@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Mapping
 
-_SECRET = re.compile(r"(KEYS?|TOKENS?|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH|DSN|(^|_)PAT)(_|$)", re.I)
+from handoff_conformance.documents.secrets import looks_secret
+
 _PROVIDER = re.compile(r"(OPENAI|AZURE|ANTHROPIC|AWS|GOOGLE|GEMINI|GCLOUD|LANGSMITH|LANGCHAIN|OTEL)_", re.I)
 # A proxy on loopback would carry traffic past the kits' guard.
 _PROXY = re.compile(r".*_PROXY$", re.I)
-_URL_WITH_LOGIN = re.compile(r"://[^/\s]+@")
+# Git fails if it finds only some of these.
+_GIT_SETTING = re.compile(r"GIT_CONFIG_(COUNT|PARAMETERS|(KEY|VALUE)_\d+)")
+_GIT_ACCESS = re.compile(r"extraheader|credential|proxy|token|password", re.I)
 _LOOPBACK = "127.0.0.1,localhost,::1"
 
 _DUMMY_KEYS = (
@@ -41,11 +44,19 @@ _SETTINGS = {
 }
 
 
+def withheld(inherited: Mapping[str, str]) -> set[str]:
+    """The names of the variables that a driver does not inherit."""
+    git = {name: value for name, value in inherited.items() if _GIT_SETTING.fullmatch(name)}
+    git_gives_access = any(_GIT_ACCESS.search(value) or looks_secret("", value) for value in git.values())
+    others = {
+        name
+        for name, value in inherited.items()
+        if name not in git and (looks_secret(name, value) or _PROVIDER.match(name) or _PROXY.match(name))
+    }
+    return others | (set(git) if git_gives_access else set())
+
+
 def driver_environment(inherited: Mapping[str, str], stray_url: str) -> dict[str, str]:
     """`stray_url` catches a client that was not given its agent's `base_url`."""
-    kept = {
-        name: value
-        for name, value in inherited.items()
-        if not (_SECRET.search(name) or _PROVIDER.match(name) or _PROXY.match(name) or _URL_WITH_LOGIN.search(value))
-    }
+    kept = {name: inherited[name] for name in inherited.keys() - withheld(inherited)}
     return kept | dict.fromkeys(_DUMMY_KEYS, "stand-in") | dict.fromkeys(_ENDPOINTS, stray_url) | _SETTINGS

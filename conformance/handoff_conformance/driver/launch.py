@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.secrets import MASK, SHORTEST_SECRET, Hidden, MaskedCommand, looks_secret
 from handoff_conformance.documents.text import quote
-from handoff_conformance.driver.environment import driver_environment
+from handoff_conformance.driver.environment import driver_environment, withheld
 
 
 @dataclass(frozen=True)
@@ -15,18 +16,55 @@ class Launch:
     command: str
     pass_env: Sequence[str] = ()
 
+    @property
+    def shown(self) -> str:
+        return MaskedCommand(self.command).text
+
     def words(self) -> list[str]:
         try:
             words = shlex.split(self.command)
         except ValueError as error:
-            raise UserError(f"--driver {quote(self.command)}: {str(error).lower()}") from None
+            raise UserError(f"--driver {quote(self.shown)}: {str(error).lower()}") from None
         if not words:
             raise UserError("--driver is empty")
+        for name, value in MaskedCommand(self.command).hidden:
+            if value == MASK:
+                raise UserError(f"--driver: the value of {name} is masked as {MASK}; put it back, or use --pass-env")
+        if "=" in words[0] and "/" not in words[0].partition("=")[0]:
+            raise UserError("--driver is not run by a shell, so it cannot start with NAME=value; use --pass-env NAME")
         return words
 
     def environment(self, stray_url: str) -> dict[str, str]:
-        return driver_environment(os.environ, stray_url)
+        return driver_environment(os.environ, stray_url) | dict(self._passed())
+
+    def private_values(self) -> set[str]:
+        """All that the user gave to the driver alone, and that its logs and error messages must not show."""
+        return {value for name, value in self._given() if len(value) >= SHORTEST_SECRET} | self.credentials()
+
+    def credentials(self) -> set[str]:
+        """Those of them that are masked even in what a model was sent, where a common word must stay."""
+        return {value for name, value in self._given() if looks_secret(name, value) and len(value) >= 6}
 
     def would_not_start(self, fault: Exception, logs: Sequence[str]) -> UserError:
-        lines = [f"the driver would not start: {fault}", f"  command: {self.command}"]
-        return UserError("\n".join([*lines, *(f"  | {line}" for line in logs)]))
+        lines = [f"the driver would not start: {fault}", f"  command: {self.shown}", *(f"  | {line}" for line in logs)]
+        return UserError("\n".join([*lines, *self.withheld_note()]))
+
+    def withheld_note(self) -> list[str]:
+        names = ", ".join(sorted(withheld(os.environ) - set(self.pass_env)))
+        return [f"  It was started without {names}. If it needs one, give --pass-env NAME."] if names else []
+
+    def _given(self) -> list[Hidden]:
+        return [*MaskedCommand(self.command).hidden, *self._passed()]
+
+    def _passed(self) -> list[Hidden]:
+        for name in self.pass_env:
+            if "=" in name:
+                raise UserError(f"--pass-env takes a name alone: export {name.partition('=')[0]} first")
+            if name not in os.environ:
+                raise UserError("--pass-env names a variable that is not set" + _unless_a_value(name))
+        return [Hidden(name, os.environ[name]) for name in self.pass_env]
+
+
+def _unless_a_value(name: str) -> str:
+    """`--pass-env $NAME` is an easy slip, and must not print the credential."""
+    return f": {name}" if name.isidentifier() and (name.isupper() or name.endswith("_proxy")) else ""

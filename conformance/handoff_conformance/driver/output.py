@@ -1,12 +1,13 @@
 """Splitting what a driver prints into protocol messages and logs, in bounded memory."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.files import MB
 from handoff_conformance.documents.schemas import validate
+from handoff_conformance.documents.secrets import without
 from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import shorten
 
@@ -28,7 +29,9 @@ class BrokenInstall(DriverFault):
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, private_values: Collection[str] = ()) -> None:
+        # A log is kept line by line, so each line of a value is masked by itself.
+        self._private = {line.strip() for value in private_values for line in value.splitlines() if line.strip()}
         self._logs: deque[bytes] = deque(maxlen=KEPT_LOG_LINES)
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._volume = 0
@@ -40,7 +43,16 @@ class Output:
     @property
     def logs(self) -> list[str]:
         lines = [*self._logs, *(bytes(rest[:KEPT_LOG_WIDTH]) for rest in self._partial.values() if rest.strip())]
-        return [line.decode(errors="replace").rstrip() for line in lines]
+        return [self.masked(line.decode(errors="replace").rstrip()) for line in lines]
+
+    def masked(self, text: str) -> str:
+        return str(without(self._private, text))
+
+    def _shown(self, line: bytes) -> bytes:
+        """Masked before it is cut, which could leave a part of a value."""
+        if self._private:
+            line = self.masked(line.decode(errors="replace")).encode()
+        return line[:KEPT_LOG_WIDTH]
 
     def feed(self, pipe: int, data: bytes) -> Iterator[dict[str, Any]]:
         """Each response that `data` completes."""
@@ -60,22 +72,22 @@ class Output:
         # A flood of logs is not worth looking at line by line.
         speaks = pipe == STDOUT and _MARK in block
         for line in block.split(b"\n") if speaks else block.rsplit(b"\n", KEPT_LOG_LINES)[-KEPT_LOG_LINES:]:
-            if speaks and (response := _response(line)):
+            if speaks and (response := self._response(line)):
                 yield response
             elif line.strip():
-                self._logs.append(line[:KEPT_LOG_WIDTH])
+                self._logs.append(self._shown(line))
 
-
-def _response(line: bytes) -> dict[str, Any] | None:
-    """The response on this line, or None if the line is a log."""
-    if _MARK not in line or not line.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
-        return None
-    try:
-        message: dict[str, Any] = parse_json(line)
-        if "jsonrpc" not in message or "method" in message:  # a structured log, or an echo of our request
+    def _response(self, line: bytes) -> dict[str, Any] | None:
+        """The response on this line, or None if the line is a log."""
+        if _MARK not in line or not line.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             return None
-        validate(message, "protocol", "response")
-    except DocumentError as error:
-        shown = shorten(line[:KEPT_LOG_WIDTH].decode(errors="replace"))
-        raise DriverFault(f"the driver sent a broken response: {error}. It reads {shown}") from None
-    return message
+        try:
+            message: dict[str, Any] = parse_json(line)
+            if "jsonrpc" not in message or "method" in message:  # a structured log, or an echo of our request
+                return None
+            validate(message, "protocol", "response")
+        except DocumentError as error:
+            shown = shorten(self._shown(line).decode(errors="replace"))
+            cause = self.masked(str(error))
+            raise DriverFault(f"the driver sent a broken response: {cause}. It reads {shown}") from None
+        return message

@@ -15,27 +15,29 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import validate
 from handoff_conformance.documents.text import shorten
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.driver.output import STDOUT, BrokenInstall, DriverFault, Output
+from handoff_conformance.driver.output import STDERR, STDOUT, BrokenInstall, DriverFault, Output
 from handoff_conformance.protocol.model import Failure
 
 # Inherited by every descendant, so one that leaves the process group can still be found.
 _MARKER = "HANDOFF_CONFORMANCE_DRIVER"
-_LAST_WORDS_SECONDS = 0.1
+_LAST_WORDS_SECONDS = 3.0
 _QUIT_SECONDS = 2.0
 
 
 class Driver(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.output = Output()
+    def __init__(self, output: Output) -> None:
+        self.output = output
         self.fault: DriverFault | None = None
         self._marker = uuid.uuid4().hex
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._exited = asyncio.Event()
+        self._open_pipes = {STDOUT, STDERR}
 
     @classmethod
     async def start(cls, launch: Launch, stray_url: str) -> Self:
-        driver, words, environment = cls(), launch.words(), launch.environment(stray_url)
+        driver = cls(Output(launch.private_values()))
+        words, environment = launch.words(), launch.environment(stray_url)
         try:
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: driver, *words, env=environment | {_MARKER: driver._marker}, start_new_session=True
@@ -55,11 +57,12 @@ class Driver(asyncio.SubprocessProtocol):
         if self.fault and not response:
             raise DriverFault(f"{self.fault}, during {method}")
         if "error" in response:
-            return _failure(response["error"], method)
+            return _failure(response["error"], self.output.masked(response["error"]["message"]), method)
         try:
             validate(response["result"], "protocol", f"{method}_result")
         except DocumentError as error:
-            raise DriverFault(f"the driver's result for {method} breaks the protocol: {error}") from None
+            cause = self.output.masked(str(error))
+            raise DriverFault(f"the driver's result for {method} breaks the protocol: {cause}") from None
         return cast(dict[str, Any], response["result"])
 
     def abort(self, fault: DriverFault) -> None:
@@ -105,7 +108,8 @@ class Driver(asyncio.SubprocessProtocol):
             self.abort(fault)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == STDOUT:
+        self._open_pipes.discard(fd)
+        if STDOUT not in self._open_pipes:
             self._give_up_soon()
 
     def process_exited(self) -> None:
@@ -113,20 +117,18 @@ class Driver(asyncio.SubprocessProtocol):
         self._give_up_soon()
 
     def _give_up_soon(self) -> None:
-        """Not at once: the last lines, and the exit status, may still be on their way."""
+        """At once only if nothing more can come: the last lines, and the exit status, may still be on their way."""
+        all_is_in = self._exited.is_set() and not self._open_pipes
+        asyncio.get_running_loop().call_later(0 if all_is_in else _LAST_WORDS_SECONDS, self._give_up)
 
-        def give_up() -> None:
-            status = self._transport.get_returncode()
-            self.abort(
-                DriverFault("the driver closed its stdout" if status is None else f"the driver {_ended(status)}")
-            )
-
-        asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, give_up)
+    def _give_up(self) -> None:
+        status = self._transport.get_returncode()
+        self.abort(DriverFault("the driver closed its stdout" if status is None else f"the driver {_ended(status)}"))
 
 
-def _failure(error: dict[str, Any], method: str) -> Failure:
+def _failure(error: dict[str, Any], message: str, method: str) -> Failure:
     """JSON-RPC leaves `data` to the sender, so an error that names no kind is a plain failure."""
-    data, message = error.get("data"), shorten(error["message"], 2000)
+    data, message = error.get("data"), shorten(message, 2000)
     kind: Any = data.get("kind", "failed") if isinstance(data, dict) else "failed"
     if kind == "broken":
         raise BrokenInstall(f"the driver is unable to {method}: {message}")

@@ -15,7 +15,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--handoff-snapshots", type=Path, metavar="DIR", help="your own snapshots, which --snapshot-update writes")
     add("--handoff-baseline", type=Path, metavar="FILE", help="known failures, reported as expected failures")
     add("--handoff-provider", action="append", default=[], choices=PROVIDER_NAMES, help="only this provider")
-    add("--handoff-stream", action="store_true", help="add streamed runs")
+    add("--handoff-stream", action="store_true", default=True, help="add streamed runs, if declared (the default)")
+    add("--handoff-no-stream", action="store_false", dest="handoff_stream", default=True, help="play no streamed run")
+    add("--handoff-pass-env", action="append", default=[], metavar="NAME", help="let this variable through")
     add("--handoff-strict", action="store_true", help="fail on warnings")
     add("--handoff-timeout", type=seconds, default=TIMEOUT, metavar="S", help="for one run of a case")
 

@@ -1,29 +1,37 @@
 """The cases as pytest items, played by the same runner as `check` on one warm driver."""
 
 import asyncio
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from types import FrameType
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from handoff_conformance.cases.files import case_files
+from handoff_conformance.cases.files import existing_ids
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.text import printable
-from handoff_conformance.judge.verdict import skip_reason
+from handoff_conformance.documents.text import for_a_log
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.phrases import build_name, caveats, reason
-from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.expected import snapshot_to_keep
+from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import COMPARED_PROVIDER, Result, Results, exit_status, new_results
-from handoff_conformance.results.snapshots import load_snapshots, writable_folder
+from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable
+from handoff_conformance.runner.control import require_a_model_call
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings, rerun_command
+from handoff_conformance.runner.suite import can_play_any
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
 from handoff_conformance.standin.server import StandIn
+
+if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
+_NAME = "handoff-conformance"
 
 
 class HandoffWarning(UserWarning):
@@ -35,7 +43,22 @@ def _usage_errors() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise pytest.UsageError("\n".join(map(printable, str(error).split("\n")))) from None
+        raise pytest.UsageError(for_a_log(str(error))) from None
+
+
+def _interrupt_on_termination() -> list[signal.Signals]:
+    """By default these end pytest on the spot, which would leave the driver's children. Returns those taken over."""
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        on_ctrl_c = signal.getsignal(signal.SIGINT)  # asyncio's, while a case is being played
+        (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    unhandled = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, interrupt)
+    return list(unhandled)
 
 
 class Conformance:
@@ -43,12 +66,11 @@ class Conformance:
         options = config.option
         folders = options.handoff_cases, options.handoff_snapshots
         with _usage_errors():
-            updating = getattr(options, "update_snapshots", False) and options.handoff_snapshots
-            self._updated = writable_folder(*folders) if updating else None
             self._cases = load_cases(options.handoff_cases)
+            self._existing = existing_ids(options.handoff_cases)
+            updating = getattr(options, "update_snapshots", False) and options.handoff_snapshots
+            self._updated = folder_to_rewrite(self._cases, *folders) if updating else None
             self._baseline = Baseline(options.handoff_baseline) if options.handoff_baseline else None
-            if self._baseline:
-                self._baseline.aside = case_files(None).keys() - {case.id for case in self._cases}
             self._settings = Settings(
                 options.handoff_driver,
                 options.handoff_timeout,
@@ -56,31 +78,42 @@ class Conformance:
                 stream=options.handoff_stream,
                 strict=options.handoff_strict,
                 snapshots=self._updated or load_snapshots(self._cases, *folders),
+                pass_env=options.handoff_pass_env,
             )
         self._rerun = rerun_command(
-            driver=options.handoff_driver, cases=folders[0], snapshots=folders[1], strict=options.handoff_strict
+            options.handoff_pass_env,
+            driver=options.handoff_driver,
+            cases=folders[0],
+            snapshots=folders[1],
+            strict=options.handoff_strict,
+            stream=options.handoff_stream,
         )
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
         self._reported: list[TrialRecord] = []
         self._trials: list[Trial] = []
+        self._was_skipped: list[bool] = []  # for each case's test, also those that ran in xdist's workers
+        self._signals = _interrupt_on_termination()
 
     @pytest.hookimpl(tryfirst=True)  # before -k deselects
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         with _usage_errors():
             self._job = self._loop.run(self._start())
             self._trials = trials(self._cases, self._job.hello, self._settings.providers)
-            if all(skip_reason(trial.case.plan, trial.provider, False, self._job.hello) for trial in self._trials):
+            require_comparable(self._settings.snapshots, self._job.hello)
+            if not can_play_any(self._cases, self._job.hello, self._settings.providers):
                 raise UserError("the driver can play none of the cases")
+            self._loop.run(require_a_model_call(self._job, self._settings))
         tests = {f"case[{trial.case.id}-{trial.provider}]": self._test_of(trial) for trial in self._trials}
         if self._baseline:
             tests["baseline"] = self._test_baseline
-        name = "handoff-conformance"
-        items += session.genitems(_Tests.from_parent(session, name=name, nodeid=name, path=Path(__file__), tests=tests))
+        items += session.genitems(
+            _Tests.from_parent(session, name=_NAME, nodeid=_NAME, path=Path(__file__), tests=tests)
+        )
 
     def pytest_report_collectionfinish(self) -> list[str]:
         notes = [build_name(self._job.hello), *caveats(self._results([]))] if self._trials else []
-        return list(map(printable, notes))
+        return list(map(for_a_log, notes))
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
@@ -90,9 +123,28 @@ class Conformance:
         ):
             self._fail(self._results(late))
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.startswith(f"{_NAME}::case["):
+            self._was_skipped.append(report.skipped and not hasattr(report, "wasxfail"))
+
+    @property
+    def _judged_nothing(self) -> bool:
+        return bool(self._was_skipped) and all(self._was_skipped)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        is_worker = hasattr(session.config, "workerinput")
+        if self._judged_nothing and session.exitstatus == pytest.ExitCode.OK and not is_worker:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
+        if self._judged_nothing:
+            terminalreporter.line(f"{_NAME}: nothing was judged, since every chosen case was skipped", red=True)
+
     def pytest_unconfigure(self) -> None:
         with self._loop:
             self._loop.run(self._open.aclose())
+        for number in self._signals:
+            signal.signal(number, signal.SIG_DFL)
 
     async def _start(self) -> Job:
         stand_in = await self._open.enter_async_context(StandIn())
@@ -104,8 +156,12 @@ class Conformance:
     def _test_of(self, trial: Trial) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
             record = self._loop.run(run_trial(self._job, trial, self._settings))
-            played = list(map(self._baseline.marked, record.results)) if self._baseline else record.results
-            results = self._results(played).with_problems(*(self._baseline.stale(played) if self._baseline else ()))
+            played = [result.masking(self._settings.launch.credentials()) for result in record.results]
+            results = self._results(played)
+            if self._baseline:
+                stale = self._baseline.entry_problems(played, Scope(None, every_provider=False, whole=False))
+                played = list(map(self._baseline.marked, played))
+                results = self._results(played).with_problems(*stale)
             if exit_status(results) == 1:
                 self._fail(results)
             self._reported.append(record)
@@ -116,42 +172,36 @@ class Conformance:
 
     def _test_baseline(self) -> None:
         assert self._baseline
-        problems = self._baseline.lost(self._results([]))
-        if not self._settings.providers:
-            runs = {(trial.case.id, trial.provider) for trial in self._trials}
-            problems += self._baseline.orphaned(runs, self._settings.stream)
+        problems = self._baseline.declaration_problems(self._results([]))
+        problems += self._baseline.entry_problems([], Scope(self._existing, every_provider=False, whole=False))
         if problems:
-            pytest.fail("\n".join(map(printable, problems)), pytrace=False)
+            self._fail(self._results([]).with_problems(*problems))
 
     def _store_snapshot(self, trial: Trial, result: Result, request: pytest.FixtureRequest) -> None:
-        folder, case = self._updated, trial.case
-        if (
-            folder
-            and trial.provider == COMPARED_PROVIDER
-            and (snapshot := snapshot_to_keep(result))
-            and folder.binds(case, self._job.hello)
-        ):
+        if not self._updated or trial.provider != COMPARED_PROVIDER:
+            return
+        if snapshot := self._updated.to_store(result, trial.case, self._job.hello):
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
-            stored = request.getfixturevalue("snapshot").use_extension(stored_at(folder.path(case.id).resolve()))
-            stored.assert_match(snapshot)
+            extension = stored_at(self._updated.path(trial.case.id).resolve())
+            request.getfixturevalue("snapshot").use_extension(extension).assert_match(snapshot)
 
     def _fail(self, results: Results) -> None:
         lines: list[trouble.Line] = [[problem] for problem in results.problems]
         for troubled in trouble.by_case(results):
             lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
-        pytest.fail(trouble.plain(lines), pytrace=False)
+        pytest.fail(for_a_log(trouble.plain(lines)), pytrace=False)
 
 
 def _conclude(played: list[Result]) -> None:
     """End a test that has not failed."""
     findings = [finding for result in played for finding in result.findings]
     for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if f.known is None):
-        warnings.warn(printable(text), HandoffWarning, stacklevel=1)
+        warnings.warn(for_a_log(text), HandoffWarning, stacklevel=1)
     if known := dict.fromkeys(finding.known or finding.rule for finding in findings if finding.known is not None):
-        pytest.xfail(printable("; ".join(known)))
+        pytest.xfail(for_a_log("; ".join(known)))
     if all(result.status == "skip" for result in played):
-        pytest.skip(printable(reason(played[0])))
+        pytest.skip(for_a_log(reason(played[0])))
 
 
 class _Tests(pytest.Collector):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.reports import phrases, trouble
-from handoff_conformance.results.model import Results
+from handoff_conformance.results.model import Results, exit_status
 
 # GitHub drops a step's summary above 1 MB, and one step may run several checks.
 MAX_SUMMARY_BYTES = 100_000
@@ -35,7 +35,7 @@ def summary(runs: list[Results]) -> str:
 
 
 def _head(results: Results) -> str:
-    mark = _MARKS["fail"] if phrases.status(results) else "✅"
+    mark = _MARKS["fail"] if exit_status(results) else "✅"
     job = "Hand-off parity" if results.against else "Hand-off conformance"
     notes = "".join(f"<br>{html.escape(caveat, quote=False)}" for caveat in phrases.caveats(results))
     return f"<h3>{mark} {job}: {phrases.summary(results)}</h3>\n<p>{_code(phrases.title(results))}{notes}</p>"

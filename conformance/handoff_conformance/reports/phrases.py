@@ -6,7 +6,7 @@ from typing import get_args
 
 from handoff_conformance.documents.text import count
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
+from handoff_conformance.results.model import COMPARED_PROVIDER, Result, Results, Status, exit_status, tally
 
 INCOMPLETE = "Incomplete: the run was cut short."
 NOTHING_JUDGED = "Nothing was judged."
@@ -54,22 +54,12 @@ def skips(results: Results) -> list[str]:
     return [f"{tally_words(results)['skip']} {number:,}: {why}" for why, number in shown]
 
 
-def _spare_shard(results: Results) -> bool:
-    """There were more shards than cases, so the others did all the work."""
-    return results.shard is not None and results.shard[0] > 1 and not results.results
-
-
-def status(results: Results) -> int:
-    """The exit status, which every report agrees with."""
-    return 0 if (code := exit_status(results)) == 2 and _spare_shard(results) else code
-
-
 def faults(results: Results) -> list[str]:
     """All that fails the run beyond single results."""
     return [
         *results.problems,
         *([] if results.complete else [INCOMPLETE]),
-        *([NOTHING_JUDGED] if status(results) == 2 else []),
+        *([NOTHING_JUDGED] if exit_status(results) == 2 else []),
     ]
 
 
@@ -80,6 +70,8 @@ def caveats(results: Results) -> list[str]:
     loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
     if loose and not results.against:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
+    if COMPARED_PROVIDER not in driver.providers and len(loose) < len(driver.kinds):
+        notes.append(f"Judged without snapshots, which need {COMPARED_PROVIDER}.")
     if results.shard:
         notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
     if not results.complete:

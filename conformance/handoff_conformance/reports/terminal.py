@@ -1,6 +1,5 @@
 """Results on the terminal: what went wrong, grouped by case, and then the count."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,12 +7,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
-from handoff_conformance.documents.text import count, printable
+from handoff_conformance.documents.text import LOG_COMMAND, count, printable
 from handoff_conformance.reports import phrases, trouble
-from handoff_conformance.results.model import Results
+from handoff_conformance.results.model import Results, exit_status
 
-# CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
-_LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
 # With fewer, the failures themselves are overview enough.
 _CASES_FOR_OVERVIEW = 4
 
@@ -25,7 +22,7 @@ def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
     for piece in pieces:
         text, style = (piece, None) if isinstance(piece, str) else piece
         line.append(printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding), style)
-    console.print(Text("\\").join(line.divide(match.end() for match in _LOG_COMMAND.finditer(line.plain))))
+    console.print(Text("\\").join(line.divide(match.end() for match in LOG_COMMAND.finditer(line.plain))))
 
 
 def say_evidence(lines: list[str]) -> None:
@@ -69,4 +66,4 @@ def show_ending(results: Results) -> None:
     say(phrases.title(results))
     for caveat in phrases.caveats(results):
         say(caveat)
-    say((phrases.summary(results), "bold red" if phrases.status(results) else "bold green"))
+    say((phrases.summary(results), "bold red" if exit_status(results) else "bold green"))

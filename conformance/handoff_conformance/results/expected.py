@@ -26,6 +26,7 @@ class ExpectedRequest(TypedDict):
 class Snapshot(TypedDict):
     format: int
     case: str
+    withheld: NotRequired[str]  # why the build that wrote a team's own folder gave none for this case
     requests: NotRequired[list[ExpectedRequest]]
     tool_runs: NotRequired[list[ToolRun]]
     outputs: NotRequired[list[str | None]]

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from handoff_conformance import SPEC_VERSION, __version__
 from handoff_conformance.documents.files import MB, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
+from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
 
@@ -65,6 +66,20 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     racy: bool = False
     seconds: float | None = None
 
+    @property
+    def asked_a_model(self) -> bool:
+        return bool(self.transcript and self.transcript["requests"])
+
+    def masking(self, secrets: Collection[str]) -> "Result":
+        if not secrets:
+            return self
+        findings = [
+            replace(each, message=without(secrets, each.message), evidence=without(secrets, each.evidence))
+            for each in self.findings
+        ]
+        texts = {name: without(secrets, getattr(self, name)) for name in ("transcript", "raw", "events", "reason")}
+        return replace(self, findings=findings, **texts)
+
     def with_findings(self, *found: Finding | None) -> "Result":
         return self.with_only([*self.findings, *filter(None, found)])
 
@@ -92,7 +107,22 @@ class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
     filtered: bool = False  # by --case
     shard: tuple[int, int] | None = None
     selection: str | None = None  # the same in all shards of one run
+    spare: bool = False  # a shard that had nothing to judge, though another has
+    controlled: bool = False  # none of its cases asked a model, but the build did in a control case
     against: Hello | None = None  # for parity: the second build
+
+    @property
+    def silent_teams(self) -> list[Result]:
+        """The verdicts on teams, if no model was asked in the whole run."""
+        if any(result.asked_a_model for result in self.results):
+            return []
+        judged = (result for result in self.results if result.status not in ("skip", "error"))
+        return [result for result in judged if result.transcript and "messages" not in result.transcript]
+
+    @property
+    def never_ran(self) -> bool:
+        """Whether the build failed without ever asking a model, as one does that cannot be imported."""
+        return not (self.controlled or self.against) and any(result.findings for result in self.silent_teams)
 
     @property
     def builds(self) -> list[Hello]:
@@ -135,14 +165,18 @@ def tally(results: Results) -> Counter[Status]:
 
 def exit_status(results: Results) -> int:
     counts = tally(results)
+    if results.complete and results.never_ran:
+        return 2
     if counts["fail"] or counts["error"] or results.problems or not results.complete:
         return 1
-    return 0 if counts.total() > counts["skip"] else 2
+    is_empty_shard = results.shard is not None and results.shard[0] > 1 and not results.results
+    return 0 if counts.total() > counts["skip"] or results.spare or is_empty_shard else 2
 
 
 def load_results(path: Path) -> Results:
     document = read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH)
-    return convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
+    results = convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
+    return replace(results, command=MaskedCommand(results.command).text)
 
 
 def save_results(path: Path, results: Results) -> None:

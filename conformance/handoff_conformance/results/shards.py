@@ -12,7 +12,7 @@ from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.results.model import Results
 
-_OWN_TO_A_SHARD = {"shard", "complete", "problems", "results"}
+_OWN_TO_A_SHARD = {"shard", "spare", "controlled", "complete", "problems", "results"}
 
 Saved = tuple[Path, Results]
 
@@ -50,22 +50,32 @@ def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
             shards[index] = results
         problems += results.problems
     if missing := total - len(shards):
-        first = next(index for index in range(1, total + 1) if index not in shards)
-        others = f", with {count(missing - 1, 'other')}" if missing > 1 else ""
-        problems.append(f"shard {first} of {total} is missing{others}{_stranger(run[0], sharded)}")
-    homes = Counter(case for shard in shards.values() for case in {result.case for result in shard.results})
-    if shared := sorted(case for case, number in homes.items() if number > 1):
-        problems.append(f"the shards did not select the same cases: more than one ran {shorten(', '.join(shared))}")
+        problems.append(_missing(shards, total) + _stranger(run[0], sharded))
+    problems += _overlap(shards)
 
     every = (result for shard in shards.values() for result in shard.results)
     return replace(
         run[0][1],
         shard=None,
         selection=None,
+        spare=False,
+        controlled=any(shard.controlled for shard in shards.values()),
         complete=not missing and all(shard.complete for shard in shards.values()),
         problems=list(dict.fromkeys(problems)),  # every shard reports what the driver no longer declares
         results=sorted(every, key=lambda result: result.case),
     )
+
+
+def _missing(shards: dict[int, Results], total: int) -> str:
+    first = next(index for index in range(1, total + 1) if index not in shards)
+    others = total - len(shards) - 1
+    return f"shard {first} of {total} is missing" + (f", with {count(others, 'other')}" if others else "")
+
+
+def _overlap(shards: dict[int, Results]) -> list[str]:
+    homes = Counter(case for shard in shards.values() for case in {result.case for result in shard.results})
+    shared = shorten(", ".join(sorted(case for case, number in homes.items() if number > 1)))
+    return [f"the shards did not select the same cases: more than one ran {shared}"] if shared else []
 
 
 def _stranger(file: Saved, sharded: list[Saved]) -> str:

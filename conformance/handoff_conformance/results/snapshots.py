@@ -1,5 +1,6 @@
 """A folder of expected messages."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from msgspec.structs import replace
 
 from handoff_conformance.cases.files import json_files
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import read_json, real
 from handoff_conformance.documents.locations import fixtures, is_installed
-from handoff_conformance.documents.schemas import read_document
+from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.results.expected import Snapshot, compare, rule_for, snapshot_to_keep
@@ -29,6 +31,23 @@ class Snapshots:
         kinds = case.plan.kinds or {"graph"}  # the neutral rewrite is a part of graphs
         return case.plan.has_snapshot and (self.own or kinds <= set(exact_kinds(driver)))
 
+    def to_store(self, result: Result, case: Case, driver: Hello) -> Snapshot | None:
+        """What a run that has no new failure leaves in the folder."""
+        if result.status == "skip" or not self.binds(case, driver):
+            return None
+        if snapshot := snapshot_to_keep(result):
+            return snapshot
+        has_one = case.id in self.stored and "withheld" not in self.stored[case.id]
+        if has_one or not self.own:
+            return None
+        # Without a word here, another build that passes the case would find its snapshot missing.
+        return Snapshot(format=FORMAT, case=case.id, withheld="The build that wrote these does not pass this case.")
+
+
+def require_comparable(snapshots: Snapshots | None, driver: Hello) -> None:
+    if snapshots and snapshots.own and COMPARED_PROVIDER not in driver.providers:
+        raise UserError(f"{snapshots.folder}: snapshots need {COMPARED_PROVIDER}, which the driver does not declare")
+
 
 def held_to_snapshot(result: Result, case: Case, driver: Hello, snapshots: Snapshots | None) -> Result:
     """The result of a run that went to its script's end, with what its snapshot has to say of it."""
@@ -37,6 +56,8 @@ def held_to_snapshot(result: Result, case: Case, driver: Hello, snapshots: Snaps
     if not (comparable and transcript and snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
         return result
     if expected := snapshots.stored.get(case.id):
+        if "withheld" in expected:
+            return result
         result = result.with_checked(rule_for(transcript))
         finding = compare(expected, transcript)
         return replace(result, expected=expected).with_findings(finding) if finding else result
@@ -50,15 +71,43 @@ def snapshot_folder(cases: Path | None, snapshots: Path | None) -> Snapshots | N
     """The folder that goes with `--cases` and `--snapshots`. The spec's snapshots say nothing of a team's own cases."""
     spec = fixtures() / "snapshots"
     if snapshots:
-        return Snapshots(snapshots, own=snapshots.resolve() != spec.resolve())
-    return None if cases and cases.resolve() != spec.with_name("cases").resolve() else Snapshots(spec, own=False)
+        _require_apart(cases or fixtures() / "cases", snapshots)
+        return Snapshots(snapshots, own=real(snapshots) != real(spec))
+    return None if cases and real(cases) != real(spec.with_name("cases")) else Snapshots(spec, own=False)
 
 
-def writable_folder(cases: Path | None, snapshots: Path | None) -> Snapshots:
-    found = snapshot_folder(cases, snapshots)
-    if not found or is_installed(found.folder):
+def _require_apart(cases: Path, snapshots: Path) -> None:
+    if real(snapshots).is_relative_to(real(cases)):
+        is_hidden = any(part.startswith(".") for part in real(snapshots).relative_to(real(cases)).parts)
+        if not is_hidden:
+            raise UserError(f"{snapshots}: the snapshots need a folder apart from the cases in {cases}")
+
+
+def folder_to_rewrite(
+    cases: list[Case], folder: Path | None, snapshots: Path | None, dry_run: bool = False
+) -> Snapshots:
+    """Raises if writing these cases' snapshots would replace a file of any other kind."""
+    found = snapshot_folder(folder, snapshots)
+    if not found or (is_installed(found.folder) and not dry_run):
         raise UserError("the installed snapshots are the spec's: name a folder for your own with --snapshots DIR")
-    return Snapshots(found.folder, found.own, rewriting=True)
+    found.rewriting = True
+    for case in cases:
+        if (path := found.path(case.id)).exists():
+            try:
+                found.stored[case.id] = read_document(path, "snapshot")
+            except UserError:
+                if not _is_damaged(path, case.id):
+                    raise
+    return found
+
+
+def _is_damaged(path: Path, case_id: str) -> bool:
+    """Whether this is the case's snapshot gone wrong, as after a merge, and no other or newer kind of file."""
+    try:
+        stored = read_json(path)
+    except UserError:
+        return path.is_file() and os.access(path, os.R_OK)
+    return isinstance(stored, dict) and (stored.get("format"), stored.get("case")) == (FORMAT, case_id)
 
 
 def load_snapshots(cases: list[Case], folder: Path | None, snapshots: Path | None) -> Snapshots | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
+from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.results.snapshots import Snapshots
 
@@ -49,18 +50,26 @@ def driver_command(given: str | None) -> str:
     return shlex.join([sys.executable, str(DRIVERS / "python" / "reference_driver.py")])
 
 
-def rerun_command(**options: object) -> str:
+def rerun_command(pass_env: Sequence[str] = (), **options: object) -> str:
     """The start of the `check` that repeats one case of a run with these options."""
     words = ["handoff-conformance", "check"]
     for option in ("driver", "cases", "snapshots", "model", "repeat"):
         if value := options.get(option):
             words += [f"--{option}", str(value)]
-    return shlex.join(words + (["--strict"] if options.get("strict") else []))
+    words += ["--no-stream"] if options.get("stream") is False else []
+    return _command(words, bool(options.get("strict")), pass_env)
 
 
-def parity_command(files: list[Path], drivers: list[str], cases: Path | None, strict: bool = False) -> str:
+def parity_command(
+    files: list[Path], drivers: list[str], cases: Path | None, strict: bool, pass_env: Sequence[str]
+) -> str:
     """The start of the `parity` that repeats one case of a comparison."""
     words = ["handoff-conformance", "parity", *map(str, files)]
     words += [word for command in drivers for word in ("--driver", command)]
     words += ["--cases", str(cases)] if cases else []
-    return shlex.join(words + (["--strict"] if strict else []))
+    return _command(words, strict, pass_env)
+
+
+def _command(words: list[str], strict: bool, pass_env: Sequence[str]) -> str:
+    passed = [word for name in pass_env for word in ("--pass-env", name)]
+    return MaskedCommand(shlex.join([*words, *passed, *(["--strict"] if strict else [])])).text

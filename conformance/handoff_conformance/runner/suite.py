@@ -8,9 +8,11 @@ from typing import Any
 
 import psutil
 
+from handoff_conformance.judge.verdict import skip_reason
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Results, new_results
+from handoff_conformance.results.snapshots import require_comparable
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import TrialRecord, run_trial, trials
@@ -46,6 +48,12 @@ def _default_jobs(cases: int) -> int:
     return min(cores, _MAX_DEFAULT_JOBS, cases // _CASES_PER_JOB)
 
 
+def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool:
+    return any(
+        not skip_reason(each.case.plan, each.provider, False, driver) for each in trials(cases, driver, providers)
+    )
+
+
 def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
     """Judge one driver. `rerun` is the start of the command that repeats a case."""
     finished: dict[int, TrialRecord] = {}
@@ -60,6 +68,7 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
                 async with Job(settings, stand_in) as job:
                     if not hellos:
                         hellos.append(job.hello)
+                        require_comparable(settings.snapshots, job.hello)
                         todo.extend(trials(cases, job.hello, settings.providers))
                         queue.extend(range(len(todo)))
                     while queue:
@@ -74,7 +83,8 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
     complete = until_interrupted(work())
     if not hellos:
         raise KeyboardInterrupt
-    results = [result for index in sorted(finished) for result in finished[index].results]
+    credentials = settings.launch.credentials()
+    results = [result.masking(credentials) for index in sorted(finished) for result in finished[index].results]
     return new_results(hellos[0], rerun, results, complete)
 
 

@@ -17,7 +17,7 @@ from msgspec import to_builtins
 from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import phrases
 from handoff_conformance.reports.page import matrix
-from handoff_conformance.results.model import Result, Results, tally
+from handoff_conformance.results.model import Result, Results, exit_status, tally
 
 _FOLDER = Path(__file__).parent
 _STYLES = "base", "overview", "cases", "messages", "diagram"
@@ -54,6 +54,7 @@ def render(runs: list[Results]) -> str:
         builds=index["builds"],
         phrases=phrases,
         tally=tally,
+        exit_status=exit_status,
         cases_with=_address,
         signs=matrix.SIGNS,
         matrix=matrix.of(runs),

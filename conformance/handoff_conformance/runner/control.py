@@ -1,0 +1,59 @@
+"""Telling an SDK that refuses a team from one that cannot run at all, as when it cannot be imported."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.results.model import Result, Results
+from handoff_conformance.runner.job import Job
+from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.suite import until_interrupted
+from handoff_conformance.runner.trial import run_trial, trials
+from handoff_conformance.standin.server import StandIn
+
+# The simplest bundled case of each kind of team.
+CONTROLS = [
+    "handoff/lone-answer",
+    "handoff/one-child",
+    "swarm/one-hand-off",
+    "delegation/one-worker",
+    "flow/agent-step",
+]
+
+
+async def require_a_model_call(job: Job, settings: Settings) -> None:
+    """Raise unless the build asks a model in one of the controls."""
+    plainly = replace(settings, stream=False, repeat=1, races_everywhere=False, snapshots=None)
+    silent: list[Result] = []
+    for trial in trials(load_cases(None, CONTROLS), job.hello, settings.providers):
+        if any(result.status == "error" and result.provider == trial.provider for result in silent):
+            continue  # each further try might cost a timeout
+        (result,) = (await run_trial(job, trial, plainly)).results
+        if result.asked_a_model:
+            return
+        if result.status != "skip":
+            silent.append(result)
+    if silent:
+        first = silent[0]
+        said = [line for text in (first.reason or "", *first.errors) for line in text.splitlines()]
+        lines = [f"nothing was judged: {job.hello.name} asks no model, even in {first.case}"]
+        raise UserError("\n".join([*lines, *(f"  | {line}" for line in said), *settings.launch.withheld_note()]))
+
+
+def require_a_working_build(settings: Settings) -> None:
+    async def play() -> None:
+        async with StandIn() as stand_in, Job(settings, stand_in) as job:
+            await require_a_model_call(job, settings)
+
+    if not until_interrupted(play()):
+        raise KeyboardInterrupt
+
+
+def vouched_for(results: Results, settings: Settings) -> Results:
+    """A verdict on a team that never asked its model is worth something only if the build can ask one."""
+    if not (results.complete and results.silent_teams):
+        return results
+    require_a_working_build(settings)
+    return structs.replace(results, controlled=True)
