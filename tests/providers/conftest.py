@@ -25,7 +25,7 @@ class Handler(BaseHTTPRequestHandler):
             if isinstance(outcome, Objection):
                 response = provider.refuse(outcome)
             else:
-                response = provider.answer(received, outcome, server.issued)
+                response = provider.answer(received, outcome, server.issued, server.shape)
         self.send_response(response.status)
         for header in response.headers.items():
             self.send_header(*header)
@@ -43,7 +43,7 @@ class Api(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.name, self.provider, self.issued, self.examples = name, PROVIDERS[name], Issued(), EXAMPLES[name]
         self.url = f"http://127.0.0.1:{self.server_port}{self.provider.base_path}"
-        self.client, self.outcome = CLIENTS[name](self.url), REPLY
+        self.client, self.outcome, self.shape = CLIENTS[name](self.url), REPLY, None
 
     def send(self, *messages, outcome=REPLY, stream=False, thinking=True):
         self.outcome = outcome

@@ -60,10 +60,10 @@ def send(name, body, issued=ISSUED):
     return PROVIDERS[name].receive(path, json.dumps(body).encode(), issued)
 
 
-def answer(name, body, reply=REPLY, issued=ISSUED):
+def answer(name, body, reply=REPLY, issued=ISSUED, shape=None):
     received = send(name, body, issued)
     assert not received.objections
-    return json.loads(PROVIDERS[name].answer(received, reply, issued).chunks[0])
+    return json.loads(PROVIDERS[name].answer(received, reply, issued, shape).chunks[0])
 
 
 def side(name, method, path, body=None, issued=ISSUED):

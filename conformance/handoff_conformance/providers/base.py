@@ -3,11 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import shake_128
 from typing import Any, ClassVar
 
 from handoff_conformance.messages.model import Prompt
+from handoff_conformance.providers.models import Models
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,25 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """A real form of a reply besides the usual one. It says the same, so a sound SDK acts the same on it."""
+
+    name: str  # APIs that have the same shape give it the same name
+    summary: str
+    source: str
+    changes: Callable[[Reply], bool]
+    plain: bool = True
+    streamed: bool = True
+    models: Models | None = None  # those whose usual reply it differs from, if not all
+    look_alike: bool = False  # only endpoints that copy the API are known to send it
+
+    def matters(self, reply: Reply, model: str, *, stream: bool) -> bool:
+        """Whether this reply would go out differently in this shape."""
+        shows = self.streamed if stream else self.plain
+        return shows and (self.models is None or model in self.models) and self.changes(reply)
+
+
+@dataclass(frozen=True)
 class Response:
     status: int
     headers: dict[str, str]
@@ -93,6 +114,14 @@ class OutputItem:
     follower_id: str | None  # for a reasoning item, the item that came next
 
 
+@dataclass(frozen=True)
+class IdlessCall:
+    """A call that went out without its id."""
+
+    call: ReplyCall
+    system: str  # of the request that it answered, which tells one agent's call from another's
+
+
 @dataclass
 class Conversation:
     metadata: dict[str, Any]
@@ -109,6 +138,13 @@ class Issued:
     histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response id
     conversations: dict[str, Conversation] = field(default_factory=dict)  # by id
     unthought_calls: set[str] = field(default_factory=set)  # Claude's, where the script gave no thinking
+    call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id went out
+    idless_calls: list[IdlessCall] = field(default_factory=list)
+    split_texts: set[tuple[str, str]] = field(default_factory=set)  # those that went out in two parts
+
+    def withhold_ids(self, received: Received, reply: Reply) -> None:
+        system = received.prompt["system"] if received.prompt else ""
+        self.idless_calls += [IdlessCall(call, system) for call in reply.calls]
 
     def new_id(self, prefix: str) -> str:
         self.serial += 1
@@ -129,6 +165,7 @@ class Provider(ABC):
     default_model: ClassVar[str]
     hosts: ClassVar[re.Pattern[str]]  # the vendor's own, as against endpoints that copy its API
     model_field: ClassVar[str] = "model"  # where a captured request may name its model
+    shapes: ClassVar[tuple[Shape, ...]] = ()
 
     gives_reasoning: ClassVar[bool] = True
     takes_reasoning_back: ClassVar[bool] = True  # a client must return a model's reasoning within its tool loop
@@ -157,9 +194,16 @@ class Provider(ABC):
     def lint(self, body: Any, model: str | None) -> list[Objection]:
         """Check a captured body, leaving out the rules that need to know what was issued."""
 
+    def answer(self, received: Received, reply: Reply, issued: Issued, shape: str | None = None) -> Response:
+        """Write `reply`, streamed if the request asked for that. A shape that this API lacks changes nothing."""
+        issued.call_ids.update(call.id for call in reply.calls)
+        named = next((own for own in self.shapes if own.name == shape), None)
+        matters = named and named.matters(reply, received.model, stream=received.stream)
+        return self.write(received, reply, issued, named if matters else None)
+
     @abstractmethod
-    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
-        """Write `reply`, streamed if the request asked for that."""
+    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+        """Write `reply` in the model's usual form, or in one of `shapes` that matters to it."""
 
     @abstractmethod
     def refuse(self, objection: Objection) -> Response:

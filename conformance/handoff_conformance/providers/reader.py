@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from handoff_conformance.messages.model import Call, Message, Options, Part, Prompt, Tool, content_of, parts_of
 from handoff_conformance.providers.base import Issued, Objection, Thought
 from handoff_conformance.providers.decoding import Object, Unreadable
+from handoff_conformance.providers.unshaping import as_scripted
 
 NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 is_plain_name = re.compile(r"[a-zA-Z0-9_-]+").fullmatch
@@ -69,7 +70,8 @@ class Reader(ABC):
 
     def prompt(self) -> Prompt:
         system = "\n\n".join(filter(None, self.system))
-        return {"system": system, "messages": self.messages, "tools": self.tools, "options": self.options}
+        messages = as_scripted(self.messages, system, self.issued) if self.issued else self.messages
+        return {"system": system, "messages": messages, "tools": self.tools, "options": self.options}
 
     def objection(
         self, rule: str, message: str, param: str | None = None, code: str | None = None, *, refuses: bool = True

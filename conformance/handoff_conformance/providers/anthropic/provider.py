@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from handoff_conformance.providers.anthropic import shapes
 from handoff_conformance.providers.anthropic.reader import AnthropicReader
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
+from handoff_conformance.providers.claude import models
 from handoff_conformance.providers.claude.blocks import signed_thinking
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
@@ -17,6 +19,7 @@ from handoff_conformance.providers.encoding import (
 )
 from handoff_conformance.providers.json_api import JsonProvider
 from handoff_conformance.providers.routes import SideRoute
+from handoff_conformance.providers.shaping import SEARCH_QUERY, SEARCH_URL, split_text
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
 
@@ -36,21 +39,16 @@ class Anthropic(JsonProvider):
     )
     hosts = re.compile(r"api\.anthropic\.com")
     reader = AnthropicReader
+    shapes = shapes.ALL
 
-    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
-        content: list[Object] = []
-        if thinking := signed_thinking(received, section(received.body, "thinking"), reply, issued):
-            content.append({"type": "thinking", "thinking": thinking[0], "signature": thinking[1]})
-        if reply.text:
-            content.append({"type": "text", "text": reply.text})
-        content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.args} for call in reply.calls]
+    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
         sent, written = token_counts(received, reply)
         message = {
             "id": issued.new_id("msg_01"),
             "type": "message",
             "role": "assistant",
             "model": received.model,
-            "content": content,
+            "content": list(_blocks(received, reply, issued, shape)),
             "stop_reason": "tool_use" if reply.calls else "end_turn",
             "stop_sequence": None,
             "usage": {"input_tokens": sent, "output_tokens": written},
@@ -60,6 +58,23 @@ class Anthropic(JsonProvider):
     def refuse(self, objection: Objection) -> Response:
         error = {"type": _ERROR_TYPES.get(objection.status, "invalid_request_error"), "message": objection.message}
         return json_response({"type": "error", "error": error, "request_id": "req_standin"}, objection.status)
+
+
+def _blocks(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
+    if thinking := signed_thinking(received, section(received.body, "thinking"), reply, issued):
+        yield {"type": "thinking", "thinking": thinking[0], "signature": thinking[1]}
+    if shape is shapes.SEARCH_BLOCKS:
+        search_id = issued.new_id("srvtoolu_")
+        page = {"type": "web_search_result", "title": "Example", "url": SEARCH_URL, "encrypted_content": "ZXhhbXBsZQ=="}
+        yield {"type": "server_tool_use", "id": search_id, "name": "web_search", "input": {"query": SEARCH_QUERY}}
+        yield {"type": "web_search_tool_result", "tool_use_id": search_id, "content": [page]}
+    if reply.text:
+        for text in split_text(reply.text, issued) if shape is shapes.TEXT_PARTS else (reply.text,):
+            yield {"type": "text", "text": text}
+    names_caller = received.model in models.NAMES_CALLER and shape is not shapes.BARE_CALLS
+    caller = {"caller": {"type": "direct"}} if names_caller else {}
+    for call in reply.calls:
+        yield {"type": "tool_use", "id": call.id, "name": call.name, "input": call.args, **caller}
 
 
 def _events(message: Object) -> Iterator[Object]:
@@ -82,7 +97,9 @@ def _split(block: Object) -> tuple[Object, list[Object]]:
     """The fields of a block that start blank, and the deltas that fill them."""
     if block["type"] == "text":
         return {"text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces(block["text"])]
-    if block["type"] == "tool_use":
+    if block["type"] == "web_search_tool_result":
+        return {}, []
+    if block["type"] in ("tool_use", "server_tool_use"):
         partial = argument_pieces(block["input"])
         return {"input": {}}, [{"type": "input_json_delta", "partial_json": piece} for piece in partial]
     return {"thinking": "", "signature": ""}, [

@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
-from handoff_conformance.providers.bedrock import models
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
+from handoff_conformance.providers.bedrock import models, shapes
 from handoff_conformance.providers.bedrock.reader import BedrockReader, thinking_settings
 from handoff_conformance.providers.claude.blocks import signed_thinking
-from handoff_conformance.providers.claude.models import CLAUDE
+from handoff_conformance.providers.claude.models import CLAUDE, TYPES_CALLS_ON_BEDROCK
 from handoff_conformance.providers.decoding import Object
 from handoff_conformance.providers.encoding import argument_pieces, json_response, pieces, to_json, token_counts
 from handoff_conformance.providers.json_api import JsonProvider
@@ -32,18 +32,14 @@ class Bedrock(JsonProvider):
     )
     hosts = re.compile(r"(.+\.)?bedrock-runtime(-fips)?\..+\.(amazonaws\.com(\.cn)?|api\.aws)")
     reader = BedrockReader
+    shapes = shapes.ALL
     model_field = "modelId"
     takes_image_urls = False
     needs_tools_for_tool_history = True
     honours_parallel_flag = False
 
-    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
-        content: list[Object] = []
-        if reasoning := _reasoning(received, reply, issued):
-            content.append({"reasoningContent": {"reasoningText": reasoning}})
-        if reply.text:
-            content.append({"text": reply.text})
-        content += [{"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.args}} for call in reply.calls]
+    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+        content = _blocks(received, reply, issued, shape)
         sent, written = token_counts(received, reply)
         stop = {"stopReason": "tool_use" if reply.calls else "end_turn"}
         metadata = {
@@ -71,6 +67,16 @@ class Bedrock(JsonProvider):
         return json_response({"message": objection.message}, objection.status, headers)
 
 
+def _blocks(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> list[Object]:
+    blocks: list[Object] = [{"text": reply.text}] if reply.text else []
+    if reasoning := _reasoning(received, reply, issued):
+        comes_last = received.model in models.REASONS_LAST and not received.stream
+        blocks.insert(len(blocks) if comes_last else 0, {"reasoningContent": {"reasoningText": reasoning}})
+    typed = {"type": "tool_use"} if received.model in TYPES_CALLS_ON_BEDROCK and shape is not shapes.BARE_CALLS else {}
+    calls = [{"toolUseId": call.id, "name": call.name, "input": call.args, **typed} for call in reply.calls]
+    return blocks + [{"toolUse": call} for call in calls]
+
+
 def _reasoning(received: Received, reply: Reply, issued: Issued) -> Object | None:
     if received.model not in CLAUDE:
         return {"text": reply.reasoning} if reply.reasoning and received.model in models.REASONS else None
@@ -81,7 +87,7 @@ def _reasoning(received: Received, reply: Reply, issued: Issued) -> Object | Non
 def _block_events(block: Object) -> Iterator[tuple[str, Object]]:
     deltas: list[Object]
     if call := block.get("toolUse"):
-        yield "contentBlockStart", {"start": {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}}
+        yield "contentBlockStart", {"start": {"toolUse": {key: call[key] for key in call if key != "input"}}}
         deltas = [{"toolUse": {"input": piece}} for piece in argument_pieces(call["input"])]
     elif "text" in block:
         deltas = [{"text": piece} for piece in pieces(block["text"])]

@@ -2,10 +2,10 @@
 
 import re
 
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response
+from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import data_event, event_stream, json_response, pieces, token_counts
-from handoff_conformance.providers.gemini import models
+from handoff_conformance.providers.gemini import models, shapes
 from handoff_conformance.providers.gemini.fields import in_camel_case
 from handoff_conformance.providers.gemini.reader import GeminiReader
 from handoff_conformance.providers.json_api import JsonProvider
@@ -30,37 +30,30 @@ class Gemini(JsonProvider):
     )
     hosts = re.compile(r"(generativelanguage|(.+-)?aiplatform(\..+\.rep)?)\.googleapis\.com")
     reader = GeminiReader
+    shapes = shapes.ALL
     takes_reasoning_back = False  # only its signature, which the rules check
     takes_image_urls = False
     honours_parallel_flag = False
 
-    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
-        generation = in_camel_case(section(in_camel_case(received.body), "generationConfig"))
-        settings = in_camel_case(section(generation, "thinkingConfig"))
-        thinks = received.model in models.SIGNS and settings.get("thinkingBudget") != 0
-        reasoning = reply.reasoning if thinks else ""
-        shown = reasoning if settings.get("includeThoughts") else ""
-
-        split = pieces if received.stream else lambda text: [text] if text else []
-        parts: list[Object] = [{"text": piece, "thought": True} for piece in split(shown)]
-        parts += [{"text": piece} for piece in split(reply.text)]
-        if reply.empty_text and reply.calls and not reply.text:
-            parts.append({"text": ""})
-        ending: list[Object] = [
-            {"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls
-        ]
-        # The signature goes on the first call or else on the last text, which in a stream is an empty one.
-        if received.model in models.NEEDS_SIGNATURES or (thinks and reply.calls):
-            ending = ending or [parts.pop() if reply.text and not received.stream else {"text": ""}]
-            ending[0]["thoughtSignature"] = issued.sign("gemini", reasoning, shown=bool(shown))
-
+    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+        parts, ending = _parts(received, reply, issued, _calls(received, reply, issued, shape))
+        groups = [parts + ending]
+        if received.stream:
+            groups = [*([part] for part in parts), *([ending] if ending or not parts else [])]
+            if reply.calls and received.model in models.ENDS_ON_EMPTY_TEXT and shape is not shapes.FINISH_WITH_CALLS:
+                groups.append([{"text": ""}])
         sent, written = token_counts(received, reply)
-        usage = {"promptTokenCount": sent, "candidatesTokenCount": written, "totalTokenCount": sent + written}
-        head = {"modelVersion": received.model.rpartition("/")[2], "responseId": issued.new_id("response-")}
-        groups = [*([part] for part in parts), *([ending] if ending or not parts else [])]
-        chunks = [_chunk(group, head) for group in (groups if received.stream else [parts + ending])]
+        common = {
+            "usageMetadata": {
+                "promptTokenCount": sent,
+                "candidatesTokenCount": written,
+                "totalTokenCount": sent + written,
+            },
+            "modelVersion": received.model.rpartition("/")[2],
+            "responseId": issued.new_id("response-"),
+        }
+        chunks = [_chunk(group, common) for group in groups]
         chunks[-1]["candidates"][0]["finishReason"] = "STOP"
-        chunks[-1]["usageMetadata"] = usage
         return event_stream(map(data_event, chunks)) if received.stream else json_response(chunks[0])
 
     def refuse(self, objection: Objection) -> Response:
@@ -69,6 +62,34 @@ class Gemini(JsonProvider):
         return json_response({"error": error}, objection.status)
 
 
-def _chunk(parts: list[Object], head: Object) -> Object:
+def _calls(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> list[Object]:
+    if received.model in models.GIVES_CALL_IDS and shape is not shapes.NO_CALL_IDS:
+        return [{"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls]
+    issued.withhold_ids(received, reply)
+    return [{"functionCall": {"name": call.name, "args": call.args}} for call in reply.calls]
+
+
+def _parts(received: Received, reply: Reply, issued: Issued, calls: list[Object]) -> tuple[list[Object], list[Object]]:
+    """The parts that a stream sends one at a time, and those that it then sends together."""
+    generation = in_camel_case(section(in_camel_case(received.body), "generationConfig"))
+    settings = in_camel_case(section(generation, "thinkingConfig"))
+    thinks = received.model in models.SIGNS and settings.get("thinkingBudget") != 0
+    reasoning = reply.reasoning if thinks else ""
+    shown = reasoning if settings.get("includeThoughts") else ""
+
+    split = pieces if received.stream else lambda text: [text] if text else []
+    parts: list[Object] = [{"text": piece, "thought": True} for piece in split(shown)]
+    parts += [{"text": piece} for piece in split(reply.text)]
+    if reply.empty_text and calls and not reply.text:
+        parts.append({"text": ""})
+    ending = calls
+    # The signature goes on the first call or else on the last text, which in a stream is an empty one.
+    if received.model in models.NEEDS_SIGNATURES or (thinks and calls):
+        ending = calls or [parts.pop() if reply.text and not received.stream else {"text": ""}]
+        ending[0]["thoughtSignature"] = issued.sign("gemini", reasoning, shown=bool(shown))
+    return parts, ending
+
+
+def _chunk(parts: list[Object], common: Object) -> Object:
     content = {"role": "model", "parts": parts} if parts else {"role": "model"}
-    return {"candidates": [{"index": 0, "content": content}], **head}
+    return {"candidates": [{"index": 0, "content": content}], **common}

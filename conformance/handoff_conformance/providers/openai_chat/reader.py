@@ -134,7 +134,8 @@ class ChatReader(OpenAIReader):
             self.objection("OC-result-wrong-id", message, f"messages.[{index}].tool_call_id")
         elif not self.asked[call_id]:
             self.asked[call_id] = True
-        elif call_id in self.asked_twice:
+        elif call_id in self.asked_twice and (call_id or not (self.issued and self.issued.idless_calls)):
+            # An endpoint that gives empty ids takes them back.
             self.objection("OC-call-id-dup", _ORPHAN, f"messages.[{index}].role")
 
     def close_calls(self) -> None:

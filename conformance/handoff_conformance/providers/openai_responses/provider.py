@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handoff_conformance.providers.base import Issued, Received, Reply, Response
+from handoff_conformance.providers.base import Issued, Received, Reply, ReplyCall, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
     CREATED,
@@ -14,10 +14,11 @@ from handoff_conformance.providers.encoding import (
     token_counts,
 )
 from handoff_conformance.providers.openai_common import ROOT, OpenAIProvider
-from handoff_conformance.providers.openai_responses import conversations, models
+from handoff_conformance.providers.openai_responses import conversations, models, shapes
 from handoff_conformance.providers.openai_responses.reader import ResponsesReader
 from handoff_conformance.providers.openai_responses.store import conversation_id, remember
 from handoff_conformance.providers.routes import SideRequest, SideRoute
+from handoff_conformance.providers.shaping import SEARCH_QUERY, split_text
 
 
 def _input_tokens(request: SideRequest) -> Object:
@@ -30,8 +31,9 @@ class OpenAIResponses(OpenAIProvider):
     path = re.compile(f"{ROOT}/responses")
     side_routes = (SideRoute("POST", f"{ROOT}/responses/input_tokens", _input_tokens), *conversations.ROUTES)
     reader = ResponsesReader
+    shapes = shapes.ALL
 
-    def answer(self, received: Received, reply: Reply, issued: Issued) -> Response:
+    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
         body = received.body
         sent, written = token_counts(received, reply)
         response = {
@@ -42,7 +44,7 @@ class OpenAIResponses(OpenAIProvider):
             "error": None,
             "incomplete_details": None,
             "model": received.model,
-            "output": list(_output(received, reply, issued)),
+            "output": list(_output(received, reply, issued, shape)),
             "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
             "previous_response_id": body.get("previous_response_id"),
             "store": body.get("store") is not False,
@@ -68,7 +70,7 @@ class OpenAIResponses(OpenAIProvider):
         )
 
 
-def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object]:
+def _output(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
     settings = section(received.body, "reasoning")
     reasons = settings["effort"] != "none" if settings.get("effort") else received.model in models.REASONS
     if reply.reasoning and reasons:
@@ -79,23 +81,37 @@ def _output(received: Received, reply: Reply, issued: Issued) -> Iterator[Object
             "summary": [{"type": "summary_text", "text": reply.reasoning}] if shown else [],
             "encrypted_content": issued.sign("openai", reply.reasoning, shown=shown),
         }
-    if reply.has_text:
-        yield {
-            "type": "message",
-            "id": issued.new_id("msg_"),
-            "role": "assistant",
-            "status": "completed",
-            "content": [{"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}],
-        }
-    for call in reply.calls:
-        yield {
-            "type": "function_call",
-            "id": issued.new_id("fc_"),
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
-            "status": "completed",
-        }
+    if shape is shapes.SEARCH_BLOCKS:
+        action = {"type": "search", "query": SEARCH_QUERY}
+        yield {"type": "web_search_call", "id": issued.new_id("ws_"), "status": "completed", "action": action}
+    message = [_message(received, reply, issued, shape)] if reply.has_text else []
+    calls = [_call(call, issued) for call in reply.calls]
+    yield from calls + message if shape is shapes.TEXT_AFTER_CALLS else message + calls
+
+
+def _message(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Object:
+    texts = split_text(reply.text, issued) if shape is shapes.TEXT_PARTS else (reply.text,)
+    message: Object = {
+        "type": "message",
+        "id": issued.new_id("msg_"),
+        "role": "assistant",
+        "status": "completed",
+        "content": [{"type": "output_text", "text": text, "annotations": [], "logprobs": []} for text in texts],
+    }
+    if received.model in models.GIVES_PHASE and shape is not shapes.NO_PHASE:
+        message["phase"] = "commentary" if reply.calls else "final_answer"
+    return message
+
+
+def _call(call: ReplyCall, issued: Issued) -> Object:
+    return {
+        "type": "function_call",
+        "id": issued.new_id("fc_"),
+        "call_id": call.id,
+        "name": call.name,
+        "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
+        "status": "completed",
+    }
 
 
 def _events(response: Object) -> Iterator[tuple[str, Object]]:
@@ -123,7 +139,9 @@ def _reasoning_events(item: Object) -> ItemEvents:
 
 
 def _message_events(item: Object) -> ItemEvents:
-    events = _part_events("content_part", "output_text", item["content"][0], {"content_index": 0}, logprobs=[])
+    events: list[tuple[str, Object]] = []
+    for index, part in enumerate(item["content"]):
+        events += _part_events("content_part", "output_text", part, {"content_index": index}, logprobs=[])
     return item | {"status": "in_progress", "content": []}, events
 
 
@@ -143,4 +161,14 @@ def _call_events(item: Object) -> ItemEvents:
     ]
 
 
-_ITEM_EVENTS = {"reasoning": _reasoning_events, "message": _message_events, "function_call": _call_events}
+def _search_events(item: Object) -> ItemEvents:
+    stages = ("in_progress", "searching", "completed")
+    return item | {"status": "in_progress"}, [(f"web_search_call.{stage}", {}) for stage in stages]
+
+
+_ITEM_EVENTS = {
+    "web_search_call": _search_events,
+    "reasoning": _reasoning_events,
+    "message": _message_events,
+    "function_call": _call_events,
+}

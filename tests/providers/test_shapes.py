@@ -1,0 +1,145 @@
+import json
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from handoff_conformance.messages.model import calls_in, text_of
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued, Reply, ReplyCall
+from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat
+from providers.wire import REPLY, answer, send
+
+SHAPES = [(name, shape) for name, provider in PROVIDERS.items() for shape in provider.shapes]
+IDS = [f"{name}:{shape.name}" for name, shape in SHAPES]
+ANSWER, CALLS = Reply("It has shipped.", "It is on the list."), Reply(calls=REPLY.calls)
+REPLIES = [REPLY, ANSWER, CALLS, Reply(), Reply("a b"), replace(CALLS, empty_text=True)]
+
+
+def chunks(name, reply, shape=None, *, stream=True, **fields):
+    issued = Issued()
+    received = send(name, EXAMPLES[name].request(**fields), issued)
+    received.stream = stream
+    return PROVIDERS[name].answer(received, reply, issued, shape).chunks
+
+
+def events(*arguments, **fields):
+    return [json.loads(chunk[6:]) for chunk in chunks(*arguments, **fields) if chunk.startswith(b"data: {")]
+
+
+@pytest.mark.parametrize(("name", "shape"), SHAPES, ids=IDS)
+def test_a_shape_changes_just_the_replies_that_it_says(name, shape):
+    trials = list(product(REPLIES, (False, True)))
+    changed = [chunks(name, reply, shape.name, stream=s) != chunks(name, reply, stream=s) for reply, s in trials]
+    assert changed == [shape.matters(reply, PROVIDERS[name].default_model, stream=s) for reply, s in trials]
+    assert any(changed)
+
+
+@pytest.mark.parametrize(("api", "shape"), SHAPES, ids=IDS, indirect=["api"])
+def test_the_official_client_takes_a_shape_and_it_reads_back_as_scripted(api, shape, monkeypatch):
+    # Azure's chunk does not fit the client's types, which it does not check by default.
+    if shape.name == "filter-chunk":
+        monkeypatch.setattr(api.client.client, "_strict_response_validation", False)
+    for reply, stream in product((REPLY, ANSWER, CALLS), (False, True)):
+        read = []
+        for name in (None, shape.name):
+            monkeypatch.setattr(api, "shape", name)
+            monkeypatch.setattr(api, "issued", Issued())
+            sent_back = api.send(outcome=reply, stream=stream)
+            ids = ["" if name == "no-call-ids" else call.id for call in reply.calls]
+            results = api.examples.after(ids)
+            if api.name == "gemini" and reply.calls:
+                results = [
+                    gemini.user(*(gemini.result(name=c.name, id=id) for c, id in zip(reply.calls, ids, strict=True)))
+                ]
+            api.send(api.examples.USER, *sent_back, *results)
+            assert api.received.objections == []
+            read.append(api.received.prompt["messages"])
+        assert read[0] == read[1]
+        assert text_of(read[1][1]["content"]) == reply.text
+        assert [call["id"] for call in calls_in(read[1])] == [call.id for call in reply.calls]
+
+
+def test_a_shape_of_another_api_changes_nothing():
+    assert chunks("gemini", REPLY, "text-parts") == chunks("gemini", REPLY)
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "has", "lacks"),
+    [
+        ("openai-responses", b'"phase":"commentary"', "gpt-5.4", "gpt-5.2"),
+        ("anthropic", b'"caller":{"type":"direct"}', "claude-sonnet-4-6", anthropic.OLD),
+        ("bedrock", b'"type":"tool_use"', bedrock.OLD, bedrock.NOVA),
+        ("gemini", b'"id":"c1"', "gemini-3.6-flash", "gemini-3-flash-preview"),
+        ("gemini", b'"id":"c1"', "gemini-3.6-flash", gemini.OLD),
+    ],
+)
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_usual_reply_depends_on_the_model(name, field, has, lacks, stream):
+    assert [field in b"".join(chunks(name, REPLY, stream=stream, model=model)) for model in (has, lacks)] == [
+        True,
+        False,
+    ]
+
+
+def test_deepseek_puts_its_reasoning_after_its_answer():
+    body = answer("bedrock", bedrock.request(model="us.deepseek.r1-v1:0"), ANSWER, Issued())
+    assert [list(block) for block in body["output"]["message"]["content"]] == [["text"], ["reasoningContent"]]
+
+
+@pytest.mark.parametrize(("shape", "calls"), [(None, 1), ("role-alone", 0), ("whole-calls", 2)])
+def test_chats_first_chunk(shape, calls):
+    delta = events("openai-chat", CALLS, shape)[0]["choices"][0]["delta"]
+    assert (delta["role"], len(delta.get("tool_calls", ()))) == ("assistant", calls)
+
+
+def test_gemini_ends_on_empty_text_and_has_usage_on_every_chunk():
+    sent = events("gemini", REPLY)
+    assert all("usageMetadata" in chunk for chunk in sent)
+    assert [chunk["candidates"][0].get("finishReason") for chunk in sent[-2:]] == [None, "STOP"]
+    assert sent[-1]["candidates"][0]["content"]["parts"] == [{"text": ""}]
+
+
+@pytest.mark.parametrize("text", ["ab", "one two", " a  bc ", "ab c d e f"])
+def test_text_parts_survive_trimming_and_one_alone_is_not_the_text(text):
+    issued = Issued()
+    first, second = answer("anthropic", anthropic.request(), Reply(text), issued, "text-parts")["content"]
+    assert first["text"].strip() + second["text"].strip() == text.strip()
+    for blocks, read in (([first, second], text), ([second], second["text"]), ([second, first], [second, first])):
+        assert (
+            send("anthropic", anthropic.request(anthropic.user(*blocks)), issued).prompt["messages"][0]["content"]
+            == read
+        )
+
+
+def test_equal_calls_without_ids_get_theirs_back_by_agent_and_order():
+    issued = Issued()
+
+    def request(agent, *messages):
+        return openai_chat.request({"role": "system", "content": agent}, openai_chat.USER, *messages)
+
+    for agent, call_id in (("A", "a1"), ("A", "a2"), ("B", "b1")):
+        reply = Reply(calls=(ReplyCall(call_id, "find", {"id": "A7"}, "{}"),))
+        answer("openai-chat", request(agent), reply, issued, "no-call-ids")
+
+    def read(agent, *sent_ids, name="find"):
+        rounds = [message for id in sent_ids for message in (openai_chat.calls(id, name=name), openai_chat.result(id))]
+        messages = send("openai-chat", request(agent, *rounds), issued).prompt["messages"]
+        ids = [call["id"] for call in calls_in(messages)]
+        assert [message["call_id"] for message in messages if message["role"] == "tool"] == ids
+        return ids
+
+    assert read("A", "x") == ["a2"]
+    assert read("B", "") == ["b1"]
+    assert read("A", "", "", "") == ["a1", "a2", "b1"]
+    assert read("A", "w", "x", "y", "z") == ["w", "a1", "a2", "b1"]
+    assert read("A", "x", name="other") == ["x"]
+
+
+def test_the_manual_lists_every_shape():
+    manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
+    for name, shape in SHAPES:
+        shows = {(True, True): "both", (False, True): "streamed", (True, False): "plain"}[shape.plain, shape.streamed]
+        mark = " ‡" * shape.look_alike
+        assert f"| `{name}` | `{shape.name}`{mark} | {shows} | {shape.summary} | {shape.source} |" in manual
