@@ -59,6 +59,7 @@ def test_each_difference_has_its_cause_and_no_other(played, change, status, caus
     change(other.transcript)
     result = compare(played, other)
     assert result.status == status
+    assert all(found.kind for found in result.findings)
     assert [found.message[: len(cause)] for found, cause in zip(result.findings, causes, strict=True)] == causes
 
 

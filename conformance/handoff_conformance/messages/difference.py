@@ -8,7 +8,10 @@ from os.path import commonprefix
 from typing import Any
 
 from handoff_conformance.documents.text import count, place, quote, shorten
+from handoff_conformance.messages.alignment import between_common_ends, common_start
 from handoff_conformance.messages.model import Message, parts_of
+
+Place = tuple[str | int, ...]
 
 _SAFE_INTEGER = 2**53
 _SHOWN_LINES = 6
@@ -55,7 +58,7 @@ def describe(message: Message) -> str:
 class Difference:
     """Where two values part. For a list of messages, the two sides are the stretches between its common ends."""
 
-    path: tuple[str | int, ...]
+    path: Place
     left: Any  # None where that side has nothing here
     right: Any
 
@@ -78,7 +81,8 @@ class Difference:
         """Evidence: `-` for the left side and `+` for the right, with long lines cut to where they part."""
         left, right = self._render(self.left), self._render(self.right)
         if self.in_messages and left and right and left[0] == right[0]:  # in what `describe` leaves out
-            left[0], right[0] = canonical(self.left[0]), canonical(self.right[0])
+            inner = _first_inside(self.left[0], self.right[0], ())
+            left[0], right[0] = (f"{place(inner.path)}: {quote(side, 2000)}" for side in (inner.left, inner.right))
         if left and right and (start := len(commonprefix([left[0], right[0]])) - 40) > 60:  # noqa: RUF071
             left[0], right[0] = "…" + left[0][start:], "…" + right[0][start:]
         return [f"{sign} {shorten(line)}" for sign, lines in (("-", left), ("+", right)) for line in lines]
@@ -90,7 +94,7 @@ class Difference:
         return [*map(describe, side[:_SHOWN_LINES]), *more]
 
 
-def _holds_messages(path: tuple[str | int, ...]) -> bool:
+def _holds_messages(path: Place) -> bool:
     return (path[2:] if path[:1] == ("requests",) else path) == ("messages",)
 
 
@@ -102,26 +106,55 @@ def _field(path: list[str | int]) -> str:
             return place(path)
 
 
-def first_difference(left: Any, right: Any, path: tuple[str | int, ...] = ()) -> Difference | None:
-    """Linear in the size of the values: lists are aligned by their common ends alone."""
+def first_difference(left: Any, right: Any, path: Place = ()) -> Difference | None:
+    """We pair up the requests and messages of two runs, by their common ends. DeepDiff looks inside a pair."""
     if same(left, right):
         return None
-    if isinstance(left, dict) and isinstance(right, dict):
-        for key in left | right:
-            if found := first_difference(left.get(key), right.get(key), (*path, key)):
-                return found
-    elif isinstance(left, list) and isinstance(right, list):
-        start = _common(left, right)
-        left, right = left[start:], right[start:]
-        if _holds_messages(path):
-            end = _common(left[::-1], right[::-1])
-            return Difference((*path, start), left[: len(left) - end], right[: len(right) - end])
-        if left and right:
-            return first_difference(left[0], right[0], (*path, start))
-        return Difference((*path, start), next(iter(left), None), next(iter(right), None))
-    return Difference(path, left, right)
+    if isinstance(left, list) and isinstance(right, list):
+        return _first_in_lists(left, right, path)
+    if not (isinstance(left, dict) and isinstance(right, dict)):
+        return Difference(path, left, right)
+    is_run_or_request = not path or path[:-1] == ("requests",)
+    if not is_run_or_request:
+        return _first_inside(left, right, path)
+    fields = (first_difference(left.get(field), right.get(field), (*path, field)) for field in left | right)
+    return next(filter(None, fields), Difference(path, left, right))
 
 
-def _common(left: list[Any], right: list[Any]) -> int:
-    differing = (index for index, pair in enumerate(zip(left, right, strict=False)) if not same(*pair))
-    return next(differing, min(len(left), len(right)))
+def _first_in_lists(left: list[Any], right: list[Any], path: Place) -> Difference | None:
+    if _holds_messages(path):
+        ones, others = between_common_ends(left, right, same)
+        return Difference((*path, ones.start), left[ones.start : ones.stop], right[others.start : others.stop])
+    start = common_start(left, right, same)
+    one, other = (side[start] if start < len(side) else None for side in (left, right))
+    return first_difference(one, other, (*path, start)) or Difference((*path, start), one, other)
+
+
+def _first_inside(left: Any, right: Any, path: Place) -> Difference:
+    from deepdiff import DeepDiff  # slow to import, and a run without differences never needs it
+    from deepdiff.helper import notpresent
+
+    try:
+        changes = DeepDiff(
+            left,
+            right,
+            view="tree",
+            ignore_private_variables=False,  # or it would pass over a key such as `__proto__`
+            zip_ordered_iterables=True,
+            threshold_to_diff_deeper=0,
+        )
+    except RecursionError:  # it takes several frames for each level, and arguments may be nested 200 deep
+        return Difference(path, left, right)
+    found = [
+        (level.path(output_format="list"), *(None if side is notpresent else side for side in (level.t1, level.t2)))
+        for levels in changes.values()
+        for level in levels
+    ]
+    steps, one, other = min(found, key=lambda change: _position(change[0], left, right), default=([], left, right))
+    return Difference((*path, *steps), one, other)
+
+
+def _position(steps: list[Any], left: Any, right: Any) -> list[int]:
+    """Orders paths as the values are written. DeepDiff groups them by the kind of change."""
+    position = [list(left | right).index(steps[0]) if isinstance(left, dict) else steps[0]] if steps else []
+    return position + (_position(steps[1:], left[steps[0]], right[steps[0]]) if steps[1:] else [])

@@ -58,7 +58,8 @@ def _race(racing: list[tuple[str, Result]]) -> Finding:
     side, played = racing[0]
     evidence = [f"  {finding.message}" for finding in played.findings if finding.rule == "run.deterministic"]
     message = "both builds race, so neither has one behaviour" if len(racing) == 2 else f"only {side} races"
-    return Finding(rule="parity.race", level="fail", message=message, evidence=evidence)
+    kind = "both-race" if len(racing) == 2 else "first-races" if side == SIDES[0] else "second-races"
+    return Finding(rule="parity.race", kind=kind, level="fail", message=message, evidence=evidence)
 
 
 def _comparable(results: Results) -> dict[str, Result]:

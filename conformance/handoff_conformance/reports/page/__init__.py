@@ -16,7 +16,7 @@ from msgspec import to_builtins
 
 from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import phrases
-from handoff_conformance.reports.page import matrix
+from handoff_conformance.reports.page import matrix, pairs
 from handoff_conformance.results.model import Result, Results, exit_status, tally
 
 _FOLDER = Path(__file__).parent
@@ -37,7 +37,12 @@ def render(runs: list[Results]) -> str:
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
     details = [
-        _pack([to_builtins(result) | {"rerun": phrases.rerun(runs[build], result)} for build, result in played])
+        _pack(
+            [
+                to_builtins(result) | {"pairs": pairs.of(result), "rerun": phrases.rerun(runs[build], result)}
+                for build, result in played
+            ]
+        )
         for played in cases.values()
     ]
     # Modules in one page cannot import one another, so they are joined into one.

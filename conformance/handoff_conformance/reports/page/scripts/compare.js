@@ -41,9 +41,9 @@ function signatures(tools) {
   });
 }
 
-/** A request from a transcript or a snapshot. */
+/** A request from a transcript or a snapshot, as the rows of each of its sections. */
 export function requestRows(request, whole) {
-  if (!request) return [];
+  if (!request) return { system: [], messages: [], tools: [], options: [] };
   const flag = (request.options ?? request).parallel_tool_calls;
   const options = json(whole ? request.options : { parallel_tool_calls: flag });
   const tools = whole
@@ -53,32 +53,21 @@ export function requestRows(request, whole) {
         part("note", json(parameters)),
       ])
     : [signatures(request.tools).sort((a, b) => (a.text < b.text ? -1 : 1))];
-  return [
-    { role: "system", parts: request.system ? [part("text", request.system)] : [] },
-    ...request.messages.map((message) => messageRow(message, whole)),
-    ...tools.filter((parts) => parts.length).map((parts) => ({ role: "offered", parts })),
-    ...(options === "{}" ? [] : [{ role: "options", parts: [part("code", options)] }]),
-  ];
+  return {
+    system: [{ role: "system", parts: request.system ? [part("text", request.system)] : [] }],
+    messages: request.messages.map((message) => messageRow(message, whole)),
+    tools: tools.filter((parts) => parts.length).map((parts) => ({ role: "offered", parts })),
+    options: options === "{}" ? [] : [{ role: "options", parts: [part("code", options)] }],
+  };
 }
 
-/** Pairs of [left, right], along the longest common subsequence. Either may be missing. */
-function align(left, right) {
-  const [a, b] = [left.map(json), right.map(json)];
-  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-    }
-  }
-  const pairs = [];
-  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
-    const both = i < a.length && j < b.length;
-    const changed = both && common[i][j] === common[i + 1][j + 1] && left[i].role === right[j].role;
-    if (both && (a[i] === b[j] || changed)) pairs.push([left[i++], right[j++]]);
-    else if (j === b.length || (both && common[i + 1][j] >= common[i][j + 1])) pairs.push([left[i++], undefined]);
-    else pairs.push([undefined, right[j++]]);
-  }
-  return pairs;
+/** Pairs of rows, section by section: as the runner aligned them, or else in order. Either row may be missing. */
+export function pairedRows(own, other, pairs) {
+  return Object.keys(own).flatMap((section) => {
+    const [left, right] = [own[section], other[section]];
+    const inOrder = Array.from({ length: Math.max(left.length, right.length) }, (_, index) => [index, index]);
+    return (pairs?.[section]?.length ? pairs[section] : inOrder).map(([one, two]) => [left[one], right[two]]);
+  });
 }
 
 /** `text`, with what lies between the ends that it shares with `other` marked. */
@@ -126,8 +115,8 @@ export const alone = (heading, rows) =>
     rows.map((row) => h("tr", rowView(row))),
   );
 
-export function sideBySide([leftName, rightName], left, right) {
-  const rows = align(left, right).map(([one, other]) =>
+export function sideBySide([leftName, rightName], pairs) {
+  const rows = pairs.map(([one, other]) =>
     json(one) === json(other)
       ? h("tr", rowView(one), rowView(other))
       : h("tr", rowView(one, "minus", other), rowView(other, "plus", one)),
@@ -136,10 +125,10 @@ export function sideBySide([leftName, rightName], left, right) {
 }
 
 /** A finding's evidence: in two columns where it has a `-` side. */
-export function evidenceView(lines, names) {
-  const side = (sign) =>
-    lines.filter((line) => [" ", sign].includes(line[0])).map((line) => ({ parts: [part("code", line.slice(2))] }));
-  if (lines.some((line) => line[0] === "-")) return sideBySide(names, side("-"), side("+"));
+export function evidenceView(lines, pairs, names) {
+  const row = (index) => (index === null ? undefined : { parts: [part("code", lines[index].slice(2))] });
+  const rows = pairs.map((pair) => pair.map(row));
+  if (lines.some((line) => line[0] === "-")) return sideBySide(names, rows);
   return h(
     "pre",
     lines.map((line) => h(line[0] === "+" ? "div.plus" : "div", line)),

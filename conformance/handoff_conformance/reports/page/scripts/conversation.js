@@ -1,6 +1,6 @@
 // A run's diagram, and the request that is chosen in it, beside the snapshot's or the second build's.
 
-import { alone, messageRow, requestRows, sideBySide } from "./compare.js";
+import { alone, messageRow, pairedRows, requestRows, sideBySide } from "./compare.js";
 import { diagram, named } from "./diagram.js";
 import { card, folded, h } from "./dom.js";
 
@@ -28,7 +28,7 @@ function indented(body) {
 function exchanges(result) {
   const all = new Map();
   for (const [index, { name, request }] of named(result.transcript.requests).entries()) {
-    all.set(name, { own: request, raw: result.raw?.[index] });
+    all.set(name, { own: request, raw: result.raw?.[index], pairs: result.pairs.requests[index] });
   }
   for (const { name, request } of named((result.expected ?? result.other)?.requests ?? [])) {
     all.set(name, { ...all.get(name), counterpart: request });
@@ -38,9 +38,10 @@ function exchanges(result) {
 
 const rowsOf = (result, { own, counterpart }) => [own, counterpart].map((each) => requestRows(each, !result.expected));
 
-function messagesView(result, sides, [own, counterpart]) {
-  if (result.expected) return sideBySide(sides, counterpart, own);
-  return result.other ? sideBySide(sides, own, counterpart) : alone("Messages", own);
+function messagesView(result, sides, [own, counterpart], pairs) {
+  if (!result.expected && !result.other) return alone("Messages", Object.values(own).flat());
+  const rows = pairedRows(own, counterpart, pairs);
+  return sideBySide(sides, result.expected ? rows.map((pair) => pair.toReversed()) : rows);
 }
 
 /** By request name, worst first: the level of its worst finding, or else that it differs from its counterpart. */
@@ -71,9 +72,9 @@ export function conversation(result, sides) {
   const statuses = statusesOf(result, all);
   const chosen = h("section.card", { id: "request", tabindex: -1 });
   const choose = (name) => {
-    const { own, raw = "" } = all.get(name);
+    const { own, pairs, raw = "" } = all.get(name);
     const about = own ? `turn ${own.turn} · ${own.provider}` : `only in ${sides[result.expected ? 0 : 1]}`;
-    const messages = messagesView(result, sides, rowsOf(result, all.get(name)));
+    const messages = messagesView(result, sides, rowsOf(result, all.get(name)), pairs);
     chosen.replaceChildren(
       h("header", h("h3", name), h("span.quiet", about)),
       messages,
@@ -98,6 +99,6 @@ export function conversation(result, sides) {
 
 export function rewriteView(result, sides) {
   const rows = (side) => (side?.messages ?? []).map((message) => messageRow(message, !result.expected));
-  const both = [result.transcript, result.expected ?? result.other].map(rows);
-  return card("The neutral rewrite", messagesView(result, sides, both));
+  const both = [result.transcript, result.expected ?? result.other].map((side) => ({ messages: rows(side) }));
+  return card("The neutral rewrite", messagesView(result, sides, both, result.pairs));
 }

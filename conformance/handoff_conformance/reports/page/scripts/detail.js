@@ -16,7 +16,7 @@ function rerunView(command) {
   return h("div.rerun", code, h("button", { type: "button", onclick: copy }, "Copy"));
 }
 
-function findingView(finding, sides, open) {
+function findingView(finding, pairs, sides, open) {
   const names = finding.rule === "run.deterministic" ? RUNS : sides;
   return h(
     `div.finding.${levelOf(finding)}`,
@@ -29,7 +29,7 @@ function findingView(finding, sides, open) {
       open && h("button.link", { type: "button", onclick: open }, "Show request"),
     ),
     "known" in finding && h("p.quiet", `In the baseline${finding.known ? `: ${finding.known}` : "."}`),
-    finding.evidence?.length && evidenceView(finding.evidence, names),
+    finding.evidence?.length && evidenceView(finding.evidence, pairs, names),
   );
 }
 
@@ -54,7 +54,7 @@ export function runView(result, build) {
     result.findings.length &&
       card(
         "Findings",
-        result.findings.map((each) => findingView(each, sides, opener(each))),
+        result.findings.map((each, index) => findingView(each, result.pairs.evidence[index], sides, opener(each))),
       ),
     view,
     transcript?.messages && rewriteView(result, sides),
