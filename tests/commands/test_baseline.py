@@ -138,6 +138,12 @@ def test_an_update_keeps_the_reasons_of_what_it_could_not_judge(check, path, exp
     assert explained.items() <= reasons(path).items()
 
 
+def test_an_update_on_the_wrong_folder_removes_nothing(check, path, explained, tmp_path):
+    ran = check(SOUND, "--cases", save(tmp_path / "others", other=lone()), "--update-baseline")
+    assert (ran.status, "Give the right --cases" in ran.out) == (1, True)
+    assert reasons(path) == explained
+
+
 def test_declaring_less_is_accepted_by_editing_the_baseline(check, path, explained):
     edit(path, lambda baseline: [baseline["declared"][part].remove("swarm") for part in ("kinds", "exact")])
     fewer = build("source-runs-again", hello="kinds=['agent', 'graph', 'manager', 'flow']")

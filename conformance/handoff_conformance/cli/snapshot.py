@@ -33,14 +33,24 @@ def run(args: Namespace) -> int:
         say("No snapshot was written, since a snapshot must come from a run that keeps the rules.")
         return 1 if results.complete else INTERRUPTED
 
-    taken = (snapshots.to_store(result, cases[result.case], results.driver) for result in results.results)
-    fresh = list(filter(None, taken))
-    if not (orphans or any("withheld" not in snapshot for snapshot in fresh)):
+    fresh = _taken(results, snapshots, cases)
+    if not orphans and all("withheld" in snapshot for snapshot in fresh):
         advice = "" if snapshots.own else "; for your own wording, give --snapshots DIR"
         raise UserError(f"no case gave a snapshot{advice}")
+    return _bring_up_to_date(snapshots, fresh, orphans, strays, args.check)
+
+
+def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> list[Snapshot]:
+    taken = (snapshots.to_store(result, cases[result.case], results.driver) for result in results.results)
+    return list(filter(None, taken))
+
+
+def _bring_up_to_date(
+    snapshots: Snapshots, fresh: list[Snapshot], orphans: list[Path], strays: list[Path], dry_run: bool
+) -> int:
     changed = [snapshot for snapshot in fresh if _differs(snapshots.path(snapshot["case"]), snapshot)]
     _show_leftovers(orphans, strays)
-    if args.check:
+    if dry_run:
         say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} out of date, {len(orphans):,} orphaned")
         return 1 if changed or orphans else 0
     _write(snapshots, changed, orphans)

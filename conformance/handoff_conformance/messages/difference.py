@@ -145,16 +145,18 @@ def _first_inside(left: Any, right: Any, path: Place) -> Difference:
         )
     except RecursionError:  # it takes several frames for each level, and arguments may be nested 200 deep
         return Difference(path, left, right)
-    found = [
-        (level.path(output_format="list"), *(None if side is notpresent else side for side in (level.t1, level.t2)))
-        for levels in changes.values()
-        for level in levels
-    ]
-    steps, one, other = min(found, key=lambda change: _position(change[0], left, right), default=([], left, right))
-    return Difference((*path, *steps), one, other)
+    levels = [level for of_one_kind in changes.values() for level in of_one_kind]
+    if not levels:  # 0.0 against -0.0
+        return Difference(path, left, right)
+    first = min(levels, key=lambda level: _position(level.path(output_format="list"), left, right))
+    one, other = (None if side is notpresent else side for side in (first.t1, first.t2))
+    return Difference((*path, *first.path(output_format="list")), one, other)
 
 
 def _position(steps: list[Any], left: Any, right: Any) -> list[int]:
     """Orders paths as the values are written. DeepDiff groups them by the kind of change."""
-    position = [list(left | right).index(steps[0]) if isinstance(left, dict) else steps[0]] if steps else []
-    return position + (_position(steps[1:], left[steps[0]], right[steps[0]]) if steps[1:] else [])
+    if not steps:
+        return []
+    step, *rest = steps
+    position = list(left | right).index(step) if isinstance(left, dict) else step
+    return [position, *(_position(rest, left[step], right[step]) if rest else ())]

@@ -57,6 +57,7 @@ class Outdated(Enum):
 
     MENDED = "no longer fails. Remove the entry, or run --update-baseline with no filter"
     GONE = "is no longer run. Remove the entry, or run --update-baseline with no filter"
+    ELSEWHERE = "is no longer run, nor is any other entry's case. Give the right --cases, or remove the entry"
     UNPLAYED = "is no longer played, so it may still fail. If that is meant, remove the entry"
     UNCOMPARED = "was not compared with a snapshot, so it may still fail. If that is meant, remove the entry"
 
@@ -158,19 +159,20 @@ class Baseline:
         return [
             f"{self.path}: {key} {why.value}"
             for key, why in self._outdated(results, scope).items()
-            if why is Outdated.GONE or not self.entries[key].flaky
+            if why in (Outdated.GONE, Outdated.ELSEWHERE) or not self.entries[key].flaky
         ]
 
     def _outdated(self, results: Sequence[Result], scope: Scope) -> dict[Key, Outdated]:
         by_key = {_key(result, ""): result for result in results}
         played = {(result.case, result.provider) for result in results}
         cases = {case for case, _ in played}
+        is_for_other_cases = scope.whole and cases.isdisjoint(key.case for key in self.entries)
         outdated: dict[Key, Outdated | None] = {}
         for key, entry in self.entries.items():
             if result := by_key.get(key._replace(rule="")):
                 outdated[key] = _outdated_by(result, entry)
             elif scope.existing is not None and key.case not in scope.existing:
-                outdated[key] = Outdated.GONE
+                outdated[key] = Outdated.ELSEWHERE if is_for_other_cases else Outdated.GONE
             elif scope.every_provider and key.case in cases and (key.case, key.provider) not in played:
                 outdated[key] = Outdated.UNPLAYED
         return {key: why for key, why in outdated.items() if why}
