@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from handoff_conformance.documents import files
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.plan.load import load_cases
 from stories import desk, save
 
@@ -97,4 +98,4 @@ JSON = st.recursive(
 
 @given(JSON, st.booleans())
 def test_what_is_laid_out_reads_back_the_same(value, rows):
-    assert files.parse_json(files.encode(files.layout(value, rows))) == value
+    assert parse_json(files.encode(files.layout(value, rows))) == value
