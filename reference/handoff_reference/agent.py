@@ -97,6 +97,7 @@ class Member:
         return not self.offered and self.agent.model.get_name() == "ChatBedrockConverse"
 
     def act_on(self, reply: AIMessage, visit: Visit) -> Command[Any]:
+        reply = history.with_call_ids(reply)
         transfer = self.routing_transfer(reply.tool_calls)
         may_answer_typed = self.agent.output_schema is not None and not transfer
         reply, typed_answer = typed_answers.split(reply) if may_answer_typed else (reply, None)

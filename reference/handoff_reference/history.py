@@ -6,11 +6,18 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
+from uuid import uuid4
 
 import rfc8785
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
 from .wording import CALL_LINE, RESULT_LINE, is_blank
+
+
+def with_call_ids(reply: AIMessage) -> AIMessage:
+    """Results are matched to calls by id, and some copies of OpenAI's API give every call an empty one."""
+    calls = [{**call, "id": call["id"] or str(uuid4())} for call in reply.tool_calls]
+    return reply.model_copy(update={"tool_calls": calls})
 
 
 def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:

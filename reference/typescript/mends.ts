@@ -1,31 +1,21 @@
 /** Where LangChain's JavaScript clients, as they come, would break the spec. */
-import type { ChatBedrockConverse } from "@langchain/aws";
+import { randomUUID } from "node:crypto";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AIMessage, type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import type { Provider } from "./description.ts";
 import { isBlank } from "./messages.ts";
 
 export function mendRequests(client: BaseChatModel, provider: Provider): void {
-  if (provider === "bedrock") alternateRoles(client as ChatBedrockConverse);
   if (provider === "gemini") joinForGemini(client as unknown as Gemini);
 }
 
 export function mendReply(reply: AIMessage, provider: Provider): void {
   joinText(reply);
   if ((provider === "anthropic" || provider === "bedrock") && isBlank(reply.text)) dropText(reply);
-  if (reply.invalid_tool_calls?.length) readEmptyArguments(reply);
-}
-
-/** Bedrock is reported to refuse two messages of one role in a row. */
-function alternateRoles({ client }: ChatBedrockConverse): void {
-  client.middlewareStack.add((next) => (args) => {
-    const input = args.input as { messages: { role: string; content: unknown[] }[] };
-    input.messages = joinNeighbours(
-      input.messages,
-      (a, b) => a.role === b.role && { ...a, content: [...a.content, ...b.content] },
-    );
-    return next(args);
-  });
+  // Streamed, the input of a tool that the provider runs itself is filed as an invalid call with no name.
+  if (reply.invalid_tool_calls?.some(({ name }) => name)) readEmptyArguments(reply);
+  // Some copies of OpenAI's API give every call an empty id.
+  for (const call of reply.tool_calls ?? []) call.id ||= randomUUID();
 }
 
 type Gemini = {
@@ -63,7 +53,7 @@ function joinText(reply: AIMessage): void {
   );
 }
 
-/** Claude may write blank text beside a call, and is reported to refuse it when it comes back. */
+/** Claude may write blank text beside a call, and refuses an empty text block when it comes back. */
 function dropText(reply: AIMessage): void {
   reply.content = typeof reply.content === "string" ? "" : reply.content.filter(({ type }) => type !== "text");
 }

@@ -33,7 +33,7 @@ class Stage(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.scripts = {}
         self.received = defaultdict(list)  # by agent or tool
-        self.call_ids = itertools.count()
+        self.call_ids = map("c{}".format, itertools.count())
         self.held = None  # the agent or tool whose first answer waits for `release`
         self.holding, self.release = threading.Event(), threading.Event()
 
@@ -59,9 +59,7 @@ class Stage(ThreadingHTTPServer):
         calls = [part for part in parts if isinstance(part, dict)]
         message = {"role": "assistant", "content": "".join(part for part in parts if isinstance(part, str))}
         if calls:
-            message["tool_calls"] = [
-                {"id": f"c{next(self.call_ids)}", "type": "function", "function": c} for c in calls
-            ]
+            message["tool_calls"] = [{"id": next(self.call_ids), "type": "function", "function": c} for c in calls]
         return {"id": "r", "model": "gpt-4.1", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
 
     def handle_error(self, request, client_address):

@@ -1,5 +1,6 @@
 """Pauses, failures and other ways to end a visit, in both references through their drivers."""
 
+import itertools
 import json
 import threading
 from collections import Counter
@@ -177,6 +178,15 @@ def test_a_workers_answer_is_its_object_or_its_ending_result_or_its_last_words(s
     assert driver.run()["output"] == "Done."
     assert stage.seen("boss")[2:] == ['{"total":2}', "send ran", "It is 7."]
     assert stage.counts() == {"boss": 2, "typed": 1, "ender": 2, "terse": 3, "look": 3, "send": 1, "broken": 1}
+
+
+def test_calls_without_ids_keep_their_own_results(stage, driver):
+    stage.call_ids = itertools.repeat("")
+    driver.build(stage.agent("clerk", [call("look"), call("ask")], "Done.", tools=[*map(stage.tool, ["look", "ask"])]))
+    driver.run()
+    *_, reply, first, second = stage.received["clerk"][-1]["messages"]
+    results = {result["tool_call_id"]: result["content"] for result in (first, second)}
+    assert [results[made["id"]] for made in reply["tool_calls"]] == ["look ran", "ask ran"]
 
 
 def test_an_ending_tool_ends_the_turn_and_adds_no_reply(stage, driver):
