@@ -50,6 +50,7 @@ FORMATS = {
     "ruby.yml": ruby_vcr,
     "browser.har": har,
     "log.jsonl": lambda *calls: "\r\n".join(records(*calls)) + "\r\n\r\n",
+    "floats.ndjson": lambda *calls: "\r".join(records(*((url, body, float(code)) for url, body, code in calls))),
     "array.json": lambda *calls: f"[{','.join(records(*calls))}]",
 }
 

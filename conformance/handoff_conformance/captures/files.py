@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from io import StringIO
 from pathlib import Path
 
 from handoff_conformance.captures.model import Capture
@@ -58,10 +59,10 @@ def _lines(data: bytes, path: Path) -> Iterator[Capture]:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise DocumentError(f"byte {error.start}", "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(StringIO(text, newline=None), 1):
         if line.strip():
             try:
-                record = parse_json(line, _MAX_DEPTH)
+                record = parse_json(line.rstrip(), _MAX_DEPTH)
             except DocumentError as error:
                 raise DocumentError(f"line {number}", str(error).replace("at line 1, ", "", 1)) from None
             yield from captures_in(record, f"{path}:{number}")

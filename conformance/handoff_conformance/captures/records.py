@@ -60,7 +60,8 @@ def _recorded(record: Any, name: str) -> Capture | None:
         body = b64decode(encoded) if isinstance(encoded, str) else _first(request, *_BODY)
     except ValueError as error:
         raise DocumentError(name, f"the request's URL or base64 cannot be read ({error})") from None
-    method, status = str(_first(request, "method") or "POST").upper(), str(_first(record, *_STATUS))
+    method = str(_first(request, "method") or "POST").upper()
+    status = str(_first(record, *_STATUS)).removesuffix(".0")  # a table with gaps exports its numbers as floats
     is_status = len(status) == 3 and status.isdecimal()  # a HAR has 0 where no response came
     host = address.hostname or address.path.partition("/")[0]  # a recorder may have put a placeholder in its place
     return Capture(name, body, host, address.path, method, int(status) if is_status else None)
