@@ -1,7 +1,9 @@
 """What a plan says must happen, and the scripts that it rejects."""
 
 import copy
+import cProfile
 import json
+import pstats
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -13,7 +15,8 @@ from hypothesis import strategies as st
 from handoff_conformance.cases.files import case_files
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import validate
-from handoff_conformance.plan.planner import plan
+from handoff_conformance.plan.visibility import required_texts
+from planning import plan
 from stories import agent, desk, lone, office
 
 GONE = object()
@@ -37,19 +40,22 @@ def flow():
     }
 
 
-def required(step):
-    return [sight.said.text for sight in step.sights if sight.need == "required"]
-
-
 def test_a_target_must_see_all_that_was_said():
-    _, refunds = plan(desk()).steps
+    made = plan(desk())
+    _, refunds = made.steps
     assert (refunds.agent, refunds.via) == ("refunds", "handoff")
-    assert required(refunds) == ["You act as refunds.", "My café bill is wrong.", "Checking.", "Billed twice."]
+    assert required_texts(made, refunds) == [
+        "You act as refunds.",
+        "My café bill is wrong.",
+        "Checking.",
+        "Billed twice.",
+    ]
 
 
 def test_a_worker_sees_only_its_task_and_the_lead_waits_for_all():
-    _, first, second, resumed = plan(office("Plan it.", "Cost it.")).steps
-    assert required(second) == ["You act as writer.", "Cost it."]
+    made = plan(office("Plan it.", "Cost it."))
+    _, first, second, resumed = made.steps
+    assert required_texts(made, second) == ["You act as writer.", "Cost it."]
     assert {first, second} <= set(resumed.needs)
 
 
@@ -141,6 +147,24 @@ def test_a_script_past_the_limit_is_rejected():
     script = {"lead": [forever], "writer": [{"text": "Written.", "repeat": True}]}
     with pytest.raises(DocumentError, match="limit of 5,000 model calls"):
         plan(office() | {"script": script})
+
+
+def test_planning_does_not_look_back_at_every_turn():
+    """Work is counted in calls, since time depends on the machine."""
+
+    def calls_to_plan(turns):
+        case = lone() | {"turns": [{"user": "Hello there."}] * turns}
+        profile = cProfile.Profile()
+        profile.runcall(plan, changed(case, ["script", "clerk", 0, "repeat"], True))
+        return pstats.Stats(profile).total_calls
+
+    assert calls_to_plan(1000) < 11 * calls_to_plan(100)
+
+
+def test_a_task_is_blank_by_unicodes_white_space_alone():
+    assert [action.outcome for action in plan(office("\x1f")).actions] == ["delegates"]
+    blank = changed(office("\x85\u3000"), ["script", "writer"], [])
+    assert [action.outcome for action in plan(blank).actions] == ["blank"]
 
 
 def places(value, path=()):

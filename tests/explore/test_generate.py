@@ -11,26 +11,14 @@ import pytest
 from msgspec.structs import replace
 
 from handoff_conformance.documents.files import layout, write_file
-from handoff_conformance.explore.generate import draw_batch, examples
+from handoff_conformance.explore.generate import draw, examples
 from handoff_conformance.explore.mend import mend
 from handoff_conformance.explore.shrink import size, smaller
-from handoff_conformance.judge.coverage import exercised
 from handoff_conformance.plan.load import load_case
-from handoff_conformance.plan.model import Fate
-from handoff_conformance.protocol.model import Hello
+from handoff_conformance.plan.model import CallOutcome
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.spec.requirements import KINDS, REQUIREMENTS
-
-FEATURES = {"stream", "images", "history"} | {row.feature for row in REQUIREMENTS.values() if row.feature}
-FULL = Hello(
-    protocol=1,
-    name="full",
-    language="python",
-    packages={},
-    kinds=list(KINDS),
-    providers=list(PROVIDERS),
-    features=sorted(FEATURES),
-)
+from planning import COMPARED, FULL, expected_of
 
 
 @pytest.fixture(scope="module")
@@ -46,17 +34,17 @@ def test_a_written_case_loads_as_it_was_played(sample, tmp_path):
         assert [step.reply for step in loaded.plan.steps] == [step.reply for step in example.case.plan.steps]
 
 
-def test_every_requirement_is_exercised_but_one(sample):
-    rules = {rule for example in sample for rule in exercised(example.case.plan, example.provider)}
-    assert set(REQUIREMENTS) - rules == {"swarm.member-kinds"}
+def test_every_requirement_is_exercised_but_two(sample):
+    rules = {rule for example in sample for rule in expected_of(example.case.plan, example.provider)}
+    assert set(REQUIREMENTS) - COMPARED - rules == {"swarm.member-kinds", "design.kept"}
 
 
 def test_cases_are_varied(sample):
     seen = Counter()
     for example in sample:
         made = example.case.plan
-        seen.update({*made.kinds, *made.features, *(action.fate for action in made.actions), example.provider})
-        seen.update({key for step in made.steps for key in step.reply})
+        seen.update({*made.kinds, *made.features, *(action.outcome for action in made.actions), example.provider})
+        seen.update({key for replies in example.case.data.get("script", {}).values() for r in replies for key in r})
         traits = {
             "stream": example.stream,
             "mixed providers": len(made.pinned) > 1,
@@ -65,10 +53,10 @@ def test_cases_are_varied(sample):
             "race": made.invites_race,
         }
         seen.update(trait for trait, holds in traits.items() if holds)
-    wanted = [*KINDS, *PROVIDERS, *get_args(Fate), *traits, "reasoning", "status", "after"]
+    wanted = [*KINDS, *PROVIDERS, *get_args(CallOutcome), *traits, "reasoning", "status", "after"]
     wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
     assert [trait for trait in wanted if seen[trait] < 5] == []
-    stories = {str([(s.via, [a.fate for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
+    stories = {str([(s.via, [a.outcome for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
     assert len(stories) > len(sample) * 0.6
 
 
@@ -86,7 +74,7 @@ def test_a_turn_takes_at_most_ten_model_calls(sample):
     ],
 )
 def test_nearly_every_draw_is_a_case_that_the_driver_can_play(driver):
-    draws = [example for seed in range(6) for example in draw_batch(driver, str(seed))]
+    draws = [draw(driver, str(seed)) for seed in range(100)]
     assert sum(bool(example and example.suits(driver)) for example in draws) >= 0.9 * len(draws)
 
 
@@ -104,7 +92,7 @@ print(json.dumps([example.key for example in itertools.islice(examples({FULL}, 1
 
 def test_another_seed_gives_other_cases(sample):
     others = {example.key for example in islice(examples(FULL, 2), 20)}
-    assert len(others & {example.key for example in sample}) <= 1  # every seed starts with the simplest
+    assert len(others & {example.key for example in sample}) <= 1
 
 
 def test_mending_leaves_a_case_as_it_is(sample):

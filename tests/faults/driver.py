@@ -1,5 +1,6 @@
-"""Runs a variant as a driver: `python tests/faults/driver.py NAME`, where `miniature` names the plain one."""
+"""Runs a variant as a driver: `python tests/faults/driver.py NAME [DESIGN]`, where `miniature` names the plain one."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import handoff_kit as kit
 def serve(name, variant):
     def build(team):
         built = variant(team)
-        return kit.Built(built.run, calls=built.calls(), ports=built.ports())
+        return kit.Built(built.run, **built.described())
 
     kit.serve(
         build,
@@ -23,6 +24,7 @@ def serve(name, variant):
         providers=["openai-chat"],
         features=variant.features,
         exact=variant.exact,
+        design=json.loads(sys.argv[1]) if sys.argv[1:] else variant.design,
         neutralize=variant.neutralize,
     )
 

@@ -8,6 +8,9 @@ from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
 
+# Only a hang gets this far, however loaded the machine is.
+PATIENCE = 600
+
 
 @cache
 def corpus():
@@ -21,5 +24,5 @@ def judge(name, case_ids=None, provider="openai-chat", stream=False):
 
 def judge_cases(name, cases, provider="openai-chat", stream=False):
     snapshots = load_snapshots(cases, None, None)
-    settings = Settings(command(name), 30, [provider], stream=stream, jobs=1, snapshots=snapshots)
+    settings = Settings(command(name), PATIENCE, [provider], stream=stream, jobs=1, snapshots=snapshots)
     return run_suite(cases, settings, rerun="").results

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import handoff_kit as kit
 from faults import chat, rewrite
+from faults.wording import WORDING, worded
 
 WHITE_SPACE = re.compile(r"[^\S\x1c-\x1f]+")
 
@@ -51,7 +52,8 @@ class Miniature:
     )
     exact = None
     most_model_calls = 50
-    task_arg = "task"
+    design = None
+    task_arg = WORDING["task_argument"]
     complete = staticmethod(chat.complete)
     neutralize = staticmethod(rewrite.neutralize)
 
@@ -102,6 +104,14 @@ class Miniature:
         ways = {seat: {to.name: self.way(seat, to) for to in self.targets(seat)} for seat in self.seats.values()}
         return {seat.agent["name"]: spellings for seat, spellings in ways.items()}
 
+    def described(self):
+        """What `build` returns."""
+        return {"calls": self.calls(), "ports": self.ports()} | (self.promised() if self.design else {})
+
+    def promised(self):
+        """What its design has `build` return besides."""
+        return {}
+
     # What a model is sent
 
     def targets(self, seat):
@@ -109,9 +119,9 @@ class Miniature:
 
     def way(self, seat, target):
         if target in seat.workers:
-            return {"name": f"delegate_to_{identifier(target.name)}", "task_arg": self.task_arg}
-        spelt = identifier(target.name) if seat.group == "swarm" else re.sub("[^A-Za-z0-9_-]", "_", target.name)
-        return {"name": f"transfer_to_{spelt}"}
+            return {"name": worded("delegation_tool", identifier=identifier(target.name)), "task_arg": self.task_arg}
+        legal = re.sub("[^A-Za-z0-9_-]", "_", target.name)
+        return {"name": worded(f"{seat.group}_transfer_tool", name=legal, identifier=identifier(target.name))}
 
     def tools(self, seat):
         return seat.agent["tools"] + [self.tool_for(seat, target) for target in self.targets(seat)]
@@ -130,8 +140,11 @@ class Miniature:
         return re.sub(r"{{(\w+)}}", lambda match: inputs.get(match[1], match[0]), text)
 
     def roster(self, seat):
-        lines = [f"- {identifier(w.name)}: {WHITE_SPACE.sub(' ', w.description).strip(' ')}" for w in seat.workers]
-        return "\n".join(["\n\nAvailable workers:", *lines]) if lines else ""
+        lines = [worded("roster_line", identifier=identifier(w.name), description=self.about(w)) for w in seat.workers]
+        return "\n".join(["", "", worded("roster_heading"), *lines]) if lines else ""
+
+    def about(self, worker):
+        return WHITE_SPACE.sub(" ", worker.description).strip(" ")
 
     def messages(self, seat, earlier, own):
         return [*(self.neutralize(earlier) if seat.group == "graph" else earlier), *own]
@@ -208,6 +221,7 @@ class Miniature:
                 own += latest
                 if not self.goes_on(reply, transfer):
                     break
+            own += await self.close(seat, chain, own) if transfer else []
         chain.span = outside
         chain.messages += self.closed(self.shared(seat, own, latest, transfer))
         return reply["content"], transfer and self.aim(seat, transfer)
@@ -230,6 +244,9 @@ class Miniature:
 
     def winner(self, transfers):
         return next(iter(transfers), None)
+
+    async def close(self, seat, chain, own):
+        return []
 
     def goes_on(self, reply, transfer):
         return reply["calls"] and not transfer
@@ -291,12 +308,10 @@ class Miniature:
         raise LookupError(f"there is no tool named {call['name']}.")
 
     def routed(self, seat, name):
-        return f"Handed off to {name}." if seat.group == "graph" else f"Successfully transferred to {name}"
+        return worded(f"{seat.group}_routed", name=name)
 
     def passed_over(self, seat, winner):
-        if seat.group == "graph":
-            return "Ignored: only the first transfer in a turn routes."
-        return f"Not executed: the conversation was handed off to {winner}."
+        return worded(f"{seat.group}_passed_over", name=winner)
 
     async def delegate(self, worker, chain, task):
         if is_blank(task):
@@ -311,8 +326,10 @@ class Miniature:
         return replace(chain, messages=[chat.user(task)], path=(*chain.path, worker.name), model_calls=0)
 
     async def work(self, worker, chain):
+        briefed = len(chain.messages)
         text, _ = await self.visit(worker, chain)
-        return text
+        said = [m["content"] for m in chain.messages[briefed:] if m["role"] == "assistant" and m["content"]]
+        return said[-1] if said and is_blank(text) else text
 
     def worker_failed(self, worker):
         return f"Error: {worker.name} could not finish the task."

@@ -5,6 +5,7 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,21 @@ class Fault:
         return isinstance(self.variant, type)
 
 
+class Shows(NamedTuple):
+    rule: str
+    case: str
+    says: str
+
+
+@dataclass(frozen=True)
+class Trait:
+    design: dict
+    hinted: tuple  # the trait and value that its findings suggest while it is undeclared
+    undeclared: Shows
+    not_done: Shows
+
+
+TRAITS: dict[str, Trait] = {}
 FAULTS: dict[str, Fault] = {}
 SOUND: dict[str, type] = {}
 
@@ -45,6 +61,21 @@ def fault(rule, case, says, **more):
 def sound(variant):
     SOUND[_name(variant)] = variant
     return variant
+
+
+def trait(undeclared, not_done, hints=None):
+    """Registers a sound variant of one trait, and two faults: doing it undeclared, and declaring it to no effect."""
+
+    def register(variant):
+        name, plain = _name(variant), variant.__bases__[0]
+        (((declared, value),), *_) = (traits.items() for traits in variant.design.values())
+        TRAITS[name] = Trait(variant.design, (declared, hints or value), undeclared, not_done)
+        claims = {"design": variant.design, "promised": variant.promised}
+        fault(*undeclared)(type(f"{variant.__name__}Undeclared", (variant,), {"design": None}))
+        fault(*not_done)(type(f"{variant.__name__}NotDone", (plain,), claims))
+        return sound(variant)
+
+    return register
 
 
 def command(name="miniature"):

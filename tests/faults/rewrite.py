@@ -4,6 +4,7 @@ import json
 import re
 from decimal import Decimal
 
+from faults.wording import worded
 from handoff_kit import text_of
 
 
@@ -17,7 +18,7 @@ def neutralize(messages):
             rewritten.append({"role": "user", "content": "\n".join(result_lines(calls, results))})
         if message:
             calls, results = message.get("calls", []), []
-            lines = [f"[Tool call] {call['name']} {stringify(call['args'])}" for call in calls]
+            lines = [worded("call_line", name=call["name"], args=stringify(call["args"])) for call in calls]
             if message["role"] != "assistant":
                 rewritten.append(message)
             elif text := "\n".join(filter(None, [text_of(message["content"]), *lines])):
@@ -29,7 +30,7 @@ def result_lines(calls, results):
     named = [(call["name"], result) for call in calls for result in results if result["call_id"] == call["id"]]
     ids = {call["id"] for call in calls}
     named += [(result.get("name", ""), result) for result in results if result["call_id"] not in ids]
-    return [f"[Tool result] {name}: {text_of(result['content'])}" for name, result in named]
+    return [worded("result_line", name=name, text=text_of(result["content"])) for name, result in named]
 
 
 def stringify(value):

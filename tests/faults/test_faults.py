@@ -1,17 +1,14 @@
 """Each fault is caught by its rule, and no requirement is without one."""
 
 import json
-import re
 
 import pytest
 
 from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
-from handoff_conformance.documents.locations import HOME
-from handoff_conformance.judge.coverage import exercised
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.planner import plan
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
+from stories import office
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -20,8 +17,9 @@ def test_a_fault_is_caught_by_its_rule(name):
     result = judge(name, [fault.case], fault.provider, fault.stream)[-1]
     findings = result.findings
     caught = [found for found in findings if found.rule == fault.rule and fault.says in found.message]
-    assert caught, findings
-    assert fault.rule in exercised(corpus()[fault.case].plan, fault.provider)
+    assert caught, (result.status, result.reason, result.logs, findings)
+    assert fault.rule in result.checked
+    assert all(found.kind for found in findings)
     if REQUIREMENTS[fault.rule].level == "S":
         assert caught[0].level == "warn"
         assert {found.rule for found in findings if found.level == "fail"} <= {SNAPSHOT, "history.rewrite"}
@@ -48,17 +46,26 @@ def test_what_follows_from_clashing_names_is_not_charged_too():
 
 def test_an_empty_value_at_the_end_of_the_instructions_must_be_rendered_too():
     data = json.loads(json.dumps(corpus()["flow/empty-value"].data).replace("[{{extras}}].", "{{extras}}"))
-    (result,) = judge_cases("inputs-not-rendered", [Case("own", data, plan(data))])
+    (result,) = judge_cases("inputs-not-rendered", [Case.of("own", data)])
     assert [found.rule for found in result.findings] == ["flow.inputs-rendered"]
 
 
-def test_the_spec_and_the_runner_list_the_same_requirements():
-    rows = re.findall(
-        r"^\| `([a-z.-]+)` \| ([MSW]) \| (?:`([a-z-]+)` )?\|", (HOME / "docs/spec.md").read_text("utf-8"), re.M
-    )
-    assert rows == [(rule, level, feature or "") for rule, (level, feature, _) in REQUIREMENTS.items()]
-
-
 def test_each_requirement_has_a_case_and_a_fault():
-    covered = {rule for case in corpus().values() for rule in case.data["covers"]}
-    assert covered == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
+    covered = {rule for case in corpus().values() for rule in case.document.covers}
+    assert covered | {"design.kept"} == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
+
+
+def test_when_is_a_text_that_the_request_must_hold():
+    def rules_broken(when):
+        data = office("Plan it.")
+        data["script"]["writer"][0]["when"] = when
+        (result,) = judge_cases("miniature", [Case.of("own", data | {"exact": False})])
+        return [(found.rule, found.kind) for found in result.findings]
+
+    assert rules_broken("Plan") == []
+    assert rules_broken("Cost") == [("context.kept", "when-missing")]
+
+
+def test_an_extra_request_stays_with_its_own_conversation():
+    (result,) = judge("source-runs-again", ["swarm/conversations-at-once"])
+    assert {found.rule for found in result.findings} == {"handoff.source-stops"}

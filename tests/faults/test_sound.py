@@ -9,11 +9,7 @@ from handoff_conformance.runner import trial
 from handoff_conformance.standin import playback
 
 # What a variant may be excused from, besides the cases that name another provider.
-EXCUSES = {
-    "miniature": (),
-    "one-call-at-a-time": ("is not exact", "turns parallel calls off"),
-    "sparing": ("is not exact", "does not declare the feature"),
-}
+EXCUSES = {"miniature": (), "sparing": ("is not exact", "does not declare the feature")}
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +21,9 @@ def haste(monkeypatch):
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_variant_passes_every_case(name):
     excuses = ("does not declare the provider", *EXCUSES.get(name, ["is not exact"]))
-    results = judge(name)
+    design = SOUND[name].design
+    excuses += ("under the declared design",) if design else ()
+    results = judge(name, [case.id for case in corpus().values() if not design or case.plan.kinds & design.keys()])
     assert {result.case: result.findings for result in results if result.findings} == {}
     unplayed = {result.case: result.reason for result in results if result.status != "pass"}
     assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}
@@ -34,5 +32,5 @@ def test_a_sound_variant_passes_every_case(name):
 
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
 def test_another_way_with_mishaps_warns_and_never_fails(name):
-    cases = [case.id for case in corpus().values() if any(action.fate in MISHAPS for action in case.plan.actions)]
+    cases = [case.id for case in corpus().values() if any(action.outcome in MISHAPS for action in case.plan.actions)]
     assert {result.status for result in judge(name, cases)} == {"pass", "warn"}

@@ -3,8 +3,8 @@
 import asyncio
 import json
 
-from handoff_conformance.plan.planner import plan
 from handoff_conformance.standin.playback import Playback
+from planning import plan
 from stories import office
 
 
@@ -15,7 +15,8 @@ def started(case):
 
     async def ask(agent, text):
         body = {"model": "gpt-5.5", "input": text, "tools": [tool], "include": ["reasoning.encrypted_content"]}
-        return json.loads((await playback.ask(agent, "/v1/responses", json.dumps(body).encode())).chunks[0])["output"]
+        response = await playback.serve(agent, "POST", "/v1/responses", json.dumps(body).encode())
+        return json.loads(response.chunks[0])["output"]
 
     asyncio.run(ask("lead", "Write it up."))
     return playback, ask

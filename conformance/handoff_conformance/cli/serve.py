@@ -7,7 +7,7 @@ from argparse import Namespace
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.plan.load import Case, find_case
-from handoff_conformance.providers.base import Response
+from handoff_conformance.providers.base import Received, Response
 from handoff_conformance.reports.terminal import say
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.standin.playback import Playback
@@ -18,24 +18,24 @@ from handoff_conformance.standin.server import StandIn
 class Rehearsal(Playback):
     """Tells of each request that is not answered, and starts the script again when it has ended."""
 
-    async def ask(self, agent: str, path: str, body: bytes) -> Response:
+    async def ask(self, agent: str, received: Received, body: bytes) -> Response:
         turns = [turn.index for turn in self.plan.turns]
         if not self.recording.exchanges or all(map(self.finished, turns)):
             self.rewind()
             self.begin(turns)
         exchanges, index = self.recording.exchanges, len(self.recording.exchanges)
-        response = await super().ask(agent, path, body)
+        response = await super().ask(agent, received, body)
         for note in _notes(exchanges[index]):
             say(f"{agent}: {note}", stderr=True)
         return response
 
 
 def _notes(exchange: Exchange) -> list[str]:
-    notes = [complaint.text for complaint in exchange.complaints]
+    notes = list(map(exchange.provider.describe, exchange.objections))
     if not exchange.step:
         notes.append("the script has no reply for it at this point")
-    if exchange.withheld:
-        notes.append(f"the next reply calls {exchange.withheld.target}, for which the request offers no tool")
+    if exchange.obstacle:
+        notes.append(f"its tools or options rule out the next reply ({exchange.obstacle})")
     return notes
 
 

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_conformance.documents.errors import DocumentError, UserError
-from handoff_conformance.documents.strict_json import MAX_DEPTH
-from handoff_conformance.documents.strict_json import parse_json as parse_json
+from handoff_conformance.documents.strict_json import MAX_DEPTH, parse_json
 
 MB = 2**20
 MAX_FILE_BYTES = 32 * MB

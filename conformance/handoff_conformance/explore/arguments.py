@@ -1,50 +1,80 @@
 """Tool parameters. A name has one type everywhere, so a tool's schema follows from the calls that it gets."""
 
+from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any, NamedTuple
-
-from hypothesis import strategies as st
 
 from handoff_conformance.explore.words import Json
 
-# All is built from small choices. Hypothesis seasons its own text and numbers with constants from whatever source files
-# happen to be loaded, and a seed would then give other cases on another machine.
-NOISE = st.lists(
-    st.sampled_from("aZ09 _-.,:/\\'\"{}[]<>&%$\0\x1f\x7f\x85\xa0\t\r\néßİ\u0301\u200b\u202e\u2028\ufeff東🙂"),
-    max_size=5,
-).map("".join)
-_TEXT = NOISE | st.sampled_from(("A7", "null", "12", '{"a": 1}', "{{id}}", 'a "b" \\ c', "Zoë 東京 🙂"))
-_SIGN = st.sampled_from(("", "-"))
-_DIGITS = st.lists(st.sampled_from("0123456789"), min_size=1, max_size=15).map("".join)
-_INTEGER = st.builds(lambda sign, digits: int(sign + digits), _SIGN, _DIGITS) | st.sampled_from((0, 2**31, 2**53 - 1))
+Draw = Callable[[Random], Any]
+
+_NOISE = "aZ09 _-.,:/\\'\"{}[]<>&%$\0\x1f\x7f\x85\xa0\t\r\néßİ\u0301\u200b\u202e\u2028\ufeff東🙂"
+_TEXTS = ("A7", "null", "12", '{"a": 1}', "{{id}}", 'a "b" \\ c', "Zoë 東京 🙂")
+_INTEGERS = (0, 2**31, 2**53 - 1)
 # Python and JavaScript print many of these differently.
-_NUMBER = st.sampled_from((1.0, -0.0, 0.1 + 0.2, 1e-5, 1e-7, 1e16, 1e21, 5e-324, 1e308)) | st.builds(
-    lambda sign, digits, exponent: float(f"{sign}0.{digits}e{exponent}"), _SIGN, _DIGITS, st.sampled_from(range(-9, 25))
-)
-_KEY = st.sampled_from(("b", "a", "10", "2", "02", "-1", "4294967295", "", "é", "__proto__", "constructor", "type"))
-JSON = st.recursive(
-    st.none() | st.booleans() | _INTEGER | _NUMBER | _TEXT,
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_KEY, inner, max_size=3),
-    max_leaves=4,
-)
+_NUMBERS = (1.0, -0.0, 0.1 + 0.2, 1e-5, 1e-7, 1e16, 1e21, 5e-324, 1e308)
+_KEYS = ("b", "a", "10", "2", "02", "-1", "4294967295", "", "é", "__proto__", "constructor", "type")
+_MAX_NESTING = 2
+
+
+def noise(random: Random) -> str:
+    return "".join(random.choices(_NOISE, k=random.randint(0, 5)))
+
+
+def _digits(random: Random) -> str:
+    return "".join(random.choices("0123456789", k=random.randint(1, 15)))
+
+
+def _text(random: Random) -> str:
+    return random.choice((noise(random), random.choice(_TEXTS)))
+
+
+def _texts(random: Random) -> list[str]:
+    return [_text(random) for _ in range(random.randint(0, 2))]
+
+
+def _integer(random: Random) -> int:
+    return random.choice((random.choice((1, -1)) * int(_digits(random)), random.choice(_INTEGERS)))
+
+
+def _number(random: Random) -> float:
+    any_number = float(f"{random.choice('+-')}0.{_digits(random)}e{random.randint(-9, 24)}")
+    return random.choice((any_number, random.choice(_NUMBERS)))
+
+
+def _one_of(values: Sequence[object]) -> Draw:
+    return lambda random: random.choice(values)
+
+
+def _object(random: Random, depth: int = 0) -> Json:
+    return {key: any_value(random, depth + 1) for key in random.sample(_KEYS, random.randint(0, 3))}
+
+
+def any_value(random: Random, depth: int = 0) -> Any:
+    if depth > _MAX_NESTING or random.random() < 0.6:
+        return random.choice((_one_of((None, True, False)), _integer, _number, _text))(random)
+    if random.random() < 0.5:
+        return _object(random, depth)
+    return [any_value(random, depth + 1) for _ in range(random.randint(0, 2))]
 
 
 class Parameter(NamedTuple):
     schema: Json
-    values: st.SearchStrategy[Any]
+    draw: Draw
 
 
-def _string(values: st.SearchStrategy[str] = _TEXT) -> Parameter:
-    return Parameter({"type": "string"}, values)
+def _string(draw: Draw = _text) -> Parameter:
+    return Parameter({"type": "string"}, draw)
 
 
 PARAMETERS = {
-    "id": _string(st.sampled_from(("A7", "B2", "C9"))),
+    "id": _string(_one_of(("A7", "B2", "C9"))),
     "note": _string(),
-    "count": Parameter({"type": "integer"}, _INTEGER),
-    "amount": Parameter({"type": "number"}, _NUMBER),
-    "urgent": Parameter({"type": "boolean"}, st.booleans()),
-    "tags": Parameter({"type": "array", "items": {"type": "string"}}, st.lists(_TEXT, max_size=2)),
-    "details": Parameter({"type": "object", "additionalProperties": True}, st.dictionaries(_KEY, JSON, max_size=3)),
+    "count": Parameter({"type": "integer"}, _integer),
+    "amount": Parameter({"type": "number"}, _number),
+    "urgent": Parameter({"type": "boolean"}, _one_of((True, False))),
+    "tags": Parameter({"type": "array", "items": {"type": "string"}}, _texts),
+    "details": Parameter({"type": "object", "additionalProperties": True}, _object),
     # Frameworks have arguments and fields of their own by these names.
     **{name: _string() for name in ("task", "name", "type", "config", "state", "args", "self")},
 }

@@ -1,15 +1,13 @@
-"""The choices behind one generated case, all drawn from Hypothesis."""
+"""The choices behind one generated case."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from random import Random
 from typing import Literal, TypeVar
 
-from hypothesis import strategies as st
-
 from handoff_conformance.explore import words
-from handoff_conformance.explore.arguments import NOISE, PARAMETERS
+from handoff_conformance.explore.arguments import PARAMETERS, noise
 from handoff_conformance.protocol.model import Hello
 
 T = TypeVar("T")
@@ -39,14 +37,9 @@ _WRAPPINGS = (
 )
 
 
-@cache
-def _below(limit: int) -> st.SearchStrategy[int]:
-    return st.sampled_from(range(limit))
-
-
 class Dice:
-    def __init__(self, draw: st.DrawFn, driver: Hello) -> None:
-        self.draw = draw
+    def __init__(self, random: Random, driver: Hello) -> None:
+        self.random = random
         self.driver = driver
         self._twists = {twist for twist, percent in _TWISTS.items() if self.chance(percent)}
         *common, plain, awkward = words.TOOLS
@@ -56,16 +49,16 @@ class Dice:
         self._names: list[str] = []
 
     def pick(self, options: Sequence[T]) -> T:
-        return options[self.draw(_below(len(options)))]
+        return self.random.choice(options)
 
     def chance(self, percent: int) -> bool:
-        return self.draw(_below(100)) >= 100 - percent
+        return self.random.randrange(100) < percent
 
     def some(self, options: Sequence[T], percent: int) -> list[T]:
         return [option for option in options if self.chance(percent)]
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
-        return list(self.draw(st.permutations(items)))
+        return self.random.sample(items, len(items))
 
     def twist(self, twist: Twist, percent: int = 100) -> bool:
         return twist in self._twists and self.chance(percent)
@@ -92,11 +85,11 @@ class Dice:
             other = self._names[-1]
             lookalikes = [name for name in (other.title(), re.sub("[^A-Za-z0-9-]", "/", other)) if name != other]
             return self.pick([*lookalikes * 4, *(pattern.format(other) for pattern in _RELATIVES)])
-        return self.pick(_NAMES) if self.chance(85) else self.draw(NOISE)
+        return self.pick(_NAMES) if self.chance(85) else noise(self.random)
 
     def arguments(self) -> words.Json:
         if self.twist("arguments", 80):
             names = [self.pick(list(PARAMETERS)[: self.pick((7, 7, None))]) for _ in range(self.pick((1, 2, 3)))]
         else:
             names = self.some(["id"], 75)
-        return {name: self.draw(PARAMETERS[name].values) for name in names}
+        return {name: PARAMETERS[name].draw(self.random) for name in names}

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from handoff_conformance.judge.verdict import skip_reason
 from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 
 
@@ -17,4 +17,4 @@ class Example(NamedTuple):
         return self.case.digest, self.provider, self.stream
 
     def suits(self, driver: Hello) -> bool:
-        return not skip_reason(self.case.plan, self.provider, self.stream, driver)
+        return not Terms(driver, self.provider, self.stream).skip_reason(self.case.plan)

@@ -7,18 +7,22 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 
-from handoff_conformance.cases.team import PART_FIELDS, PLACEHOLDER, Role, Structure, Team, entry_agent, ports
+from msgspec import convert
+
+from handoff_conformance.cases.model import CaseFile, Reply, Tool, UserTurn
+from handoff_conformance.cases.structure import PLACEHOLDER, Role, Structure
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.documents.schemas import FORMAT, validate
+from handoff_conformance.documents.schemas import validate
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
+from handoff_conformance.explore.drafts import PART_KEYS, entry_agent, teams_in
 from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
-from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json, Sentences
+from handoff_conformance.plan.actions import Actions
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.model import Plan, Sight, Turn
-from handoff_conformance.plan.planner import plan
-from handoff_conformance.plan.script import Script
+from handoff_conformance.plan.model import Line, Plan, Step, Turn
+from handoff_conformance.plan.script import Holds
+from handoff_conformance.plan.turns import Schedule
 from handoff_conformance.plan.walk import Walk
 
 Improvise = Callable[[Role, Turn], Json]
@@ -29,30 +33,31 @@ _TOOLS = words.TOOLS | {words.FAILING_TOOL: "Charge a card."}
 def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
     """The case nearest to the draft, which is used up. Raises a DocumentError if there is none."""
     fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, improvise)
-    data = words.renumbered({"format": FORMAT, "description": "A generated case."} | fields)
+    data = words.renumbered({"format": 1, "description": "A generated case."} | fields)
     validate(data, "case")
-    return Case("generated", data, plan(data))
+    return Case.of("generated", data)
 
 
 def _with_team(draft: Json, improvise: Improvise) -> Json:
     team, sentences = draft["team"], Sentences(draft)
     _mend_team(team, sentences)
-    structure = Structure(team, list(_TOOLS))
+    validate(team, "case", "team")
+    typed = convert({"description": "", "team": team}, CaseFile).team
+    assert typed
+    structure = Structure(typed, _TOOLS)
     made = Plan(structure)
-    if any(defect.rule == "flow.ports" for defect in structure.defects):
+    if any(defect.requirement == "flow.ports" for defect in structure.defects):
         return _filled({"refused": "invalid", "team": team, "tools": _tools(made)})
     script = _Improvised(draft.get("script", {}), made, improvise, sentences)
-    walk = Walk(made, structure, script)
+    tools = {name: Tool(description, {}, error=words.ERROR) for name, description in _TOOLS.items()}
+    walk, schedule = Walk(made, structure, script, Actions(tools, taken_ids=set())), Schedule()
     turns = []
     for given in draft["turns"]:
         validate(given, "case", "turn")
-        conversation = given.get("conversation", "main")
-        earlier = [turn for turn in made.turns if turn.conversation == conversation]
-        if all(turn.ending == "output" for turn in earlier):
-            batch = made.turns[-1].batch if made.turns else -1
-            together = given.get("together") and made.turns and all(turn.batch != batch for turn in earlier)
-            turns.append(_mend_turn(given | {"together": bool(together)}, team, sentences))
-            walk.play(Turn(len(made.turns), conversation, {"user": ""} | turns[-1], batch + (not together)))
+        if schedule.can_follow(turn := convert(given, UserTurn)):
+            together = turn.together and schedule.can_join_batch(turn)
+            turns.append(_mend_turn(given | {"together": together}, team, sentences))
+            walk.play(schedule.add(convert(turns[-1], UserTurn)))
     _pair_holds([reply for replies in script.used.values() for reply in replies])
     awkward = not all(map(words.is_plain, structure.teams))
     fields = {"may_refuse": awkward, "team": team, "tools": _tools(made), "turns": turns, "script": script.used}
@@ -64,9 +69,9 @@ def _filled(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value or value == ""}
 
 
-def _mend_team(top: Team, sentences: Sentences) -> None:
+def _mend_team(top: Json, sentences: Sentences) -> None:
     for team in teams_in(top):
-        if any(team.get(key) == [] for key in PART_FIELDS):
+        if any(team.get(key) == [] for key in PART_KEYS):
             raise DocumentError("team", "it has no parts")
         if names := [member["name"] for member in team.get("members", ())]:
             team["entry"] = team["entry"] if team["entry"] in names else names[0]
@@ -85,14 +90,16 @@ def _mend_team(top: Team, sentences: Sentences) -> None:
                 del team[key]
 
 
-def _mend_wires(flow: Team) -> dict[str, list[str]]:
+def _mend_wires(flow: Json) -> dict[str, list[str]]:
     """Drop the data edges that have lost an end, and return the inputs that each agent is still fed."""
-    outputs = {"inputs": flow.get("inputs", [])} | {step["name"]: ports(step)["outputs"] for step in flow["steps"]}
+    outputs = {"inputs": flow.get("inputs", [])} | {
+        step["name"]: entry_agent(step).get("outputs", []) for step in flow["steps"]
+    }
     sources = {f"{name}.{port}" for name, its_ports in outputs.items() for port in (*its_ports, words.MADE_UP)}
     takers = {
         f"{step['name']}.{port}": (entry_agent(step)["name"], port)
         for step in flow["steps"]
-        for port in (*ports(step)["inputs"], words.MADE_UP)
+        for port in (*entry_agent(step).get("inputs", ()), words.MADE_UP)
     }
     flow["data"] = [edge for edge in flow.get("data", ()) if edge[0] in sources and edge[1] in takers]
     fed = defaultdict(list)
@@ -102,7 +109,7 @@ def _mend_wires(flow: Team) -> dict[str, list[str]]:
     return fed
 
 
-def _mend_turn(turn: Json, team: Team, sentences: Sentences) -> Json:
+def _mend_turn(turn: Json, team: Json, sentences: Sentences) -> Json:
     values = turn.get("inputs", {})
     inputs = {name: values[name] if name in values else sentences.new("input") for name in team.get("inputs", ())}
     if not turn.get("user") and not (team["kind"] == "flow" and turn.get("user") == ""):
@@ -120,31 +127,33 @@ def _pair_holds(replies: list[Json]) -> None:
 def _tools(made: Plan) -> Json:
     tools = {}
     for name in dict.fromkeys(name for role in made.roles.values() for name in role.tools):
-        calls = [action.args for action in made.actions if action.target == name and action.fate != "unknown"]
+        calls = [action.args for action in made.actions if action.target == name and action.outcome != "unknown"]
         error = {"error": words.ERROR} if name == words.FAILING_TOOL else {}
         tools[name] = {"description": _TOOLS[name], "parameters": schema_for(calls), **error}
     return tools
 
 
-class _Improvised(Script):
+class _Improvised:
     """Gives the draft's replies while they last and new ones after that, and keeps those that were asked for."""
 
     def __init__(self, given: dict[str, list[Json]], made: Plan, improvise: Improvise, sentences: Sentences) -> None:
-        super().__init__({"tools": {name: {"error": words.ERROR} for name in _TOOLS}}, made.roles)
         self.used: dict[str, list[Json]] = {}
         self._given = given
         self._made = made
         self._improvise = improvise
         self._sentences = sentences
 
-    def take(self, agent: str, sights: list[Sight], why: str) -> tuple[Json, str]:
-        role, turn, used = self._made.roles[agent], self._made.turns[-1], self.used.setdefault(agent, [])
+    def take(self, step: Step, holds: Holds) -> Line:
+        role, turn, used = step.role, self._made.turns[-1], self.used.setdefault(step.agent, [])
         if not (used and used[-1].get("repeat")):
-            if sum(not step.reply.get("repeat") for step in turn.steps) == MAX_CALLS_A_TURN:
+            if sum(not earlier.reply.repeat for earlier in turn.steps) == MAX_CALLS_A_TURN:
                 raise DocumentError("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
-            given = self._given.get(agent)
+            given = self._given.get(step.agent)
             used.append(self._mend_reply(role, given.pop(0) if given else self._improvise(role, turn)))
-        return used[-1], f"{agent}[{len(used)}]"
+        return Line(convert(used[-1], Reply), f"{step.agent}[{len(used)}]")
+
+    def opener(self, turn: Turn) -> None:
+        return None
 
     def _mend_reply(self, role: Role, reply: Json) -> Json:
         known = {words.MADE_UP, *(other.member for other in self._made.roles.values())}

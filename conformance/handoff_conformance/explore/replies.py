@@ -1,13 +1,16 @@
 """Drawing each reply at the moment when the walk through the team asks for it."""
 
 import json
+from copy import deepcopy
 
-from handoff_conformance.cases.team import Role
+from handoff_conformance.cases.structure import Role
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
-from handoff_conformance.explore.teams import teams_in
+from handoff_conformance.explore.drafts import teams_in
 from handoff_conformance.explore.words import Json
-from handoff_conformance.plan.model import Plan, Turn
+from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.model import Turn
+from handoff_conformance.protocol.design import design_of
 from handoff_conformance.protocol.model import exact_kinds
 
 MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
@@ -21,6 +24,7 @@ class Replies:
         self._steps = len(team.get("steps", [team]))
         self._members = [member["name"] for member in team.get("members", ())]
         self._workers = {worker["name"] for part in teams_in(team) for worker in part.get("workers", ())}
+        self._design = design_of(dice.driver.design or {})
         self._results: dict[str, str] = {}
 
     def __call__(self, role: Role, turn: Turn) -> Json:
@@ -30,7 +34,7 @@ class Replies:
         if turn.steps and dice.twist("mishaps", 25 if role.member in self._workers else 8):
             return {"status": dice.pick((400, 403))}
         calls = self._calls(role, _ENOUGH - self._bound_to(turn)) if dice.chance(65 if turn.steps else 92) else []
-        if role.group == "graph" and len(role.siblings) == 1 and not calls and not dice.feature("fall-through"):
+        if role.only_child and not calls and not dice.feature("fall-through"):
             calls = [self._transfer(role)]
         reply: Json = {"reasoning": dice.text("reasoning")} if dice.twist("reasoning", 60) else {}
         if not calls or dice.chance(45):
@@ -39,7 +43,7 @@ class Replies:
 
     def _bound_to(self, turn: Turn) -> int:
         """The model calls that the turn has made, and those that its replies so far oblige it to make."""
-        tasks = sum(action.fate in ("delegates", "worker-fails") for step in turn.steps for action in step.actions)
+        tasks = sum(action.outcome in ("delegates", "worker-fails") for step in turn.steps for action in step.actions)
         return self._steps + tasks + sum(bool(step.actions) or step.via == "fall-through" for step in turn.steps)
 
     def _calls(self, role: Role, room: int) -> list[Json]:
@@ -47,7 +51,8 @@ class Replies:
         makers = [self._tool] * bool(role.tools) + [self._transfer] * bool(role.siblings)
         makers += [self._delegation] * 2 * bool(role.workers)
         calls: list[Json] = []
-        for _ in range(min(room, dice.pick((1, 1, 2, 2, 3, 4))) if makers else 0):
+        most = dice.pick((1, 1, 2, 2, 3, 4)) if self._design[role.setting].parallel_calls else 1
+        for _ in range(min(room, most) if makers else 0):
             call = self._made_up(role) if dice.twist("mishaps", 15) else dice.pick(makers)(role)
             if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):
                 calls.append(call)
@@ -86,9 +91,12 @@ class Replies:
         return self._dice.pick([*tools[:2], *transfers, *tasks])
 
 
-def reverse_workers(dice: Dice, made: Plan) -> None:
+def with_workers_reversed(dice: Dice, case: Case) -> Case:
     """Hold some first workers' answers until the last worker's has gone out."""
-    for step in made.steps:
-        ends = [action.awaits[-1].reply for action in step.actions if action.awaits]
-        if len(ends) > 1 and not any("repeat" in end for end in ends) and dice.chance(30):
-            ends[0]["after"] = ends[-1]["label"] = f"last_of_{step.index}"
+    data = deepcopy(case.data)
+    for step in case.plan.steps:
+        ends = [action.awaits[-1] for action in step.actions if action.awaits]
+        if len(ends) > 1 and not any(end.reply.repeat for end in ends) and dice.chance(30):
+            first, last = (data["script"][end.agent][end.line.position] for end in (ends[0], ends[-1]))
+            first["after"] = last["label"] = f"last_of_{step.index}"
+    return case if data == case.data else Case.of(case.id, data)

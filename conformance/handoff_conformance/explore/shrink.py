@@ -1,8 +1,4 @@
-"""The examples that are one step smaller than a given one.
-
-Hypothesis shrinks the choices behind a case, and takes thousands of plays to do so, each of which must fail the same
-way every time. Cutting the case itself takes dozens, and a race costs only a retry.
-"""
+"""The examples that are one step smaller than a given one."""
 
 import json
 from collections.abc import Iterator
@@ -13,12 +9,11 @@ from itertools import chain, combinations, permutations
 from operator import getitem
 from typing import Any
 
-from handoff_conformance.cases.team import PART_FIELDS
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.explore import words
+from handoff_conformance.explore.drafts import PART_KEYS, teams_in
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
-from handoff_conformance.explore.teams import teams_in
 from handoff_conformance.explore.words import Json
 from handoff_conformance.plan.model import MISHAPS, Plan, Step
 from handoff_conformance.protocol.model import Hello
@@ -27,7 +22,7 @@ Path = tuple[str | int, ...]
 
 # Fields that a case cannot lose, and that `mend` does not fill in.
 _NEEDED = {
-    *PART_FIELDS,
+    *PART_KEYS,
     "team",
     "turns",
     "messages",
@@ -49,7 +44,7 @@ def size(example: Example, driver: Hello) -> tuple[int, ...]:
         len(made.roles),
         len(made.steps),
         len(made.actions),
-        sum(action.fate in MISHAPS for action in made.actions),
+        sum(action.outcome in MISHAPS for action in made.actions),
         len(made.pinned),
         sum(not words.is_plain(name) for name in made.structure.teams) if made.structure else 0,
         # A plain sentence weighs less than any other text, an empty one included.
@@ -90,8 +85,11 @@ def _abridged(draft: Json, made: Plan) -> Iterator[Json]:
     """A stretch of the story goes, together with its replies, so that those after it keep their places."""
 
     def unscripted(steps: list[Step]) -> Json:
-        gone = {id(step.reply) for step in steps}
-        script = {agent: [r for r in replies if id(r) not in gone] for agent, replies in draft["script"].items()}
+        gone = {(step.agent, step.line.position) for step in steps}
+        script = {
+            agent: [reply for position, reply in enumerate(replies) if (agent, position) not in gone]
+            for agent, replies in draft["script"].items()
+        }
         return draft | {"script": script}
 
     for turn in made.turns:
@@ -102,14 +100,13 @@ def _abridged(draft: Json, made: Plan) -> Iterator[Json]:
         if step.via == "handoff" and "entry" in draft["team"]:
             yield _with(unscripted(before), ("team", "entry"), step.role.member)
         if step.via in ("delegation", "step"):  # the worker or the step alone
-            assert made.structure
-            yield _with(unscripted(made.steps[: step.index]), ("team",), made.structure.teams[step.role.member])
+            alone = next(team for team in teams_in(draft["team"]) if team["name"] == step.role.member)
+            yield _with(unscripted(made.steps[: step.index]), ("team",), alone)
         for position, action in enumerate(step.actions):
             if action.awaits:
                 task = [other for other in steps if (step.index, position) in other.scope]
-                script = unscripted(task)["script"]
-                index = next(index for index, reply in enumerate(script[step.agent]) if reply is step.reply)
-                yield _without(draft | {"script": script}, ("script", step.agent, index, "calls", position))
+                assert step.line.position is not None
+                yield _without(unscripted(task), ("script", step.agent, step.line.position, "calls", position))
     for first, again in combinations(steps, 2):
         if first.role is again.role and (first.turn, first.scope) == (again.turn, again.scope):
             yield unscripted(made.steps[first.index : again.index])

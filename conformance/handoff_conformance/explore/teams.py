@@ -1,30 +1,20 @@
 """Drawing a team, of the kinds and with the features that a driver declares."""
 
-from collections.abc import Iterator
-
-from handoff_conformance.cases.team import PART_FIELDS, Team, entry_agent
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
+from handoff_conformance.explore.drafts import entry_agent
+from handoff_conformance.explore.words import Json
 
 _KINDS = ("agent", *("graph", "swarm") * 4, *("manager",) * 3, *("flow",) * 3)
 _DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out.\ufeff ", *("Knows {{topic}}, $&.",) * 2)
 _MAX_DEPTH = 3
 
 
-def teams_in(team: Team) -> Iterator[Team]:
-    yield team
-    for part in [
-        *([team["lead"]] if "lead" in team else []),
-        *(part for key in PART_FIELDS for part in team.get(key, ())),
-    ]:
-        yield from teams_in(part)
-
-
-def draw_team(dice: Dice) -> Team:
+def draw_team(dice: Dice) -> Json:
     return _one_of(dice, _KINDS, depth=0)
 
 
-def _one_of(dice: Dice, kinds: tuple[str, ...], depth: int) -> Team:
+def _one_of(dice: Dice, kinds: tuple[str, ...], depth: int) -> Json:
     kind = dice.pick([kind for kind in kinds if kind in dice.driver.kinds] or ["agent"])
     if kind == "agent":
         return _agent(dice)
@@ -34,8 +24,8 @@ def _one_of(dice: Dice, kinds: tuple[str, ...], depth: int) -> Team:
     return team | (_flow(dice) if kind == "flow" else _group(dice, kind, depth))
 
 
-def _agent(dice: Dice) -> Team:
-    agent: Team = {"kind": "agent", "name": dice.name("agent"), "instructions": dice.text("instructions")}
+def _agent(dice: Dice) -> Json:
+    agent: Json = {"kind": "agent", "name": dice.name("agent"), "instructions": dice.text("instructions")}
     if dice.chance(65):
         agent["tools"] = dice.some(dice.tools, 40) or dice.tools[:1]
     if dice.twist("mishaps", 40):
@@ -47,13 +37,13 @@ def _agent(dice: Dice) -> Team:
     return agent
 
 
-def _part(dice: Dice, feature: str, depth: int) -> Team:
+def _part(dice: Dice, feature: str, depth: int) -> Json:
     """A member or a worker, which is a manager only for a driver with that feature."""
     nests = depth < _MAX_DEPTH and dice.feature(feature, 25)
     return _one_of(dice, ("manager",) if nests else (), depth)
 
 
-def _manager(dice: Dice, depth: int) -> Team:
+def _manager(dice: Dice, depth: int) -> Json:
     lead = _agent(dice)
     workers = [_part(dice, "nested-managers", depth + 1) for _ in range(dice.pick((1, 2) if depth else (1, 2, 2, 3)))]
     for worker in dice.some(workers, 60):
@@ -61,7 +51,7 @@ def _manager(dice: Dice, depth: int) -> Team:
     return {"lead": lead, "workers": workers}
 
 
-def _group(dice: Dice, kind: str, depth: int) -> Team:
+def _group(dice: Dice, kind: str, depth: int) -> Json:
     size = dice.pick((2, 3) if depth else (2, 3, 3, 4, 5))
     members = [_part(dice, "manager-members", depth + 1) if kind == "swarm" else _agent(dice) for _ in range(size)]
     names = [member["name"] for member in members]
@@ -87,7 +77,7 @@ def _is_trapped(name: str, edges: list[list[str]]) -> bool:
     return False
 
 
-def _flow(dice: Dice) -> Team:
+def _flow(dice: Dice) -> Json:
     inputs = dice.some(("topic", "tone"), 75)
     sources = [f"inputs.{name}" for name in inputs]
     steps, data = [], []

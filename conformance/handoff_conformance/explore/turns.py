@@ -1,9 +1,6 @@
 """Drawing what the caller gives: turns, their history, and messages for the neutral rewrite."""
 
-from hypothesis import strategies as st
-
-from handoff_conformance.cases.team import Team
-from handoff_conformance.explore.arguments import JSON
+from handoff_conformance.explore.arguments import any_value
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.words import Json
 
@@ -11,10 +8,10 @@ _PNG = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGOI6tEAAAJSAQ8Pm0BvAAAAAElFTkSuQmCC"
 )
 _TEMPLATE_SYNTAX = (" {{topic}} {{tone}}", " {{tone}} {{draft}}", " C:\\new\\1 $& $$ {x}")
-_LONE_SURROGATES = st.sampled_from(("\ud83d", "a\udc00"))
+_LONE_SURROGATES = ("\ud83d", "a\udc00")
 
 
-def draw_turns(dice: Dice, team: Team) -> list[Json]:
+def draw_turns(dice: Dice, team: Json) -> list[Json]:
     is_flow = team["kind"] == "flow"
     turns = [_turn(dice, team)]
     for _ in range(dice.pick((0, 1, 1) if is_flow else (0, 0, 0, 1, 1, 2))):
@@ -27,7 +24,7 @@ def draw_turns(dice: Dice, team: Team) -> list[Json]:
     return turns
 
 
-def _turn(dice: Dice, team: Team) -> Json:
+def _turn(dice: Dice, team: Json) -> Json:
     if team["kind"] != "flow":
         return {"user": _user(dice)}
     inputs = {name: dice.text("input", may_be_blank=True) for name in team["inputs"]}
@@ -91,4 +88,5 @@ def draw_messages(dice: Dice) -> list[Json]:
 
 
 def _any_arguments(dice: Dice) -> Json:
-    return dice.arguments() | ({"value": dice.draw(JSON | _LONE_SURROGATES)} if dice.chance(60) else {})
+    value = dice.pick(_LONE_SURROGATES) if dice.chance(25) else any_value(dice.random)
+    return dice.arguments() | ({"value": value} if dice.chance(60) else {})

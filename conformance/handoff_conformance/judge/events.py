@@ -1,11 +1,14 @@
-"""Rules on the events that a turn reports."""
+"""The events that a turn reports."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from handoff_conformance.documents.text import count, quote
-from handoff_conformance.judge.run import Breach, Run
-from handoff_conformance.plan.model import Span, Step, Turn
+from handoff_conformance.judge.evaluation import Breach, breaches, is_due
+from handoff_conformance.judge.run import Run
+from handoff_conformance.plan.expectations.events import Reports, ReportsDelegations, ReportsHandoffs, ReportsSpans
+from handoff_conformance.plan.model import Span, Step
 from handoff_conformance.protocol.model import (
     CallEvent,
     Event,
@@ -17,103 +20,133 @@ from handoff_conformance.protocol.model import (
 )
 
 
-def _turns(run: Run) -> Iterator[tuple[Turn, list[Step], Sequence[Event]]]:
-    """Each turn that went by the script, with the steps that it played and its events."""
-    for turn in run.plan.turns:
-        if turn.steps and run.succeeded(turn.index) and run.followed(turn.index) and turn.ending == "output":
-            steps = [step for step in turn.steps if step in run.answered]
-            yield turn, steps, run.recording.outcomes[turn.index].events
+class Traffic(NamedTuple):
+    """A call or result event. Clients that drop the provider's call ids make their own, so it goes by name."""
+
+    type: str
+    path: tuple[str, ...]
+    tool: str | None
 
 
-def handoff_events(run: Run) -> Iterator[Breach]:
-    for _, steps, events in _turns(run):
-        expected = [(step.role.member, step.transfer.target) for step in steps if step.transfer]
-        reported = [(event.source, event.target) for event in events if isinstance(event, HandoffEvent)]
-        if len(expected) != len(reported) or any(
-            got not in (wanted, (wanted[0], None)) for wanted, got in zip(expected, reported, strict=True)
-        ):
-            evidence = [f"- {_hops(expected)}", f"+ {_hops(reported)}"]
-            yield Breach("handoff.event", "the events do not match the transfers that routed", None, evidence)
+@is_due.register
+def _went_by_script(expected: Reports, run: Run) -> bool:
+    return run.succeeded(expected.turn.index) and run.followed(expected.turn.index)
+
+
+def _played(expected: Reports, run: Run) -> tuple[list[Step], Sequence[Event]]:
+    steps = [step for step in expected.turn.steps if step in run.answered]
+    return steps, run.recording.outcomes[expected.turn.index].events
+
+
+def _traffic(run: Run, events: Sequence[Event]) -> Counter[Traffic]:
+    traffic = [event for event in events if isinstance(event, CallEvent | ResultEvent)]
+    names = {call["id"]: call["name"] for call in run.recording.calls.values()}
+    names |= {event.call_id: event.name for event in traffic if event.call_id is not None and event.name}
+    return Counter(
+        Traffic("call" if isinstance(e, CallEvent) else "result", tuple(e.path), e.name or names.get(e.call_id or ""))
+        for e in traffic
+    )
+
+
+def _calls_made(run: Run, steps: list[Step]) -> Counter[tuple[tuple[str, ...], str | None]]:
+    return Counter((step.thread.path, call["name"]) for step in steps for call in run.recording.replies[step])
+
+
+@breaches.register
+def _handoffs(expected: ReportsHandoffs, run: Run) -> Iterator[Breach]:
+    steps, events = _played(expected, run)
+    routed = [(step.role.member, step.transfer.target) for step in steps if step.transfer]
+    reported = [(event.source, event.target) for event in events if isinstance(event, HandoffEvent)]
+    each_fits = all(got in (hop, (hop[0], None)) for hop, got in zip(routed, reported, strict=False))
+    if len(routed) != len(reported) or not each_fits:
+        kind = "extra-events" if len(reported) > len(routed) else "events-missing" if each_fits else "wrong-events"
+        evidence = [f"- {_hops(routed)}", f"+ {_hops(reported)}"]
+        yield Breach(kind, "the events do not match the transfers that routed", None, evidence)
+    traffic, made = _traffic(run, events), _calls_made(run, steps)
+    for name in {run.spelt(action)["name"] for step in steps for action in step.actions if action.kind == "handoff"}:
+        if (times := traffic[Traffic("call", (), name)]) > made[(), name]:
+            text = f"{name} has {count(times, 'call event')} for {count(made[(), name], 'transfer')}"
+            yield Breach("transfer-reported-twice", text)
 
 
 def _hops(hops: Sequence[tuple[str, str | None]]) -> str:
     return ", ".join(f"{source} → {target or '?'}" for source, target in hops) or "none"
 
 
-def delegation_events(run: Run) -> Iterator[Breach]:
-    for _, steps, events in _turns(run):
-        # Clients that drop the provider's call ids make their own, so events are matched by name.
-        names = {call["id"]: call["name"] for call in run.recording.calls.values()}
-        traffic = [event for event in events if isinstance(event, CallEvent | ResultEvent)]
-        names |= {event.call_id: event.name for event in traffic if event.call_id is not None and event.name}
-        reported = Counter(
-            (
-                "call" if isinstance(event, CallEvent) else "result",
-                tuple(event.path),
-                event.name or names.get(event.call_id or ""),
+@breaches.register
+def _delegations(expected: ReportsDelegations, run: Run) -> Iterator[Breach]:
+    steps, events = _played(expected, run)
+    reported, made = _traffic(run, events), _calls_made(run, steps)
+    due = Counter(
+        Traffic(type, step.thread.path, run.spelt(action)["name"])
+        for step in steps
+        for action in step.actions
+        if not step.optional and (action.outcome == "delegates" or (step.scope and action.outcome == "runs"))
+        for type in ("call", "result")
+    )
+    for event, least in due.items():
+        if not least <= (got := reported[event]) <= made[event.path, event.tool]:
+            text = (
+                f"{event.tool} has {count(got, event.type + ' event')} under the path {quote(event.path)}, not {least}"
             )
-            for event in traffic
-        )
-        expected = Counter(
-            (kind, step.path, run.spelt(action)["name"])
-            for step in steps
-            for action in step.actions
-            if not step.optional and (action.fate == "delegates" or (step.path and action.fate == "runs"))
-            for kind in ("call", "result")
-        )
-        made = Counter((step.path, run.spelt(action)["name"]) for step in steps for action in step.actions)
-        for (kind, path, name), least in expected.items():
-            if not least <= (got := reported[kind, path, name]) <= made[path, name]:
-                text = f"{name} has {count(got, kind + ' event')} under the path {quote(path)}, not {least}"
-                yield Breach("delegation.visible", text)
-        speaking = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
-        for step in steps:
-            if step.path and step.text.strip() and step.path not in speaking:
-                yield Breach("delegation.visible", f"the text of {step.agent} has no event under {quote(step.path)}")
+            yield Breach("events-missing" if got < least else "extra-events", text)
+    speaking = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
+    for step in steps:
+        path = step.thread.path
+        if path and step.text.strip() and not step.answers_by_tool and path not in speaking:
+            yield Breach("text-event-missing", f"the text of {step.agent} has no event under {quote(path)}")
 
 
-def spans(run: Run) -> Iterator[Breach]:
+class _Disorder(Exception):
+    """Spans do not open and close in order."""
+
+
+@breaches.register
+def _spans(expected: ReportsSpans, run: Run) -> Iterator[Breach]:
+    steps, events = _played(expected, run)
     leads = {name for name, role in run.plan.roles.items() if role.workers}
-    for turn, steps, events in _turns(run):
-        try:
-            reported = Counter(_closed_spans(events, leads))
-        except ValueError as error:
-            yield Breach("events.spans", str(error))
-            continue
-        if any(step.optional for step in turn.steps):  # how many runs an endless cycle makes is up to the SDK
-            continue
-        expected = Counter(turn.spans)
-        resumptions = Counter(step.agent for step in steps if step.via == "resume" and step.agent in leads)
-        for span in expected | reported:
-            spare = resumptions[span.name] if span.kind == "agent" and span in expected else 0
-            if not expected[span] <= reported[span] <= expected[span] + spare:
-                where = f"within {' > '.join(span.within)}" if span.within else "at the top"
-                text = f"the {span.kind} {span.name} has {count(reported[span], 'span')} {where}, not {expected[span]}"
-                yield Breach("events.spans", text)
+    try:
+        reported = Counter(_closed_spans(events, leads))
+    except _Disorder as disorder:
+        yield Breach("spans-disordered", str(disorder))
+        return
+    if any(step.optional for step in expected.turn.steps):  # how many runs an endless cycle makes is up to the SDK
+        return
+    due = Counter(expected.turn.spans)
+    resumptions = Counter(step.agent for step in steps if step.via == "resume" and step.agent in leads)
+    for span in due | reported:
+        spare = resumptions[span.name] if span.kind == "agent" and span in due else 0
+        if not due[span] <= reported[span] <= due[span] + spare:
+            where = f"within {' > '.join(span.within)}" if span.within else "at the top"
+            text = f"the {span.kind} {span.name} has {count(reported[span], 'span')} {where}, not {due[span]}"
+            yield Breach("span-missing" if reported[span] < due[span] else "extra-span", text)
 
 
 def _closed_spans(events: Sequence[Event], leads: set[str]) -> Iterator[Span]:
-    """Each span of an agent, manager or flow. Raises ValueError where spans do not open and close in order."""
+    """Each span of an agent, manager or flow."""
     opened: dict[str, SpanStart] = {}
     below: dict[str | None, tuple[str, ...]] = {None: ()}  # what a child of each span is within
     for event in events:
-        if isinstance(event, SpanStart):
-            parent, name = event.parent, event.name
+        if isinstance(event, SpanEnd):
+            _close(event, opened)
+        elif isinstance(event, SpanStart):
             if event.id in below:
-                raise ValueError(f"the span id of {name} is used twice")
-            if parent is not None and parent not in opened:
-                raise ValueError(f"the span of {name} starts outside its parent")
-            counts = event.kind in ("agent", "manager", "flow")
+                raise _Disorder(f"the span id of {event.name} is used twice")
+            if event.parent is not None and event.parent not in opened:
+                raise _Disorder(f"the span of {event.name} starts outside its parent")
+            within, counts = below[event.parent], event.kind in ("agent", "manager", "flow")
             if counts:
-                yield Span(event.kind, name, below[parent])
-            encloses = counts and not (event.kind == "agent" and name in leads)
-            below[event.id] = (*below[parent], name) if encloses else below[parent]
+                yield Span(event.kind, event.name, within)
+            is_lead = event.kind == "agent" and event.name in leads
+            below[event.id] = (*within, event.name) if counts and not is_lead else within
             opened[event.id] = event
-        elif isinstance(event, SpanEnd):
-            if not opened.pop(event.id, None):
-                raise ValueError(f"the span {quote(event.id)} ends though it is not open")
-            for child in opened.values():
-                if child.parent == event.id:
-                    raise ValueError(f"the span of {child.name} outlasts its parent")
     for span in opened.values():
-        raise ValueError(f"the span of {span.name} never ends")
+        raise _Disorder(f"the span of {span.name} never ends")
+
+
+def _close(end: SpanEnd, opened: dict[str, SpanStart]) -> None:
+    if not opened.pop(end.id, None):
+        raise _Disorder(f"the span {quote(end.id)} ends though it is not open")
+    for child in opened.values():
+        if child.parent == end.id:
+            raise _Disorder(f"the span of {child.name} outlasts its parent")

@@ -1,53 +1,59 @@
-"""Rules on how a flow's inputs are rendered into instructions."""
+"""How a flow's inputs are rendered into instructions."""
 
 from collections.abc import Iterator
 
-from handoff_conformance.cases.team import PLACEHOLDER
+from handoff_conformance.cases.structure import PLACEHOLDER
 from handoff_conformance.documents.text import shorten
-from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.plan.model import Step
-from handoff_conformance.plan.texts import SHORT, SYSTEM
+from handoff_conformance.judge.evaluation import Breach, breaches
+from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.plan.expectations.texts import DescriptionNotRendered, Misrendering, Rendered
+from handoff_conformance.plan.model import Plan, Step
+from handoff_conformance.plan.tracking import SHORT, SYSTEM
+
+_MESSAGES: dict[Misrendering, str] = {
+    "inputs-stale": "its instructions hold the inputs of another run",
+    "step-output-missing": "an earlier step's output did not reach its instructions",
+    "step-output-padded": "its instructions hold more of a step than its final text",
+    "inputs-not-rendered": "its inputs are not rendered into its instructions",
+}
 
 
-def is_misrendered(step: Step, asked: Asked) -> bool:
-    template, own = step.role.agent["instructions"].strip(), step.instructions.strip()
-    if not (step.role.agent.get("inputs") and own):
-        return False
-    # After an empty value at their end, the rendered instructions also stand inside the template.
-    unrendered = template not in own and template in asked.prompt["system"]
-    return unrendered or all(found.text != own for found in asked.found)
+@breaches.register
+def _rendered(expected: Rendered, run: Run) -> Iterator[Breach]:
+    step, request = expected.step, run.arrived[expected.step]
+    if request.is_misrendered and _diagnose(run.plan, step, request) == expected.fault:
+        evidence = [f"- system     {shorten(step.instructions)}", *request.excerpt(SYSTEM)]
+        yield Breach(expected.fault, _MESSAGES[expected.fault], request, evidence)
 
 
-def rendered(run: Run) -> Iterator[Breach]:
-    renderings = {(said.speaker, said.text) for said in run.plan.said if said.kind == "instructions"}
-    given = {value for turn in run.plan.turns for value in turn.params.get("inputs", {}).values()}
-    replies = {said.text for said in run.plan.said if said.kind in ("reply", "result", "answer")}
-    for step, asked in run.scripted():
-        if not is_misrendered(step, asked):
-            continue
-        system = asked.prompt["system"]
-        evidence = [f"- system     {shorten(step.instructions)}", *asked.excerpt(SYSTEM)]
-        others = {found.text for found in asked.found} - {step.instructions.strip()}
-        foreign = given.difference(run.plan.turns[step.turn].params.get("inputs", {}).values())
-        stale = any(value in system and value not in step.instructions for value in foreign)
-        if stale or any((step.agent, text) in renderings for text in others):
-            yield Breach("flow.inputs-fresh", "its instructions hold the inputs of another run", asked, evidence)
-        elif any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
-            yield Breach("flow.output", "an earlier step's output did not reach its instructions", asked, evidence)
-        elif step.fed and any(text in system and text not in step.instructions for text in others & replies):
-            yield Breach("flow.output", "its instructions hold more of a step than its final text", asked, evidence)
-        else:
-            yield Breach("flow.inputs-rendered", "its inputs are not rendered into its instructions", asked, evidence)
+def _diagnose(plan: Plan, step: Step, request: ObservedRequest) -> Misrendering:
+    system = request.prompt["system"]
+
+    def intrudes(text: str) -> bool:
+        return text in system and text not in step.instructions
+
+    held = [origin for found in request.found for origin in plan.origins[found.text]]
+    other_renderings = (o for o in held if o.kind == "instructions" and o.speaker == step.agent)
+    other_inputs = (
+        value for turn in plan.turns for value in (turn.given.inputs or {}).values() if turn.index != step.turn
+    )
+    if any(map(intrudes, other_inputs)) or any(o.text != step.instructions.strip() for o in other_renderings):
+        return "inputs-stale"
+    if any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
+        return "step-output-missing"
+    if step.fed and any(intrudes(o.text) for o in held if o.kind in ("reply", "result", "answer", "reasoning")):
+        return "step-output-padded"
+    return "inputs-not-rendered"
 
 
-def roster_untouched(run: Run) -> Iterator[Breach]:
+@breaches.register
+def _description_not_rendered(expected: DescriptionNotRendered, run: Run) -> Iterator[Breach]:
     """However a roster is worded, a description in it that has the words around a placeholder has that too."""
-    for step, asked in run.scripted():
-        system = " ".join(asked.prompt["system"].split())
-        for name, worker in step.role.workers.items() if step.role.agent.get("inputs") else ():
-            pieces = PLACEHOLDER.split(description := " ".join(worker.get("description", "").split()))
-            around, ports = pieces[::2], pieces[1::2]
-            listed = len("".join(around)) >= SHORT and all(piece in system for piece in around)
-            if listed and any(f"{{{{{port}}}}}" not in system for port in ports):
-                evidence = [f"- {shorten(description)}", *asked.excerpt(SYSTEM)]
-                yield Breach("flow.inputs-rendered", f"the description of {name} is rendered too", asked, evidence)
+    request = run.arrived[expected.step]
+    system, description = (" ".join(text.split()) for text in (request.prompt["system"], expected.description))
+    pieces = PLACEHOLDER.split(description)
+    around, ports = pieces[::2], pieces[1::2]
+    is_listed = len("".join(around)) >= SHORT and all(piece in system for piece in around)
+    if is_listed and any(f"{{{{{port}}}}}" not in system for port in ports):
+        evidence = [f"- {shorten(description)}", *request.excerpt(SYSTEM)]
+        yield Breach("description-rendered", f"the description of {expected.worker} is rendered too", request, evidence)

@@ -1,39 +1,62 @@
-"""A recording laid beside its plan: the view of a run that every rule works from."""
+"""A recording laid beside its plan: the view of a run that every expectation is evaluated on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import count
-from typing import NamedTuple
 
-from handoff_conformance.documents.text import count as counted
-from handoff_conformance.documents.text import shorten
-from handoff_conformance.messages.difference import canonical, describe, plain_numbers
-from handoff_conformance.messages.model import Call, Message, Prompt, calls_in
+from handoff_conformance.cases.structure import Role
+from handoff_conformance.documents.text import count, shorten
+from handoff_conformance.judge.call_ids import with_scripted_ids
+from handoff_conformance.messages.difference import describe
+from handoff_conformance.messages.model import Call, Message, Prompt, calls_in, text_of
 from handoff_conformance.plan.model import Action, Plan, Step
-from handoff_conformance.plan.texts import Found
-from handoff_conformance.protocol.model import Failure, Hello, exact_kinds
+from handoff_conformance.plan.spelling import target_call
+from handoff_conformance.plan.terms import Terms
+from handoff_conformance.plan.tracking import SYSTEM, Found
+from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.standin.recording import Exchange, Recording
 
 _UNREADABLE: Prompt = {"system": "", "messages": [], "tools": [], "options": {}}
+_SHOWN_MESSAGES = 4
 
 
-class Asked:
+class ObservedRequest:
     """One request, with its calls under the script's ids."""
 
     def __init__(self, run: "Run", exchange: Exchange, index: int, number: int) -> None:
         self.exchange = exchange
         self.index = index  # in the transcript
         self.name = f"{exchange.agent}, request {number}"
-        self._run = run
+        self.role: Role = run.plan.roles[exchange.agent]
+        self._finder = run.plan.finder
+        self._built = run.recording.built
         prompt = exchange.prompt or _UNREADABLE
-        self.prompt: Prompt = {**prompt, "messages": _renumbered(prompt["messages"], run.calls_before(exchange))}
-        self.messages = self.prompt["messages"]
+        self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange))
+        self.prompt: Prompt = {**prompt, "messages": self.messages}
         self.tools = {tool["name"]: tool for tool in prompt["tools"]}
 
     @cached_property
     def found(self) -> list[Found]:
-        return self._run.plan.finder.find(self.prompt)
+        return self._finder.find(self.prompt)
+
+    @cached_property
+    def is_misrendered(self) -> bool:
+        """Whether it has inputs, and its instructions do not hold them as they should."""
+        step = self.exchange.step
+        if not (step and step.role.agent.inputs and step.tracked_instructions):
+            return False
+        template, own = step.role.agent.instructions.strip(), step.tracked_instructions.text
+        # After an empty value at their end, the rendered instructions also stand inside the template.
+        is_unrendered = template not in own and template in self.prompt["system"]
+        return is_unrendered or all(found.text != own for found in self.found)
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The messages in which each tracked text stands. What is in misrendered instructions is part of that fault."""
+        places = defaultdict(list)
+        for text, index in self.found:
+            if not (index == SYSTEM and self.is_misrendered):
+                places[text].append(index)
+        return dict(places)
 
     @cached_property
     def call_ids(self) -> list[str]:
@@ -44,53 +67,52 @@ class Asked:
         """For each call id, the index of the message that answers it."""
         return {message["call_id"]: index for index, message in enumerate(self.messages) if message["role"] == "tool"}
 
-    def excerpt(self, *marked: int, sign: str = "+") -> list[str]:
-        """The marked messages, or without any the request's last few."""
-        shown = marked[:4] or range(len(self.messages))[-4:]
-        lines = [
-            f"{sign if marked else ' '} {shorten(describe(self.messages[index]) if index >= 0 else self._system)}"
-            for index in shown
-        ]
-        return [f"  … {counted(shown[0], 'earlier message')}", *lines] if not marked and shown and shown[0] else lines
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text_of(message["content"]) for message in self.messages]
+
+    @cached_property
+    def ways(self) -> dict[str, TargetCall]:
+        """How its agent reaches each target."""
+        return {target: target_call(self._built, self.role, target, self.tools) for target in self.role.targets}
 
     @property
-    def _system(self) -> str:
-        return describe({"role": "system", "content": self.prompt["system"]})
+    def has_results_in_call_order(self) -> bool:
+        order = [self.results[call_id] for call_id in self.call_ids if call_id in self.results]
+        return order == sorted(order)
 
+    def result_of(self, call_id: str) -> str | None:
+        return self.texts[self.results[call_id]].strip() if call_id in self.results else None
 
-class Breach(NamedTuple):
-    rule: str
-    message: str
-    asked: Asked | None = None
-    evidence: Sequence[str] = ()
+    def excerpt(self, *marked: int, sign: str = "+") -> list[str]:
+        """The marked messages, or without any the request's last few."""
+        if marked:
+            return [f"{sign} {self._line(index)}" for index in marked[:_SHOWN_MESSAGES]]
+        left_out = max(len(self.messages) - _SHOWN_MESSAGES, 0)
+        lines = [f"  {self._line(index)}" for index in range(left_out, len(self.messages))]
+        return [f"  … {count(left_out, 'earlier message')}", *lines] if left_out else lines
 
-
-def error_lines(label: str, failure: Failure) -> list[str]:
-    """The start of an SDK's error, as evidence."""
-    lines = [line for line in f"{label}{failure.message}".splitlines() if line.strip()]
-    return [f"  {shorten(line, 300)}" for line in lines[:3]]
+    def _line(self, index: int) -> str:
+        system: Message = {"role": "system", "content": self.prompt["system"]}
+        return shorten(describe(system if index == SYSTEM else self.messages[index]))
 
 
 class Run:
-    def __init__(self, plan: Plan, recording: Recording, driver: Hello) -> None:
+    def __init__(self, plan: Plan, recording: Recording, terms: Terms) -> None:
         self.plan = plan
         self.recording = recording
-        self.driver = driver
+        self.terms = terms
         numbers: Counter[str] = Counter()
-        self.requests: list[Asked] = []
+        self.requests: list[ObservedRequest] = []
         for index, exchange in enumerate(sorted(recording.exchanges, key=_script_order)):
             numbers[exchange.agent] += 1
-            self.requests.append(Asked(self, exchange, index, numbers[exchange.agent]))
-        self.arrived = {asked.exchange.step: asked for asked in self.requests if asked.exchange.step}
-        self.answered = {step for step, asked in self.arrived.items() if asked.exchange.answered}
+            self.requests.append(ObservedRequest(self, exchange, index, numbers[exchange.agent]))
+        self.arrived = {request.exchange.step: request for request in self.requests if request.exchange.step}
+        self.answered = {step: position for position, step in enumerate(recording.replies)}
         self.ran = {use.action for use in recording.tool_uses if use.action}
 
-    def scripted(self) -> Iterator[tuple[Step, Asked]]:
-        """Each step that a readable request arrived for."""
-        return ((step, asked) for step, asked in self.arrived.items() if asked.exchange.prompt)
-
-    def exact(self, kind: str) -> bool:
-        return kind in exact_kinds(self.driver)
+    def has_answered(self, steps: list[Step]) -> bool:
+        return all(step in self.answered for step in steps)
 
     def succeeded(self, turn: int) -> bool:
         return turn in self.recording.outcomes and self.recording.outcomes[turn].output is not None
@@ -100,7 +122,7 @@ class Run:
         return (
             turn in self.recording.outcomes
             and all(step in self.answered or step.optional for step in self.plan.turns[turn].steps)
-            and all(asked.exchange.step for asked in self.requests if asked.exchange.turn == turn)
+            and all(request.exchange.step for request in self.requests if request.exchange.turn == turn)
         )
 
     @property
@@ -111,50 +133,15 @@ class Run:
         return self.recording.calls[call] if isinstance(call, Action) else call
 
     def calls_before(self, exchange: Exchange) -> list[Call]:
-        if exchange.step:
+        if exchange.step and not self.plan.is_adapted:
             return list(map(self.spelt, exchange.step.earlier_calls))
-        return [self.spelt(action) for action in self.plan.actions if action in self.recording.calls]
-
-
-Rule = Callable[[Run], Iterator[Breach]]
+        # Under some designs, a request may show calls of other threads too.
+        latest = exchange.step.index if exchange.step else len(self.plan.steps)
+        others = [call for step in self.plan.steps[:latest] for call in self.recording.replies.get(step, ())]
+        own = list(map(self.spelt, exchange.step.earlier_calls)) if exchange.step else []
+        own_ids = {call["id"] for call in own}
+        return [*(call for call in others if call["id"] not in own_ids), *own]
 
 
 def _script_order(exchange: Exchange) -> tuple[int, bool, int, str]:
     return exchange.turn, not exchange.step, exchange.step.index if exchange.step else 0, exchange.agent
-
-
-def _content(call: Call) -> str:
-    return canonical([call["name"], plain_numbers(call["args"] or {})])
-
-
-def _renumbered(messages: list[Message], known: list[Call]) -> list[Message]:
-    """The messages with ids that are the same from run to run.
-
-    Gemini's clients send no ids back and some SDKs make their own, so a call without a scripted id takes the id of
-    the latest scripted call that says the same.
-    """
-    shown = calls_in(messages)
-    contents = {call["id"]: _content(call) for call in known}
-    kept = {call["id"] for call in shown} & contents.keys()
-    free: dict[str, list[str]] = defaultdict(list)
-    for call_id, content in contents.items():
-        if call_id not in kept:
-            free[content].append(call_id)
-    ids = {call_id: call_id for call_id in contents}
-    for call in reversed(shown):
-        if call["id"] not in ids and free[content := _content(call)]:
-            ids[call["id"]] = free[content].pop()
-    numbers = count(1)
-
-    def stable(call_id: str) -> str:
-        if call_id not in ids:
-            ids[call_id] = f"other_{next(numbers)}"
-        return ids[call_id]
-
-    def renumbered(message: Message) -> Message:
-        if "calls" in message:
-            calls = [Call(id=stable(c["id"]), name=c["name"], args=plain_numbers(c["args"])) for c in message["calls"]]
-            return {**message, "calls": calls}
-        return {**message, "call_id": stable(message["call_id"])} if "call_id" in message else message
-
-    return list(map(renumbered, messages))

@@ -1,117 +1,105 @@
-"""Rules on the tools that an agent is offered, and on what becomes of its calls."""
+"""What becomes of a reply's calls."""
 
-from collections import Counter, defaultdict
+import re
 from collections.abc import Iterator
 
-from handoff_conformance.cases.team import Role
 from handoff_conformance.documents.text import quote
-from handoff_conformance.judge.run import Asked, Breach, Run
-from handoff_conformance.messages.difference import canonical
-from handoff_conformance.messages.model import text_of
-from handoff_conformance.plan.model import MISHAPS
-from handoff_conformance.spec import wording
-from handoff_conformance.standin.recording import offered_as
+from handoff_conformance.judge.evaluation import Breach, breaches, is_due
+from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.plan.expectations.requests import NoUncalledRun
+from handoff_conformance.plan.expectations.tools import ToldOfMishap, ToolRuns
+from handoff_conformance.plan.model import Action, Step
+from handoff_conformance.standin.recording import ToolUse
 
 
-def name_clashes(run: Run) -> Iterator[Breach]:
-    for role, asked in {step.agent: (step.role, asked) for step, asked in run.scripted()}.values():
-        reaches = {canonical([tool, {}]): f"the tool {tool}" for tool in role.tools}
-        for target in role.targets:
-            spelling = run.recording.spelling(role, target, asked.tools)
-            call = canonical([spelling.name, spelling.args])
-            if call in reaches:
-                text = f"{reaches[call]} and {quote(target)} are both called as {spelling.name}, so one of them is lost"
-                yield Breach("names.legal", text, asked)
-            reaches[call] = quote(target)
+def _went_on(run: Run, step: Step) -> bool:
+    """A turn that fails first may rightly leave a call undone."""
+    return step in run.answered and (step.next in run.arrived or (run.succeeded(step.turn) and not step.optional))
 
 
-def names_distinct(run: Run) -> Iterator[Breach]:
-    """Not every provider refuses this."""
-    for asked in run.requests:
-        for name, times in Counter(tool["name"] for tool in asked.prompt["tools"]).items():
-            if times > 1:
-                yield Breach("names.legal", f"it is offered {times} tools named {name}", asked)
+@is_due.register
+def _had_its_chance(expected: ToolRuns, run: Run) -> bool:
+    return expected.action in run.ran or _went_on(run, expected.step)
 
 
-def offered(run: Run) -> Iterator[Breach]:
-    tools = set(map(wording.identifier, run.plan.tools))
-    seen = (name for asked in run.requests for name in asked.tools)
-    foreign = {name: f"{name}, a tool of another agent" for name in seen if wording.identifier(name) in tools}
-    for role in run.plan.roles.values():
-        names = [*wording.transfer_tools("graph", role.member), *wording.transfer_tools("swarm", role.member)]
-        foreign |= {name: f"{name}, a way to {role.member}" for name in (*names, wording.delegation_tool(role.member))}
-    for spellings in run.recording.built.calls.values():
-        foreign |= {way.name: f"{way.name}, a way to {target}" for target, way in spellings.items()}
-    for step, asked in run.scripted():
-        if step.optional and asked.exchange.withheld and not asked.tools:  # how some SDKs force a last answer
-            yield Breach("run.bounded", "an endless cycle ends in a request without tools, not in an error", asked)
-            continue
-        yield from _choices(run, step.role, asked)
-        own = _own_tools(run, step.role, asked)
-        evidence = [f"  offered: {', '.join(asked.tools) or 'no tools'}"]
-        for name in (name for name in own if name not in asked.tools):
-            yield Breach("tools.offered", f"it is not offered {own[name]}", asked, evidence)
-        for name in asked.tools:
-            if name in foreign and name not in own:
-                yield Breach(
-                    "tools.offered", f"it is offered {foreign[name]}, which it should not have", asked, evidence
-                )
+@breaches.register
+def _tool_runs(expected: ToolRuns, run: Run) -> Iterator[Breach]:
+    action, request = expected.action, run.arrived[expected.step]
+    if action in run.ran:
+        return
+    evidence = [f"- {action.target} {quote(action.args, 160)}"]
+    if other := next((use for use in run.recording.tool_uses if not use.action and use.tool == action.target), None):
+        text = f"its call to {action.target} ran with other arguments"
+        yield Breach("arguments-changed", text, request, [*evidence, _line(other)])
+    else:
+        yield Breach("tool-never-ran", f"its call to {action.target} never ran", request, evidence)
 
 
-def _choices(run: Run, role: Role, asked: Asked) -> Iterator[Breach]:
-    """Where one tool reaches several targets by an argument, the values that its schema lists are the ways."""
-    ways: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for target in role.targets:
-        spelling = run.recording.spelling(role, target, asked.tools)
-        for parameter, value in spelling.args.items():
-            ways[spelling.name, parameter][canonical(value)] = target
-    members = {canonical(other.member): other.member for other in run.plan.roles.values()}
-    for (name, parameter), targets in ways.items():
-        properties = asked.tools[name]["parameters"].get("properties") if name in asked.tools else None
-        match properties.get(parameter) if isinstance(properties, dict) else None:
-            case {"enum": list(values)}:
-                listed, evidence = set(map(canonical, values)), [f"  {parameter}: {quote(values, 160)}"]
-                for value in sorted(targets.keys() - listed):
-                    yield Breach("tools.offered", f"{name} does not list its target {targets[value]}", asked, evidence)
-                for value in sorted(listed & members.keys() - targets.keys()):
-                    yield Breach("tools.offered", f"{name} lists {members[value]}, which is no target", asked, evidence)
+@is_due.register
+def _ran_tools(expected: NoUncalledRun, run: Run) -> bool:
+    return bool(run.recording.tool_uses)
 
 
-def _own_tools(run: Run, role: Role, asked: Asked) -> dict[str, str]:
-    ways = {target: run.recording.spelling(role, target, asked.tools).name for target in role.targets}
-    return {offered_as(role, name, asked.tools): f"its tool {name}" for name in role.tools} | {
-        name: f"{name}, its way to {target}" for target, name in ways.items()
-    }
+@breaches.register
+def _no_uncalled_run(expected: NoUncalledRun, run: Run) -> Iterator[Breach]:
+    calls = (action for step in run.answered if _went_on(run, step) for action in step.actions if action.runs_tool)
+    undone = [action.target for action in calls if action not in run.ran]
+    for use in (use for use in run.recording.tool_uses if not use.action):
+        if use.tool in undone:  # it is that call, with other arguments
+            undone.remove(use.tool)
+        else:
+            text = f"{use.tool} ran more often than it was called by agents that have it"
+            yield Breach("tool-ran-uncalled", text, None, [_line(use)])
 
 
-def run_once(run: Run) -> Iterator[Breach]:
-    extras = [use for use in run.recording.tool_uses if not use.action]
-    for step, asked in run.arrived.items():
-        # A turn that fails first may rightly leave a call undone.
-        if step in run.answered and (step.next in run.arrived or (run.succeeded(step.turn) and not step.optional)):
-            for action in step.actions:
-                if action.fate in ("runs", "raises") and action not in run.ran:
-                    other = next((use for use in extras if use.tool == action.target), None)
-                    evidence = [f"- {action.target} {quote(action.args, 160)}"]
-                    if other:
-                        extras.remove(other)
-                        evidence.append(f"+ {other.tool} {quote(other.args, 160)}")
-                    fate = "ran with other arguments" if other else "never ran"
-                    yield Breach("tools.run-once", f"its call to {action.target} {fate}", asked, evidence)
-    for use in extras:
-        text = f"{use.tool} ran more often than it was called by agents that have it"
-        yield Breach("tools.run-once", text, None, [f"+ {use.tool} {quote(use.args, 160)}"])
+def _line(use: ToolUse) -> str:
+    return f"+ {use.tool} {quote(use.args, 160)}"
 
 
-def mishaps_answered(run: Run) -> Iterator[Breach]:
-    for step, asked in run.scripted():
-        for action in step.previous.actions if step.previous else ():
-            # Once another transfer has routed, an unknown one is a loser, which an SDK may erase.
-            if action.fate in MISHAPS and (step.via == "resume" or (step.via, action.fate) == ("handoff", "raises")):
-                name = run.spelt(action)["name"]
-                if action.id in asked.results:
-                    told = bool(text_of(asked.messages[asked.results[action.id]]["content"]).strip())
-                else:  # a call that is shown with no result is another rule's business
-                    told = action.id in asked.call_ids or any(name in text_of(m["content"]) for m in asked.messages)
-                if not told:
-                    yield Breach(MISHAPS[action.fate], f"it is not told that {name} failed", asked, asked.excerpt())
+@breaches.register
+def _told_of_mishap(expected: ToldOfMishap, run: Run) -> Iterator[Breach]:
+    request, mishap = run.arrived[expected.step], expected.action
+    name = run.spelt(mishap)["name"]
+    if mishap.id in request.results:
+        is_told = bool(request.result_of(mishap.id)) and not _reads_as_success(run, request, expected)
+    else:  # a call that is shown with no result is another requirement's business
+        is_told = mishap.id in request.call_ids or _is_told_in_text(run, request, expected)
+    if not is_told:
+        yield Breach("failure-not-told", f"it is not told that {name} failed", request, request.excerpt())
+
+
+def _beside(expected: ToldOfMishap) -> list[Action]:
+    assert expected.step.previous
+    return [action for action in expected.step.previous.actions if action is not expected.action]
+
+
+def _reads_as_success(run: Run, request: ObservedRequest, expected: ToldOfMishap) -> bool:
+    """Whether its result is the one that a call beside it gets for succeeding with nothing to say."""
+
+    def nameless(action: Action) -> str:
+        result = request.result_of(action.id) or ""
+        for name in (run.spelt(action)["name"], action.target, action.id):
+            result = result.replace(name, "")
+        return result
+
+    silent = (a for a in _beside(expected) if a.outcome in ("runs", "delegates") and not a.result.strip())
+    return any(nameless(action) == nameless(expected.action) for action in silent if action.id in request.results)
+
+
+def _is_told_in_text(run: Run, request: ObservedRequest, expected: ToldOfMishap) -> bool:
+    """A tool that is named again after its call, with no word of its own behind that, has an empty result."""
+    name = run.spelt(expected.action)["name"]
+    if expected.action.result.strip() in request.places:
+        return True
+    mentions = [text for text in request.texts if name in text]
+    if sum(text.count(name) for text in mentions) < 2:
+        return bool(mentions)
+    others = [run.spelt(action)["name"] for action in _beside(expected)]
+    rest, *later_lines = mentions[-1].rpartition(name)[2].split("\n")
+    for line in later_lines:
+        if any(other in line for other in others):
+            break
+        rest += line
+    before_on_its_line = mentions[-1].rpartition(name)[0].rpartition("\n")[2]
+    labels_others_too = any(before_on_its_line + other in mentions[-1] for other in others)
+    return bool(re.search(r"\w", rest)) or not labels_others_too

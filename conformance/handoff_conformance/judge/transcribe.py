@@ -1,6 +1,6 @@
 """A run as a transcript."""
 
-from handoff_conformance.judge.run import Asked, Run
+from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical, plain_numbers
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
 from handoff_conformance.messages.transcript import Request, ToolRun, Transcript
@@ -17,16 +17,16 @@ def transcribe(run: Run) -> Transcript:
     }
 
     def unsettled(step: Step | None) -> bool:
-        return bool(step and any(index in cut for index, _ in step.scope))
+        return bool(step and any(task.step in cut for task in step.scope))
 
-    requests = [_request(run, asked) for asked in run.requests]
-    for request, asked in zip(requests, run.requests, strict=True):
-        if unsettled(asked.exchange.step):
+    requests = [_request(run, observed) for observed in run.requests]
+    for request, observed in zip(requests, run.requests, strict=True):
+        if unsettled(observed.exchange.step):
             request["unsettled"] = True
     tool_runs: list[ToolRun] = []
-    for step, asked in run.arrived.items():
+    for step, observed in run.arrived.items():
         for action in (action for action in step.actions if action in run.ran):
-            tool_runs.append({"tool": action.target, "args": plain_numbers(action.args), "request": asked.index})
+            tool_runs.append({"tool": action.target, "args": plain_numbers(action.args), "request": observed.index})
             if step.index in cut or unsettled(step):
                 tool_runs[-1]["unsettled"] = True
     extras = [ToolRun(tool=use.tool, args=use.args) for use in recording.tool_uses if not use.action]
@@ -42,27 +42,27 @@ def transcribe(run: Run) -> Transcript:
     return transcript
 
 
-def _request(run: Run, asked: Asked) -> Request:
-    exchange, step = asked.exchange, asked.exchange.step
+def _request(run: Run, observed: ObservedRequest) -> Request:
+    exchange, step = observed.exchange, observed.exchange.step
     request: Request = {
         "agent": exchange.agent,
         "turn": exchange.turn + 1,
-        "provider": exchange.provider,
+        "provider": exchange.provider.name,
         "via": step.via if step else "unscripted",
-        "system": asked.prompt["system"],
-        "messages": asked.messages,
-        "tools": plain_numbers(asked.prompt["tools"]),
-        "options": asked.prompt["options"],
+        "system": observed.prompt["system"],
+        "messages": observed.messages,
+        "tools": plain_numbers(observed.prompt["tools"]),
+        "options": observed.prompt["options"],
     }
-    if step and step.previous and step.via != "resume":
+    if step and step.previous and step.via not in ("resume", "closing"):
         request["source"] = step.previous.agent
     if exchange.refusal:
         request["refused"] = exchange.refusal.rule
-    if step and exchange.answered and not step.fails:
-        parts: list[Part] = [{"type": "text", "text": step.text}]
-        if exchange.reasons and "reasoning" in step.reply:
-            parts.insert(0, {"type": "reasoning", "text": step.reply["reasoning"]})
-        request["reply"] = _tidy({"role": "assistant", "content": parts, "calls": list(map(run.spelt, step.actions))})
+    if step in run.answered and step and step.reply.status is None:
+        parts: list[Part] = [{"type": "text", "text": "" if step.answers_by_tool else step.text}]
+        if exchange.reasons:
+            parts.insert(0, {"type": "reasoning", "text": step.reply.reasoning})
+        request["reply"] = _tidy({"role": "assistant", "content": parts, "calls": run.recording.replies[step]})
     return request
 
 

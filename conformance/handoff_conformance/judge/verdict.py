@@ -1,113 +1,109 @@
-"""Holding a run to every rule that binds its driver."""
+"""Evaluating all that a plan expects of a run."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from handoff_conformance.judge import (
+# Importing a topic registers its evaluations.
+from handoff_conformance.judge import (  # noqa: F401
     building,
-    context,
     events,
+    exactness,
     history,
     inputs,
+    offers,
     requests,
     rewrite,
-    routing,
+    texts,
     tools,
-    wording,
 )
-from handoff_conformance.judge.run import Rule, Run
-from handoff_conformance.messages.difference import first_difference
-from handoff_conformance.messages.transcript import Transcript, settled
-from handoff_conformance.plan.model import Plan
-from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.judge.course import Course
+from handoff_conformance.judge.evaluation import Breach, breaches, is_due
+from handoff_conformance.judge.hints import hint_for
+from handoff_conformance.judge.run import Run
+from handoff_conformance.plan.expectations import Expectations
+from handoff_conformance.plan.expectations.base import Expectation
+from handoff_conformance.plan.expectations.requests import TargetsToldApart
 from handoff_conformance.results.model import Finding
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
 # One fault often repeats in every later request.
-MAX_FINDINGS_PER_RULE = 3
-
-_OF_ANY_REQUEST = (requests.calls_answered, requests.accepted, requests.no_empty_reply)
-RULES: tuple[Rule, ...] = (
-    building.refusals,
-    building.flow_ports,
-    tools.names_distinct,
-    routing.script_followed,
-    *_OF_ANY_REQUEST,
-    tools.offered,
-    tools.run_once,
-    tools.mishaps_answered,
-    inputs.rendered,
-    inputs.roster_untouched,
-    context.texts,
-    history.neutral,
-    rewrite.nothing_native,
-    rewrite.texts_kept,
-    wording.tool_shapes,
-    wording.rosters,
-    wording.transfer_answers,
-    wording.swarm_history,
-    wording.delegations,
-    wording.fresh_steps,
-    events.handoff_events,
-    events.delegation_events,
-    events.spans,
-)
-# They cannot fetch an image themselves, so a client would have to.
-_NO_REMOTE_IMAGES = {"bedrock", "gemini"}
+MAX_FINDINGS_OF_A_KIND = 3
 
 
-def binds(rule: str, driver: Hello) -> bool:
-    _, feature, kind = REQUIREMENTS[rule]
-    return (not feature or feature in driver.features) and (not kind or kind in exact_kinds(driver))
+class Verdict(NamedTuple):
+    findings: list[Finding]  # in the order of the run
+    checked: list[str]  # the requirements of the expectations that were evaluated
 
 
-def findings(run: Run) -> list[Finding]:
-    found: list[Finding] = []
-    counts: Counter[str] = Counter()
-    seen: set[tuple[str, str]] = set()
+class _Judge:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.checked: set[str] = set()
+        self.broken: list[tuple[Expectation, Breach]] = []
+
+    def evaluate(self, expectations: Iterable[Expectation]) -> None:
+        run = self.run
+        self.evaluate_with(expectations, lambda each: is_due(each, run), lambda each: breaches(each, run))
+
+    def evaluate_with(
+        self,
+        expectations: Iterable[Expectation],
+        due: Callable[[Expectation], bool],
+        broken_by: Callable[[Expectation], Iterable[Breach]],
+    ) -> None:
+        for expected in filter(due, expectations):
+            self.checked.add(expected.requirement)
+            self.broken += [(expected, breach) for breach in broken_by(expected)]
+
+
+def judge(run: Run) -> Verdict:
+    expectations, verdict = Expectations(run.plan, run.terms), _Judge(run)
+    verdict.evaluate(expectations.of_build())
+    if run.requests:
+        verdict.evaluate(expectations.of_any_request())
     # Once two targets share a name, calls reach the wrong one, and the script says nothing about the rest.
-    checks = (tools.name_clashes, *_OF_ANY_REQUEST) if any(tools.name_clashes(run)) else RULES
-    for rule, text, asked, evidence in (breach for check in checks for breach in check(run)):
-        if binds(rule, run.driver) and (rule, text) not in seen and counts[rule] < MAX_FINDINGS_PER_RULE:
-            seen.add((rule, text))
-            counts[rule] += 1
-            found.append(
-                Finding(
-                    rule=rule,
-                    level="warn" if REQUIREMENTS[rule].level == "S" else "fail",
-                    message=f"{asked.name}: {text}" if asked else text,
-                    evidence=tuple(evidence or ()),
-                    request=asked.index if asked else None,
-                )
+    if not any(isinstance(expected, TargetsToldApart) for expected, _ in verdict.broken):
+        _judge_script(verdict, expectations)
+    return Verdict(_findings(verdict), sorted(verdict.checked))
+
+
+def _judge_script(verdict: _Judge, expectations: Expectations) -> None:
+    run = verdict.run
+    for step, request in run.arrived.items():
+        if request.exchange.prompt:
+            verdict.evaluate(expectations.of_request(step))
+    for turn in (turn for turn in run.plan.turns if turn.steps and turn.index in run.recording.outcomes):
+        course = Course(run, turn, expected := expectations.of_course(turn))
+        verdict.evaluate_with(expected, course.is_due, course.breaches)
+        verdict.evaluate(expectations.of_events(turn))
+
+
+def _place_in_run(broken: tuple[Expectation, Breach]) -> tuple[float, bool]:
+    """Within a request, what the provider says of it follows from the rest."""
+    expected, breach = broken
+    return breach.request.index if breach.request else float("inf"), expected.requirement.startswith("request.")
+
+
+def _findings(verdict: _Judge) -> list[Finding]:
+    findings: list[Finding] = []
+    counts: Counter[tuple[str, str]] = Counter()
+    seen: set[tuple[str, str]] = set()
+    for expected, breach in sorted(verdict.broken, key=_place_in_run):
+        rule, request = expected.requirement, breach.request
+        if (rule, breach.message) in seen or counts[rule, breach.kind] == MAX_FINDINGS_OF_A_KIND:
+            continue
+        seen.add((rule, breach.message))
+        counts[rule, breach.kind] += 1
+        findings.append(
+            Finding(
+                rule=rule,
+                kind=breach.kind,
+                level="warn" if REQUIREMENTS[rule].level == "S" else "fail",
+                message=f"{request.name}: {breach.message}" if request else breach.message,
+                evidence=tuple(breach.evidence),
+                request=request.index if request else None,
+                hint=hint_for(expected, breach, verdict.run),
             )
-    return found
-
-
-def disagreement(one: Transcript, other: Transcript, between: str) -> Finding | None:
-    """The finding for two runs of one script that differ."""
-    left, right = settled(one), settled(other)
-    if not (difference := first_difference(left, right)):
-        return None
-    match difference.path:
-        case ("requests", int(index), _, *_):  # a request that could not be read differs in everything
-            first, second = (side["requests"][index].get("refused") for side in (left, right))
-            difference = first_difference(first, second, ("requests", index, "refused")) or difference
-    message = f"{between} differ at {difference.where(left, right)}"
-    return Finding(rule="run.deterministic", level="fail", message=message, evidence=difference.lines())
-
-
-def skip_reason(plan: Plan, provider: str, stream: bool, driver: Hello) -> str | None:
-    """Why this driver cannot be asked to play the plan."""
-    needs = {
-        "kind": plan.kinds - set(driver.kinds),
-        "feature": (plan.features | ({"stream"} if stream else set())) - set(driver.features),
-        "provider": plan.pinned - set(driver.providers),
-    }
-    for what, lacking in needs.items():
-        if lacking:
-            return f"the driver does not declare the {what} {min(lacking)}"
-    if loose := plan.choices - set(exact_kinds(driver)):
-        return f"it rests on a choice of the spec's, and the driver is not exact for {min(loose)}"
-    remote = any(said.kind == "image" and not said.text.startswith("data:") for said in plan.said)
-    if remote and _NO_REMOTE_IMAGES & {role.agent.get("provider", provider) for role in plan.roles.values()}:
-        return "the provider takes no image by URL"
-    return None
+        )
+    return findings

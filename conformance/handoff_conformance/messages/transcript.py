@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from handoff_conformance.messages.model import Message, Prompt
 from handoff_conformance.protocol.model import FailureKind
 
-Via = Literal["start", "handoff", "fall-through", "delegation", "resume", "step", "unscripted"]
+Via = Literal["start", "handoff", "closing", "fall-through", "delegation", "resume", "step", "unscripted"]
 
 
 class Request(Prompt):

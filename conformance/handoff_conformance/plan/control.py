@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from handoff_conformance.cases.team import Structure, Team, with_parts
+from msgspec import structs
+
+from handoff_conformance.cases.model import Flow, Group, Team, with_parts
+from handoff_conformance.cases.structure import Structure
 from handoff_conformance.plan.model import Plan
 
 _LETTERS = str.maketrans("0123456789", "abcdefghij")
@@ -18,9 +21,12 @@ def plainly_named(plan: Plan) -> Plan:
         return end if step == "inputs" else f"{names[step]}.{name}"
 
     def renamed(team: Team) -> Team:
-        team = with_parts(team, renamed) | {key: names[team[key]] for key in ("name", "entry") if key in team}
-        team |= {"edges": [[names[end] for end in edge] for edge in team["edges"]]} if "edges" in team else {}
-        return team | ({"data": [list(map(port, edge)) for edge in team["data"]]} if "data" in team else {})
+        team = structs.replace(with_parts(team, renamed), name=names[team.name])
+        if isinstance(team, Group):
+            return structs.replace(team, entry=names[team.entry], edges=[(names[a], names[b]) for a, b in team.edges])
+        if isinstance(team, Flow):
+            return structs.replace(team, data=[(port(source), port(target)) for source, target in team.data])
+        return team
 
-    structure = Structure(renamed(plan.structure.team), list(plan.tools))
+    structure = Structure(renamed(plan.structure.team), plan.tools)
     return Plan(structure, tools=plan.tools, turns=[replace(plan.turns[0], steps=[])])

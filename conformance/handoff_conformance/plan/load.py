@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+from msgspec import convert
 
 from handoff_conformance.cases.files import case_files, matches
+from handoff_conformance.cases.model import CaseFile, JsonObject
 from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.schemas import read_document, suggest
 from handoff_conformance.documents.text import quote
@@ -19,12 +21,19 @@ _NOT_PLAYED = ("$schema", "description", "covers")
 @dataclass(frozen=True)
 class Case:
     id: str
-    data: dict[str, Any]
-    plan: Plan
+    data: JsonObject  # as it was written
+    document: CaseFile
+    plan: Plan  # under the spec's own design
+
+    @classmethod
+    def of(cls, case_id: str, data: JsonObject) -> "Case":
+        """`data` has passed the schema. Raises a DocumentError if its script cannot happen."""
+        document = convert(data, CaseFile, strict=False)  # to the schema, 400.0 is an integer
+        return cls(case_id, data, document, plan(document))
 
     @property
     def description(self) -> str:
-        return str(self.data["description"])
+        return self.document.description
 
     @cached_property
     def digest(self) -> str:
@@ -35,7 +44,7 @@ class Case:
 def load_case(case_id: str, path: Path) -> Case:
     data = read_document(path, "case")
     try:
-        return Case(case_id, data, plan(data))
+        return Case.of(case_id, data)
     except DocumentError as error:
         raise UserError(f"{path}: {error}") from None
 

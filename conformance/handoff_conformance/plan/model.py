@@ -1,27 +1,31 @@
-"""What must happen in a case: the requests, what each may hold, the calls and the outputs."""
+"""The course of a case: its turns, their model requests, and what becomes of each call."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
-from handoff_conformance.cases.team import Defect, Role, Structure
+from handoff_conformance.cases.model import CallKind, JsonObject, Reply, Tool, UserTurn
+from handoff_conformance.cases.structure import Defect, Role, Structure
 from handoff_conformance.messages.model import Call, Message
 from handoff_conformance.messages.transcript import Via
-from handoff_conformance.plan.texts import Finder, Said, Scope
+from handoff_conformance.plan.tracking import Finder, Scope, TrackedText
+from handoff_conformance.protocol.design import SPEC_DESIGN, Design, Traits
 
-Need = Literal["required", "optional", "unwanted"]
-Fate = Literal[
+CallOutcome = Literal[
     "runs",  # an ordinary call
     "raises",
     "unknown",  # no such tool or target
     "routes",  # a transfer
-    "ignored",  # a later transfer
+    "ignored",  # a transfer that loses to another
     "delegates",
     "beaten",  # a delegation beside a transfer
     "blank",  # a delegation with no task
     "worker-fails",
 ]
-# Fates that good SDKs handle in different ways, with the rule that warns.
-MISHAPS: dict[Fate, str] = {
+# Outcomes that good SDKs handle in different ways, with the requirement that warns.
+MISHAPS: dict[CallOutcome, str] = {
     "raises": "tools.error-answered",
     "unknown": "tools.error-answered",
     "blank": "delegation.worker-failure",
@@ -29,28 +33,64 @@ MISHAPS: dict[Fate, str] = {
 }
 
 
-@dataclass(eq=False)
+class Line(NamedTuple):
+    """A reply, and where the script has it."""
+
+    reply: Reply
+    place: str
+    position: int | None = None  # among its agent's replies; None for one that the planner supplies
+
+
+@dataclass(eq=False, repr=False)
 class Action:
     """One call in a reply."""
 
     id: str
     caller: Role
-    kind: Literal["tool", "handoff", "delegate"]
+    kind: CallKind
     target: str  # a tool, a sibling or a worker
-    args: dict[str, Any]
+    args: JsonObject
+    place: str
     raw_args: str | None = None
-    task: str = ""
-    fate: Fate = "unknown"
-    result: str = ""  # the tool's result or error, or the worker's final text
-    awaits: list["Step"] = field(default_factory=list)  # the worker's replies that go out before it is done
+    task: str | None = None  # None where none is sent
+    note: str | None = None  # that a transfer carries
+    outcome: CallOutcome = "unknown"
+    result: str = ""  # the tool's result or error, or the worker's answer
+    work: "list[Step]" = field(default_factory=list)  # the worker's own requests
+    awaits: "list[Step]" = field(default_factory=list)  # the replies that go out before the worker is done
+
+    @property
+    def runs_tool(self) -> bool:
+        return self.outcome in ("runs", "raises")
 
 
-class Sight(NamedTuple):
-    """A tracked text that a request must hold, may hold, or by the spec's own choice does not."""
+class Drop(NamedTuple):
+    """From this step on, the spec by its own choice leaves an entry behind."""
 
-    said: Said
-    rule: str
-    need: Need
+    step: int
+    requirement: str
+
+
+@dataclass(eq=False)
+class Entry:
+    """One text or call of a conversation."""
+
+    item: TrackedText | Action | Call
+    turn: int
+    round: "Step | None"  # the reply that it is a part or a result of; None for what the caller gave
+    drop: Drop | None = None
+    is_output: bool = False  # of its turn or task
+
+
+@dataclass(eq=False, repr=False)
+class Thread:
+    """One conversation as the spec keeps it: the user's, or a worker's own."""
+
+    entries: list[Entry] = field(default_factory=list)
+    scope: Scope = ()
+    path: tuple[str, ...] = ()  # the workers that it runs within
+    lead: "Step | None" = None  # for a worker, the reply that gave the task
+    tasks: "list[Thread]" = field(default_factory=list)  # for a worker, all of its tasks in this conversation
 
 
 @dataclass(eq=False, repr=False)  # steps link to one another, and a repr would follow every path
@@ -59,19 +99,18 @@ class Step:
 
     index: int
     role: Role
+    traits: Traits
     turn: int  # an index into the plan's turns
-    scope: Scope
-    path: tuple[str, ...]  # the workers that it runs within
+    thread: Thread
+    seen: int  # how many of the thread's entries come before it
     via: Via
     previous: "Step | None"  # the reply that leads to it
-    needs: list["Step"]  # replies that go out before it can arrive
+    needs: "list[Step]"  # replies that go out before it can arrive
     instructions: str
-    sights: list[Sight]
-    earlier_calls: list[Action | Call]  # in its conversation, history included
-    visit: list["Step"]  # this agent's earlier requests since its entry
-    reply: dict[str, Any]
-    place: str
-    fed: list[str] = field(default_factory=list)  # earlier steps' outputs in its instructions
+    tracked_instructions: TrackedText | None
+    visit: "list[Step]"  # all of this agent's requests from its entry until it answers or hands off
+    fed: Sequence[str]  # earlier steps' outputs in its instructions
+    line: Line = field(init=False)
     actions: list[Action] = field(default_factory=list)
     next: "Step | None" = None  # the following request along its chain
     optional: bool = False  # in an endless cycle, which an SDK may stop at any point
@@ -81,20 +120,50 @@ class Step:
         return self.role.name
 
     @property
+    def reply(self) -> Reply:
+        return self.line.reply
+
+    @property
+    def place(self) -> str:
+        return self.line.place
+
+    @property
+    def scope(self) -> Scope:
+        return self.thread.scope
+
+    @property
     def text(self) -> str:
-        return str(self.reply.get("text", ""))
+        return self.reply.text or ""
 
     @property
     def fails(self) -> bool:
-        return "status" in self.reply
+        is_empty = not (self.text or self.actions)
+        return self.reply.status is not None or (is_empty and self.traits.empty_reply == "error")
+
+    @property
+    def answers_by_tool(self) -> bool:
+        return self.traits.answer == "tool" and not (self.actions or self.fails)
 
     @property
     def transfer(self) -> Action | None:
-        return next((action for action in self.actions if action.fate == "routes"), None)
+        return next((action for action in self.actions if action.outcome == "routes"), None)
+
+    @property
+    def earlier_in_visit(self) -> "list[Step]":
+        return [step for step in self.visit if step.index < self.index]
 
     @property
     def own_actions(self) -> list[Action]:
-        return [action for step in self.visit for action in step.actions]
+        return [action for step in self.earlier_in_visit for action in step.actions]
+
+    @cached_property
+    def earlier_calls(self) -> list[Action | Call]:
+        """In its conversation, history included."""
+        kept = (entry.item for entry in self.thread.entries[: self.seen] if not self.has_lost(entry))
+        return [item for item in kept if not isinstance(item, TrackedText)]
+
+    def has_lost(self, entry: Entry) -> bool:
+        return entry.drop is not None and entry.drop.step <= self.index
 
 
 class Span(NamedTuple):
@@ -103,29 +172,40 @@ class Span(NamedTuple):
     within: tuple[str, ...]  # the managers and the flow around it
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
     index: int
-    conversation: str
-    params: dict[str, Any]  # for the driver's `run`
+    given: UserTurn
     batch: int  # turns of one batch start together
+    before: "Turn | None" = None  # in its conversation
     steps: list[Step] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     ending: Literal["output", "failure", "endless"] = "output"
     output: str = ""
 
+    @property
+    def conversation(self) -> str:
+        return self.given.conversation
 
-@dataclass
+    @property
+    def params(self) -> JsonObject:
+        """For the driver's `run`."""
+        optional = {"inputs": self.given.inputs, "history": self.given.history}
+        given = {name: value for name, value in optional.items() if value}
+        return {"conversation": self.conversation, "user": self.given.user, **given}
+
+
+@dataclass(eq=False)
 class Plan:
     structure: Structure | None = None  # None for a case of the neutral rewrite
+    design: Design = field(default_factory=lambda: SPEC_DESIGN)
     messages: list[Message] = field(default_factory=list)
-    tools: dict[str, Any] = field(default_factory=dict)
+    tools: Mapping[str, Tool] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    said: list[Said] = field(default_factory=list)
-    finder: Finder = field(default_factory=lambda: Finder([]))
+    texts: list[TrackedText] = field(default_factory=list)
     features: set[str] = field(default_factory=set)  # that a driver needs to play it
-    choices: set[str] = field(default_factory=set)  # kinds for which the script rests on a W row
+    choices: set[str] = field(default_factory=set)  # kinds for which the script depends on a W row
     refusal: Defect | None = None
     may_refuse: bool = False
     has_snapshot: bool = True
@@ -140,16 +220,45 @@ class Plan:
 
     @property
     def pinned(self) -> set[str]:
-        return {role.agent["provider"] for role in self.roles.values() if "provider" in role.agent}
+        return {role.agent.provider for role in self.roles.values() if role.agent.provider}
 
     @property
     def actions(self) -> list[Action]:
         return [action for step in self.steps for action in step.actions]
 
     @property
+    def is_adapted(self) -> bool:
+        return self.design is not SPEC_DESIGN
+
+    @property
+    def is_endless(self) -> bool:
+        return any(step.optional for step in self.steps)
+
+    @property
     def invites_race(self) -> bool:
         """Whether a transfer has a rival in its reply, another or a tool that raises: SDKs leave these to chance."""
-        return any(
-            step.transfer and any(action.fate in ("ignored", "raises") for action in step.actions)
-            for step in self.steps
-        )
+        beside_transfers = (action for step in self.steps if step.transfer for action in step.actions)
+        return any(action.outcome in ("ignored", "raises") for action in beside_transfers)
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.texts)
+
+    @cached_property
+    def origins(self) -> Mapping[str, Sequence[TrackedText]]:
+        """Where each tracked text is said."""
+        origins = defaultdict(list)
+        for tracked in self.texts:
+            origins[tracked.text].append(tracked)
+        return dict(origins)
+
+    def run_at_once(self, one: Step, other: Step) -> bool:
+        if one.turn != other.turn:
+            return self.turns[one.turn].batch == self.turns[other.turn].batch
+        return forks_in_one_reply(one.scope, other.scope)
+
+
+def forks_in_one_reply(one: Scope, other: Scope) -> bool:
+    """Whether two workers' places part at tasks that were given together."""
+    forks: Iterator[bool] = (left.step == right.step for left, right in zip(one, other, strict=False) if left != right)
+    return next(forks, False)

@@ -1,31 +1,25 @@
-"""Walking a script through its team, as a sound SDK would."""
+"""Walking a script through its team, as a sound SDK of the plan's design would."""
 
-import json
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import islice, product
 
-from handoff_conformance.cases.team import PLACEHOLDER, Role, Structure, Team, ports
+from handoff_conformance.cases.model import Flow, Group, Team, entry_agent
+from handoff_conformance.cases.structure import Role, Structure
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.documents.text import quote
-from handoff_conformance.messages.model import Message, Part, parts_of
 from handoff_conformance.messages.transcript import Via
-from handoff_conformance.plan.model import Action, Plan, Sight, Span, Step, Turn
-from handoff_conformance.plan.script import Script, spec_name
-from handoff_conformance.plan.texts import Kind, Said
-from handoff_conformance.plan.thread import Mark, Thread
+from handoff_conformance.plan.actions import Actions, spec_name
+from handoff_conformance.plan.fillers import Fillers, detour
+from handoff_conformance.plan.model import Action, Drop, Entry, Line, Plan, Span, Step, Thread, Turn
+from handoff_conformance.plan.rendering import Value
+from handoff_conformance.plan.scribe import Scribe
+from handoff_conformance.plan.script import Lines
+from handoff_conformance.plan.tracking import Task, TextKind
+from handoff_conformance.plan.visibility import so_far
 from handoff_conformance.spec import wording
 
 CHAIN_LIMIT = 100  # run.bounded
 MAX_STEPS = 5000
-_MAX_RENDERINGS = 256
-_WHY: dict[Via, str] = {
-    "start": "a turn starts",
-    "handoff": "{source} hands off to it",
-    "fall-through": "{source}, which has just one edge, answers and so falls through to it",
-    "delegation": "{source} gives it a task",
-    "resume": "its calls have been answered",
-    "step": "its step of the flow starts",
-}
 
 
 @dataclass
@@ -37,8 +31,8 @@ class Chain:
     within: tuple[str, ...] = ()
     previous: Step | None = None
     needs: list[Step] = field(default_factory=list)
-    inputs: dict[str, list[str]] = field(default_factory=dict)  # each value, and other forms that it may take
-    fed: list[str] = field(default_factory=list)
+    inputs: dict[str, Value] = field(default_factory=dict)
+    supplied: list[Line] = field(default_factory=list)  # replies that come before the script's next
     steps: list[Step] = field(default_factory=list)
     endless: bool = False
 
@@ -47,224 +41,237 @@ class Chain:
         return None if self.endless or self.steps[-1].fails else self.steps[-1].text
 
 
+@dataclass
+class Conversation:
+    thread: Thread = field(default_factory=Thread)
+    answered_last: dict[str, str] = field(default_factory=dict)  # the member, for each group
+    tasks: dict[str, list[Thread]] = field(default_factory=lambda: defaultdict(list))  # by worker
+    fresh_from: int = 0  # the first entry of the flow step that is under way
+
+
 class Walk:
-    def __init__(self, plan: Plan, structure: Structure, script: Script) -> None:
-        self.plan = plan
-        self.untracked: dict[str, str] = {}  # what else requests will show, and what it is
-        self.rendered: set[str] = set()
+    def __init__(
+        self,
+        plan: Plan,
+        structure: Structure,
+        lines: Lines,
+        actions: Actions,
+        keeps_turn: Collection[str] = (),
+        falls_through: bool = True,
+    ) -> None:
+        self.scribe = Scribe(plan)
+        self._plan = plan
         self._structure = structure
-        self._script = script
-        self._threads: dict[str, Thread] = {}
-        self._instructions: dict[tuple[str, ...], Said] = {}
-        for role in structure.roles.values():  # tracked even for an agent that never runs
-            if not role.agent.get("inputs"):
-                self._instruct(role, role.agent["instructions"])
+        self._lines = lines
+        self._actions = actions
+        self._keeps_turn = keeps_turn
+        self._falls_through = falls_through
+        self._fillers = Fillers()
+        self._conversations: dict[str, Conversation] = defaultdict(Conversation)
 
     @property
     def _turn(self) -> Turn:
-        return self.plan.turns[-1]
+        return self._plan.turns[-1]
+
+    @property
+    def _conversation(self) -> Conversation:
+        return self._conversations[self._turn.conversation]
 
     def play(self, turn: Turn) -> None:
-        self.plan.turns.append(turn)
-        team = self._structure.team
-        thread = self._threads.setdefault(turn.conversation, Thread())
-        if team["kind"] == "flow":
+        self._plan.turns.append(turn)
+        team, thread = self._structure.team, self._conversation.thread
+        if isinstance(team, Flow):
             chain = self._flow(team, thread)
         else:
-            for index, message in enumerate(turn.params.get("history", ())):
-                self._recall(thread, message, f"turns[{turn.index}].history[{index}]")
+            for index, message in enumerate(turn.given.history or ()):
+                self.scribe.recall(thread, message, f"turns[{turn.index}].history[{index}]")
             self._hear(thread)
             chain = self._run(team, Chain(thread, "start"))
         if chain.output is None:
             turn.ending = "endless" if chain.endless else "failure"
         turn.output = chain.output or ""
-        thread.end_turn(has_output=bool(turn.output.strip()))
 
-    def _flow(self, flow: Team, thread: Thread) -> Chain:
-        self._turn.spans.append(Span("flow", flow["name"], ()))
-        values = {f"inputs.{name}": [value] for name, value in self._turn.params.get("inputs", {}).items()}
-        sources = {target: source for source, target in flow.get("data", ())}
+    def _hear(self, thread: Thread) -> None:
+        turn = self._turn
+        self.scribe.recall(thread, {"role": "user", "content": turn.given.user}, f"turns[{turn.index}].user")
+
+    def _flow(self, flow: Flow, thread: Thread) -> Chain:
+        self._turn.spans.append(Span("flow", flow.name, ()))
+        values = {f"inputs.{name}": Value(text, text) for name, text in (self._turn.given.inputs or {}).items()}
+        sources = {target: source for source, target in flow.data}
         chain = Chain(thread, "step")
-        for step in flow["steps"]:
-            thread.drop(Mark(0, 0), thread.mark(), "flow.fresh-start")
+        for step in flow.steps:
+            self._drop(thread.entries[self._conversation.fresh_from :], "flow.fresh-start")
+            self._conversation.fresh_from = len(thread.entries)
             self._hear(thread)
-            wires = {port: sources[f"{step['name']}.{port}"] for port in ports(step)["inputs"]}
-            chain = Chain(thread, "step", (flow["name"],), chain.previous, chain.needs)
-            chain.inputs = {port: values[source] for port, source in wires.items()}
-            chain.fed = [values[source][0] for source in wires.values() if not source.startswith("inputs.")]
-            if self._run(step, chain).output is None:
+            ports = entry_agent(step)
+            inputs = {port: values[sources[f"{step.name}.{port}"]] for port in ports.inputs}
+            chain = self._run(step, Chain(thread, "step", (flow.name,), chain.previous, chain.needs, inputs))
+            if chain.output is None:
                 break
-            for port in ports(step)["outputs"]:
-                values[f"{step['name']}.{port}"] = _trimmings(chain.steps[-1].text)
+            values |= {f"{step.name}.{port}": Value.of_step(chain.output) for port in ports.outputs}
         return chain
+
+    def _drop(self, entries: list[Entry], requirement: str) -> None:
+        for entry in entries:
+            entry.drop = entry.drop or Drop(len(self._plan.steps), requirement)
 
     def _run(self, team: Team, chain: Chain) -> Chain:
         """Walk one chain to its end."""
-        member: Team | None = team
-        if team["kind"] in ("graph", "swarm"):
-            active = chain.thread.active.get(team["name"]) or team["entry"]
-            if chain.via == "step" and active != team["entry"]:
-                self.plan.choices.add("flow")
-            member = self._structure.teams[active if chain.via == "start" else team["entry"]]
+        member: Team | None = self._first_member(team, chain) if isinstance(team, Group) else team
         while member:
             last, member = member, self._visit(member, chain)
-        if team["kind"] == "swarm":
-            chain.thread.active[team["name"]] = last["name"]
+        if isinstance(team, Group):
+            self._conversation.answered_last[team.name] = last.name
         if chain.endless:
-            first = {step.place: step for step in reversed(chain.steps)}
-            again = next((step for step in chain.steps if first[step.place] is not step), chain.steps[-1])
-            for step in self.plan.steps[again.index :]:
-                step.optional = True
-            chain.needs = again.needs
+            self._leave_open_after_first_lap(chain)
+        elif chain.output and chain.output.strip():
+            chain.thread.entries[-1].is_output = True
         return chain
+
+    def _first_member(self, group: Group, chain: Chain) -> Team:
+        last = self._conversation.answered_last.get(group.name, group.entry)
+        next_turn = self._plan.design[group.kind].next_turn
+        stays = next_turn == "active" or (next_turn == "own" and last in self._keeps_turn)
+        if chain.via == "step":
+            if stays and last != group.entry:  # starting again from the entry is the spec's own choice
+                self._plan.choices.add("flow")
+            return self._structure.teams[group.entry]
+        first = self._structure.teams[last if stays else group.entry]
+        if opener := self._lines.opener(self._turn):
+            chain.supplied = detour(self._structure, self._structure.role_of(first), opener, self._turn.index)
+        return first
+
+    def _leave_open_after_first_lap(self, chain: Chain) -> None:
+        first = {step.place: step for step in reversed(chain.steps)}
+        again = next((step for step in chain.steps if first[step.place] is not step), chain.steps[-1])
+        for step in self._plan.steps[again.index :]:
+            step.optional = True
+        chain.needs = again.needs
 
     def _visit(self, member: Team, chain: Chain) -> Team | None:
         """Walk one agent's stretch of a chain, and return whoever takes over."""
-        role, thread = self._structure.role_of(member), chain.thread
-        within = chain.within
-        if role.workers:
-            self._turn.spans.append(Span("manager", role.member, within))
-            within = (*within, role.member)
-        self._turn.spans.append(Span("agent", role.name, within))
-        entered = thread.mark()
+        role = self._structure.role_of(member)
+        within = self._open_spans(role, chain.within)
         visit: list[Step] = []
         while True:
-            replied = thread.mark()
-            step = self._ask(role, chain, list(visit))
-            visit.append(step)
+            step = self._ask(role, chain, visit)
             for position, action in enumerate(step.actions):
                 self._act(step, position, action, chain, within)
-            if step.transfer:
-                chain.via, successor = "handoff", role.siblings[step.transfer.target]
-                if role.workers:
-                    thread.drop(entered, replied, "swarm.manager-private")
-            elif step.actions:
-                chain.via, successor = "resume", member
-            elif role.group == "graph" and len(role.siblings) == 1 and not step.fails:
-                chain.via, successor = "fall-through", next(iter(role.siblings.values()))
-                self.plan.features.add("fall-through")
-            else:
-                return None
-            if len(chain.steps) >= CHAIN_LIMIT and step.reply.get("repeat"):
-                chain.endless = True
+            successor = self._successor(member, step, chain)
+            chain.endless = bool(successor) and step.reply.repeat and len(chain.steps) >= CHAIN_LIMIT
+            if chain.endless:
                 return None
             if successor is not member:
                 return successor
 
+    def _open_spans(self, role: Role, within: tuple[str, ...]) -> tuple[str, ...]:
+        if role.workers:
+            self._turn.spans.append(Span("manager", role.member, within))
+            within = (*within, role.member)
+        self._turn.spans.append(Span("agent", role.name, within))
+        return within
+
+    def _successor(self, member: Team, step: Step, chain: Chain) -> Team | None:
+        """Who is asked after this reply, if anyone. The chain is told why."""
+        if step.transfer:
+            self._hand_off(step, chain)
+            return step.role.siblings[step.transfer.target]
+        if step.actions:
+            chain.via = "resume"
+            return member
+        if self._falls_through and step.role.only_child and not step.fails:
+            chain.via = "fall-through"
+            self._plan.features.add("fall-through")
+            return step.role.only_child
+        return None
+
+    def _hand_off(self, step: Step, chain: Chain) -> None:
+        if step.traits.after_transfer == "closing-call":
+            chain.via = "closing"
+            chain.supplied.insert(0, self._fillers.closing(step))
+            self._ask(step.role, chain, step.visit)
+        if step.role.workers:
+            self._drop(chain.thread.entries[step.visit[0].seen : step.seen], "swarm.manager-private")
+        chain.via, chain.previous = "handoff", step
+
     def _ask(self, role: Role, chain: Chain, visit: list[Step]) -> Step:
-        if len(self.plan.steps) == MAX_STEPS:
+        if len(self._plan.steps) == MAX_STEPS:
             raise DocumentError("script", f"it takes more than the limit of {MAX_STEPS:,} model calls")
-        thread, turn = chain.thread, self._turn
-        source = quote(chain.previous.agent) if chain.previous else ""
-        instructions, *others = _renderings(role.agent["instructions"], chain.inputs)
-        own = self._instruct(role, instructions, *others)
-        sights = [Sight(said, "context.own-instructions", "required") for said in own]
-        sights += thread.sights(role.name)
-        reply, at = self._script.take(role.name, sights, _WHY[chain.via].format(source=source))
+        instructions, tracked_instructions = self.scribe.instruct(role, chain.inputs)
         step = Step(
-            index=len(self.plan.steps),
+            index=len(self._plan.steps),
             role=role,
-            turn=turn.index,
-            scope=thread.scope,
-            path=thread.path,
+            traits=self._plan.design[role.setting],
+            turn=self._turn.index,
+            thread=chain.thread,
+            seen=len(chain.thread.entries),
             via=chain.via,
             previous=chain.previous,
             needs=chain.needs,
             instructions=instructions,
-            sights=sights,
-            earlier_calls=list(thread.calls),
+            tracked_instructions=tracked_instructions,
             visit=visit,
-            reply=reply,
-            place=at,
-            fed=chain.fed if role.agent.get("inputs") else [],
-            actions=self._script.actions(role, reply, at),
+            fed=[value.trimmed for value in chain.inputs.values() if value.is_output and role.agent.inputs],
         )
+        visit.append(step)
+        step.line = chain.supplied.pop(0) if chain.supplied else self._scripted_line(step)
+        step.actions = self._actions.of(step)
         if chain.steps:
             chain.steps[-1].next = step
-        for steps in (self.plan.steps, turn.steps, chain.steps):
+        for steps in (self._plan.steps, self._turn.steps, chain.steps):
             steps.append(step)
         chain.previous, chain.needs = step, [step]
-        self._say(thread, reply.get("reasoning", ""), "reasoning", f"{at}.reasoning", role.name)
-        self._say(thread, step.text, "reply", f"{at}.text", role.name)
-        thread.calls += step.actions
+        self._say(step, step.reply.reasoning, "reasoning", f"{step.place}.reasoning")
+        self._say(step, step.text, "closing" if step.via == "closing" else "reply", f"{step.place}.text")
+        chain.thread.entries += [Entry(action, step.turn, step) for action in step.actions]
         return step
 
+    def _scripted_line(self, step: Step) -> Line:
+        def holds(text: str) -> bool:
+            return any(text in seen.tracked.text for seen in so_far(self._plan, step) if seen.need != "unwanted")
+
+        return self._lines.take(step, holds)
+
+    def _say(self, step: Step, text: str | None, kind: TextKind, place: str) -> None:
+        self.scribe.say(step.thread, step, text, kind, place, step.agent)
+
+    def _answer(self, step: Step, action: Action, kind: TextKind, place: str) -> None:
+        self.scribe.say(step.thread, step, action.result, kind, place, action.target, action.id)
+
     def _act(self, step: Step, position: int, action: Action, chain: Chain, within: tuple[str, ...]) -> None:
-        thread, at, group = chain.thread, f"{step.place}.calls[{position}]", step.role.group
-        self.untracked[f"{spec_name(action)} {json.dumps(action.args, ensure_ascii=False)}"] = f"the call at {at}"
-        self._say(thread, action.task, "argument", f"{at}.task", step.agent)
-        match action.fate:
-            case "runs" | "raises":
-                kind: Kind = "result" if action.fate == "runs" else "error"
-                self._say(thread, action.result, kind, at, action.target, action.id)
-            case "routes":
-                self.untracked[wording.routed(group, action.target)] = "the answer to a transfer"
-                if len(step.actions) > 1:
-                    self.untracked[wording.passed_over(group, action.target)] = "the answer to a transfer"
-            case "beaten":
-                self.plan.choices.add("swarm")
-            case "delegates":
-                private = Thread((*thread.scope, (step.index, position)), (*thread.path, action.target))
-                self._say(private, action.task, "task", f"{at}.task", step.agent)
-                task = self._run(step.role.workers[action.target], Chain(private, "delegation", within, step, [step]))
-                chain.needs, action.awaits = chain.needs + task.needs, task.needs
-                action.result = task.output or ""
-                if task.output is None:
-                    action.fate = "worker-fails"
-                self._say(thread, action.result, "answer", f"{task.steps[-1].place}.text", action.target, action.id)
+        self.scribe.show_call(spec_name(action), action.args, action.place)
+        if self._plan.design["manager"].worker_sees == "conversation":
+            action.task = None
+        self._say(step, action.task, "argument", f"{action.place}.task")
+        if action.kind == "handoff":
+            self._transfer(step, action)
+        elif action.runs_tool:
+            self._answer(step, action, "result" if action.outcome == "runs" else "error", action.place)
+        elif action.outcome == "beaten":
+            self._plan.choices.add("swarm")
+        elif action.outcome == "delegates":
+            self._delegate(step, position, action, within)
+            chain.needs = chain.needs + action.awaits
 
-    def _instruct(self, role: Role, *renderings: str) -> list[Said]:
-        text, *forms = (rendering.strip() for rendering in renderings)
-        if not text:
-            return []
-        if (key := (role.name, text, *forms)) not in self._instructions:
-            said = Said(text, "instructions", f"{role.place}.instructions", role.name, turn=0, forms=tuple(forms))
-            self._instructions[key] = said
-            self.plan.said.append(said)
-            if role.agent.get("inputs"):
-                self.rendered.add(text)
-        return [self._instructions[key]]
+    def _transfer(self, step: Step, action: Action) -> None:
+        if step.traits.carries == "message":
+            action.note = self._fillers.note(action)
+            self._say(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
+        if action.outcome == "routes" and step.role.group:
+            kind = step.role.group.kind
+            answers = wording.routed(kind, action.target), wording.passed_over(kind, action.target)
+            self.scribe.untracked |= dict.fromkeys(answers[: len(step.actions)], "the answer to a transfer")
 
-    def _say(
-        self, thread: Thread, text: str, kind: Kind, at: str, by: str, call_id: str | None = None, glued: bool = False
-    ) -> None:
-        if text.strip():
-            said = Said(text.strip(), kind, at, by, self._turn.index, thread.scope, call_id, glued)
-            thread.add(said)
-            self.plan.said.append(said)
-
-    def _hear(self, thread: Thread) -> None:
-        message: Message = {"role": "user", "content": self._turn.params["user"]}
-        self._recall(thread, message, f"turns[{self._turn.index}].user")
-
-    def _recall(self, thread: Thread, message: Message, at: str) -> None:
-        """Add a message that the caller gives, from `history` or as the turn's own."""
-        kinds: dict[str, Kind] = {"system": "system", "user": "user", "assistant": "reply", "tool": "result"}
-        speaker = {"assistant": "an earlier agent", "tool": message.get("name", "a tool")}.get(
-            message["role"], "the user"
-        )
-        parts: list[Part] = parts_of(message["content"])
-        for part in parts:
-            if part["type"] != "image":
-                kind = kinds[message["role"]] if part["type"] == "text" else "reasoning"
-                self._say(thread, part["text"], kind, at, speaker, message.get("call_id"), glued=len(parts) > 1)
-            elif message["role"] == "user":
-                self._say(thread, part["url"], "image", at, speaker)
-                self.plan.features.add("images")
-        for call in message.get("calls", ()):
-            thread.calls.append(call)
-            self.untracked[f"{call['name']} {json.dumps(call['args'], ensure_ascii=False)}"] = f"a call at {at}"
-
-
-def _trimmings(output: str) -> list[str]:
-    """A step's output without the white space at its ends, and then as a client may have left it."""
-    return list(dict.fromkeys([output.strip(), output, output.rstrip("\n")]))
-
-
-def _renderings(template: str, inputs: dict[str, list[str]]) -> list[str]:
-    def render(values: dict[str, str]) -> str:
-        return PLACEHOLDER.sub(lambda match: values[match[1]], template)
-
-    untrimmed = tuple(forms[:2][-1] for forms in inputs.values())  # never left out, however many mixtures there are
-    choices = dict.fromkeys([*islice(product(*inputs.values()), _MAX_RENDERINGS), untrimmed])
-    return [render(dict(zip(inputs, choice, strict=True))) for choice in choices]
+    def _delegate(self, step: Step, position: int, action: Action, within: tuple[str, ...]) -> None:
+        tasks = self._conversation.tasks[action.target]
+        scope, path = (*step.scope, Task(step.index, position)), (*step.thread.path, action.target)
+        tasks.append(thread := Thread(scope=scope, path=path, lead=step, tasks=tasks))
+        self.scribe.say(thread, None, action.task, "task", f"{action.place}.task", step.agent)
+        task = self._run(step.role.workers[action.target], Chain(thread, "delegation", within, step, [step]))
+        action.work, action.awaits = task.steps, task.needs
+        if task.output is None:
+            action.outcome = "worker-fails"
+        elif last_words := next((each for each in reversed(task.steps) if not wording.is_blank(each.text)), None):
+            action.result = last_words.text
+            self._answer(step, action, "answer", f"{last_words.place}.text")

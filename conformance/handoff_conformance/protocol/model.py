@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, convert
 
+from handoff_conformance.protocol.design import Declared, departures
 from handoff_conformance.spec.requirements import KINDS
 
 PROTOCOL = 1
@@ -21,19 +22,31 @@ class Hello(Struct, frozen=True, omit_defaults=True, kw_only=True):
     providers: Sequence[str]
     features: Sequence[str]
     exact: Sequence[str] | None = None
+    design: Declared | None = None
 
 
-class Spelling(Struct, frozen=True, omit_defaults=True, kw_only=True):
+class TargetCall(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The tool call by which an agent reaches one target."""
 
     name: str
     args: Mapping[str, Any] = {}
     task_arg: str | None = None
+    message_arg: str | None = None
+
+
+class AnswerCall(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """The tool call by which an agent gives its final answer."""
+
+    name: str
+    text_arg: str
 
 
 class Built(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    calls: Mapping[str, Mapping[str, Spelling]] = {}
+    calls: Mapping[str, Mapping[str, TargetCall]] = {}
     ports: Mapping[str, Mapping[str, Sequence[str]]] = {}
+    edges: Sequence[tuple[str, str]] | None = None
+    keeps_turn: Sequence[str] | None = None
+    answers: Mapping[str, AnswerCall] = {}
 
 
 class Failure(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -101,4 +114,6 @@ def outcome_of(answer: Mapping[str, Any] | Failure) -> Outcome:
 
 
 def exact_kinds(driver: Hello) -> Sequence[str]:
-    return KINDS if driver.exact is None else driver.exact
+    """A design of its own gives other messages than the spec's snapshots hold, whatever the wording."""
+    own_design = departures(driver.design or {})
+    return [kind for kind in (KINDS if driver.exact is None else driver.exact) if kind not in own_design]

@@ -3,19 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Self
 
 from msgspec import convert
 
 from handoff_conformance.driver.output import BrokenInstall, DriverFault
 from handoff_conformance.driver.process import Driver
-from handoff_conformance.plan.model import Plan, Turn
-from handoff_conformance.protocol.model import PROTOCOL, Built, Failure, Hello, outcome_of
+from handoff_conformance.plan.adapt import Contradiction, Meaningless
+from handoff_conformance.plan.model import Plan
+from handoff_conformance.plan.terms import Terms
+from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello
+from handoff_conformance.runner.performance import perform
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.recording import Recording
-from handoff_conformance.standin.server import Stage, StandIn
+from handoff_conformance.standin.server import StandIn
 
 # A short --timeout is meant for cases, and should not cut off an SDK's imports.
 MIN_START_SECONDS = 20.0
@@ -25,7 +27,9 @@ SHOWN_LOG_LINES = 15
 
 @dataclass
 class Played:
+    plan: Plan  # as it was adapted to the build
     recording: Recording
+    skipped: str | None = None  # why the case has no meaning for this build
     fault: str | None = None  # why the case could not be finished
     logs: list[str] = field(default_factory=list)
 
@@ -59,26 +63,29 @@ class Job:
     async def play(
         self,
         plan: Plan,
-        provider: str,
-        stream: bool,
+        terms: Terms,
         model: str | None = None,
         on_late: Callable[[], None] | None = None,
     ) -> Played:
         """Play a plan once. `on_late` is called if the SDK turns out to go on calling after a run that it finished."""
-        playback = Playback(plan, provider, model)
-        played = Played(playback.recording)
+        playback = Playback(plan, terms.provider, model, terms.shape)
+        played = Played(plan, playback.recording)
         stage = self._stand_in.open(playback, self._abort)
         driver_is_fit = False
         try:
             driver = await self._warm_driver()
             driver.output.reset()
             async with asyncio.timeout(self._timeout):
-                await _perform(driver, stage, playback, stream)
+                await perform(driver, stage, playback, terms)
+        except Meaningless as why:
+            played.skipped = str(why)
+        except Contradiction as contradiction:
+            played.fault, driver_is_fit = f"the driver contradicts itself: {contradiction}", True
         except TimeoutError:
             played.fault = f"the driver did not finish the case within {self._timeout:g} s"
         except DriverFault as fault:
             played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
-        played.logs = self._driver.output.logs if self._driver else []
+        played.plan, played.logs = playback.plan, self._driver.output.logs if self._driver else []
         # A turn that fails may leave requests in flight, and they are nobody's fault.
         finished = not played.fault and all(not outcome.failure for outcome in played.recording.outcomes.values())
         stage.playback, stage.alarm = None, lambda _: self._late(on_late) if finished else None
@@ -123,37 +130,3 @@ class Job:
         driver, self._driver = self._driver, None
         if driver:
             await driver.stop(gently)
-
-
-async def _perform(driver: Driver, stage: Stage, playback: Playback, stream: bool) -> None:
-    plan, recording = playback.plan, playback.recording
-    method, params = (
-        ("build", {"team": stage.wire(playback)}) if plan.structure else ("neutralize", {"messages": plan.messages})
-    )
-    answer = await driver.call(method, params)
-    if isinstance(answer, Failure):
-        recording.refusal = answer
-        return
-    if not plan.structure:
-        recording.messages = answer["messages"]
-        return
-    recording.built = convert(answer, Built)
-    for _, batch in groupby(plan.turns, key=lambda turn: turn.batch):
-        turns = list(batch)
-        playback.begin([turn.index for turn in turns])
-        answers = await asyncio.gather(
-            *(driver.call("run", turn.params | ({"stream": True} if stream else {})) for turn in turns)
-        )
-        for turn, answer in zip(turns, answers, strict=True):
-            if isinstance(answer, Failure) and answer.kind != "failed" and not recording.exchanges:
-                recording.refusal = answer  # from an SDK that builds at the first run
-                return
-            recording.outcomes[turn.index] = outcome_of(answer)
-        # Later turns build on these, and would only repeat their faults.
-        if not all(_went_by_script(turn, playback) for turn in turns):
-            return
-
-
-def _went_by_script(turn: Turn, playback: Playback) -> bool:
-    failed = bool(playback.recording.outcomes[turn.index].failure)
-    return playback.finished(turn.index) and failed == (turn.ending != "output")

@@ -8,8 +8,8 @@ from typing import Any
 
 import psutil
 
-from handoff_conformance.judge.verdict import skip_reason
 from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Results, new_results
 from handoff_conformance.results.snapshots import require_comparable
@@ -50,7 +50,7 @@ def _default_jobs(cases: int) -> int:
 
 def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool:
     return any(
-        not skip_reason(each.case.plan, each.provider, False, driver) for each in trials(cases, driver, providers)
+        not Terms(driver, each.provider).skip_reason(each.case.plan) for each in trials(cases, driver, providers)
     )
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.judge.verdict import disagreement, skip_reason
-from handoff_conformance.messages.transcript import without_newlines
+from handoff_conformance.judge import agreement
 from handoff_conformance.plan.control import plainly_named
 from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.results.model import RACE_RUNS, Result
@@ -66,10 +66,9 @@ async def run_trial(job: Job, trial: Trial, settings: Settings) -> TrialRecord:
 
 
 def _held_to_plain(streamed: Result, plain: Result) -> Result:
-    if streamed.racy or any(not result.transcript or result.status == "error" for result in (plain, streamed)):
+    if streamed.racy or "error" in (plain.status, streamed.status) or not (plain.transcript and streamed.transcript):
         return streamed
-    one, other = without_newlines([plain.transcript, streamed.transcript])
-    finding = disagreement(one, other, "the plain and the streamed run")
+    finding = agreement.between_plain_and_streamed(plain.transcript, streamed.transcript)
     return streamed.with_findings(finding).with_checked("run.deterministic")
 
 
@@ -85,17 +84,19 @@ async def _repeated(job: Job, trial: Trial, settings: Settings, stream: bool, on
         findings=[],
         checked=[],
     )
-    if reason := skip_reason(case.plan, provider, stream, job.hello):
+    terms = Terms(job.hello, provider, stream, own_wording=settings.own_wording)
+    if reason := terms.skip_reason(case.plan):
         return replace(blank, reason=reason)
 
     looks_for_race = case.plan.invites_race and (settings.races_everywhere or (races and not stream))
     started = time.perf_counter()
     runs: list[Result] = []
     while len(runs) < max(settings.repeat, RACE_RUNS if looks_for_race else 1):
-        played = await job.play(case.plan, provider, stream, settings.model, on_late)
-        held_to = await _held_to(job, trial, played, settings)
-        runs.append(assess(blank, held_to, played, job.hello, settings))
-        if runs[-1].status == "error":
+        played = await job.play(case.plan, terms, settings.model, on_late)
+        if played.plan.may_refuse and played.recording.refusal:
+            played = await _controlled(job, played, terms, settings)
+        runs.append(assess(blank, case, played, terms, settings))
+        if runs[-1].status in ("error", "skip"):
             break
         looks_for_race |= settings.races_everywhere and _forked(runs[-1])
     return replace(_merged(runs), seconds=round(time.perf_counter() - started, 3))
@@ -106,30 +107,26 @@ def _forked(result: Result) -> bool:
     return any(finding.rule in ("handoff.source-stops", "handoff.first-wins") for finding in result.findings)
 
 
-async def _held_to(job: Job, trial: Trial, played: Played, settings: Settings) -> Case:
-    """The case, without its leave to refuse if the SDK refuses this team whatever the names."""
-    case = trial.case
-    if case.plan.may_refuse and played.recording.refusal:
-        control = await job.play(plainly_named(case.plan), trial.provider, False, settings.model)
-        played.fault = control.fault
-        if control.recording.refusal:
-            return dataclasses.replace(case, plan=dataclasses.replace(case.plan, may_refuse=False))
-    return case
+async def _controlled(job: Job, played: Played, terms: Terms, settings: Settings) -> Played:
+    """A refused case loses its leave to be refused if the SDK refuses this team whatever the names."""
+    control = await job.play(plainly_named(played.plan), terms, settings.model)
+    plan = dataclasses.replace(played.plan, may_refuse=not control.recording.refusal)
+    return dataclasses.replace(played, plan=plan, fault=control.fault)
 
 
 def _merged(runs: list[Result]) -> Result:
-    """One result for all the runs: the worst of them, with every rule that any broke."""
+    """One result for all the runs: the worst of them, with every kind of finding that any has."""
     if len(runs) == 1 or runs[-1].status == "error":
         return runs[-1]
     worst = max(runs, key=lambda run: len(run.findings))
     merged = replace(worst, runs=len(runs)).with_checked("run.deterministic")
     for run in runs:
-        broken = {finding.rule for finding in merged.findings}
-        # Their `request` points into another transcript.
-        merged = merged.with_findings(*(replace(f, request=None) for f in run.findings if f.rule not in broken))
+        broken = {(finding.rule, finding.kind) for finding in merged.findings}
+        others = (finding for finding in run.findings if (finding.rule, finding.kind) not in broken)
+        merged = merged.with_findings(*(replace(finding, request=None) for finding in others))  # of another transcript
     assert worst.transcript
     transcripts = (run.transcript for run in runs if run.transcript)
-    differences = (disagreement(worst.transcript, other, "runs of one script") for other in transcripts)
+    differences = (agreement.between_runs(worst.transcript, other) for other in transcripts)
     if difference := next(filter(None, differences), None):
         return replace(merged, racy=True).with_findings(difference)
     return merged

@@ -1,41 +1,70 @@
-"""The spec's own words: tool names, answers and the roster."""
+"""The spec's wording, filled in for particular names."""
 
 import re
 from collections.abc import Iterable
 
-MAX_TOOL_NAME = 64
-TASK_ARG = "task"
-IGNORED = "Ignored: only the first transfer in a turn routes."
-# Not required of anyone, but a case's own texts must not be mistaken for them.
-CUSTOMARY = ("[Tool call]", "[Tool result]", "Available workers:", "Continue.", "Begin.", "(no answer)", "(no output)")
+from handoff_conformance.spec.model import SPEC
 
+MAX_TOOL_NAME = 64
+TASK_ARGUMENT = SPEC.wording["task_argument"]
+
+_SLOT = re.compile(r"<([a-z]+)>")
 _WHITE_SPACE = re.compile("[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
+
+
+def _fill(key: str, name: str, **values: str) -> str:
+    values = {"name": name, "identifier": identifier(name)} | values
+    return _SLOT.sub(lambda slot: values.get(slot[1], slot[0]), SPEC.wording[key])
+
+
+def is_blank(text: str) -> bool:
+    """By Unicode's White_Space, which is narrower than what `str.strip` takes."""
+    return not _WHITE_SPACE.sub("", text)
 
 
 def identifier(name: str) -> str:
     return re.sub("[^a-z0-9]+", "_", name.lower()).strip("_")
 
 
+def legal_forms(name: str) -> list[str]:
+    """The name in the characters of a tool's name. JavaScript sees a character beyond U+FFFF as two."""
+    forms = (name, re.sub("[\U00010000-\U0010ffff]", "__", name))
+    return list(dict.fromkeys(re.sub("[^A-Za-z0-9_-]", "_", form) for form in forms))
+
+
 def transfer_tools(group: str | None, target: str) -> list[str]:
-    """The names that this transfer may have. JavaScript sees a character beyond U+FFFF as two."""
-    if group == "swarm":
-        return [f"transfer_to_{identifier(target)}"]
-    spellings = (target, re.sub("[\U00010000-\U0010ffff]", "__", target))
-    return list(dict.fromkeys("transfer_to_" + re.sub("[^A-Za-z0-9_-]", "_", name) for name in spellings))
+    """The names that this transfer may have. An agent outside any group makes one up as in the first kind."""
+    key = f"{group or next(iter(SPEC.presets))}_transfer_tool"
+    return list(dict.fromkeys(_fill(key, form, identifier=identifier(target)) for form in legal_forms(target)))
+
+
+def names_transfers_by_identifier(group: str) -> bool:
+    return "<identifier>" in SPEC.wording[f"{group}_transfer_tool"]
 
 
 def delegation_tool(worker: str) -> str:
-    return f"delegate_to_{identifier(worker)}"
+    return _fill("delegation_tool", worker)
 
 
-def routed(group: str | None, target: str) -> str:
-    return f"Successfully transferred to {target}" if group == "swarm" else f"Handed off to {target}."
+def routed(group: str, target: str) -> str:
+    return _fill(f"{group}_routed", target)
 
 
-def passed_over(group: str | None, winner: str) -> str:
-    return f"Not executed: the conversation was handed off to {winner}." if group == "swarm" else IGNORED
+def passed_over(group: str, winner: str) -> str:
+    return _fill(f"{group}_passed_over", winner)
 
 
 def roster(workers: Iterable[tuple[str, str]]) -> str:
-    lines = (f"- {identifier(name)}: {_WHITE_SPACE.sub(' ', about).strip(' ')}" for name, about in workers)
-    return "\n\nAvailable workers:\n" + "\n".join(lines)
+    lines = (_fill("roster_line", name, description=_WHITE_SPACE.sub(" ", about).strip(" ")) for name, about in workers)
+    return "\n".join(["", "", SPEC.wording["roster_heading"], *lines])
+
+
+def call_line_start(tool: str) -> str:
+    """A call's line in neutral history, up to its arguments."""
+    return _fill("call_line", tool, args="\0").partition("\0")[0]
+
+
+def reserved_texts() -> list[str]:
+    """What may stand in any request, and so must not be mistaken for a case's own text."""
+    templates = (SPEC.wording[key] for key in ("call_line", "result_line", "roster_heading"))
+    return [*(_SLOT.split(template)[0].strip() for template in templates), *SPEC.reserved_texts]

@@ -1,26 +1,34 @@
-"""Playing one plan to one build: matching requests to steps, and giving the scripted replies and tool results."""
+"""Playing one plan to one build: giving the scripted replies and tool results, and recording what comes."""
 
 import asyncio
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from handoff_conformance.messages.difference import canonical, plain_numbers
-from handoff_conformance.messages.model import Call, Message, Prompt, calls_in
+from handoff_conformance.messages.model import Call, Message, Prompt
 from handoff_conformance.plan.model import Action, Plan, Step
-from handoff_conformance.plan.script import spec_name
+from handoff_conformance.plan.spelling import answer_call, spell
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Objection, Provider, Reply, ReplyCall, Response
-from handoff_conformance.spec import wording
-from handoff_conformance.standin.recording import Complaint, Exchange, Recording, ToolUse, offered_as
+from handoff_conformance.providers.base import (
+    Issued,
+    Objection,
+    Provider,
+    Received,
+    Reply,
+    ReplyCall,
+    Response,
+    Unserved,
+)
+from handoff_conformance.standin.matching import Matcher
+from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, ToolUse
 
 # A held reply goes out anyway after this long, since an SDK may run its workers one after another.
 HOLD_SECONDS = 0.5
 # Time for the SDK to take in the reply that a held one waited for.
 _HEAD_START_SECONDS = 0.01
-# Bedrock passes `parallel_tool_calls` through to a model that does not know it.
-_IGNORES_PARALLEL_FLAG = ("bedrock",)
 
 
 class Model(NamedTuple):
@@ -29,73 +37,65 @@ class Model(NamedTuple):
 
 
 class Playback:
-    def __init__(self, plan: Plan, provider: str, model: str | None = None) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, provider: str, model: str | None = None, shape: str | None = None) -> None:
+        self._shape = shape
+        self.plan = plan  # until the team is built, the one for the spec's design
         self.models: dict[str, Model] = {}
         for name, role in plan.roles.items():
-            own = PROVIDERS[role.agent.get("provider", provider)]
+            own = PROVIDERS[role.agent.provider or provider]
             chosen = model if own.name == provider else None
-            self.models[name] = Model(own, role.agent.get("model") or chosen or own.default_model)
+            self.models[name] = Model(own, role.agent.model or chosen or own.default_model)
+        self.issued = Issued()
         self.rewind()
 
     def rewind(self) -> None:
         self.recording = Recording()
-        self._issued = Issued()
-        self._running: list[int] = [0]
+        self._running: Sequence[int] = [0]
         self._waiting: dict[str, list[Step]] = defaultdict(list)
-        self._answered: set[Step] = set()
         self._due: dict[tuple[str, str], list[Action]] = defaultdict(list)  # calls that went out and have not run
+        self._given_blank_task: set[str] = set()
         self._labels: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
-    def begin(self, turns: list[int]) -> None:
+    def begin(self, turns: Sequence[int]) -> None:
         self._running = turns
         for turn in turns:
             for step in self.plan.turns[turn].steps:
                 self._waiting[step.agent].append(step)
 
     def finished(self, turn: int) -> bool:
-        return all(step in self._answered or step.optional for step in self.plan.turns[turn].steps)
+        return all(step in self.recording.replies or step.optional for step in self.plan.turns[turn].steps)
 
-    async def ask(self, agent: str, path: str, body: bytes) -> Response:
-        provider = self.models[agent].provider
-        received = provider.receive(path, body, self._issued)
-        prompt = received.prompt and _unsealed(received.prompt, self._issued)
-        ready = [step for step in self._waiting[agent] if self._answered.issuperset(step.needs)]
-        step = self._closest(ready, prompt) if ready and not self._has_blank_task(agent, prompt) else None
-        complaints = [_complaint(provider, objection) for objection in received.objections]
-        turn = step.turn if step else self._turn_of(prompt)
-        exchange = Exchange(agent, provider.name, turn, step, prompt, body, complaints, received.stream)
-        self.recording.exchanges.append(exchange)
+    async def serve(self, agent: str, method: str, path: str, body: bytes) -> Response | Unserved:
+        routed = self.models[agent].provider.route(method, path, body, self.issued)
+        return await self.ask(agent, routed, body) if isinstance(routed, Received) else routed
 
+    async def ask(self, agent: str, received: Received, body: bytes) -> Response:
+        exchange = self._record(agent, received, body)
+        provider, step, prompt = exchange.provider, exchange.step, exchange.prompt
         if received.refusal:
             return provider.refuse(received.refusal)
         if not step or not prompt:
             return provider.refuse(Objection("", "The case's script has no reply for this request."))
         offered = {tool["name"] for tool in prompt["tools"]}
-        calls = {action: self._spell(action, offered) for action in step.actions}
-        exchange.withheld = next((a for a in calls if a.fate != "unknown" and calls[a]["name"] not in offered), None)
-        if exchange.withheld:
-            return provider.refuse(
-                Objection("", "The case's next reply calls a tool that this request does not offer.")
-            )
-        if not step.fails and (obstacle := _obstacle(provider, prompt, list(calls.values()))):
-            self.recording.unplayable = f"a request {obstacle}, so no real model would give the scripted reply"
-            return provider.refuse(Objection("", "This request's options rule out the case's next reply."))
+        spelt = {action: spell(self.recording.built, action, offered) for action in step.actions}
+        answers = [answer_call(self.recording.built, step)] if step.answers_by_tool else []
+        calls = [*spelt.values(), *answers]
+        real_calls = [*(call for action, call in spelt.items() if action.outcome != "unknown"), *answers]
+        if any(call["name"] not in offered for call in real_calls):
+            exchange.obstacle = "tool-not-offered"
+        elif step.reply.status is None:
+            exchange.obstacle = _obstacle_in_options(provider, prompt, calls)
+        if exchange.obstacle:
+            return provider.refuse(Objection("", "This request's tools or options rule out the case's next reply."))
 
         self._waiting[agent].remove(step)
-        await self._release(step)
-        exchange.answered = True
-        self.recording.calls |= calls
-        if step.fails:
-            return provider.refuse(Objection("", "The case has this request fail.", status=step.reply["status"]))
-        reply_calls = tuple(
-            ReplyCall(call["id"], call["name"], call["args"], _raw_args(action, call)) for action, call in calls.items()
-        )
-        reasoning = step.reply.get("reasoning", "")
-        response = provider.answer(received, Reply(step.text, reasoning, reply_calls), self._issued)
-        exchange.reasons = bool(reasoning) and any(
-            signed.text == reasoning for signed in self._issued.thoughts.values()
-        )
+        await self._wait_for_label(step)
+        self._note_reply(step, spelt, calls)
+        if step.reply.status:
+            return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
+        response = provider.answer(received, _reply(step, spelt, answers), self.issued, self._shape)
+        reasoning = step.reply.reasoning
+        exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response
 
     def use_tool(self, name: str, args: Any) -> tuple[int, str]:
@@ -107,64 +107,55 @@ class Playback:
         # A run with other arguments still gets the result, so that one fault makes one finding.
         action = action or next((calls[0] for (tool, _), calls in self._due.items() if calls and tool == name), None)
         if action:
-            return 200 if action.fate == "runs" else 500, action.result
+            return 200 if action.outcome == "runs" else 500, action.result
         tool = self.plan.tools[name]
-        return (200, tool["result"]) if "result" in tool else (500, tool.get("error", "The case has no such call."))
+        return (500, tool.error or "The case has no such call.") if tool.result is None else (200, tool.result)
 
-    def _has_blank_task(self, agent: str, prompt: Prompt | None) -> bool:
-        """An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one."""
-        member = self.plan.roles[agent].member
-        given = (action for step in self._answered for action in step.actions)
-        if not (prompt and any(action.fate == "blank" and action.target == member for action in given)):
-            return False
-        tasks = {said.text for said in self.plan.said if said.kind == "task"}
-        return tasks.isdisjoint(found.text for found in self.plan.finder.find(prompt))
+    def _record(self, agent: str, received: Received, body: bytes) -> Exchange:
+        prompt = received.prompt and _unsealed(received.prompt, self.issued)
+        matcher, replies = Matcher(self.plan, prompt), self.recording.replies
+        # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.
+        holds_no_task = self.plan.roles[agent].member in self._given_blank_task and matcher.holds_no_task()
+        ready = [step for step in self._waiting[agent] if all(need in replies for need in step.needs)]
+        if len(self._running) > 1:
+            ready = [step for step in ready if not matcher.goes_on_with_another_conversation(step)]
+        step = matcher.closest(ready) if ready and not holds_no_task else None
+        exchange = Exchange(
+            agent=agent,
+            provider=self.models[agent].provider,
+            turn=step.turn if step else self._turn_of(matcher),
+            step=step,
+            prompt=prompt,
+            body=body,
+            objections=received.objections,
+            streamed=received.stream,
+            stored_messages=received.stored_messages,
+            replies_before=len(replies),
+            holds_no_task=holds_no_task,
+        )
+        self.recording.exchanges.append(exchange)
+        return exchange
 
-    def _closest(self, steps: list[Step], prompt: Prompt | None) -> Step:
-        """The step that a request is for. Concurrent requests arrive in any order, so their content decides."""
-        if len(steps) == 1 or not prompt:
-            return steps[0]
-        held = {found.text for found in self.plan.finder.find(prompt)}
-        calls = len(calls_in(prompt["messages"]))
-        whole = json.dumps(prompt, ensure_ascii=False) if any("when" in step.reply for step in steps) else ""
-
-        def fit(step: Step) -> tuple[int, ...]:
-            wanted = [sight.said.text in held for sight in step.sights if sight.need == "required"]
-            hinted = json.dumps(step.reply.get("when", ""), ensure_ascii=False)[1:-1] in whole
-            return hinted, -wanted.count(False), len(wanted), -abs(calls - len(step.own_actions))
-
-        return max(steps, key=fit)
-
-    def _turn_of(self, prompt: Prompt | None) -> int:
+    def _turn_of(self, matcher: Matcher) -> int:
         openings = [step for turn in self._running for step in self.plan.turns[turn].steps[:1]]
-        return self._closest(openings, prompt).turn if openings else 0
+        return matcher.closest(openings).turn if openings else 0
 
-    def _spell(self, action: Action, offered: set[str]) -> Call:
-        name, args = spec_name(action), action.args
-        task_arg = wording.TASK_ARG
-        if action.fate in ("runs", "raises"):
-            name = offered_as(action.caller, action.target, offered)
-        elif action.fate != "unknown":
-            spelling = self.recording.spelling(action.caller, action.target, offered)
-            name, args = spelling.name, {**args, **spelling.args}
-            task_arg = spelling.task_arg or task_arg
-        return {
-            "id": action.id,
-            "name": name,
-            "args": args | {task_arg: action.task} if action.kind == "delegate" else args,
-        }
-
-    async def _release(self, step: Step) -> None:
-        if "after" in step.reply:
+    async def _wait_for_label(self, step: Step) -> None:
+        if step.reply.after:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._labels[step.reply["after"]].wait(), HOLD_SECONDS)
+                await asyncio.wait_for(self._labels[step.reply.after].wait(), HOLD_SECONDS)
                 await asyncio.sleep(_HEAD_START_SECONDS)
-        if "label" in step.reply:
-            self._labels[step.reply["label"]].set()
-        self._answered.add(step)
+
+    def _note_reply(self, step: Step, spelt: dict[Action, Call], calls: list[Call]) -> None:
+        if step.reply.label:
+            self._labels[step.reply.label].set()
+        self.recording.replies[step] = calls
+        self.recording.calls |= spelt
         for action in step.actions:
-            if action.fate in ("runs", "raises"):
+            if action.runs_tool:
                 self._due[action.target, canonical(plain_numbers(action.args))].append(action)
+            elif action.outcome == "blank":
+                self._given_blank_task.add(action.target)
 
 
 def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:
@@ -181,25 +172,27 @@ def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:
     return {**prompt, "messages": list(map(unsealed, prompt["messages"]))} if issued.thoughts else prompt
 
 
-def _complaint(provider: Provider, objection: Objection) -> Complaint:
-    verdict = f"answers {objection.status}" if objection.refuses else "is reported to answer"
-    return Complaint(
-        objection.rule, f"{provider.vendor} {verdict}: {objection.message} [{objection.rule}]", objection.refuses
-    )
+def _reply(step: Step, spelt: dict[Action, Call], answers: list[Call]) -> Reply:
+    as_scripted = {action.id: action.raw_args for action, call in spelt.items() if call["args"] == action.args}
+    calls = tuple(_reply_call(call, as_scripted.get(call["id"])) for call in (*spelt.values(), *answers))
+    if answers:
+        return Reply("", step.reply.reasoning, calls)
+    return Reply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
 
 
-def _raw_args(action: Action, call: Call) -> str:
-    if action.raw_args is not None and call["args"] == action.args:
-        return action.raw_args
-    return json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
+def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
+    if raw_args is None:
+        raw_args = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
+    return ReplyCall(call["id"], call["name"], call["args"], raw_args)
 
 
-def _obstacle(provider: Provider, prompt: Prompt, calls: list[Call]) -> str | None:
-    """What in a request would keep a real model from making these calls."""
+def _obstacle_in_options(provider: Provider, prompt: Prompt, calls: list[Call]) -> Obstacle | None:
     options, names = prompt["options"], {call["name"] for call in calls}
-    if len(calls) > 1 and options.get("parallel_tool_calls") is False and provider.name not in _IGNORES_PARALLEL_FLAG:
-        return "turns parallel calls off"
     choice = options.get("tool_choice")
-    if choice and not {"none": not names, "required": bool(names)}.get(choice, names == {choice}):
-        return f"sets tool_choice to {choice}"
+    if choice == "none":
+        return "calls-forbidden" if names else None
+    if choice and not (bool(names) if choice == "required" else names == {choice}):
+        return "call-forced"
+    if len(calls) > 1 and options.get("parallel_tool_calls") is False and provider.honours_parallel_flag:
+        return "parallel-calls-off"
     return None

@@ -1,22 +1,15 @@
 """What was observed while a plan was played. The stand-in and the runner write it, and the judge reads it."""
 
-from collections.abc import Collection, Container
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from handoff_conformance.cases.team import Role
 from handoff_conformance.messages.model import Call, Message, Prompt
 from handoff_conformance.plan.model import Action, Step
-from handoff_conformance.protocol.model import Built, Failure, Outcome, Spelling
-from handoff_conformance.spec.wording import identifier
+from handoff_conformance.protocol.model import Built, Failure, Outcome
+from handoff_conformance.providers.base import Objection, Provider
 
-
-class Complaint(NamedTuple):
-    """A provider's objection to a request."""
-
-    rule: str
-    text: str
-    refuses: bool
+# Why no real model would give a scripted reply.
+Obstacle = Literal["tool-not-offered", "parallel-calls-off", "calls-forbidden", "call-forced"]
 
 
 @dataclass(eq=False)
@@ -24,20 +17,26 @@ class Exchange:
     """One model request."""
 
     agent: str
-    provider: str
+    provider: Provider
     turn: int
     step: Step | None  # None if the script has no reply for it
     prompt: Prompt | None  # None if it could not be read
     body: bytes
-    complaints: list[Complaint]
-    streamed: bool = False
+    objections: list[Objection]
+    streamed: bool
+    stored_messages: int  # at the prompt's start, which the provider held and the SDK did not send
+    replies_before: int  # how many scripted replies had gone out when it came
+    holds_no_task: bool = False  # so it is for a blank one
+    obstacle: Obstacle | None = None
     reasons: bool = False  # whether its reply carried the scripted reasoning, which a request may leave off
-    answered: bool = False
-    withheld: Action | None = None  # a scripted call to a tool that it does not offer, so no reply went out
 
     @property
-    def refusal(self) -> Complaint | None:
-        return next((complaint for complaint in self.complaints if complaint.refuses), None)
+    def refusal(self) -> Objection | None:
+        return next((objection for objection in self.objections if objection.refuses), None)
+
+    @property
+    def turned_away(self) -> bool:
+        return bool(self.refusal or self.obstacle)
 
 
 class ToolUse(NamedTuple):
@@ -51,20 +50,8 @@ class Recording:
     built: Built = field(default_factory=Built)
     refusal: Failure | None = None  # of the team, or of a `neutralize` request
     exchanges: list[Exchange] = field(default_factory=list)
+    replies: dict[Step, list[Call]] = field(default_factory=dict)  # in the order in which they went out
     calls: dict[Action, Call] = field(default_factory=dict)  # each call as it went out
     tool_uses: list[ToolUse] = field(default_factory=list)
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     messages: list[Message] | None = None  # from `neutralize`
-    unplayable: str | None = None  # why no real model would have given the next scripted reply
-
-    def spelling(self, role: Role, target: str, offered: Container[str]) -> Spelling:
-        """How this SDK has `role` reach `target`: as its driver says, or else as the spec does."""
-        names = role.spec_tools(target)
-        by_spec = Spelling(name=next((name for name in names if name in offered), names[0]))
-        return self.built.calls.get(role.name, {}).get(target, by_spec)
-
-
-def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:
-    """The name under which an ordinary tool is offered. An SDK may change its case and punctuation, as for agents."""
-    alike = (name for name in offered if name not in role.tools and identifier(name) == identifier(tool))
-    return tool if tool in offered else min(alike, default=tool)

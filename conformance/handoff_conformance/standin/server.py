@@ -8,11 +8,13 @@ from itertools import count
 from typing import Any, Self
 
 from aiohttp import web
+from msgspec import to_builtins
 
-from handoff_conformance.cases.team import Team, with_parts
+from handoff_conformance.cases.model import PART_FIELDS, Agent, JsonObject, Manager, Team, Tool, parts_in
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.documents.files import MB, encode, parse_json
-from handoff_conformance.providers.base import Response
+from handoff_conformance.documents.files import MB, encode
+from handoff_conformance.documents.strict_json import parse_json
+from handoff_conformance.providers.base import Response, Unserved
 from handoff_conformance.standin.playback import Playback
 
 HOST = "127.0.0.1"
@@ -38,31 +40,34 @@ class Stage:
     def base_url(self, playback: Playback, agent: str) -> str:
         return f"{self.url}/agent-{list(playback.models).index(agent)}{playback.models[agent].provider.base_path}"
 
-    def wire(self, playback: Playback) -> Team:
+    def wire(self, playback: Playback) -> JsonObject:
         """The team as a driver gets it: each agent with its model's and its tools' addresses."""
-        plan = playback.plan
-        reasoning = {step.agent for step in plan.steps if "reasoning" in step.reply}
+        assert playback.plan.structure
+        return self._wired(playback.plan.structure.team, playback)
 
-        def wired(team: Team) -> Team:
-            if team["kind"] != "agent":
-                return with_parts(team, wired)
-            provider, model_id = playback.models[team["name"]]
-            model = {
-                "provider": provider.name,
-                "id": model_id,
-                "base_url": self.base_url(playback, team["name"]),
-                "api_key": API_KEY,
-                "reasoning": team["name"] in reasoning,
-            }
-            tools = [
-                {"name": name, "url": f"{self.url}/{_TOOLS}/{name}"}
-                | {key: plan.tools[name][key] for key in ("description", "parameters")}
-                for name in team.get("tools", ())
-            ]
-            return {key: value for key, value in team.items() if key != "provider"} | {"model": model, "tools": tools}
+    def _wired(self, team: Team, playback: Playback) -> JsonObject:
+        fields: JsonObject = to_builtins(team)
+        if isinstance(team, Agent):
+            fields.pop("provider", None)
+            tools = [self._tool(name, playback.plan.tools[name]) for name in team.tools]
+            return fields | {"model": self._model(team.name, playback), "tools": tools}
+        if isinstance(team, Manager):
+            fields["lead"] = self._wired(team.lead, playback)
+        return fields | {PART_FIELDS[team.kind]: [self._wired(part, playback) for part in parts_in(team)]}
 
-        assert plan.structure
-        return wired(plan.structure.team)
+    def _model(self, agent: str, playback: Playback) -> JsonObject:
+        model = playback.models[agent]
+        return {
+            "provider": model.provider.name,
+            "id": model.id,
+            "base_url": self.base_url(playback, agent),
+            "api_key": API_KEY,
+            "reasoning": any(step.reply.reasoning for step in playback.plan.steps if step.agent == agent),
+        }
+
+    def _tool(self, name: str, tool: Tool) -> JsonObject:
+        url = f"{self.url}/{_TOOLS}/{name}"
+        return {"name": name, "url": url, "description": tool.description, "parameters": tool.parameters}
 
 
 class StandIn:
@@ -107,11 +112,13 @@ class StandIn:
         try:
             if request.method == "POST" and seat == _TOOLS and rest in playback.plan.tools:
                 return _text(*playback.use_tool(rest, _arguments(body)))
-            if request.method != "POST" or agent is None:
-                return _text(404, "The stand-in takes only POST requests, to a model's base_url or a tool's url.")
-            response = await playback.ask(agent, f"/{rest}", body)
+            if agent is None:
+                return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
+            response = await playback.serve(agent, request.method, f"/{rest}", body)
         except Exception as error:  # a 500 would be charged to the SDK
             return _alarm(stage, f"the stand-in itself failed, which is worth reporting: {error!r}")
+        if isinstance(response, Unserved):
+            return _alarm(stage, response.message)
         return await _send(request, response)
 
 

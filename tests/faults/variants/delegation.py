@@ -12,7 +12,7 @@ from faults.registry import fault
 class ToolNamedAfterWorker(Miniature):
     def way(self, seat, target):
         way = super().way(seat, target)
-        return way | {"name": way["name"].replace("delegate_to_", "ask_")}
+        return way | {"name": f"ask_{way['name']}"}
 
 
 @fault("delegation.tool", "delegation/one-worker", "has other parameters")
@@ -28,9 +28,8 @@ class NoRoster(Miniature):
 
 @fault("delegation.roster", "delegation/roster-descriptions", "roster")
 class RosterKeepsLineBreaks(Miniature):
-    def roster(self, seat):
-        lines = "".join(f"\n- {worker.name}: {worker.description}" for worker in seat.workers)
-        return lines and f"\n\nAvailable workers:{lines}"
+    def about(self, worker):
+        return worker.description
 
 
 @fault("tools.offered", "delegation/nested", "a way to")
@@ -39,7 +38,7 @@ class LeadReachesNestedWorkers(Miniature):
         return super().tools(seat) + [self.tool_for(worker, w) for worker in seat.workers for w in worker.workers]
 
 
-@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "before all its workers have answered")
+@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "is answered, though the worker never got it")
 class OnlyFirstDelegationRuns(Miniature):
     async def results(self, seat, chain, calls, transfer):
         later = [call for call in calls if self.aim(seat, call) in seat.workers][1:]
@@ -74,13 +73,44 @@ class WorkerRemembersTasks(Miniature):
         return replace(super().briefing(worker, chain, task), messages=messages)
 
 
+@fault("delegation.isolated", "delegation/same-task-twice", "a second task in the same words")
+class WorkerSeesTwinTask(Miniature):
+    exact = ()
+
+    async def results(self, seat, chain, calls, transfer):
+        chain.tasks = [call["args"].get(self.task_arg) for call in calls]
+        return await super().results(seat, chain, calls, transfer)
+
+    def briefing(self, worker, chain, task):
+        return replace(super().briefing(worker, chain, task), messages=list(map(chat.user, chain.tasks)))
+
+
+@fault("delegation.isolated", "delegation/same-task-twice-beside-another", "a second task in the same words")
+class TwinTasksJoined(WorkerSeesTwinTask):
+    def briefing(self, worker, chain, task):
+        return Miniature.briefing(self, worker, chain, "\n".join([task] * chain.tasks.count(task)))
+
+
+@fault("delegation.reply", "delegation/answer-beside-last-call", "it lacks the answer of")
+class AnswerBesideLastCallLost(Miniature):
+    async def work(self, worker, chain):
+        text, _ = await self.visit(worker, chain)
+        return text
+
+
+@fault("delegation.worker-failure", "delegation/worker-fails-beside-silent-one", "it is not told that")
+class FailureReadsAsSilence(Miniature):
+    def worker_failed(self, worker):
+        return "(no answer)"
+
+
 @fault("delegation.isolated", "delegation/one-worker", "it lacks the task from")
 class TaskLost(Miniature):
     def briefing(self, worker, chain, task):
         return super().briefing(worker, chain, "Do your job.")
 
 
-@fault("delegation.isolated", "delegation/one-worker", "the task is not its one message", worded=True)
+@fault("delegation.isolated", "delegation/one-worker", "its one message is not just the task", worded=True)
 class TaskWrapped(Miniature):
     def briefing(self, worker, chain, task):
         return super().briefing(worker, chain, f"Your task: {task}")

@@ -43,6 +43,14 @@ class FallThroughGivesEvent(Miniature):
         return target
 
 
+@fault("handoff.event", "handoff/one-child", "has 2 call events for 1 transfer")
+class TransferReportedAsCallTwice(Reports):
+    type = "call"
+
+    def instead(self, event):
+        return [event, event]
+
+
 @fault("delegation.visible", "delegation/one-worker", "has 0 result events")
 class NoResultEvents(Reports):
     type = "result"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from itertools import count
 
 import handoff_kit as kit
@@ -54,6 +55,12 @@ class LosingTransferUnanswered(Miniature):
 class AnswersTwice(Miniature):
     async def results(self, seat, chain, calls, transfer):
         return 2 * await super().results(seat, chain, calls, transfer)
+
+
+@fault("calls.answered", "handoff/lone-tool-loop", "stands 2 times, with 1 result")
+class CallsDoubled(Sends):
+    def alter(self, messages):
+        return [message | {"calls": message.get("calls", []) * 2} for message in messages]
 
 
 @fault("calls.answered", "swarm/one-hand-off", "a call that the request does not show")
@@ -127,7 +134,7 @@ class OwnToolsNotOffered(Miniature):
         return [tool for tool in super().tools(seat) if "url" not in tool]
 
 
-@fault("tools.offered", "handoff/many-children", "it is not offered transfer_to_")
+@fault("tools.offered", "handoff/many-children", "its way to")
 class OnlyFirstEdge(Miniature):
     def targets(self, seat):
         return seat.workers + seat.siblings[:1]
@@ -156,6 +163,73 @@ class TransferToolListsEveryone(OneTransferTool):
 class TransferToolListsOne(OneTransferTool):
     def choices(self, seat):
         return super().choices(seat)[:1]
+
+
+@fault("tools.callable", "handoff/one-child", "it sets tool_choice to none")
+class CallsForbidden(Miniature):
+    choice = "none"
+
+    def body(self, seat, chain, own):
+        body = super().body(seat, chain, own)
+        return body | ({"tool_choice": self.choice} if "tools" in body else {})
+
+
+@fault("tools.callable", "handoff/lone-tool-loop", "it sets tool_choice to required")
+class CallsForced(CallsForbidden):
+    choice = "required"
+
+
+@fault("targets.enforced", "handoff/member-without-edge", "it is no target of clerk")
+class EdgesOnlyAdvertised(Miniature):
+    async def visit(self, seat, chain):
+        everyone = [other for other in self.seats.values() if other.group and other is not seat]
+        self.offered = super().tools(seat)
+        return await super().visit(replace(seat, siblings=everyone), chain)
+
+    def tools(self, seat):
+        return getattr(self, "offered", None) or []
+
+
+@fault("targets.enforced", "swarm/peer-without-edge", "it is no target of")
+class OneToolReachesAnyone(EdgesOnlyAdvertised, OneTransferTool):
+    pass
+
+
+@fault("tools.error-answered", "swarm/unknown-target", "a call to the unknown")
+class OneToolCrashesOnUnknownName(OneTransferTool):
+    def aim(self, seat, call):
+        if call["name"] == "transfer_to_agent" and call["args"]["agent_name"] not in self.seats:
+            raise ValueError("there is no such agent")
+        return super().aim(seat, call)
+
+
+@fault("tools.result-delivered", "handoff/tools-among-transfers", "stands under the name of")
+class ResultsSwappedInNeutralHistory(Miniature):
+    exact = ()
+
+    async def results(self, seat, chain, calls, transfer):
+        results = await super().results(seat, chain, calls, transfer)
+        texts = [result["content"] for call, result in zip(calls, results, strict=True) if not self.aim(seat, call)]
+        return [r if self.aim(seat, c) else chat.result(c, texts.pop()) for c, r in zip(calls, results, strict=True)]
+
+
+@fault("tools.error-answered", "handoff/tool-raises-beside-transfer", "it is not told that")
+class ToolErrorSwallowedInNeutralHistory(Miniature):
+    def failed(self, error):
+        return ""
+
+
+@fault("tools.error-answered", "handoff/lone-error-beside-empty-result", "it is not told that")
+class ToolErrorReadsAsEmptyResult(Miniature):
+    def failed(self, error):
+        return "(no output)"
+
+
+@fault("handoff.target-runs", "handoff/unknown-target-at-a-fork", "it is called where")
+class WrongRouteAfterUnknownTransfer(Miniature):
+    async def visit(self, seat, chain):
+        text, target = await super().visit(seat, chain)
+        return text, target and seat.siblings[0]
 
 
 @fault("tools.run-once", "handoff/target-calls-sources-tool", "more often than it was called")
@@ -385,6 +459,11 @@ class StreamCutShort(Miniature):
         chunks = map(json.loads, re.findall("data: ({.*)", await chat.post(model, body | {"stream": True})))
         text = next(filter(None, (chunk["choices"][0]["delta"].get("content") for chunk in chunks)))
         return {"role": "assistant", "content": text, "calls": []}
+
+
+@fault("run.streams", "handoff/lone-answer", "none of its requests did", stream=True)
+class NeverStreams(Miniature):
+    features = (*Miniature.features, "stream")
 
 
 @fault("run.bounded", "handoff/endless-cycle", "goes on past 100 model calls")

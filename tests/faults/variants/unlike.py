@@ -179,10 +179,24 @@ class Narrates(Loose):
 
 
 @sound
-class OneCallAtATime(Loose):
-    def body(self, seat, chain, own):
-        body = super().body(seat, chain, own)
-        return body | ({"parallel_tool_calls": False} if "tools" in body else {})
+class LabelsResultsBehind(Loose):
+    """Earlier results reach an agent as text, each with its tool's name after it."""
+
+    def messages(self, seat, earlier, own):
+        names = {call["id"]: call["name"] for message in earlier for call in message.get("calls", ())}
+        lines = []
+        for message in earlier:
+            if message["role"] == "tool":
+                lines.append(chat.user(f"{kit.text_of(message['content'])} (from {names[message['call_id']]})"))
+            else:
+                lines += self.neutralize([message])
+        return lines + own
+
+
+@sound
+class RepeatsTheTask(Loose):
+    def briefing(self, worker, chain, task):
+        return super().briefing(worker, chain, f"{task}\nOnce more, so that you do not forget:\n{task}")
 
 
 @sound

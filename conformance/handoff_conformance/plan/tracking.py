@@ -14,10 +14,29 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.model import Message, Prompt, text_of
 
-# A worker's place: for each delegation that leads to it, the step that made the call and the call's position.
-Scope = tuple[tuple[int, int], ...]
-Kind = Literal[
-    "instructions", "system", "user", "image", "reply", "reasoning", "result", "error", "argument", "task", "answer"
+
+class Task(NamedTuple):
+    """A delegation, by its place."""
+
+    step: int
+    call: int
+
+
+Scope = tuple[Task, ...]  # a worker's place: the delegations that lead to it
+TextKind = Literal[
+    "instructions",
+    "system",
+    "user",
+    "image",
+    "reply",
+    "reasoning",
+    "result",
+    "error",
+    "argument",  # a task or a note, as the call holds it
+    "task",
+    "answer",  # of a worker
+    "note",  # that a transfer carries
+    "closing",  # the reply to a closing call
 ]
 # A shorter text, such as "OK", could turn up inside any word, so it counts only as a word of its own.
 SHORT = 8
@@ -25,11 +44,11 @@ SYSTEM = -1  # in place of a message's index
 
 
 @dataclass(frozen=True, eq=False)
-class Said:
+class TrackedText:
     """One occurrence of a tracked text in a case."""
 
     text: str  # without the white space at its ends, which clients may trim; for an image, its URL
-    kind: Kind
+    kind: TextKind
     place: str
     speaker: str
     turn: int
@@ -49,8 +68,10 @@ def _bytes(text: str) -> bytes:
 
 
 def _is_word(haystack: bytes, start: int, end: int) -> bool:
-    opens = haystack[start - 2 : start] == b"\\n" or not haystack[max(start - 1, 0) : start + 1].isalnum()
-    return (start == 0 or opens) and (end == len(haystack) or not haystack[end - 1 : end + 1].isalnum())
+    follows_escaped_newline = haystack[start - 2 : start] == b"\\n"
+    joins_left = start > 0 and haystack[start - 1 : start + 1].isalnum() and not follows_escaped_newline
+    joins_right = end < len(haystack) and haystack[end - 1 : end + 1].isalnum()
+    return not (joins_left or joins_right)
 
 
 def _disguises(text: str) -> Iterator[str]:
@@ -71,13 +92,13 @@ def _searchable(message: Message) -> str:
 
 
 class Finder:
-    def __init__(self, said: Iterable[Said]) -> None:
-        said = list(said)
-        self._images = {item.text for item in said if item.kind == "image"}
-        texts = {item.text: None for item in said if item.kind != "image"}
-        self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in said if item.glued}
+    def __init__(self, tracked: Iterable[TrackedText]) -> None:
+        tracked = list(tracked)
+        self._images = {item.text for item in tracked if item.kind == "image"}
+        texts = {item.text: None for item in tracked if item.kind != "image"}
+        self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in tracked if item.glued}
         escaped = {form: text for text in texts for form in _disguises(text)}
-        others = {form: item.text for item in said for form in item.forms}
+        others = {form: item.text for item in tracked for form in item.forms}
         forms = escaped | others | {text: text for text in texts}
         self._texts = list(forms.values())
         self._automaton = BytesAhoCorasick(list(map(_bytes, forms)), matchkind=MatchKind.LeftmostLongest)
@@ -106,12 +127,12 @@ class Finder:
         return found
 
 
-def check_distinct(said: list[Said], finder: Finder, untracked: dict[str, str], rendered: set[str]) -> None:
+def check_distinct(tracked: list[TrackedText], finder: Finder, untracked: dict[str, str], rendered: set[str]) -> None:
     """Refuse a tracked text that stands inside another, or inside something else that a request shows.
 
     `untracked` maps such other texts to what they are. Instructions in `rendered` hold other texts by design.
     """
-    first = {item.text: item for item in reversed(said) if item.kind != "image"}
+    first = {item.text: item for item in reversed(tracked) if item.kind != "image"}
 
     def clash(text: str, container: str) -> DocumentError:
         return DocumentError(
@@ -129,3 +150,8 @@ def check_distinct(said: list[Said], finder: Finder, untracked: dict[str, str], 
         for pattern, start, end in automaton.find_matches_as_indexes(haystack, overlapping=True):
             if texts[pattern] != outer and _is_word(haystack, start, end):
                 raise clash(texts[pattern], f"{quote(outer)} at {first[outer].place}")
+
+
+def stands_in(text: str, segments: list[str]) -> bool:
+    """A search of its own, for a text that need not be distinct from the tracked ones."""
+    return any(Finder([TrackedText(text, "reply", "", "", 0, glued=True)]).search(segments))

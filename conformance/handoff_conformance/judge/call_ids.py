@@ -1,0 +1,44 @@
+"""Giving a request's calls the ids that the script has for them."""
+
+from collections import defaultdict
+from itertools import count
+
+from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.messages.model import Call, Message, calls_in
+
+
+def _content(call: Call) -> str:
+    return canonical([call["name"], plain_numbers(call["args"] or {})])
+
+
+def with_scripted_ids(messages: list[Message], known: list[Call]) -> list[Message]:
+    """The messages with ids that are the same from run to run.
+
+    Gemini's clients send no ids back and some SDKs make their own, so a call without a scripted id takes the id of
+    the latest scripted call that says the same.
+    """
+    shown = calls_in(messages)
+    contents = {call["id"]: _content(call) for call in known}
+    kept = {call["id"] for call in shown} & contents.keys()
+    free: dict[str, list[str]] = defaultdict(list)
+    for call_id, content in contents.items():
+        if call_id not in kept:
+            free[content].append(call_id)
+    ids = {call_id: call_id for call_id in contents}
+    for call in reversed(shown):
+        if call["id"] not in ids and free[content := _content(call)]:
+            ids[call["id"]] = free[content].pop()
+    numbers = count(1)
+
+    def stable(call_id: str) -> str:
+        if call_id not in ids:
+            ids[call_id] = f"other_{next(numbers)}"
+        return ids[call_id]
+
+    def renumbered(message: Message) -> Message:
+        if "calls" in message:
+            calls = [Call(id=stable(c["id"]), name=c["name"], args=plain_numbers(c["args"])) for c in message["calls"]]
+            return {**message, "calls": calls}
+        return {**message, "call_id": stable(message["call_id"])} if "call_id" in message else message
+
+    return list(map(renumbered, messages))

@@ -1,0 +1,122 @@
+"""Traits that would explain a breach. They are only ever suggested: the same wire is a bug in another SDK."""
+
+from collections.abc import Callable
+
+from handoff_conformance.judge.evaluation import Breach
+from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.plan.expectations.base import Expectation, OfTurn
+from handoff_conformance.plan.expectations.course import Arrives, StaysAway
+from handoff_conformance.plan.model import Step
+from handoff_conformance.results.model import Hint
+from handoff_conformance.spec.model import SPEC
+
+
+def hint_for(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    guess = _GUESSES.get(breach.kind)
+    hint = guess(expected, breach, run) if guess else None
+    if not hint or not any(trait.name == hint.trait and hint.kind in trait.kinds for trait in SPEC.traits):
+        return None
+    is_declared = hint.trait in (run.terms.driver.design or {}).get(hint.kind, {})
+    is_in_force = getattr(run.terms.design[hint.kind], hint.trait) == hint.value
+    return None if is_declared or is_in_force else hint
+
+
+Guess = Callable[[Expectation, Breach, Run], Hint | None]
+
+
+def _always(trait: str, value: str | bool) -> Guess:
+    return lambda expected, breach, run: Hint(breach.request.role.setting, trait, value) if breach.request else None
+
+
+def _closing_call(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    request = breach.request
+    assert request
+    has_answered_calls = request.call_ids and set(request.call_ids) == request.results.keys()
+    return Hint(request.role.setting, "after_transfer", "closing-call") if has_answered_calls else None
+
+
+def _last_wins(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    assert isinstance(expected, StaysAway) and breach.request
+    source = expected.after[0]
+    last = [action for action in source.actions if action.outcome in ("routes", "ignored")][-1]
+    only_last_ran = last.target == breach.request.role.member and source.next not in run.arrived
+    return Hint(source.role.setting, "winner", "last") if only_last_ran else None
+
+
+def _next_turn(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    assert isinstance(expected, OfTurn) and breach.request
+    role, before = breach.request.role, expected.turn.before
+    if not (role.group and before):
+        return None
+    if role is before.steps[-1].role:
+        return Hint(role.setting, "next_turn", "active")
+    return Hint(role.setting, "next_turn", "entry" if role.member == role.group.entry else "own")
+
+
+def _carries_less(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    request, lost = breach.request, breach.about
+    assert request and request.exchange.step and lost
+    entered, kind = request.exchange.step.visit[0], request.role.setting
+    if lost.turn < entered.turn and entered.via == "start":
+        return Hint(kind, "earlier_turns", "dropped") if lost.kind == "user" else None
+    if entered.via != "handoff" or not entered.previous or lost.kind == "instructions":
+        return None
+    if _takes_free_text(run, entered.previous):
+        return Hint(kind, "carries", "message")
+    shows_no_earlier_call = set(request.call_ids) <= {action.id for step in entered.visit for action in step.actions}
+    return Hint(kind, "carries", "text") if lost.kind in ("result", "answer") and shows_no_earlier_call else None
+
+
+def _takes_free_text(run: Run, source: Step) -> bool:
+    """Whether the transfer's tool has a parameter besides the one that names the target."""
+    assert source.transfer
+    request = run.arrived[source]
+    way = request.ways[source.transfer.target]
+    naming = {name for name, value in way.args.items() if value == source.transfer.target}
+    return bool(_parameters(request, way.name) - naming)
+
+
+def _parameters(request: ObservedRequest, tool: str) -> set[str]:
+    properties = request.tools[tool]["parameters"].get("properties") if tool in request.tools else None
+    return set(properties) if isinstance(properties, dict) else set()
+
+
+def _worker_sees_more(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    request, leaked = breach.request, breach.about
+    assert request and request.exchange.step and leaked
+    thread = request.exchange.step.thread
+    if not thread.lead or expected.requirement != "delegation.isolated":
+        return None
+    if leaked.kind == "user":
+        lead = run.arrived[thread.lead]
+        takes_task = _parameters(lead, lead.ways[request.role.member].name)
+        return Hint("manager", "worker_sees", "task-and-conversation" if takes_task else "conversation")
+    earlier = thread.tasks[: thread.tasks.index(thread)]
+    return Hint("manager", "worker_memory", "kept") if any(task.scope == leaked.scope for task in earlier) else None
+
+
+def _answers_by_tool(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    assert breach.request
+    forces_a_call = breach.request.prompt["options"].get("tool_choice", "none") != "none"
+    return Hint(breach.request.role.setting, "answer", "tool") if forces_a_call else None
+
+
+def _empty_reply_fails(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    assert isinstance(expected, OfTurn)
+    step = expected.step.previous if isinstance(expected, Arrives) else expected.turn.steps[-1]
+    is_empty = step is not None and not (step.text or step.actions)
+    return Hint(step.role.setting, "empty_reply", "error") if step and is_empty else None
+
+
+_GUESSES: dict[str, Guess] = {
+    "called-after-handoff": _closing_call,
+    "loser-runs": _last_wins,
+    "foreign-target-offered": _always("edges", "own"),
+    "parallel-calls-off": _always("parallel_calls", False),
+    "wrong-agent-opens": _next_turn,
+    "fails-at-empty-reply": _empty_reply_fails,
+    "child-never-called": _empty_reply_fails,
+    **dict.fromkeys(("user-missing", "reply-missing", "result-missing", "answer-missing"), _carries_less),
+    **dict.fromkeys(("user-leaked", "reply-leaked"), _worker_sees_more),
+    **dict.fromkeys(("call-forced", "called-after-answer", "worker-runs-again"), _answers_by_tool),
+}

@@ -1,0 +1,97 @@
+"""Deciding what becomes of each call in a reply."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from handoff_conformance.cases.model import JsonObject, ScriptedCall, Tool, UserTurn
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.strict_json import parse_json
+from handoff_conformance.documents.text import quote
+from handoff_conformance.messages.difference import plain_numbers, same
+from handoff_conformance.messages.model import calls_in
+from handoff_conformance.plan.model import Action, Line, Step
+from handoff_conformance.spec.wording import is_blank
+
+
+def given_ids(turns: Iterable[UserTurn], lines: Iterable[Line]) -> set[str]:
+    """The call ids that a case chooses itself."""
+    taken = {call["id"] for turn in turns for call in calls_in(turn.history or ())}
+    for reply, at, _ in lines:
+        for index, call in enumerate(reply.calls):
+            if call.id:
+                if call.id in taken or reply.repeat:
+                    raise DocumentError(f"{at}.calls[{index}].id", f"the id {quote(call.id)} would be used twice")
+                taken.add(call.id)
+    return taken
+
+
+def spec_name(action: Action) -> str:
+    """The tool that an action calls, in the spec's wording."""
+    if action.kind == "tool":
+        return action.target
+    return action.caller.spec_tools(action.target, delegates=action.kind == "delegate")[0]
+
+
+class Actions:
+    def __init__(self, tools: Mapping[str, Tool], taken_ids: set[str]) -> None:
+        self._tools = tools
+        self._ids = (name for number in count(1) if (name := f"call_{number}") not in taken_ids)
+
+    def of(self, step: Step) -> list[Action]:
+        role = step.role
+        if step.reply.calls and not (role.tools or role.targets):
+            cause = f"{quote(role.name)} is offered no tools, so its model cannot make a call"
+            raise DocumentError(f"{step.place}.calls", cause)
+        actions = [self._action(step, call, f"{step.place}.calls[{i}]") for i, call in enumerate(step.reply.calls)]
+        if winner := next((action for action in actions if action.outcome == "routes"), None):
+            for action in actions:
+                if action.outcome == "routes" and action is not winner:
+                    action.outcome = "ignored"
+                elif action.outcome in ("delegates", "blank"):
+                    action.outcome = "beaten"
+        return _transfers_reversed(actions) if step.traits.winner == "last" else actions
+
+    def _action(self, step: Step, call: ScriptedCall, place: str) -> Action:
+        role, call_id = step.role, call.id or next(self._ids)
+        action = Action(call_id, role, call.kind, call.target, _arguments(call, place), place, call.raw_args)
+        action.task = call.task if call.delegate else None
+        if call.tool in role.tools:
+            self._give_result(action, call)
+        elif call.handoff in role.siblings:
+            action.outcome = "routes"
+        elif call.delegate in role.workers:
+            action.outcome = "blank" if is_blank(call.task) else "delegates"
+        elif (name := spec_name(action)) in {*role.tools, *(role.spec_tools(target)[0] for target in role.targets)}:
+            cause = f"{quote(action.target)} is unknown to {quote(role.name)}, but {name} is one of its tools"
+            raise DocumentError(place, cause)
+        return action
+
+    def _give_result(self, action: Action, call: ScriptedCall) -> None:
+        tool = self._tools[call.tool]
+        result = tool.result if call.result is None else call.result
+        if result is not None:
+            action.outcome, action.result = "runs", result
+        elif tool.error:
+            action.outcome, action.result = "raises", tool.error
+        else:
+            raise DocumentError(action.place, f"neither this call nor the tool {quote(call.tool)} has a result")
+
+
+def _transfers_reversed(actions: list[Action]) -> list[Action]:
+    """So that the script's winner is the last."""
+    transfers = [action for action in actions if action.kind == "handoff"]
+    return [transfers.pop() if action.kind == "handoff" else action for action in actions]
+
+
+def _arguments(call: ScriptedCall, place: str) -> JsonObject:
+    if call.raw_args is None:
+        return call.args or {}
+    try:
+        args = parse_json(call.raw_args or "{}")
+    except DocumentError as error:
+        raise DocumentError(f"{place}.raw_args", str(error)) from None
+    if not isinstance(args, dict):
+        raise DocumentError(f"{place}.raw_args", "the arguments must be a JSON object")
+    if call.args is not None and not same(plain_numbers(args), plain_numbers(call.args)):
+        raise DocumentError(f"{place}.raw_args", "it does not say the same as args")
+    return args

@@ -1,0 +1,94 @@
+"""The plan for one build: a case's course again, under the design that its driver declares."""
+
+from dataclasses import replace
+
+from handoff_conformance.cases.model import Flow
+from handoff_conformance.cases.structure import Structure
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.plan.actions import Actions, given_ids
+from handoff_conformance.plan.ambiguity import check_told_apart
+from handoff_conformance.plan.declarations import contradictions
+from handoff_conformance.plan.model import Plan, Step, Turn
+from handoff_conformance.plan.script import Replay
+from handoff_conformance.plan.terms import Terms
+from handoff_conformance.plan.turns import Schedule
+from handoff_conformance.plan.walk import Walk
+from handoff_conformance.protocol.design import SPEC_DESIGN
+from handoff_conformance.protocol.model import Built
+
+
+class Contradiction(Exception):
+    """What `build` returned does not fit what `hello` declared."""
+
+
+class Meaningless(Exception):
+    """The case tests nothing under this design."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"under the declared design, {why}")
+
+
+def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
+    """All of this follows from the case and the declarations, and nothing from what the SDK does in a run."""
+    if not scripted.structure or scripted.refusal or not scripted.steps:
+        return scripted
+    own_edges = {kind: built.edges or () for kind, traits in terms.design.items() if traits.edges == "own"}
+    structure = Structure(scripted.structure.team, scripted.tools, own_edges)
+    for contradiction in contradictions(terms.design, structure, built):
+        raise Contradiction(contradiction)
+    if all(terms.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
+        return scripted
+    for step in scripted.steps:
+        _check_edges(step, structure, terms)
+        _check_calls(step, terms)
+    made = replace(
+        scripted,
+        structure=structure,
+        design=terms.design,
+        turns=[],
+        steps=[],
+        texts=[],
+        features=set(scripted.features),
+        choices=set(scripted.choices),
+    )
+    try:
+        _walk_again(made, structure, scripted, terms, built)
+    except DocumentError as error:
+        raise Meaningless(str(error)) from None
+    try:
+        check_told_apart(made)
+    except DocumentError:
+        raise Meaningless("two requests that run at once cannot be told apart") from None
+    return made
+
+
+def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
+    given, own = step.role, structure.roles[step.agent]
+    for target in (action.target for action in step.actions if action.kind == "handoff"):
+        if target in given.siblings and target not in own.siblings:
+            raise Meaningless("the team lacks an edge that the script uses")
+        if target in own.siblings and target not in given.siblings:
+            raise Meaningless("the team has an edge that the script needs to be missing")
+    if terms.has("fall-through") and not step.actions and given.only_child != own.only_child:
+        raise Meaningless("an agent falls through otherwise than the script has it")
+
+
+def _check_calls(step: Step, terms: Terms) -> None:
+    one_at_a_time = not terms.design[step.role.setting].parallel_calls
+    if len(step.actions) > 1 and one_at_a_time and terms.provider_of(step.role).honours_parallel_flag:
+        raise Meaningless("no reply has several calls")
+    if terms.design["manager"].worker_sees == "conversation" and any(a.outcome == "blank" for a in step.actions):
+        raise Meaningless("no task is sent, so none can be blank")
+
+
+def _walk_again(made: Plan, structure: Structure, scripted: Plan, terms: Terms, built: Built) -> None:
+    replayed: dict[int, Turn] = {}
+    taken_ids = given_ids((turn.given for turn in scripted.turns), (step.line for step in scripted.steps))
+    actions = Actions(made.tools, taken_ids)
+    walk = Walk(made, structure, Replay(replayed), actions, built.keeps_turn or (), terms.has("fall-through"))
+    schedule = Schedule()
+    for old in scripted.turns:
+        if isinstance(structure.team, Flow) or schedule.can_follow(old.given):  # the design may fail a turn
+            turn = schedule.add(old.given)
+            replayed[turn.index] = old
+            walk.play(turn)

@@ -1,0 +1,41 @@
+"""What the planner adds to a script where a design asks for more than the spec's does."""
+
+from collections import deque
+
+from handoff_conformance.cases.model import Reply, ScriptedCall
+from handoff_conformance.cases.structure import Role, Structure
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.plan.model import Action, Line, Step
+
+
+class Fillers:
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def _number(self, place: str) -> int:
+        """The same in each lap of a cycle."""
+        return self._numbers.setdefault(place, len(self._numbers) + 1)
+
+    def note(self, transfer: Action) -> str:
+        return f"Supplied note {self._number(transfer.place)} for whoever takes over."
+
+    def closing(self, handing_off: Step) -> Line:
+        place = f"the closing call after {handing_off.place}"
+        text = f"Supplied remark {self._number(place)} to close this visit."
+        return Line(Reply(text, repeat=handing_off.reply.repeat), place)
+
+
+def detour(structure: Structure, start: Role, goal: str, turn: int) -> list[Line]:
+    """The fewest transfers that take a turn from the member where it starts to the one that the script opens with."""
+    ways: deque[tuple[Role, list[str]]] = deque([(start, [])])
+    seen = {start.member}
+    while ways:
+        role, way = ways.popleft()
+        if role.member == goal:
+            return [
+                Line(Reply(calls=[ScriptedCall(handoff=member)]), f"the transfer to {member} that opens turns[{turn}]")
+                for member in way
+            ]
+        ways += [(structure.role_of(team), [*way, name]) for name, team in role.siblings.items() if name not in seen]
+        seen.update(role.siblings)
+    raise DocumentError("", "a turn starts at a member that has no way to the one that the script opens with")

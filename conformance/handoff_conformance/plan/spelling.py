@@ -1,0 +1,76 @@
+"""How one build spells each scripted call."""
+
+from collections.abc import Collection
+
+from handoff_conformance.cases.model import JsonObject
+from handoff_conformance.cases.structure import Role
+from handoff_conformance.messages.model import Call
+from handoff_conformance.plan.actions import spec_name
+from handoff_conformance.plan.model import Action, Step
+from handoff_conformance.protocol.model import Built, TargetCall
+from handoff_conformance.spec import wording
+
+
+def target_call(built: Built, role: Role, target: str, offered: Collection[str]) -> TargetCall:
+    """How this SDK has `role` reach `target`: as its driver says, or else as the spec does."""
+    if declared := built.calls.get(role.name, {}).get(target):
+        return declared
+    names = role.spec_tools(target)
+    return TargetCall(name=next((name for name in names if name in offered), names[0]))
+
+
+def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:
+    """The name under which an ordinary tool is offered. An SDK may change its case and punctuation, as for agents."""
+    alike = (n for n in offered if n not in role.tools and wording.identifier(n) == wording.identifier(tool))
+    return tool if tool in offered else min(alike, default=tool)
+
+
+def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
+    if action.kind == "tool":
+        name = offered_as(action.caller, action.target, offered) if action.runs_tool else action.target
+        return {"id": action.id, "name": name, "args": action.args}
+    if action.outcome == "unknown":
+        way = _call_to_no_target(built, action, offered)
+    else:
+        way = target_call(built, action.caller, action.target, offered)
+    args = {**action.args, **way.args}
+    if action.task is not None:
+        args[way.task_arg or wording.TASK_ARGUMENT] = action.task
+    if action.note is not None and way.message_arg:
+        args[way.message_arg] = action.note
+    return {"id": action.id, "name": way.name, "args": args}
+
+
+def answer_call(built: Built, step: Step) -> Call:
+    """A final answer, for an agent that gives it through a tool."""
+    way = built.answers[step.agent]
+    return {"id": f"answer_{step.index + 1}", "name": way.name, "args": {way.text_arg: step.text}}
+
+
+def _call_to_no_target(built: Built, action: Action, offered: Collection[str]) -> TargetCall:
+    """As a model would make it up: the call to a real target, with the other name in that one's place."""
+    role = action.caller
+    if declared := built.calls.get(role.name, {}).get(action.target):
+        return declared
+    real = {target: target_call(built, role, target, offered) for target in role.targets}
+    taken = [(way.name, way.args) for way in real.values()] + [(tool, {}) for tool in role.tools]
+    for target in role.workers if action.kind == "delegate" else role.siblings:
+        made_up = _retargeted(real[target], target, action.target)
+        if (made_up.name, made_up.args) not in taken:
+            return made_up
+    return TargetCall(name=spec_name(action))
+
+
+def _retargeted(way: TargetCall, old: str, new: str) -> TargetCall:
+    def forms(name: str) -> list[str]:
+        legal = wording.legal_forms(name)[0]
+        return [legal, legal.lower(), wording.identifier(name), name]
+
+    swaps = [(was, now) for was, now in zip(forms(old), forms(new), strict=True) if was]
+    whole_values = dict([*swaps, (old, new)])
+    args: JsonObject = {
+        key: whole_values.get(value, value) if isinstance(value, str) else value for key, value in way.args.items()
+    }
+    renamed = (now.join(way.name.rsplit(was, 1)) for was, now in swaps if was in way.name)
+    name = way.name if args != way.args else next(renamed, way.name)
+    return TargetCall(name=name, args=args, task_arg=way.task_arg, message_arg=way.message_arg)

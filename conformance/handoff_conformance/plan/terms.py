@@ -1,0 +1,58 @@
+"""The terms on which one build plays a case: what its driver declares, and what the user chose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from handoff_conformance.cases.structure import Role
+from handoff_conformance.plan.model import Plan
+from handoff_conformance.protocol.design import Design, design_of
+from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Provider
+from handoff_conformance.spec.requirements import REQUIREMENTS
+
+
+@dataclass(frozen=True)
+class Terms:
+    driver: Hello
+    provider: str
+    stream: bool = False
+    shape: str | None = None  # of the replies, where it is not the provider's usual one
+    own_wording: bool = False  # a team's own snapshots stand in for the spec's wording
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.driver.design or {})
+
+    @cached_property
+    def exact(self) -> set[str]:
+        return set(exact_kinds(self.driver))
+
+    def has(self, feature: str) -> bool:
+        return feature in self.driver.features
+
+    def provider_of(self, role: Role) -> Provider:
+        return PROVIDERS[role.agent.provider or self.provider]
+
+    def binds(self, requirement: str) -> bool:
+        row = REQUIREMENTS[requirement]
+        return (not row.feature or self.has(row.feature)) and (not row.kind or row.kind in self.exact)
+
+    def skip_reason(self, plan: Plan) -> str | None:
+        """Why the driver is not even asked to build this plan's team."""
+        undeclared = {
+            "kind": plan.kinds - set(self.driver.kinds),
+            "feature": (plan.features | ({"stream"} if self.stream else set())) - set(self.driver.features),
+            "provider": plan.pinned - set(self.driver.providers),
+        }
+        for what, names in undeclared.items():
+            if names:
+                return f"the driver does not declare the {what} {min(names)}"
+        if loose := plan.choices - self.exact:
+            return f"it rests on a choice of the spec's, and the driver is not exact for {min(loose)}"
+        if self.own_wording and plan.refusal and plan.refusal.requirement == "names.legal":
+            return "it rests on the spec's tool names, and the team has its own"
+        has_image_url = any(text.kind == "image" and not text.text.startswith("data:") for text in plan.texts)
+        if has_image_url and not all(self.provider_of(role).takes_image_urls for role in plan.roles.values()):
+            return "the provider takes no image by URL"
+        return None

@@ -1,0 +1,99 @@
+"""A case's turns, each checked against those that have been walked before it."""
+
+from collections.abc import Iterator, Sequence
+
+from handoff_conformance.cases.model import Flow, Team, UserTurn
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.text import quote
+from handoff_conformance.messages.model import Message, parts_of, text_of
+from handoff_conformance.plan.model import Turn
+
+
+class Schedule:
+    """Numbers the turns, and batches those that start together."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Turn] = {}
+        self._count = 0
+        self._batch = -1
+
+    def before(self, given: UserTurn) -> Turn | None:
+        return self._latest.get(given.conversation)
+
+    def can_follow(self, given: UserTurn) -> bool:
+        before = self.before(given)
+        return not before or before.ending == "output"
+
+    def can_join_batch(self, given: UserTurn) -> bool:
+        before = self.before(given)
+        return self._count > 0 and not (before and before.batch == self._batch)
+
+    def add(self, given: UserTurn) -> Turn:
+        self._batch += not (given.together and self.can_join_batch(given))
+        turn = self._latest[given.conversation] = Turn(self._count, given, self._batch, self.before(given))
+        self._count += 1
+        return turn
+
+
+def checked_turns(team: Team, turns: Sequence[UserTurn] | None) -> Iterator[Turn]:
+    """Each must be walked before the next is asked for."""
+    if turns is None and not isinstance(team, Flow):
+        raise DocumentError("the top level", 'there are no "turns"')
+    schedule = Schedule()
+    for index, given in enumerate(turns or [UserTurn()]):
+        at = f"turns[{index}]"
+        if given.together and not schedule.can_join_batch(given):
+            raise DocumentError(f"{at}.together", "it can only start together with a turn of another conversation")
+        if isinstance(team, Flow):
+            _check_inputs(team, given, at)
+        else:
+            _check_message(given, at)
+            _check_place(schedule, given, at)
+        yield schedule.add(given)
+
+
+def features_of(team: Team, turns: Sequence[Turn]) -> set[str]:
+    needed = {
+        "turns": not isinstance(team, Flow) and any(turn.before for turn in turns),
+        "history": any(turn.given.history for turn in turns),
+        "concurrent": len({turn.conversation for turn in turns}) > 1,
+    }
+    return {feature for feature, is_needed in needed.items() if is_needed}
+
+
+def _check_inputs(flow: Flow, given: UserTurn, at: str) -> None:
+    if given.history is not None:
+        raise DocumentError(f"{at}.history", "a flow takes no history")
+    if set(given.inputs or ()) != set(flow.inputs):
+        raise DocumentError(f"{at}.inputs", f"the flow's inputs are {quote(flow.inputs)}")
+
+
+def _check_message(given: UserTurn, at: str) -> None:
+    if given.inputs is not None:
+        raise DocumentError(f"{at}.inputs", "only a flow takes inputs")
+    parts = parts_of(given.user)
+    if not text_of(parts).strip() and not any(part["type"] == "image" for part in parts):
+        raise DocumentError(at, "a turn needs a user message")
+    if any(part["type"] == "reasoning" for part in parts):
+        raise DocumentError(f"{at}.user", "a user message has no reasoning")
+    _check_history(given.history or [], f"{at}.history")
+
+
+def _check_place(schedule: Schedule, given: UserTurn, at: str) -> None:
+    if schedule.before(given) and given.history is not None:
+        raise DocumentError(f"{at}.history", "only a conversation's first turn has a history")
+    if not schedule.can_follow(given):
+        raise DocumentError(at, "the spec does not say how a conversation goes on after a turn that failed")
+
+
+def _check_history(history: list[Message], at: str) -> None:
+    """An SDK that passes history on as it is must not be blamed for the history's own faults."""
+    waiting: list[str] = []
+    for index, message in enumerate([*history, Message(role="user", content="")]):
+        if message["role"] == "tool":
+            if message["call_id"] not in waiting:
+                raise DocumentError(f"{at}[{index}]", f"no open call has the id {quote(message['call_id'])}")
+            waiting.remove(message["call_id"])
+        elif waiting:
+            raise DocumentError(at, f"the call {quote(waiting[0])} has no result directly after it")
+        waiting += [call["id"] for call in message.get("calls", ())]

@@ -1,0 +1,135 @@
+"""What each request must, may and must not show of the texts that came before it."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+from handoff_conformance.plan.model import Entry, Plan, Step, Thread, forks_in_one_reply
+from handoff_conformance.plan.tracking import TextKind, TrackedText
+
+Need = Literal["required", "optional", "unwanted"]
+
+_REQUIREMENTS: dict[TextKind, str] = {
+    "result": "tools.result-delivered",
+    "error": "tools.error-answered",
+    "answer": "delegation.reply",
+    "task": "delegation.isolated",
+    "argument": "calls.answered",
+    "reasoning": "history.own-loop-native",
+    "note": "design.kept",
+}
+# An SDK words these as it likes, or keeps them from the model.
+_OPTIONAL: set[TextKind] = {"error", "argument", "reasoning", "closing", "note"}
+_SPOKEN: set[TextKind] = {"user", "image", "reply", "task"}
+_RESULTS: set[TextKind] = {"result", "error", "answer"}
+
+
+class Visible(NamedTuple):
+    tracked: TrackedText
+    requirement: str
+    need: Need
+    answers: str | None = None  # the call whose result must hold it
+
+    def optional(self) -> "Visible":
+        return self._replace(need="optional", answers=None)
+
+    def left_behind(self) -> "Visible":
+        return Visible(self.tracked, "design.kept", "unwanted")
+
+
+_known: WeakKeyDictionary[Step, list[Visible]] = WeakKeyDictionary()
+
+
+def visible(plan: Plan, step: Step) -> list[Visible]:
+    """In the order of the conversation. Any other tracked text has no place in the request."""
+    if step not in _known:
+        _known[step] = so_far(plan, step)
+    return _known[step]
+
+
+def so_far(plan: Plan, step: Step) -> list[Visible]:
+    """The same, for a plan that is still being made."""
+    instructions = step.tracked_instructions
+    own = [Visible(instructions, "context.own-instructions", "required")] if instructions else []
+    seen = [*own, *_of_lead(plan, step), *_of_other_tasks(plan, step), *_of_own_thread(plan, step)]
+    return [each for each in seen if each.tracked.kind != "reasoning" or each.tracked.speaker == step.agent]
+
+
+def required_texts(plan: Plan, step: Step) -> list[str]:
+    return [each.tracked.text for each in visible(plan, step) if each.need == "required"]
+
+
+def _texts(entries: list[Entry]) -> Iterator[tuple[Entry, TrackedText]]:
+    return ((entry, entry.item) for entry in entries if isinstance(entry.item, TrackedText))
+
+
+def _plainly(tracked: TrackedText) -> Visible:
+    need: Need = "optional" if tracked.kind in _OPTIONAL else "required"
+    return Visible(tracked, _REQUIREMENTS.get(tracked.kind, "context.kept"), need, tracked.call_id)
+
+
+def _of_own_thread(plan: Plan, step: Step) -> Iterator[Visible]:
+    for entry, tracked in _texts(step.thread.entries[: step.seen]):
+        if entry.drop and step.has_lost(entry):
+            yield Visible(tracked, entry.drop.requirement, "unwanted")
+            continue
+        seen = _plainly(tracked) if entry.turn == step.turn else _of_earlier_turn(step, entry, tracked)
+        if tracked.kind == "answer" and plan.design["manager"].worker_sees == "conversation":
+            seen = seen._replace(answers=None)
+        is_own_visit = entry.round is not None and entry.round.visit is step.visit
+        yield seen if is_own_visit or seen.need == "unwanted" else _carried(step, entry, seen)
+
+
+def _of_earlier_turn(step: Step, entry: Entry, tracked: TrackedText) -> Visible:
+    """Of a turn that is over, only the user's part and the output have to stay."""
+    stays = tracked.kind in ("user", "image") or entry.is_output
+    seen = Visible(tracked, "run.turns", "required" if stays else "optional")
+    return seen.left_behind() if step.traits.earlier_turns == "dropped" else seen
+
+
+def _carried(step: Step, entry: Entry, seen: Visible) -> Visible:
+    """What a hand-off passes on, of a text from before this visit."""
+    source, kind, entered = entry.round, seen.tracked.kind, step.visit[0]
+    is_another_agents = source is not None and source.role is not step.role
+    if step.traits.carries == "text" and kind in _RESULTS:
+        return seen.left_behind() if source and is_another_agents and not source.transfer else seen.optional()
+    if step.traits.carries == "message" and entered.via in ("handoff", "fall-through"):
+        if kind == "note" and source is entered.previous:
+            return seen._replace(need="required")
+        is_private = is_another_agents and kind in (*_RESULTS, "reply", "closing") and entry.turn == step.turn
+        falls_through_with = entered.via == "fall-through" and source is entered.previous
+        return seen.left_behind() if is_private and not falls_through_with else seen.optional()
+    return seen
+
+
+def _of_lead(plan: Plan, step: Step) -> Iterator[Visible]:
+    lead = step.thread.lead
+    if not lead or plan.design["manager"].worker_sees == "task":
+        return
+    for seen in so_far(plan, lead):
+        if seen.need == "required" and seen.tracked.kind in _SPOKEN:
+            yield Visible(seen.tracked, "design.kept", "required")
+        elif seen.need != "unwanted" and seen.tracked.kind != "instructions":
+            yield seen.optional()._replace(requirement="delegation.isolated")
+    for entry, tracked in _texts(lead.thread.entries[lead.seen :]):
+        if entry.round is lead:
+            yield Visible(tracked, "delegation.isolated", "optional")
+
+
+def _of_other_tasks(plan: Plan, step: Step) -> Iterator[Visible]:
+    if plan.design["manager"].worker_memory == "none":
+        return
+    own = step.thread
+    for position, task in enumerate(own.tasks):
+        at_once = forks_in_one_reply(task.scope, own.scope)
+        if at_once or position < own.tasks.index(own):
+            yield from _remembered(task, surely=not at_once)
+
+
+def _remembered(task: Thread, surely: bool) -> Iterator[Visible]:
+    is_finished = any(entry.is_output for entry in task.entries)
+    for entry, tracked in _texts(task.entries):
+        if surely and is_finished and (tracked.kind == "task" or entry.is_output):
+            yield Visible(tracked, "design.kept", "required")
+        else:
+            yield Visible(tracked, "delegation.isolated", "optional")

@@ -1,0 +1,51 @@
+"""How an SDK is designed: the traits that its driver declares, over the spec's own."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct, convert
+
+from handoff_conformance.spec.model import SPEC, TraitValue
+from handoff_conformance.spec.requirements import KINDS
+
+Declared = Mapping[str, Mapping[str, TraitValue]]  # by kind of team, and then by trait
+
+
+class Traits(Struct, frozen=True):
+    """Those of one kind of team. `fixtures/spec.json` says what each value means."""
+
+    edges: Literal["given", "own"]
+    winner: Literal["first", "last"]
+    after_transfer: Literal["stop", "closing-call"]
+    carries: Literal["all", "text", "message"]
+    next_turn: Literal["entry", "active", "own"]
+    earlier_turns: Literal["kept", "dropped"]
+    worker_sees: Literal["task", "task-and-conversation", "conversation"]
+    worker_memory: Literal["none", "kept"]
+    answer: Literal["text", "tool"]
+    parallel_calls: bool
+    empty_reply: Literal["answer", "error"]
+
+
+Design = Mapping[str, Traits]  # by kind of team
+
+
+def _spec_values(kind: str) -> dict[str, TraitValue]:
+    preset = SPEC.presets[kind].traits if kind in SPEC.presets else {}
+    return {trait.name: trait.values[0].value for trait in SPEC.traits} | dict(preset)
+
+
+def design_of(declared: Declared) -> Design:
+    return {kind: convert(_spec_values(kind) | dict(declared.get(kind, {})), Traits) for kind in KINDS}
+
+
+def departures(declared: Declared) -> dict[str, dict[str, TraitValue]]:
+    """What is declared, without the values that are the spec's anyway."""
+    own = {
+        kind: {trait: value for trait, value in traits.items() if value != _spec_values(kind)[trait]}
+        for kind, traits in declared.items()
+    }
+    return {kind: traits for kind, traits in own.items() if traits}
+
+
+SPEC_DESIGN = design_of({})

@@ -1,0 +1,58 @@
+"""`fixtures/spec.json`, which is the one home of the requirements, the traits and the wording."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct, convert
+
+from handoff_conformance.documents.locations import fixtures
+from handoff_conformance.documents.schemas import read_document
+
+TraitValue = str | bool
+
+
+class Requirement(Struct, frozen=True):
+    id: str
+    section: str
+    level: Literal["M", "S", "W"]
+    sentence: str
+    feature: str | None = None  # binds only a driver that declares it
+    kind: str | None = None  # a W row binds only a driver that is exact for this kind
+
+
+class Choice(Struct, frozen=True):
+    """One value of a trait."""
+
+    value: TraitValue
+    meaning: str
+    in_short: str  # completes "If … is by design"
+
+
+class Trait(Struct, frozen=True):
+    name: str
+    kinds: Sequence[str]
+    values: Sequence[Choice]
+
+
+class Preset(Struct, frozen=True):
+    """All that sets one kind of team that hands off apart from another."""
+
+    traits: Mapping[str, TraitValue]
+    history: Literal["neutral", "native"]
+    falls_through: bool
+    tool_requirement: str
+    answer_requirement: str
+    parallel_flag_requirement: str | None = None
+
+
+class Spec(Struct, frozen=True):
+    version: str
+    snapshot_provider: str
+    wording: Mapping[str, str]
+    reserved_texts: Sequence[str]
+    presets: Mapping[str, Preset]
+    traits: Sequence[Trait]
+    requirements: Sequence[Requirement]
+
+
+SPEC = convert(read_document(fixtures() / "spec.json", "spec"), Spec)

@@ -1,0 +1,77 @@
+"""A design is never assumed, only suggested, and a driver is held to what it declares."""
+
+import json
+
+import pytest
+
+from faults.judging import judge
+from faults.registry import TRAITS, command
+from handoff_conformance.documents.locations import SCHEMAS
+from handoff_conformance.protocol.design import SPEC_DESIGN, Traits
+from handoff_conformance.spec.model import SPEC
+
+
+@pytest.mark.parametrize("name", TRAITS)
+def test_an_undeclared_trait_is_hinted_at(name):
+    variant = TRAITS[name]
+    (result,) = judge(f"{name}-undeclared", [variant.undeclared.case])
+    assert result.status == "fail"
+    assert {(found.hint.trait, found.hint.value) for found in result.findings if found.hint} == {variant.hinted}
+
+
+@pytest.mark.parametrize("name", TRAITS)
+def test_a_declared_trait_is_not_hinted_away(name):
+    (result,) = judge(f"{name}-not-done", [TRAITS[name].not_done.case])
+    assert [found.hint for found in result.findings if found.hint and found.hint.trait == TRAITS[name].hinted[0]] == []
+
+
+def test_every_value_of_every_trait_is_proved():
+    proved = {(kind, *item) for each in TRAITS.values() for kind, own in each.design.items() for item in own.items()}
+    departures = {
+        (trait.name, choice.value)
+        for trait in SPEC.traits
+        for choice in trait.values
+        if any(getattr(SPEC_DESIGN[kind], trait.name) != choice.value for kind in trait.kinds)
+    }
+    assert {(trait, value) for _, trait, value in proved} == departures
+
+
+def test_the_protocol_and_the_types_have_the_specs_traits():
+    hello = json.loads((SCHEMAS / "protocol.schema.json").read_bytes())["$defs"]["hello_result"]
+    in_schema = {
+        (kind, trait, *values["enum"])
+        for kind, traits in hello["properties"]["design"]["properties"].items()
+        for trait, values in traits["properties"].items()
+    }
+    assert in_schema == {(kind, t.name, *(c.value for c in t.values)) for t in SPEC.traits for kind in t.kinds}
+    assert list(Traits.__struct_fields__) == [trait.name for trait in SPEC.traits]
+
+
+@pytest.mark.parametrize(
+    ("design", "named"),
+    [
+        ({"swarm": {"winer": "last"}}, ["winer", "winner", "after_transfer", "empty_reply"]),
+        ({"swarm": {"winner": "loudest"}}, ["loudest", "first", "last"]),
+        ({"manager": {"winner": "last"}}, ["winner", "worker_sees"]),
+        ({"crew": {}}, ["crew", "swarm"]),
+    ],
+)
+def test_an_unknown_trait_or_value_is_a_usage_error_that_names_the_known(cli, design, named):
+    ran = cli("check", "--driver", f"{command()} '{json.dumps(design)}'", "--case", "handoff/one-child")
+    assert ran.status == 2
+    assert [word for word in named if word not in ran.err] == []
+
+
+@pytest.mark.parametrize(
+    ("traits", "lacks"),
+    [
+        ({"edges": "own"}, "must return edges"),
+        ({"next_turn": "own"}, "must return keeps_turn"),
+        ({"carries": "message"}, "needs a message_arg"),
+        ({"answer": "tool"}, "must return answers for reception"),
+    ],
+)
+def test_a_build_that_lacks_what_its_design_needs_is_an_error(cli, traits, lacks):
+    ran = cli("check", "--driver", f"{command()} '{json.dumps({'graph': traits})}'", "--case", "handoff/one-child")
+    assert ran.status != 0
+    assert lacks in ran.out
