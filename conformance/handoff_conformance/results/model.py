@@ -24,6 +24,8 @@ RACE_RUNS = 20
 COMPARED_PROVIDER = "openai-chat"
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
+# By request: the ids that the SDK sent, for the calls that have others in the transcript. Empty if none has.
+RawIds = Sequence[Mapping[str, str]]
 
 
 class Hint(Struct, frozen=True):
@@ -43,6 +45,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
     hint: Hint | None = None
+    other_run: bool = False  # seen in another run of the case than the one whose transcript is kept
 
 
 class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -56,11 +59,14 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     checked: Sequence[str]
     transcript: Transcript | None = None
     raw: Sequence[str] = ()
+    raw_ids: RawIds = ()
     events: Sequence[Sequence[RawEvent]] = ()
     errors: Sequence[str] = ()
     reason: str | None = None  # for a skip or an error
     expected: Mapping[str, Any] | None = None  # the snapshot's JSON, where the run differs from it
     other: Transcript | None = None  # for parity: the second build's, where the two differ
+    other_raw: Sequence[str] = ()
+    other_raw_ids: RawIds = ()
     logs: Sequence[str] = ()
     runs: int = 1  # how often it was played
     racy: bool = False
@@ -77,7 +83,8 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
             replace(each, message=without(secrets, each.message), evidence=without(secrets, each.evidence))
             for each in self.findings
         ]
-        texts = {name: without(secrets, getattr(self, name)) for name in ("transcript", "raw", "events", "reason")}
+        from_the_sdk = "transcript", "raw", "raw_ids", "events", "reason"
+        texts = {name: without(secrets, getattr(self, name)) for name in from_the_sdk}
         return replace(self, findings=findings, **texts)
 
     def with_findings(self, *found: Finding | None) -> "Result":
