@@ -36,6 +36,8 @@ def compare(left: Result, right: Result, strict: bool = False) -> Result:
         result.with_only(made_strict(findings) if strict else findings),
         transcript=left.transcript,
         other=right.transcript if findings else None,
+        raw=left.raw if findings else (),
+        other_raw=right.raw if findings else (),
         runs=min(left.runs, right.runs),
         racy=bool(racing),
     )

@@ -54,6 +54,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     description: str
     provider: str
     stream: bool
+    shape: str | None = None  # of the replies, where it is not the provider's usual one
     status: Status
     findings: Sequence[Finding]
     checked: Sequence[str]
@@ -67,6 +68,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     other: Transcript | None = None  # for parity: the second build's, where the two differ
     other_raw: Sequence[str] = ()
     other_raw_ids: RawIds = ()
+    other_raw: Sequence[str] = ()
     logs: Sequence[str] = ()
     runs: int = 1  # how often it was played
     racy: bool = False

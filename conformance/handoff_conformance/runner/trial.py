@@ -47,19 +47,22 @@ def trials(cases: list[Case], driver: Hello, wanted: list[str]) -> list[Trial]:
         if name not in declared:
             raise UserError(f"--provider {name}: the driver declares only {', '.join(declared)}")
     providers = [name for name in declared if not wanted or name in wanted]
-    return [
-        Trial(case, provider, races=provider == providers[0])
-        for case in cases
-        for provider in providers
-        if case.plan.structure or provider == declared[0]  # the neutral rewrite involves no provider
-    ]
+
+    def providers_for(case: Case) -> list[str]:
+        if not case.plan.structure:  # the neutral rewrite involves no provider
+            return [name for name in providers if name == declared[0]]
+        # An endless cycle takes up to 100 model calls, and where it ends does not depend on the provider.
+        return providers[:1] if case.plan.is_endless else providers
+
+    return [Trial(case, name, races=name == providers[0]) for case in cases for name in providers_for(case)]
 
 
 async def run_trial(job: Job, trial: Trial, settings: Settings) -> TrialRecord:
     record = TrialRecord()
     plain = await _repeated(job, trial, settings, False, partial(record.late.add, False))
     record.judged.append(plain)
-    if settings.stream and trial.case.plan.structure and "stream" in job.hello.features:
+    is_worth_streaming = trial.case.plan.structure and not trial.case.plan.is_endless
+    if settings.stream and is_worth_streaming and "stream" in job.hello.features:
         streamed = await _repeated(job, trial, settings, True, partial(record.late.add, True))
         record.judged.append(_held_to_plain(streamed, plain))
     return record
