@@ -161,7 +161,7 @@ REWRITES = {
         ("user", "Export the report."),
         ("assistant", '[Tool call] export {"format":"pdf"}'),
         ("user", "Is it done yet?"),
-        ("user", "[Tool result] : report.pdf is ready."),
+        ("user", "[Tool result] export: report.pdf is ready."),
     ],
     "call-id-reused": [
         ("user", "Water the ferns if they are dry."),

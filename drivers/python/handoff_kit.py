@@ -129,7 +129,7 @@ def text_of(content: str | list[Json]) -> str:
     """The text of a message's content, for an SDK that takes nothing else."""
     if isinstance(content, str):
         return content
-    return "".join(part["text"] for part in content if part["type"] == "text")
+    return "".join(part["text"] or "" for part in content if part["type"] == "text")
 
 
 def decode_data_url(url: str) -> tuple[str, bytes]:

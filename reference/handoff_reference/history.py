@@ -31,16 +31,17 @@ def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
 
 def neutralize(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     rewritten: list[BaseMessage] = []
-    calls: list[ToolCall] = []  # of the message before
+    calls: list[ToolCall] = []  # of the last reply
     for are_results, run in groupby(messages, lambda message: isinstance(message, ToolMessage)):
         if are_results:
             rewritten.append(HumanMessage(results_text((m for m in run if isinstance(m, ToolMessage)), calls)))
             continue
         for message in run:
-            calls = message.tool_calls if isinstance(message, AIMessage) else []
             if not isinstance(message, AIMessage):
                 rewritten.append(message)
-            elif text := reply_text(message):
+                continue
+            calls = message.tool_calls
+            if text := reply_text(message):
                 rewritten.append(AIMessage(text))
     return rewritten
 

@@ -15,18 +15,19 @@ export function settle(messages: Message[]): Message[] {
 
 /** The neutral rewrite: calls and results become lines of text, which any provider takes from any agent. */
 export function neutralize(messages: Message[]): Message[] {
+  let lastCalls: Call[] = [];
   return messages.flatMap((message, index): Message[] => {
-    const before = messages[index - 1];
     if (message.role === "assistant") {
-      const calls = (message.calls ?? []).map((call) => callLine(call.name, JSON.stringify(call.args)));
+      lastCalls = message.calls ?? [];
+      const calls = lastCalls.map((call) => callLine(call.name, JSON.stringify(call.args)));
       const content = [textOf(message.content), ...calls].filter(Boolean).join("\n");
       return content ? [{ role: "assistant", content }] : [];
     }
     if (message.role !== "tool") return [message];
-    if (before?.role === "tool") return [];
+    if (messages[index - 1]?.role === "tool") return [];
     let end = index;
     while (messages[end]?.role === "tool") end++;
-    return [{ role: "user", content: resultLines(messages.slice(index, end), before?.calls ?? []).join("\n") }];
+    return [{ role: "user", content: resultLines(messages.slice(index, end), lastCalls).join("\n") }];
   });
 }
 

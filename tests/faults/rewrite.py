@@ -17,11 +17,13 @@ def neutralize(messages):
         if results:
             rewritten.append({"role": "user", "content": "\n".join(result_lines(calls, results))})
         if message:
-            calls, results = message.get("calls", []), []
-            lines = [worded("call_line", name=call["name"], args=stringify(call["args"])) for call in calls]
+            results = []
             if message["role"] != "assistant":
                 rewritten.append(message)
-            elif text := "\n".join(filter(None, [text_of(message["content"]), *lines])):
+                continue
+            calls = message.get("calls", [])
+            lines = [worded("call_line", name=call["name"], args=stringify(call["args"])) for call in calls]
+            if text := "\n".join(filter(None, [text_of(message["content"]), *lines])):
                 rewritten.append({"role": "assistant", "content": text})
     return rewritten
 
