@@ -1,0 +1,88 @@
+"""Which findings of one run follow from which. A symptom is a finding without its names, ids and texts."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from handoff_conformance.results.model import Finding
+from handoff_conformance.spec.requirements import SNAPSHOT
+
+RACE = "run.deterministic/runs-differ"
+
+_PROVIDER_RULE = re.compile(r"\b[A-Z]{2}-([a-z][a-z-]+)")
+
+# Faults in different topics seldom come from one bug.
+Topic = Literal["instructions", "offers", "conversation", "course", "events", "refusal", "comparison"]
+
+_RULES: dict[Topic, str] = {
+    "instructions": "context.own-instructions delegation.roster flow.inputs-rendered flow.inputs-fresh parity.system",
+    "offers": "tools.offered tools.callable names.legal graph.tool-name graph.no-parallel-flag delegation.tool "
+    "parity.tool-name parity.tool-parameters parity.tool-description parity.tool-order parity.options",
+    "course": "handoff.target-runs handoff.source-stops handoff.first-wins graph.fall-through swarm.active-agent "
+    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output",
+    "events": "events.spans handoff.event delegation.visible",
+    "refusal": "request.accepted request.undisputed parity.accepted",
+    "comparison": f"{SNAPSHOT} run.deterministic",
+}
+_TOPICS = {rule: topic for topic, rules in _RULES.items() for rule in rules.split()}
+
+
+def symptom(finding: Finding) -> str:
+    """Such as `calls.answered/call-unanswered`. Providers that refuse the same thing give the same symptom."""
+    kind = finding.kind
+    if finding.rule.startswith("request.") and (refusal := _PROVIDER_RULE.search(kind or finding.message)):
+        kind = refusal[1]
+    return f"{finding.rule}/{kind}" if kind else finding.rule
+
+
+def rule_of(symptom: str) -> str:
+    return symptom.partition("/")[0]
+
+
+def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """One run's findings, as lists that each start with what went wrong first and go on with what followed."""
+    found: list[list[Finding]] = []
+    for finding in sorted(findings, key=_precedence):
+        if chain := next((chain for chain in reversed(found) if _follows(finding, chain)), None):
+            chain.append(finding)
+        else:
+            found.append([finding])
+    return found
+
+
+def _topic(finding: Finding) -> Topic:
+    return _TOPICS.get(finding.rule, "conversation")
+
+
+def _precedence(finding: Finding) -> tuple[bool, bool, float, bool]:
+    """The order of the run, except that a warning never explains a failure, nor a comparison anything."""
+    request = float("inf") if finding.request is None else finding.request
+    return finding.level == "warn", _topic(finding) == "comparison", request, _topic(finding) == "refusal"
+
+
+def _follows(finding: Finding, chain: list[Finding]) -> bool:
+    topic, first = _topic(finding), chain[0]
+    if finding.level == "warn" and first.level == "fail":
+        return topic == "refusal" and _is_beside(finding, chain)
+    is_derailed = any(_derails(earlier) for earlier in chain)
+    match topic:
+        case "comparison":
+            return True
+        case "refusal":
+            is_about_the_same = _topic(first) in ("conversation", "course", "refusal") or first.rule == "names.legal"
+            return is_about_the_same and _is_beside(finding, chain)
+        case "course":
+            return is_derailed or (_topic(first) == "conversation" and _is_beside(finding, chain))
+        case "conversation" | "events":
+            return is_derailed or topic == _topic(first)
+        case _:
+            return topic == _topic(first)
+
+
+def _is_beside(finding: Finding, chain: list[Finding]) -> bool:
+    return any(earlier.request == finding.request for earlier in chain)
+
+
+def _derails(finding: Finding) -> bool:
+    """Whether the run cannot be expected to keep to its script after it."""
+    return _topic(finding) == "course" or finding.rule in ("request.accepted", "parity.accepted", "names.legal")
