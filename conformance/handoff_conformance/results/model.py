@@ -45,6 +45,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
     hint: Hint | None = None
+    shown_in: int | None = None  # how many of the result's runs show its kind, if not all
+    fingerprint: str | None = None  # for parity: tells this difference from another of its kind
     other_run: bool = False  # seen in another run of the case than the one whose transcript is kept
 
 
