@@ -73,6 +73,7 @@ def _baseline(command: ArgumentParser, holds: str, update: bool = True) -> None:
 def _reports(command: ArgumentParser) -> None:
     for name, what in (("json", "JSON"), ("junit", "JUnit XML"), ("html", "one self-contained page")):
         command.add_argument(f"--{name}", type=Path, metavar="FILE", help=f"also write the results as {what}")
+    command.add_argument("-v", "--verbose", action="store_true", help="show every case, not one for each cause")
 
 
 def _check(command: ArgumentParser) -> None:

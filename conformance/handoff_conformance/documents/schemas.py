@@ -70,13 +70,19 @@ def suggest(word: str, known: list[str]) -> str:
     return f"did you mean {quote(close[0])}?" + (f" ({listed})" if 1 < len(known) <= _FEW else "")
 
 
+def _newest_format(name: str) -> int:
+    """Each kind of document has its own, which its schema gives."""
+    allowed = _schema(name)["properties"].get("format", {})
+    return int(max(allowed.get("enum", [FORMAT])))
+
+
 def read_document(path: Path, name: str, **limits: int) -> Any:
     """Read a case, snapshot, baseline or results file."""
     document = read_json(path, **limits)
     version = document.get("format") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT:
+    if isinstance(version, int) and version > (newest := _newest_format(name)):
         raise UserError(
-            f"{path}: format {version} is newer than this release reads (format {FORMAT}); upgrade handoff-conformance"
+            f"{path}: format {version} is newer than this release reads (format {newest}); upgrade handoff-conformance"
         )
     try:
         validate(document, name)

@@ -70,7 +70,6 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     other: Transcript | None = None  # for parity: the second build's, where the two differ
     other_raw: Sequence[str] = ()
     other_raw_ids: RawIds = ()
-    other_raw: Sequence[str] = ()
     logs: Sequence[str] = ()
     runs: int = 1  # how often it was played
     racy: bool = False
