@@ -51,9 +51,9 @@ def repeated(cases, key):
     return [ids for ids in groups.values() if len(ids) > 1]
 
 
-def test_the_corpus_fills_five_areas(cases):
+def test_the_corpus_fills_its_areas(cases):
     areas = Counter(case_id.partition("/")[0] for case_id in cases)
-    assert set(areas) == {"handoff", "history", "delegation", "swarm", "flow"}
+    assert set(areas) == {"handoff", "history", "delegation", "swarm", "flow", "approval", "recovery", "answers"}
     assert areas.total() >= 150
     assert areas["handoff"] + areas["history"] + areas["delegation"] >= 70
 

@@ -25,6 +25,7 @@ KINDS: dict[str, Callable[..., reference.Team]] = {
 FEATURES = [
     *("stream", "images", "history", "turns", "concurrent", "spans", "handoff-events", "delegation-events"),
     *("fall-through", "neutral-history", "neutralize", "manager-members", "nested-managers", "ports"),
+    *("approval", "saved-state", "recovery", "typed-answers", "ending-tools", "shared-workers"),
 ]
 ROLES = {"system": "system", "human": "user", "ai": "assistant"}
 
@@ -129,13 +130,14 @@ def build(spec: kit.Json, sync: bool) -> kit.Built:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sync", action="store_true", help="use the sync API")
+    sync = parser.parse_args().sync
     kit.serve(
-        partial(build, sync=parser.parse_args().sync),
+        partial(build, sync=sync),
         name="reference",
         packages=["langgraph", *(f"langchain-{p}" for p in ("core", "openai", "anthropic", "aws", "google-genai"))],
         kinds=KINDS,
         providers=CLIENTS,
-        features=FEATURES,
+        features=FEATURES if sync else [*FEATURES, "cancel"],
         neutralize=neutralize,
     )
 

@@ -55,6 +55,7 @@ def test_cases_are_varied(sample):
         seen.update(trait for trait, holds in traits.items() if holds)
     wanted = [*KINDS, *PROVIDERS, *get_args(CallOutcome), *traits, "reasoning", "status", "after"]
     wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
+    wanted += ["approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"]
     assert [trait for trait in wanted if seen[trait] < 5] == []
     stories = {str([(s.via, [a.outcome for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
     assert len(stories) > len(sample) * 0.6
@@ -106,5 +107,5 @@ def test_any_case_shrinks_to_the_least_of_its_sort(sample):
         while (cut := next(smaller(example, FULL), None)) is not None:
             example = cut
         agents, replies, calls, *_ = size(example, FULL)
-        assert (agents, replies, calls) in ((1, 1, 0), (0, 0, 0))
+        assert (agents, replies, calls) in ((1, 1, 0), (1, 0, 0), (0, 0, 0))  # played, refused or rewritten
         assert (example.provider, example.stream) == ("openai-chat", False)

@@ -219,12 +219,13 @@ class Miniature:
                 transfer = self.winner([call for call in reply["calls"] if self.aim(seat, call) in seat.siblings])
                 latest = [reply, *await self.results(seat, chain, reply["calls"], transfer)]
                 own += latest
-                if not self.goes_on(reply, transfer):
+                ending = self.ending(seat, latest)
+                if ending or not self.goes_on(reply, transfer):
                     break
             own += await self.close(seat, chain, own) if transfer else []
         chain.span = outside
         chain.messages += self.closed(self.shared(seat, own, latest, transfer))
-        return reply["content"], transfer and self.aim(seat, transfer)
+        return ending or reply["content"], transfer and self.aim(seat, transfer)
 
     async def ask(self, seat, chain, own):
         chain.model_calls += 1
@@ -244,6 +245,9 @@ class Miniature:
 
     def winner(self, transfers):
         return next(iter(transfers), None)
+
+    def ending(self, seat, latest):
+        return None
 
     async def close(self, seat, chain, own):
         return []

@@ -3,13 +3,11 @@
 import pytest
 
 from faults.judging import corpus, judge
+from faults.miniature import Miniature
 from faults.variants import SOUND
 from handoff_conformance.plan.model import MISHAPS
 from handoff_conformance.runner import trial
 from handoff_conformance.standin import playback
-
-# What a variant may be excused from, besides the cases that name another provider.
-EXCUSES = {"miniature": (), "sparing": ("is not exact", "does not declare the feature")}
 
 
 @pytest.fixture(autouse=True)
@@ -18,12 +16,25 @@ def haste(monkeypatch):
     monkeypatch.setattr(playback, "HOLD_SECONDS", 0.1)
 
 
+def cases_for(variant):
+    """Those in which it differs from the miniature, and that it declares the features for."""
+    added = set(variant.features) - set(Miniature.features)
+    return [
+        case.id
+        for case in corpus().values()
+        if case.plan.features <= set(variant.features)
+        and (not added or case.plan.features & added)
+        and (not variant.design or case.plan.kinds & variant.design.keys())
+    ]
+
+
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_variant_passes_every_case(name):
-    excuses = ("does not declare the provider", *EXCUSES.get(name, ["is not exact"]))
-    design = SOUND[name].design
-    excuses += ("under the declared design",) if design else ()
-    results = judge(name, [case.id for case in corpus().values() if not design or case.plan.kinds & design.keys()])
+    variant = SOUND[name]
+    excuses = ["does not declare the provider"]
+    excuses += ["is not exact"] if variant.exact == () else []
+    excuses += ["under the declared design"] if variant.design else []
+    results = judge(name, cases_for(variant))
     assert {result.case: result.findings for result in results if result.findings} == {}
     unplayed = {result.case: result.reason for result in results if result.status != "pass"}
     assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}

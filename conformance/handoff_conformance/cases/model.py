@@ -27,6 +27,7 @@ class Agent(_Team, frozen=True, tag="agent"):
     model: str | None = None
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    output_schema: JsonObject | None = None
 
 
 class Group(_Team, frozen=True):
@@ -68,6 +69,8 @@ class Tool(Struct, frozen=True):
     parameters: JsonObject
     result: str | None = None
     error: str | None = None
+    approval: bool = False
+    ends_run: bool = False
 
 
 class UserTurn(Struct, frozen=True):
@@ -76,6 +79,7 @@ class UserTurn(Struct, frozen=True):
     history: list[Message] | None = None
     conversation: str = "main"
     together: bool = False
+    restart: bool = False
 
 
 class ScriptedCall(Struct, frozen=True):
@@ -89,6 +93,8 @@ class ScriptedCall(Struct, frozen=True):
     raw_args: str | None = None
     result: str | None = None
     id: str | None = None
+    approve: bool | None = None
+    cancel: bool = False
 
     @property
     def kind(self) -> CallKind:
@@ -108,6 +114,8 @@ class Reply(Struct, frozen=True):
     label: str | None = None
     after: str | None = None
     repeat: bool = False
+    object: JsonObject | None = None
+    cancel: bool = False
 
 
 class CaseFile(Struct, frozen=True):

@@ -13,6 +13,7 @@ from handoff_conformance.cases.model import (
     Group,
     Manager,
     Team,
+    Tool,
     entry_agent,
     parts_in,
 )
@@ -42,6 +43,7 @@ class Role:
     group: Group | None = None
     siblings: dict[str, Team] = field(default_factory=dict)  # the ends of its edges
     workers: dict[str, Team] = field(default_factory=dict)
+    is_shared: bool = False  # as a worker of several managers
 
     @property
     def name(self) -> str:
@@ -81,7 +83,7 @@ class Defect(NamedTuple):
 
 
 class Structure:
-    def __init__(self, team: Team, tools: Collection[str], own_edges: Mapping[str, Sequence[Edge]] = {}) -> None:
+    def __init__(self, team: Team, tools: Mapping[str, Tool], own_edges: Mapping[str, Sequence[Edge]] = {}) -> None:
         """`own_edges` gives, by kind, the edges that stand in place of the team's."""
         self.team = team
         self.roles: dict[str, Role] = {}
@@ -107,6 +109,7 @@ class Structure:
             self.roles[team.name] = Role(team, place, team.name, setting)
             for tool in team.tools:
                 _require(tool, self._tools, f"{place}.tools", "tool")
+            self.features |= _features_of(team, self._tools)
             return
         self.kinds.add(team.kind)
         if isinstance(team, Manager):
@@ -124,9 +127,17 @@ class Structure:
     def _survey_part(self, team: Team, part: Team, place: str) -> None:
         if part.kind not in _MAY_HOLD[team.kind]:
             raise DocumentError(f"{place}.kind", f"a {team.kind} cannot hold a {part.kind}")
+        if isinstance(team, Manager) and self._is_another_managers_worker(team, part):
+            self.role_of(part).is_shared = True
+            self.features.add("shared-workers")
+            return
         self._survey(part, place, team.kind)
         if isinstance(part, Manager) and not isinstance(team, Flow):
             self.features.add("nested-managers" if isinstance(team, Manager) else "manager-members")
+
+    def _is_another_managers_worker(self, manager: Manager, worker: Team) -> bool:
+        others = (role for role in self.roles.values() if role.agent is not manager.lead)
+        return manager.workers.count(worker) == 1 and any(role.workers.get(worker.name) == worker for role in others)
 
     def _connect(self, group: Group, members: dict[str, Team], place: str) -> None:
         _require(group.entry, members, f"{place}.entry", "member")
@@ -182,6 +193,15 @@ class Structure:
             raise DocumentError(f"{role.place}.inputs", "only the entry agent of a flow's step can have inputs")
         for name in PLACEHOLDER.findall(role.agent.instructions):
             _require(name, role.agent.inputs, f"{role.place}.instructions", "input")
+
+
+def _features_of(agent: Agent, tools: Mapping[str, Tool]) -> set[str]:
+    needed = {
+        "approval": any(tools[name].approval for name in agent.tools),
+        "ending-tools": any(tools[name].ends_run for name in agent.tools),
+        "typed-answers": agent.output_schema is not None,
+    }
+    return {feature for feature, is_needed in needed.items() if is_needed}
 
 
 def _require(name: str, known: Collection[str], place: str, noun: str) -> None:

@@ -11,7 +11,21 @@ from handoff_conformance.explore.arguments import PARAMETERS, noise
 from handoff_conformance.protocol.model import Hello
 
 T = TypeVar("T")
-Twist = Literal["names", "texts", "arguments", "blanks", "mishaps", "reasoning", "providers", "races", "endless"]
+Twist = Literal[
+    "names",
+    "texts",
+    "arguments",
+    "blanks",
+    "mishaps",
+    "reasoning",
+    "providers",
+    "races",
+    "endless",
+    "approval",
+    "cancel",
+    "typed-answers",
+    "ending-tools",
+]
 
 # In how many cases of 100 each may occur. With all of them in every case, an SDK's commonest fault would hide the rest.
 _TWISTS: dict[Twist, int] = {
@@ -24,6 +38,10 @@ _TWISTS: dict[Twist, int] = {
     "providers": 35,
     "races": 40,
     "endless": 2,
+    "approval": 25,
+    "cancel": 12,
+    "typed-answers": 15,
+    "ending-tools": 12,
 }
 _NAMES = (
     *("Billing Team.v2", "two  spaces", " padded ", "UPPER", "camelCase", "kebab-case", "7", "a:b", "a|b", "a/b"),
@@ -65,6 +83,10 @@ class Dice:
 
     def feature(self, feature: str, percent: int = 100) -> bool:
         return feature in self.driver.features and self.chance(percent)
+
+    def optional_twist(self, twist: Twist, percent: int) -> bool:
+        """One that needs the feature of its name."""
+        return self.feature(twist) and self.twist(twist, percent)
 
     def text(self, kind: str, may_be_blank: bool = False) -> str:
         if may_be_blank and self.twist("blanks", 30):

@@ -24,6 +24,8 @@ def draw(driver: Hello, seed: str) -> Example | None:
             return Example(mend({"messages": draw_messages(dice)}), driver.providers[0], stream=False)
         team = draw_team(dice)
         case = mend({"team": team, "turns": draw_turns(dice, team)}, Replies(dice, team))
+        if "recovery" in case.plan.features and not dice.feature("recovery"):
+            case = mend(case.data | {"turns": case.data["turns"][:1]})
         return Example(with_workers_reversed(dice, case), dice.pick(driver.providers), dice.feature("stream", 20))
     except DocumentError:
         return None

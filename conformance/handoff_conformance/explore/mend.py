@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec import convert
+from msgspec.structs import asdict
 
 from handoff_conformance.cases.model import CaseFile, Reply, Tool, UserTurn
 from handoff_conformance.cases.structure import PLACEHOLDER, Role, Structure
@@ -27,7 +28,11 @@ from handoff_conformance.plan.walk import Walk
 
 Improvise = Callable[[Role, Turn], Json]
 
-_TOOLS = words.TOOLS | {words.FAILING_TOOL: "Charge a card."}
+_TOOLS = {name: Tool(description, {}) for name, description in words.TOOLS.items()} | {
+    words.FAILING_TOOL: Tool("Charge a card.", {}, error=words.ERROR),
+    words.GATED_TOOL: Tool("Issue a refund.", {}, approval=True),
+    words.ENDING_TOOL: Tool("File the report.", {}, ends_run=True),
+}
 
 
 def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
@@ -49,8 +54,7 @@ def _with_team(draft: Json, improvise: Improvise) -> Json:
     if any(defect.requirement == "flow.ports" for defect in structure.defects):
         return _filled({"refused": "invalid", "team": team, "tools": _tools(made)})
     script = _Improvised(draft.get("script", {}), made, improvise, sentences)
-    tools = {name: Tool(description, {}, error=words.ERROR) for name, description in _TOOLS.items()}
-    walk, schedule = Walk(made, structure, script, Actions(tools, taken_ids=set())), Schedule()
+    walk, schedule = Walk(made, structure, script, Actions(_TOOLS, taken_ids=set())), Schedule()
     turns = []
     for given in draft["turns"]:
         validate(given, "case", "turn")
@@ -58,6 +62,8 @@ def _with_team(draft: Json, improvise: Improvise) -> Json:
             together = turn.together and schedule.can_join_batch(turn)
             turns.append(_mend_turn(given | {"together": together}, team, sentences))
             walk.play(schedule.add(convert(turns[-1], UserTurn)))
+            if not any(step.gated_calls for step in made.turns[-1].steps):
+                turns[-1].pop("restart", None)
     _pair_holds([reply for replies in script.used.values() for reply in replies])
     awkward = not all(map(words.is_plain, structure.teams))
     fields = {"may_refuse": awkward, "team": team, "tools": _tools(made), "turns": turns, "script": script.used}
@@ -128,8 +134,7 @@ def _tools(made: Plan) -> Json:
     tools = {}
     for name in dict.fromkeys(name for role in made.roles.values() for name in role.tools):
         calls = [action.args for action in made.actions if action.target == name and action.outcome != "unknown"]
-        error = {"error": words.ERROR} if name == words.FAILING_TOOL else {}
-        tools[name] = {"description": _TOOLS[name], "parameters": schema_for(calls), **error}
+        tools[name] = _filled(asdict(_TOOLS[name]) | {"parameters": schema_for(calls)})
     return tools
 
 
@@ -162,15 +167,23 @@ class _Improvised:
             for call in (reply.get("calls", ()) if role.tools or role.targets else ())
             if "tool" in call or call.get("handoff", call.get("delegate")) in known
         ]
-        if not (calls or reply.keys() & {"text", "status"}):
+        typed = reply.pop("object", None)
+        if role.agent.output_schema and not (calls or reply.keys() & {"status", "cancel"}):
+            reply.pop("text", None)
+            reply["object"] = typed or {"summary": self._sentences.new("text")}
+        elif not (calls or reply.keys() & {"text", "status"}):
             reply["text"] = self._sentences.new("text")
         return _filled(reply | {"calls": calls})
 
     def _mend_call(self, role: Role, call: Json) -> Json:
         if "delegate" in call and "task" not in call:
             call["task"] = self._sentences.new("task")
-        if call.get("tool") in words.TOOLS.keys() & role.tools and "result" not in call:
+        tool = _TOOLS[call["tool"]] if call.get("tool") in role.tools else None
+        is_rejected = call.pop("approve", True) is False and tool and tool.approval
+        if not tool:
+            call.pop("cancel", None)
+        elif not tool.error and "result" not in call:
             call["result"] = self._sentences.new("result")
         if "raw_args" in call and json.loads(call["raw_args"] or "{}") != call.get("args", {}):
             call["raw_args"] = json.dumps(call.get("args", {}))
-        return _filled(call)
+        return _filled(call) | ({"approve": False} if is_rejected else {})

@@ -26,6 +26,7 @@ class Replies:
         self._workers = {worker["name"] for part in teams_in(team) for worker in part.get("workers", ())}
         self._design = design_of(dice.driver.design or {})
         self._results: dict[str, str] = {}
+        self._approvals: dict[str, bool] = {}
 
     def __call__(self, role: Role, turn: Turn) -> Json:
         dice = self._dice
@@ -39,7 +40,17 @@ class Replies:
         reply: Json = {"reasoning": dice.text("reasoning")} if dice.twist("reasoning", 60) else {}
         if not calls or dice.chance(45):
             reply["text"] = dice.text("text", may_be_blank=True)
+        if turn.steps and dice.optional_twist("cancel", 35) and self._may_cancel(turn):
+            return reply | self._cancelled(calls)
         return reply | {"calls": calls}
+
+    def _may_cancel(self, turn: Turn) -> bool:
+        return all(sum(action.kind == "delegate" for action in step.actions) < 2 for step in turn.steps)
+
+    def _cancelled(self, calls: list[Json]) -> Json:
+        if len(calls) == 1 and "result" in calls[0] and "approve" not in calls[0]:
+            return {"calls": [calls[0] | {"cancel": True}]}
+        return {"calls": calls, "cancel": True}
 
     def _bound_to(self, turn: Turn) -> int:
         """The model calls that the turn has made, and those that its replies so far oblige it to make."""
@@ -56,6 +67,9 @@ class Replies:
             call = self._made_up(role) if dice.twist("mishaps", 15) else dice.pick(makers)(role)
             if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):
                 calls.append(call)
+        ending = [call for call in calls if call.get("tool") == words.ENDING_TOOL]
+        if ending and words.ENDING_TOOL in role.tools:
+            return [*(call for call in calls if "handoff" not in call and call not in ending), ending[0]]
         # Whether a hand-off beats a delegation is the spec's own choice.
         if "swarm" not in exact_kinds(dice.driver) and any("handoff" in call for call in calls):
             return [call for call in calls if "delegate" not in call]
@@ -64,12 +78,14 @@ class Replies:
     def _tool(self, role: Role) -> Json:
         dice = self._dice
         call: Json = {"tool": dice.pick(role.tools), "args": dice.arguments()}
+        # Equal calls may run at once, and then only their results' being equal lets them be matched.
+        key = json.dumps(call, sort_keys=True)
         if call["tool"] != words.FAILING_TOOL:
-            # Equal calls may run at once, and then only their results' being equal lets them be matched.
-            key = json.dumps(call, sort_keys=True)
             if key not in self._results:
-                self._results[key] = dice.text("result", may_be_blank=True)
+                self._results[key] = dice.text("result", may_be_blank=call["tool"] != words.ENDING_TOOL)
             call["result"] = self._results[key]
+        if call["tool"] == words.GATED_TOOL and not self._approvals.setdefault(key, dice.chance(60)):
+            call["approve"] = False
         if dice.twist("arguments", 30):
             call["raw_args"] = json.dumps(call["args"], indent=dice.pick((None, 1))) if call["args"] else ""
         return call

@@ -135,6 +135,8 @@ def _places(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 
 
 def _may_go(path: Path) -> bool:
+    if "output_schema" in path[:-1]:  # it goes whole or not at all
+        return False
     return path[-1] not in _NEEDED or "args" in path[2:-1] or path[:-1] == ("script",)
 
 
@@ -170,7 +172,7 @@ def _without(draft: Json, path: Path) -> Json:
 def _hoists(draft: Json, places: list[tuple[Path, Any]]) -> Iterator[Json]:
     """A team gives way to one of its own parts."""
     for path, team in places:
-        if path[0] == "team" and isinstance(team, dict):
+        if path[0] == "team" and isinstance(team, dict) and "kind" in team:
             for part in list(teams_in(team))[1:]:
                 yield _renamed(_with(draft, path, part), team["name"], part["name"])
 
@@ -194,7 +196,7 @@ def _renamings(draft: Json) -> Iterator[Json]:
     for name, team in teams.items():
         if not words.is_plain(name):
             yield _renamed(draft, name, words.plain_name(team["kind"], teams))
-    first, *others = (*words.TOOLS, words.FAILING_TOOL)
+    first, *others = (*words.TOOLS, words.FAILING_TOOL, words.GATED_TOOL, words.ENDING_TOOL)
     for tool in others:
         yield json.loads(json.dumps(draft).replace(f'"{tool}"', f'"{first}"'))
 

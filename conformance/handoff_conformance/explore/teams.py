@@ -1,5 +1,7 @@
 """Drawing a team, of the kinds and with the features that a driver declares."""
 
+from copy import deepcopy
+
 from handoff_conformance.explore import words
 from handoff_conformance.explore.dice import Dice
 from handoff_conformance.explore.drafts import entry_agent
@@ -30,6 +32,12 @@ def _agent(dice: Dice) -> Json:
         agent["tools"] = dice.some(dice.tools, 40) or dice.tools[:1]
     if dice.twist("mishaps", 40):
         agent["tools"] = [*agent.get("tools", ()), words.FAILING_TOOL]
+    if dice.optional_twist("approval", 70):
+        agent["tools"] = [*agent.get("tools", ()), words.GATED_TOOL]
+    if dice.optional_twist("typed-answers", 60):
+        agent["output_schema"] = words.OUTPUT_SCHEMA
+    elif dice.optional_twist("ending-tools", 60):
+        agent["tools"] = [*agent.get("tools", ()), words.ENDING_TOOL]
     if len(dice.driver.providers) > 1 and dice.twist("providers", 70):
         agent["provider"] = dice.pick(dice.driver.providers)
         if agent["provider"] == "anthropic" and dice.chance(30):
@@ -48,6 +56,11 @@ def _manager(dice: Dice, depth: int) -> Json:
     workers = [_part(dice, "nested-managers", depth + 1) for _ in range(dice.pick((1, 2) if depth else (1, 2, 2, 3)))]
     for worker in dice.some(workers, 60):
         worker["description"] = dice.pick(_DESCRIPTIONS)
+    for manager in (worker for worker in workers if worker["kind"] == "manager"):
+        if (agents := [worker for worker in workers if worker["kind"] == "agent"]) and dice.feature(
+            "shared-workers", 50
+        ):
+            manager["workers"].append(deepcopy(dice.pick(agents)))
     return {"lead": lead, "workers": workers}
 
 

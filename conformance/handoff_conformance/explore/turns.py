@@ -19,6 +19,8 @@ def draw_turns(dice: Dice, team: Json) -> list[Json]:
             turns.append(_turn(dice, team) | {"conversation": "other", "together": dice.chance(60)})
         elif is_flow or dice.feature("turns"):
             turns.append(_turn(dice, team))
+    if all("conversation" not in turn for turn in turns) and dice.feature("saved-state", 40):
+        dice.pick(turns)["restart"] = True
     if not is_flow and dice.feature("history", 20):
         turns[0]["history"] = _history(dice)
     return turns

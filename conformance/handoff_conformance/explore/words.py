@@ -29,6 +29,14 @@ TOOLS = {
     "send_note": "Send a note.",
     "send-Note2": "Send a note.",  # in place of the one before, where names are awkward
 }
+GATED_TOOL = "issue_refund"
+ENDING_TOOL = "file_report"
+OUTPUT_SCHEMA = {
+    "type": "object",
+    "properties": {"summary": {"type": "string"}},
+    "required": ["summary"],
+    "additionalProperties": False,
+}
 FAILING_TOOL = "charge_card"
 ERROR = "The card service is down."
 # A tool, target or port that no team has.

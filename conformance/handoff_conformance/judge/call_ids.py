@@ -42,3 +42,13 @@ def with_scripted_ids(messages: list[Message], known: list[Call]) -> list[Messag
         return {**message, "call_id": stable(message["call_id"])} if "call_id" in message else message
 
     return list(map(renumbered, messages))
+
+
+def sent_ids(renumbered: list[Message], sent: list[Message]) -> dict[str, str]:
+    """The id that the SDK sent, for each call or result that was given another."""
+    return {new: old for new, old in zip(_ids(renumbered), _ids(sent), strict=True) if new != old}
+
+
+def _ids(messages: list[Message]) -> list[str]:
+    answered = [message["call_id"] for message in messages if "call_id" in message]
+    return [call["id"] for call in calls_in(messages)] + answered

@@ -2,25 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.evaluation import Breach, error_lines
 from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.messages.difference import plain_numbers, same
 from handoff_conformance.plan.expectations.base import Expectation
 from handoff_conformance.plan.expectations.course import (
     Arrives,
     BlankTaskNotRun,
     Ends,
     GoesOn,
+    NotAskedAgain,
     StaysAway,
+    WaitsForDecision,
     WaitsForWorkers,
 )
 from handoff_conformance.plan.model import CallOutcome, Step, Turn
+from handoff_conformance.standin.recording import Stray
 
 _MISHAPS: dict[CallOutcome, tuple[str, str]] = {
     "raises": ("stops-at-tool-error", "the tool {} raises"),
     "unknown": ("stops-at-unknown-call", "a call to the unknown {}"),
     "blank": ("stops-at-blank-task", "a blank task for {}"),
     "worker-fails": ("stops-at-worker-failure", "the worker {} fails"),
+}
+_ONLY_FOR: dict[type[StaysAway], Stray] = {
+    BlankTaskNotRun: "blank-task",
+    NotAskedAgain: "repeats",
+    WaitsForDecision: "awaits-approval",
 }
 
 
@@ -113,7 +124,7 @@ class Course:
             if ban.agent in (None, exchange.agent)
             and all(map(had_gone_out, ban.after))
             and not (ban.until and had_gone_out(ban.until))
-            and (exchange.holds_no_task or not isinstance(ban, BlankTaskNotRun))
+            and _ONLY_FOR.get(type(ban), exchange.stray) == exchange.stray
         ]
         return max(reversed(in_force), key=lambda ban: ban.precedence)
 
@@ -135,9 +146,22 @@ class Course:
             return
         elif turn.ending == "endless":
             yield Breach("cycle-gives-output", f"an endless cycle ends in the output {quote(output)}, not in an error")
+        elif turn.ending == "cancelled":
+            yield Breach("cancel-ignored", f"the turn was cancelled, yet it gives {quote(output)}")
         elif turn.ending == "failure":
             why = "the last model call failed" if turn.steps[-1].reply.status else "an empty reply is declared an error"
             yield Breach("failure-swallowed", f"{why}, yet the turn gives {quote(output)}")
-        elif output.strip() != turn.output.strip():
-            text = f"the output of turn {turn.index + 1} is not the last reply's text"
+        elif not _is_output_of(turn, output):
+            last = turn.steps[-1]
+            due = f"the result of {last.ending_call.target}" if last.ending_call else "the last reply's text"
+            text = f"the output of turn {turn.index + 1} is not {due}"
             yield Breach("wrong-output", text, None, [f"- {quote(turn.output, 160)}", f"+ {quote(output, 160)}"])
+
+
+def _is_output_of(turn: Turn, output: str) -> bool:
+    if turn.object is None:
+        return output.strip() == turn.output.strip()
+    try:
+        return same(plain_numbers(parse_json(output)), plain_numbers(turn.object))
+    except DocumentError:
+        return False

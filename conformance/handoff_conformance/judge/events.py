@@ -93,7 +93,7 @@ def _delegations(expected: ReportsDelegations, run: Run) -> Iterator[Breach]:
     speaking = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
     for step in steps:
         path = step.thread.path
-        if path and step.text.strip() and not step.answers_by_tool and path not in speaking:
+        if path and step.text.strip() and not run.answered_by_tool(step) and path not in speaking:
             yield Breach("text-event-missing", f"the text of {step.agent} has no event under {quote(path)}")
 
 

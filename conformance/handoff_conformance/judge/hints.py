@@ -48,6 +48,8 @@ def _next_turn(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
     role, before = breach.request.role, expected.turn.before
     if not (role.group and before):
         return None
+    if before.ending != "output" and run.terms.design[role.setting].next_turn != "entry":
+        return Hint(role.setting, "broken_turn", "kept")
     if role is before.steps[-1].role:
         return Hint(role.setting, "next_turn", "active")
     return Hint(role.setting, "next_turn", "entry" if role.member == role.group.entry else "own")

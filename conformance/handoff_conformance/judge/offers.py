@@ -15,7 +15,7 @@ from handoff_conformance.plan.expectations.tools import (
     TurnsParallelCallsOff,
 )
 from handoff_conformance.plan.model import Step
-from handoff_conformance.plan.spelling import offered_as
+from handoff_conformance.plan.spelling import answer_call, offered_as
 from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.spec import wording
 from handoff_conformance.spec.model import SPEC
@@ -90,7 +90,8 @@ def _own_tools(run: Run, request: ObservedRequest) -> dict[str, tuple[str, str]]
     """By name, the sort of each tool and how to speak of it."""
     role = request.role
     own = {offered_as(role, name, request.tools): ("tool", f"its tool {name}") for name in role.tools}
-    if answer := run.recording.built.answers.get(role.name):
+    step, answer = request.exchange.step, run.recording.built.answers.get(role.name)
+    if answer and (answer.name in request.tools or (step and answer_call(run.recording.built, step))):
         own[answer.name] = "answer", f"{answer.name}, its way to answer"
     return own | {way.name: ("target", f"{way.name}, its way to {target}") for target, way in request.ways.items()}
 

@@ -78,6 +78,8 @@ def _sort_of(run: Run, call: Call) -> str:
     action = next((action for action in run.recording.calls if action.id == call["id"]), None)
     if action and action.outcome in ("ignored", "beaten"):
         return "loser"
+    if action and action.is_gated:
+        return "gated-call"
     if action and action.outcome == "unknown":
         return "unknown-call"
     return {"handoff": "transfer", "delegate": "delegation"}.get(action.kind if action else "", "call")

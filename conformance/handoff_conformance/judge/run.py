@@ -5,7 +5,7 @@ from functools import cached_property
 
 from handoff_conformance.cases.structure import Role
 from handoff_conformance.documents.text import count, shorten
-from handoff_conformance.judge.call_ids import with_scripted_ids
+from handoff_conformance.judge.call_ids import sent_ids, with_scripted_ids
 from handoff_conformance.messages.difference import describe
 from handoff_conformance.messages.model import Call, Message, Prompt, calls_in, text_of
 from handoff_conformance.plan.model import Action, Plan, Step
@@ -31,6 +31,7 @@ class ObservedRequest:
         self._built = run.recording.built
         prompt = exchange.prompt or _UNREADABLE
         self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange))
+        self.sent_ids = sent_ids(self.messages, prompt["messages"])
         self.prompt: Prompt = {**prompt, "messages": self.messages}
         self.tools = {tool["name"]: tool for tool in prompt["tools"]}
 
@@ -114,6 +115,9 @@ class Run:
     def has_answered(self, steps: list[Step]) -> bool:
         return all(step in self.answered for step in steps)
 
+    def answered_by_tool(self, step: Step) -> bool:
+        return bool(self.recording.replies.get(step)) and not step.actions
+
     def succeeded(self, turn: int) -> bool:
         return turn in self.recording.outcomes and self.recording.outcomes[turn].output is not None
 
@@ -132,13 +136,17 @@ class Run:
     def spelt(self, call: Action | Call) -> Call:
         return self.recording.calls[call] if isinstance(call, Action) else call
 
+    def _went_out(self, calls: list[Action | Call]) -> list[Call]:
+        """A turn that broke may have stopped short of some."""
+        return [self.spelt(call) for call in calls if not isinstance(call, Action) or call in self.recording.calls]
+
     def calls_before(self, exchange: Exchange) -> list[Call]:
         if exchange.step and not self.plan.is_adapted:
-            return list(map(self.spelt, exchange.step.earlier_calls))
+            return self._went_out(exchange.step.earlier_calls)
         # Under some designs, a request may show calls of other threads too.
         latest = exchange.step.index if exchange.step else len(self.plan.steps)
         others = [call for step in self.plan.steps[:latest] for call in self.recording.replies.get(step, ())]
-        own = list(map(self.spelt, exchange.step.earlier_calls)) if exchange.step else []
+        own = self._went_out(exchange.step.earlier_calls) if exchange.step else []
         own_ids = {call["id"] for call in own}
         return [*(call for call in others if call["id"] not in own_ids), *own]
 

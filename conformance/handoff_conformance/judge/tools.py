@@ -65,7 +65,8 @@ def _told_of_mishap(expected: ToldOfMishap, run: Run) -> Iterator[Breach]:
     else:  # a call that is shown with no result is another requirement's business
         is_told = mishap.id in request.call_ids or _is_told_in_text(run, request, expected)
     if not is_told:
-        yield Breach("failure-not-told", f"it is not told that {name} failed", request, request.excerpt())
+        fate = "was rejected" if mishap.outcome == "rejected" else "failed"
+        yield Breach("failure-not-told", f"it is not told that {name} {fate}", request, request.excerpt())
 
 
 def _beside(expected: ToldOfMishap) -> list[Action]:

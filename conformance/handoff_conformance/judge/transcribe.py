@@ -1,9 +1,11 @@
 """A run as a transcript."""
 
+from collections.abc import Iterator
+
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical, plain_numbers
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
-from handoff_conformance.messages.transcript import Request, ToolRun, Transcript
+from handoff_conformance.messages.transcript import Decision, Request, ToolRun, Transcript
 from handoff_conformance.plan.model import Step
 
 
@@ -35,11 +37,29 @@ def transcribe(run: Run) -> Transcript:
         "tool_runs": tool_runs + sorted(extras, key=canonical),
         "outputs": [outcome.output for _, outcome in sorted(recording.outcomes.items())],
     }
+    if pauses := list(_pauses(run)):
+        transcript["pauses"] = pauses
+    if recording.cancelled:
+        transcript["cancelled"] = [turn + 1 for turn in sorted(recording.cancelled)]
     if recording.refusal:
         transcript = {"refused": recording.refusal.kind, **transcript}
     if recording.messages is not None:
         transcript["messages"] = list(map(_tidy, recording.messages))
     return transcript
+
+
+def _pauses(run: Run) -> Iterator[Decision]:
+    """In the script's order, since an SDK may ask in any."""
+    asked = {pause.action for pause in run.recording.pauses}
+    for step, observed in run.arrived.items():
+        for action in (action for action in step.gated_calls if action in asked):
+            yield {
+                "turn": step.turn + 1,
+                "request": observed.index,
+                "tool": action.target,
+                "args": plain_numbers(action.args),
+                "approved": action.outcome != "rejected",
+            }
 
 
 def _request(run: Run, observed: ObservedRequest) -> Request:
@@ -59,7 +79,7 @@ def _request(run: Run, observed: ObservedRequest) -> Request:
     if exchange.refusal:
         request["refused"] = exchange.refusal.rule
     if step in run.answered and step and step.reply.status is None:
-        parts: list[Part] = [{"type": "text", "text": "" if step.answers_by_tool else step.text}]
+        parts: list[Part] = [{"type": "text", "text": "" if run.answered_by_tool(step) else step.text}]
         if exchange.reasons:
             parts.insert(0, {"type": "reasoning", "text": step.reply.reasoning})
         request["reply"] = _tidy({"role": "assistant", "content": parts, "calls": run.recording.replies[step]})

@@ -12,10 +12,12 @@ from handoff_conformance.judge import (  # noqa: F401
     history,
     inputs,
     offers,
+    pauses,
     requests,
     rewrite,
     texts,
     tools,
+    typed,
 )
 from handoff_conformance.judge.course import Course
 from handoff_conformance.judge.evaluation import Breach, breaches, is_due
@@ -76,7 +78,7 @@ def _judge_script(verdict: _Judge, expectations: Expectations) -> None:
     for turn in (turn for turn in run.plan.turns if turn.steps and turn.index in run.recording.outcomes):
         course = Course(run, turn, expected := expectations.of_course(turn))
         verdict.evaluate_with(expected, course.is_due, course.breaches)
-        verdict.evaluate(expectations.of_events(turn))
+        verdict.evaluate(expectations.of_turn(turn))
 
 
 def _place_in_run(broken: tuple[Expectation, Breach]) -> tuple[float, bool]:

@@ -26,11 +26,23 @@ class ToolRun(TypedDict):
     unsettled: NotRequired[bool]
 
 
+class Decision(TypedDict):
+    """A call that a turn paused for."""
+
+    turn: int
+    request: int  # the index of the request whose reply made it
+    tool: str
+    args: Any
+    approved: bool
+
+
 class Transcript(TypedDict):
     refused: NotRequired[FailureKind]
     requests: list[Request]
     tool_runs: list[ToolRun]
     outputs: list[str | None]  # one for each turn that was started; None where it failed
+    pauses: NotRequired[list[Decision]]
+    cancelled: NotRequired[list[int]]  # turns, from 1
     messages: NotRequired[list[Message]]  # what `neutralize` returned
 
 

@@ -49,6 +49,8 @@ class Actions:
                     action.outcome = "ignored"
                 elif action.outcome in ("delegates", "blank"):
                     action.outcome = "beaten"
+        if sum(action.ends_run for action in actions) + bool(winner) > 1:
+            raise DocumentError(f"{step.place}.calls", "a tool that ends the run has no transfer or its like beside it")
         return _transfers_reversed(actions) if step.traits.winner == "last" else actions
 
     def _action(self, step: Step, call: ScriptedCall, place: str) -> Action:
@@ -57,6 +59,8 @@ class Actions:
         action.task = call.task if call.delegate else None
         if call.tool in role.tools:
             self._give_result(action, call)
+        elif call.cancel or call.approve is not None:
+            raise DocumentError(place, f"{quote(role.name)} does not have this tool, so it is neither run nor approved")
         elif call.handoff in role.siblings:
             action.outcome = "routes"
         elif call.delegate in role.workers:
@@ -69,7 +73,18 @@ class Actions:
     def _give_result(self, action: Action, call: ScriptedCall) -> None:
         tool = self._tools[call.tool]
         result = tool.result if call.result is None else call.result
-        if result is not None:
+        action.is_gated, action.ends_run, action.cancels = tool.approval, tool.ends_run, call.cancel
+        if call.approve is not None and not tool.approval:
+            raise DocumentError(f"{action.place}.approve", f"the tool {quote(call.tool)} needs no approval")
+        if call.approve is False and call.cancel:
+            raise DocumentError(f"{action.place}.cancel", "a call that is rejected never runs")
+        if tool.ends_run and result is not None and not result.strip():
+            raise DocumentError(
+                action.place, "the result of a tool that ends the run is an answer, and cannot be blank"
+            )
+        if call.approve is False:
+            action.outcome, action.result = "rejected", result or ""
+        elif result is not None:
             action.outcome, action.result = "runs", result
         elif tool.error:
             action.outcome, action.result = "raises", tool.error

@@ -63,13 +63,14 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
 
 
 def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
+    answers = not (step.actions or step.reply.cancel or step.fails)
     given, own = step.role, structure.roles[step.agent]
     for target in (action.target for action in step.actions if action.kind == "handoff"):
         if target in given.siblings and target not in own.siblings:
             raise Meaningless("the team lacks an edge that the script uses")
         if target in own.siblings and target not in given.siblings:
             raise Meaningless("the team has an edge that the script needs to be missing")
-    if terms.has("fall-through") and not step.actions and given.only_child != own.only_child:
+    if terms.has("fall-through") and answers and given.only_child != own.only_child:
         raise Meaningless("an agent falls through otherwise than the script has it")
 
 
@@ -88,7 +89,9 @@ def _walk_again(made: Plan, structure: Structure, scripted: Plan, terms: Terms, 
     walk = Walk(made, structure, Replay(replayed), actions, built.keeps_turn or (), terms.has("fall-through"))
     schedule = Schedule()
     for old in scripted.turns:
-        if isinstance(structure.team, Flow) or schedule.can_follow(old.given):  # the design may fail a turn
+        before = schedule.before(old.given)
+        fails_by_design = before and before.ending != replayed[before.index].ending
+        if isinstance(structure.team, Flow) or not fails_by_design:
             turn = schedule.add(old.given)
             replayed[turn.index] = old
             walk.play(turn)

@@ -39,9 +39,9 @@ def _alike_requests(plan: Plan) -> Iterable[list[Step]]:
 def _alike_calls(plan: Plan) -> dict[tuple[int, str, str], list[tuple[str, Step]]]:
     alike = defaultdict(list)
     for step in plan.steps:
-        for action in (action for action in step.actions if action.runs_tool):
+        for action in (action for action in step.actions if action.runs_tool or action.is_gated):
             key = plan.turns[step.turn].batch, action.target, canonical(plain_numbers(action.args))
-            alike[key].append((action.result, step))
+            alike[key].append((f"{action.outcome} {action.cancels} {action.result}", step))
     return alike
 
 

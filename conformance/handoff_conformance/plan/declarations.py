@@ -25,6 +25,8 @@ def contradictions(design: Design, structure: Structure, built: Built) -> Iterat
         traits, ways = design[role.setting], built.calls.get(name, {})
         if traits.answer == "tool" and name not in built.answers:
             yield f'the design has "answer": "tool", so build must return answers for {name}'
+        elif name in built.answers and not (built.answers[name].text_arg or role.agent.output_schema):
+            yield f"{name} has no output_schema, so its entry in answers needs a text_arg"
         for target in role.siblings if traits.carries == "message" else ():
             if not (target in ways and ways[target].message_arg):
                 yield f'the design has "carries": "message", so the call from {name} to {target} needs a message_arg'

@@ -1,5 +1,6 @@
 """The course of a case: its turns, their model requests, and what becomes of each call."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from handoff_conformance.protocol.design import SPEC_DESIGN, Design, Traits
 CallOutcome = Literal[
     "runs",  # an ordinary call
     "raises",
+    "rejected",  # it needs approval, and is denied it
     "unknown",  # no such tool or target
     "routes",  # a transfer
     "ignored",  # a transfer that loses to another
@@ -31,6 +33,9 @@ MISHAPS: dict[CallOutcome, str] = {
     "blank": "delegation.worker-failure",
     "worker-fails": "delegation.worker-failure",
 }
+
+
+Ending = Literal["output", "failure", "endless", "cancelled"]
 
 
 class Line(NamedTuple):
@@ -55,6 +60,9 @@ class Action:
     task: str | None = None  # None where none is sent
     note: str | None = None  # that a transfer carries
     outcome: CallOutcome = "unknown"
+    is_gated: bool = False  # by approval
+    ends_run: bool = False
+    cancels: bool = False  # its turn is cancelled while it runs
     result: str = ""  # the tool's result or error, or the worker's answer
     work: "list[Step]" = field(default_factory=list)  # the worker's own requests
     awaits: "list[Step]" = field(default_factory=list)  # the replies that go out before the worker is done
@@ -133,6 +141,8 @@ class Step:
 
     @property
     def text(self) -> str:
+        if self.reply.object is not None:
+            return json.dumps(self.reply.object, ensure_ascii=False, separators=(",", ":"))
         return self.reply.text or ""
 
     @property
@@ -141,8 +151,16 @@ class Step:
         return self.reply.status is not None or (is_empty and self.traits.empty_reply == "error")
 
     @property
-    def answers_by_tool(self) -> bool:
-        return self.traits.answer == "tool" and not (self.actions or self.fails)
+    def gated_calls(self) -> list[Action]:
+        return [] if self.reply.cancel else [action for action in self.actions if action.is_gated]
+
+    @property
+    def ending_call(self) -> Action | None:
+        return next((action for action in self.actions if action.ends_run and action.outcome == "runs"), None)
+
+    @property
+    def is_cancelled_here(self) -> bool:
+        return self.reply.cancel or any(action.cancels for action in self.actions)
 
     @property
     def transfer(self) -> Action | None:
@@ -180,8 +198,17 @@ class Turn:
     before: "Turn | None" = None  # in its conversation
     steps: list[Step] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
-    ending: Literal["output", "failure", "endless"] = "output"
+    ending: Ending = "output"
     output: str = ""
+    object: JsonObject | None = None  # that the output stands for, if it is typed
+
+    @property
+    def follows_a_break(self) -> bool:
+        """Whether a turn before it in its conversation failed or was cancelled."""
+        earlier = self.before
+        while earlier and earlier.ending == "output":
+            earlier = earlier.before
+        return earlier is not None
 
     @property
     def conversation(self) -> str:

@@ -80,8 +80,14 @@ def _plan_script(made: Plan, structure: Structure, case: CaseFile) -> None:
     for line in script.unused():
         raise DocumentError(line.place, "this reply is never asked for")
     made.features |= features_of(structure.team, made.turns)
+    made.has_snapshot &= not _has_open_wording(made)
     _check_texts(made, structure, walk.scribe)
     check_told_apart(made)
+
+
+def _has_open_wording(made: Plan) -> bool:
+    is_rejected = any(action.outcome == "rejected" for action in made.actions)
+    return is_rejected or bool(made.features & {"recovery", "cancel", "typed-answers"})
 
 
 def _check_texts(made: Plan, structure: Structure, scribe: Scribe) -> None:

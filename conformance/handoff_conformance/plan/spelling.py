@@ -41,10 +41,13 @@ def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
     return {"id": action.id, "name": way.name, "args": args}
 
 
-def answer_call(built: Built, step: Step) -> Call:
-    """A final answer, for an agent that gives it through a tool."""
-    way = built.answers[step.agent]
-    return {"id": f"answer_{step.index + 1}", "name": way.name, "args": {way.text_arg: step.text}}
+def answer_call(built: Built, step: Step) -> Call | None:
+    """The reply as a call, if it is a final answer and its agent gives those through a tool."""
+    typed, way = step.reply.object, built.answers.get(step.agent)
+    if not way or step.actions or step.fails or (typed is None and step.traits.answer != "tool"):
+        return None
+    args = {way.text_arg: step.text} if way.text_arg else typed or {}
+    return {"id": f"answer_{step.index + 1}", "name": way.name, "args": args}
 
 
 def _call_to_no_target(built: Built, action: Action, offered: Collection[str]) -> TargetCall:

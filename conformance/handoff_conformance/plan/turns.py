@@ -22,7 +22,7 @@ class Schedule:
 
     def can_follow(self, given: UserTurn) -> bool:
         before = self.before(given)
-        return not before or before.ending == "output"
+        return not before or before.ending != "endless"
 
     def can_join_batch(self, given: UserTurn) -> bool:
         before = self.before(given)
@@ -44,6 +44,8 @@ def checked_turns(team: Team, turns: Sequence[UserTurn] | None) -> Iterator[Turn
         at = f"turns[{index}]"
         if given.together and not schedule.can_join_batch(given):
             raise DocumentError(f"{at}.together", "it can only start together with a turn of another conversation")
+        if given.restart and len({turn.conversation for turn in turns or ()}) > 1:
+            raise DocumentError(f"{at}.restart", "a new process knows only the conversation that it resumes")
         if isinstance(team, Flow):
             _check_inputs(team, given, at)
         else:
@@ -53,7 +55,14 @@ def checked_turns(team: Team, turns: Sequence[UserTurn] | None) -> Iterator[Turn
 
 
 def features_of(team: Team, turns: Sequence[Turn]) -> set[str]:
+    for turn in turns:
+        if turn.given.restart and not any(step.gated_calls for step in turn.steps):
+            raise DocumentError(f"turns[{turn.index}].restart", "this turn never pauses")
     needed = {
+        "saved-state": any(turn.given.restart for turn in turns),
+        "cancel": any(turn.ending == "cancelled" for turn in turns),
+        "recovery": not isinstance(team, Flow)
+        and any(turn.before and turn.before.ending != "output" for turn in turns),
         "turns": not isinstance(team, Flow) and any(turn.before for turn in turns),
         "history": any(turn.given.history for turn in turns),
         "concurrent": len({turn.conversation for turn in turns}) > 1,
@@ -83,7 +92,7 @@ def _check_place(schedule: Schedule, given: UserTurn, at: str) -> None:
     if schedule.before(given) and given.history is not None:
         raise DocumentError(f"{at}.history", "only a conversation's first turn has a history")
     if not schedule.can_follow(given):
-        raise DocumentError(at, "the spec does not say how a conversation goes on after a turn that failed")
+        raise DocumentError(at, "the spec does not say how a conversation goes on after an endless cycle")
 
 
 def _check_history(history: list[Message], at: str) -> None:

@@ -73,16 +73,17 @@ def _of_own_thread(plan: Plan, step: Step) -> Iterator[Visible]:
         if entry.drop and step.has_lost(entry):
             yield Visible(tracked, entry.drop.requirement, "unwanted")
             continue
-        seen = _plainly(tracked) if entry.turn == step.turn else _of_earlier_turn(step, entry, tracked)
+        seen = _plainly(tracked) if entry.turn == step.turn else _of_earlier_turn(plan, step, entry, tracked)
         if tracked.kind == "answer" and plan.design["manager"].worker_sees == "conversation":
             seen = seen._replace(answers=None)
         is_own_visit = entry.round is not None and entry.round.visit is step.visit
         yield seen if is_own_visit or seen.need == "unwanted" else _carried(step, entry, seen)
 
 
-def _of_earlier_turn(step: Step, entry: Entry, tracked: TrackedText) -> Visible:
-    """Of a turn that is over, only the user's part and the output have to stay."""
-    stays = tracked.kind in ("user", "image") or entry.is_output
+def _of_earlier_turn(plan: Plan, step: Step, entry: Entry, tracked: TrackedText) -> Visible:
+    """Of a turn that is over, only the user's part and the output have to stay. Of a broken one, nothing does."""
+    is_whole = plan.turns[entry.turn].ending == "output"
+    stays = is_whole and (tracked.kind in ("user", "image") or entry.is_output)
     seen = Visible(tracked, "run.turns", "required" if stays else "optional")
     return seen.left_behind() if step.traits.earlier_turns == "dropped" else seen
 

@@ -2,51 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
 from handoff_conformance.cases.model import Flow, Group, Team, entry_agent
 from handoff_conformance.cases.structure import Role, Structure
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.messages.transcript import Via
 from handoff_conformance.plan.actions import Actions, spec_name
+from handoff_conformance.plan.chain import Chain, Conversation
 from handoff_conformance.plan.fillers import Fillers, detour
 from handoff_conformance.plan.model import Action, Drop, Entry, Line, Plan, Span, Step, Thread, Turn
+from handoff_conformance.plan.objects import answer_texts, check_object
 from handoff_conformance.plan.rendering import Value
 from handoff_conformance.plan.scribe import Scribe
 from handoff_conformance.plan.script import Lines
-from handoff_conformance.plan.tracking import Task, TextKind
+from handoff_conformance.plan.tracking import Task, TextKind, TrackedText
 from handoff_conformance.plan.visibility import so_far
 from handoff_conformance.spec import wording
 
 CHAIN_LIMIT = 100  # run.bounded
 MAX_STEPS = 5000
-
-
-@dataclass
-class Chain:
-    """Requests that follow one another in one thread: a turn, a flow step or a delegated task."""
-
-    thread: Thread
-    via: Via  # how the next request comes about
-    within: tuple[str, ...] = ()
-    previous: Step | None = None
-    needs: list[Step] = field(default_factory=list)
-    inputs: dict[str, Value] = field(default_factory=dict)
-    supplied: list[Line] = field(default_factory=list)  # replies that come before the script's next
-    steps: list[Step] = field(default_factory=list)
-    endless: bool = False
-
-    @property
-    def output(self) -> str | None:
-        return None if self.endless or self.steps[-1].fails else self.steps[-1].text
-
-
-@dataclass
-class Conversation:
-    thread: Thread = field(default_factory=Thread)
-    answered_last: dict[str, str] = field(default_factory=dict)  # the member, for each group
-    tasks: dict[str, list[Thread]] = field(default_factory=lambda: defaultdict(list))  # by worker
-    fresh_from: int = 0  # the first entry of the flow step that is under way
 
 
 class Walk:
@@ -87,9 +60,8 @@ class Walk:
                 self.scribe.recall(thread, message, f"turns[{turn.index}].history[{index}]")
             self._hear(thread)
             chain = self._run(team, Chain(thread, "start"))
-        if chain.output is None:
-            turn.ending = "endless" if chain.endless else "failure"
-        turn.output = chain.output or ""
+        turn.ending, turn.output = chain.ending, chain.output or ""
+        turn.object = chain.steps[-1].reply.object
 
     def _hear(self, thread: Thread) -> None:
         turn = self._turn
@@ -121,16 +93,16 @@ class Walk:
         member: Team | None = self._first_member(team, chain) if isinstance(team, Group) else team
         while member:
             last, member = member, self._visit(member, chain)
-        if isinstance(team, Group):
-            self._conversation.answered_last[team.name] = last.name
-        if chain.endless:
+        if isinstance(team, Group) and (chain.ending == "output" or chain.steps[0].traits.broken_turn == "kept"):
+            self._conversation.active[team.name] = last.name
+        if chain.ending == "endless":
             self._leave_open_after_first_lap(chain)
-        elif chain.output and chain.output.strip():
-            chain.thread.entries[-1].is_output = True
+        elif chain.ending == "output":
+            _mark_output(chain.steps[-1])
         return chain
 
     def _first_member(self, group: Group, chain: Chain) -> Team:
-        last = self._conversation.answered_last.get(group.name, group.entry)
+        last = self._conversation.active.get(group.name, group.entry)
         next_turn = self._plan.design[group.kind].next_turn
         stays = next_turn == "active" or (next_turn == "own" and last in self._keeps_turn)
         if chain.via == "step":
@@ -156,11 +128,18 @@ class Walk:
         visit: list[Step] = []
         while True:
             step = self._ask(role, chain, visit)
-            for position, action in enumerate(step.actions):
+            for position, action in enumerate(() if step.reply.cancel else step.actions):
                 self._act(step, position, action, chain, within)
+            if step.is_cancelled_here or chain.ending == "cancelled":
+                _check_cancelled_alone(step)
+                chain.ending = "cancelled"
+                return None
+            if step.fails:
+                chain.ending = "failure"
+                return None
             successor = self._successor(member, step, chain)
-            chain.endless = bool(successor) and step.reply.repeat and len(chain.steps) >= CHAIN_LIMIT
-            if chain.endless:
+            if successor and step.reply.repeat and len(chain.steps) >= CHAIN_LIMIT:
+                chain.ending = "endless"
                 return None
             if successor is not member:
                 return successor
@@ -177,10 +156,12 @@ class Walk:
         if step.transfer:
             self._hand_off(step, chain)
             return step.role.siblings[step.transfer.target]
+        if step.ending_call:
+            return None
         if step.actions:
             chain.via = "resume"
             return member
-        if self._falls_through and step.role.only_child and not step.fails:
+        if self._falls_through and step.role.only_child:
             chain.via = "fall-through"
             self._plan.features.add("fall-through")
             return step.role.only_child
@@ -217,13 +198,15 @@ class Walk:
         visit.append(step)
         step.line = chain.supplied.pop(0) if chain.supplied else self._scripted_line(step)
         step.actions = self._actions.of(step)
+        check_object(step)
         if chain.steps:
             chain.steps[-1].next = step
         for steps in (self._plan.steps, self._turn.steps, chain.steps):
             steps.append(step)
         chain.previous, chain.needs = step, [step]
         self._say(step, step.reply.reasoning, "reasoning", f"{step.place}.reasoning")
-        self._say(step, step.text, "closing" if step.via == "closing" else "reply", f"{step.place}.text")
+        for text in answer_texts(step):
+            self._say(step, text, "closing" if step.via == "closing" else "reply", f"{step.place}.text")
         chain.thread.entries += [Entry(action, step.turn, step) for action in step.actions]
         return step
 
@@ -236,8 +219,8 @@ class Walk:
     def _say(self, step: Step, text: str | None, kind: TextKind, place: str) -> None:
         self.scribe.say(step.thread, step, text, kind, place, step.agent)
 
-    def _answer(self, step: Step, action: Action, kind: TextKind, place: str) -> None:
-        self.scribe.say(step.thread, step, action.result, kind, place, action.target, action.id)
+    def _answer(self, step: Step, action: Action, text: str, kind: TextKind, place: str) -> None:
+        self.scribe.say(step.thread, step, text, kind, place, action.target, action.id)
 
     def _act(self, step: Step, position: int, action: Action, chain: Chain, within: tuple[str, ...]) -> None:
         self.scribe.show_call(spec_name(action), action.args, action.place)
@@ -247,11 +230,12 @@ class Walk:
         if action.kind == "handoff":
             self._transfer(step, action)
         elif action.runs_tool:
-            self._answer(step, action, "result" if action.outcome == "runs" else "error", action.place)
+            self._answer(step, action, action.result, "result" if action.outcome == "runs" else "error", action.place)
         elif action.outcome == "beaten":
             self._plan.choices.add("swarm")
         elif action.outcome == "delegates":
-            self._delegate(step, position, action, within)
+            if self._delegate(step, position, action, within).ending == "cancelled":
+                chain.ending = "cancelled"
             chain.needs = chain.needs + action.awaits
 
     def _transfer(self, step: Step, action: Action) -> None:
@@ -263,15 +247,38 @@ class Walk:
             answers = wording.routed(kind, action.target), wording.passed_over(kind, action.target)
             self.scribe.untracked |= dict.fromkeys(answers[: len(step.actions)], "the answer to a transfer")
 
-    def _delegate(self, step: Step, position: int, action: Action, within: tuple[str, ...]) -> None:
+    def _delegate(self, step: Step, position: int, action: Action, within: tuple[str, ...]) -> Chain:
         tasks = self._conversation.tasks[action.target]
         scope, path = (*step.scope, Task(step.index, position)), (*step.thread.path, action.target)
         tasks.append(thread := Thread(scope=scope, path=path, lead=step, tasks=tasks))
         self.scribe.say(thread, None, action.task, "task", f"{action.place}.task", step.agent)
         task = self._run(step.role.workers[action.target], Chain(thread, "delegation", within, step, [step]))
         action.work, action.awaits = task.steps, task.needs
-        if task.output is None:
+        if task.ending in ("failure", "endless"):
             action.outcome = "worker-fails"
+        elif task.ending == "output":
+            self._bring_back(step, action, task)
+        return task
+
+    def _bring_back(self, step: Step, delegation: Action, task: Chain) -> None:
+        if ending_call := task.steps[-1].ending_call:
+            delegation.result = ending_call.result
+            self._answer(step, delegation, ending_call.result, "answer", ending_call.place)
         elif last_words := next((each for each in reversed(task.steps) if not wording.is_blank(each.text)), None):
-            action.result = last_words.text
-            self._answer(step, action, "answer", f"{last_words.place}.text")
+            delegation.result = last_words.text
+            for text in answer_texts(last_words):
+                self._answer(step, delegation, text, "answer", f"{last_words.place}.text")
+
+
+def _mark_output(last: Step) -> None:
+    kind, call_id = ("result", last.ending_call.id) if last.ending_call else ("reply", None)
+    for entry in last.thread.entries[last.seen :]:
+        if isinstance(entry.item, TrackedText) and (entry.item.kind, entry.item.call_id) == (kind, call_id):
+            entry.is_output = True
+
+
+def _check_cancelled_alone(step: Step) -> None:
+    """Nothing would say how far a second worker has got, or which of two held tools is reached."""
+    under_way = sum(action.cancels or action.outcome == "delegates" for action in step.actions)
+    if step.reply.repeat or (under_way > 1 and not step.reply.cancel):
+        raise DocumentError(step.place, "a turn is cancelled in one place, with no other worker at work, and no cycle")

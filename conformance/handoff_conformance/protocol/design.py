@@ -20,6 +20,7 @@ class Traits(Struct, frozen=True):
     carries: Literal["all", "text", "message"]
     next_turn: Literal["entry", "active", "own"]
     earlier_turns: Literal["kept", "dropped"]
+    broken_turn: Literal["undone", "kept"]
     worker_sees: Literal["task", "task-and-conversation", "conversation"]
     worker_memory: Literal["none", "kept"]
     answer: Literal["text", "tool"]

@@ -38,7 +38,7 @@ class AnswerCall(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The tool call by which an agent gives its final answer."""
 
     name: str
-    text_arg: str
+    text_arg: str | None = None  # None where the arguments are a typed answer
 
 
 class Built(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -94,23 +94,37 @@ Event = HandoffEvent | CallEvent | ResultEvent | TextEvent | SpanStart | SpanEnd
 RawEvent = Mapping[str, Any]  # as the driver sent it, with any fields of its own
 
 
+class PausedCall(Struct, frozen=True):
+    id: str
+    tool: str
+    args: Any
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """How one turn ended."""
+    """How one turn ended, or where it has paused."""
 
     output: str | None = None
     events: Sequence[Event] = ()
     raw_events: Sequence[RawEvent] = ()
     failure: Failure | None = None
+    paused: Sequence[PausedCall] = ()
+    state: str | None = None
 
 
 def outcome_of(answer: Mapping[str, Any] | Failure) -> Outcome:
-    """`answer` is a result of `run` that has passed the schema, or its error."""
+    """`answer` is a result of `run` or `resume` that has passed the schema, or its error."""
     if isinstance(answer, Failure):
         return Outcome(failure=answer)
     raw_events = answer.get("events", ())
     # A driver's own field may have any name, even one with a lone surrogate, on which msgspec would raise.
     known_fields = [{key: value for key, value in event.items() if key.isascii()} for event in raw_events]
-    return Outcome(output=answer["output"], events=convert(known_fields, list[Event]), raw_events=raw_events)
+    return Outcome(
+        output=answer.get("output"),
+        events=convert(known_fields, list[Event]),
+        raw_events=raw_events,
+        paused=convert(answer.get("paused", ()), list[PausedCall]),
+        state=answer.get("state"),
+    )
 
 
 def exact_kinds(driver: Hello) -> Sequence[str]:

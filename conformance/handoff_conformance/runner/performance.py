@@ -1,51 +1,128 @@
-"""The driver's part in one run of a case: building its team, and taking its turns."""
+"""The driver's part in one run of a case: building its team, and taking, resuming and cancelling its turns."""
 
 import asyncio
+from collections import deque
 from itertools import groupby
 
 from msgspec import convert
+from msgspec.structs import replace
 
+from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.plan.adapt import adapt
 from handoff_conformance.plan.model import Turn
 from handoff_conformance.plan.terms import Terms
-from handoff_conformance.protocol.model import Built, Failure, outcome_of
+from handoff_conformance.protocol.model import Built, Failure, Outcome, outcome_of
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.server import Stage
 
-
-async def perform(driver: Driver, stage: Stage, playback: Playback, terms: Terms) -> None:
-    recording = playback.recording
-    if playback.plan.structure:
-        answer = await driver.call("build", {"team": stage.wire(playback)})
-    else:
-        answer = await driver.call("neutralize", {"messages": playback.plan.messages})
-    if isinstance(answer, Failure):
-        recording.refusal = answer
-    elif not playback.plan.structure:
-        recording.messages = answer["messages"]
-    else:
-        recording.built = convert(answer, Built)
-        playback.plan = adapt(playback.plan, terms, recording.built)
-        await _take_turns(driver, playback, terms.stream)
+# What a cancelled turn waits for is released after this long, since an SDK may see a request or a tool to its end.
+CANCEL_ANSWER_SECONDS = 5.0
+CANCELLED_RUN_SECONDS = 0.3
+# Time for a turn that ignores its cancellation to show that, before the next begins.
+AFTERMATH_SECONDS = 0.1
+# Pauses that a turn may make beyond one for each call that needs approval.
+SPARE_PAUSES = 3
 
 
-async def _take_turns(driver: Driver, playback: Playback, stream: bool) -> None:
-    recording, streaming = playback.recording, {"stream": True} if stream else {}
-    for _, batch in groupby(playback.plan.turns, key=lambda turn: turn.batch):
-        turns = list(batch)
-        playback.begin([turn.index for turn in turns])
-        answers = await asyncio.gather(*(driver.call("run", turn.params | streaming) for turn in turns))
-        for turn, answer in zip(turns, answers, strict=True):
-            if isinstance(answer, Failure) and answer.kind != "failed" and not recording.exchanges:
-                recording.refusal = answer  # from an SDK that builds at the first run
+class Performance:
+    def __init__(self, drivers: list[Driver], stage: Stage, playback: Playback, terms: Terms) -> None:
+        self._drivers = deque(drivers)  # the first has the team
+        self._stage = stage
+        self._playback = playback
+        self._recording = playback.recording
+        self._terms = terms
+        self._streaming = {"stream": True} if terms.stream else {}
+
+    async def perform(self) -> None:
+        playback, recording = self._playback, self._recording
+        if playback.plan.structure:
+            answer = await self._build()
+        else:
+            answer = await self._drivers[0].call("neutralize", {"messages": playback.plan.messages})
+        if isinstance(answer, Failure):
+            recording.refusal = answer
+        elif not playback.plan.structure:
+            recording.messages = answer["messages"]
+        else:
+            recording.built = convert(answer, Built)
+            playback.plan = adapt(playback.plan, self._terms, recording.built)
+            await self._take_turns()
+
+    async def _build(self) -> JsonObject | Failure:
+        return await self._drivers[0].call("build", {"team": self._stage.wire(self._playback)})
+
+    async def _take_turns(self) -> None:
+        recording = self._recording
+        for _, batch in groupby(self._playback.plan.turns, key=lambda turn: turn.batch):
+            turns = list(batch)
+            self._playback.begin([turn.index for turn in turns])
+            outcomes = await asyncio.gather(*map(self._take_turn, turns))
+            for turn, outcome in zip(turns, outcomes, strict=True):
+                if outcome.failure and outcome.failure.kind != "failed" and not recording.exchanges:
+                    recording.refusal = outcome.failure  # from an SDK that builds at the first run
+                    return
+                recording.outcomes[turn.index] = outcome
+            # Later turns build on these, and would only repeat their faults.
+            if not all(map(self._went_by_script, turns)):
                 return
-            recording.outcomes[turn.index] = outcome_of(answer)
-        # Later turns build on these, and would only repeat their faults.
-        if not all(_went_by_script(turn, playback) for turn in turns):
-            return
 
+    def _went_by_script(self, turn: Turn) -> bool:
+        """A turn that is meant to break may do so early, as where a tool raises."""
+        failed = bool(self._recording.outcomes[turn.index].failure)
+        return failed if turn.ending != "output" else not failed and self._playback.finished(turn.index)
 
-def _went_by_script(turn: Turn, playback: Playback) -> bool:
-    failed = bool(playback.recording.outcomes[turn.index].failure)
-    return playback.finished(turn.index) and failed == (turn.ending != "output")
+    async def _take_turn(self, turn: Turn) -> Outcome:
+        if turn.ending != "cancelled":
+            return await self._run_to_end(turn)
+        point = self._playback.cancel_points[turn.index]
+        running, reached = asyncio.create_task(self._run_to_end(turn)), asyncio.create_task(point.reached.wait())
+        try:
+            await asyncio.wait([running, reached], return_when=asyncio.FIRST_COMPLETED)
+            if not running.done():
+                await self._cancel(turn, running)
+            return await running
+        finally:
+            point.released.set()
+            running.cancel()
+            reached.cancel()
+
+    async def _cancel(self, turn: Turn, running: asyncio.Task[Outcome]) -> None:
+        cancelling = asyncio.create_task(self._drivers[0].call("cancel", {"conversation": turn.conversation}))
+        try:
+            await asyncio.wait([cancelling], timeout=CANCEL_ANSWER_SECONDS)
+            await asyncio.wait([running], timeout=CANCELLED_RUN_SECONDS)
+            self._recording.cancelled.add(turn.index)
+            self._playback.cancel_points[turn.index].released.set()
+            await asyncio.gather(cancelling, running, asyncio.sleep(AFTERMATH_SECONDS))
+        finally:
+            cancelling.cancel()
+
+    async def _run_to_end(self, turn: Turn) -> Outcome:
+        outcome = outcome_of(await self._drivers[0].call("run", turn.params | self._streaming))
+        for _ in range(sum(len(step.gated_calls) for step in turn.steps) + SPARE_PAUSES):
+            if not outcome.paused:
+                break
+            resumed = await self._resume(turn, outcome)
+            outcome = replace(
+                resumed,
+                events=[*outcome.events, *resumed.events],
+                raw_events=[*outcome.raw_events, *resumed.raw_events],
+            )
+        if outcome.paused:
+            return Outcome(failure=Failure(kind="failed", message="it pauses again after every resume"))
+        return outcome
+
+    async def _resume(self, turn: Turn, paused: Outcome) -> Outcome:
+        has_state = paused.state is not None
+        if turn.given.restart and has_state:
+            self._drivers.rotate()
+            if isinstance(rebuilt := await self._build(), Failure):
+                return Outcome(failure=replace(rebuilt, kind="failed"))
+        decisions = [
+            {"id": call.id, "approved": self._playback.decide(turn.index, call, has_state)} for call in paused.paused
+        ]
+        params = {"conversation": turn.conversation, "decisions": decisions, **self._streaming}
+        return outcome_of(
+            await self._drivers[0].call("resume", params | ({"state": paused.state} if has_state else {}))
+        )

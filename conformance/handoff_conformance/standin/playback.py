@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.messages.difference import plain_numbers
 from handoff_conformance.messages.model import Call, Message, Prompt
 from handoff_conformance.plan.model import Action, Plan, Step
 from handoff_conformance.plan.spelling import answer_call, spell
+from handoff_conformance.plan.visibility import required_texts
+from handoff_conformance.protocol.model import PausedCall
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import (
     Issued,
@@ -22,8 +24,10 @@ from handoff_conformance.providers.base import (
     Response,
     Unserved,
 )
+from handoff_conformance.standin.cancelling import CancelPoint
 from handoff_conformance.standin.matching import Matcher
-from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, ToolUse
+from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, Stray, ToolUse
+from handoff_conformance.standin.toolbox import Toolbox
 
 # A held reply goes out anyway after this long, since an SDK may run its workers one after another.
 HOLD_SECONDS = 0.5
@@ -52,12 +56,16 @@ class Playback:
         self.recording = Recording()
         self._running: Sequence[int] = [0]
         self._waiting: dict[str, list[Step]] = defaultdict(list)
-        self._due: dict[tuple[str, str], list[Action]] = defaultdict(list)  # calls that went out and have not run
+        self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn
+        self._toolbox = Toolbox()
+        self._turns: dict[Action, int] = {}  # of the calls that have gone out
         self._given_blank_task: set[str] = set()
         self._labels: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     def begin(self, turns: Sequence[int]) -> None:
         self._running = turns
+        self._waiting.clear()
+        self._toolbox.forget()
         for turn in turns:
             for step in self.plan.turns[turn].steps:
                 self._waiting[step.agent].append(step)
@@ -78,7 +86,7 @@ class Playback:
             return provider.refuse(Objection("", "The case's script has no reply for this request."))
         offered = {tool["name"] for tool in prompt["tools"]}
         spelt = {action: spell(self.recording.built, action, offered) for action in step.actions}
-        answers = [answer_call(self.recording.built, step)] if step.answers_by_tool else []
+        answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
         calls = [*spelt.values(), *answers]
         real_calls = [*(call for action, call in spelt.items() if action.outcome != "unknown"), *answers]
         if any(call["name"] not in offered for call in real_calls):
@@ -90,6 +98,8 @@ class Playback:
 
         self._waiting[agent].remove(step)
         await self._wait_for_label(step)
+        if step.reply.cancel:
+            await self.cancel_points[step.turn].hold()
         self._note_reply(step, spelt, calls)
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
@@ -98,28 +108,54 @@ class Playback:
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response
 
-    def use_tool(self, name: str, args: Any) -> tuple[int, str]:
+    async def use_tool(self, name: str, args: Any) -> tuple[int, str]:
         """The status and text of a tool's response."""
-        args = plain_numbers(args)
-        due = self._due[name, canonical(args)]
-        action = due.pop(0) if due else None
-        self.recording.tool_uses.append(ToolUse(name, args, action))
+        use = ToolUse(name, plain_numbers(args), action := self._toolbox.take(name, plain_numbers(args)))
+        if action and self._turns[action] in self.recording.cancelled:
+            use = use._replace(moment="cancelled")
+        elif action and self._toolbox.is_undecided(action):
+            use = use._replace(moment="undecided")
+        self.recording.tool_uses.append(use)
+        if action and action.cancels:
+            await self.cancel_points[self._turns[action]].hold()
         # A run with other arguments still gets the result, so that one fault makes one finding.
-        action = action or next((calls[0] for (tool, _), calls in self._due.items() if calls and tool == name), None)
-        if action:
-            return 200 if action.outcome == "runs" else 500, action.result
+        if action := action or self._toolbox.any_due(name):
+            return 500 if action.outcome == "raises" else 200, action.result
         tool = self.plan.tools[name]
         return (500, tool.error or "The case has no such call.") if tool.result is None else (200, tool.result)
+
+    def decide(self, turn: int, asked: PausedCall, has_state: bool) -> bool:
+        """Whether the script approves a call that a turn has paused for."""
+        self.recording.pauses.append(pause := self._toolbox.decide(turn, asked, has_state))
+        return pause.is_approved
+
+    def _match(self, agent: str, prompt: Prompt | None, matcher: Matcher) -> tuple[Step | None, Stray | None]:
+        # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.
+        if self.plan.roles[agent].member in self._given_blank_task and matcher.holds_no_task():
+            return None, "blank-task"
+        ready = [step for step in self._waiting[agent] if all(need in self.recording.replies for need in step.needs)]
+        if len(self._running) > 1:
+            ready = [step for step in ready if not matcher.goes_on_with_another_conversation(step)]
+        step = matcher.closest(ready) if ready else None
+        if self.recording.pauses and self._repeats(agent, prompt):
+            return None, "repeats"
+        if step and step.via != "delegation" and any(map(self._toolbox.holds_up, step.needs)):
+            return None, "awaits-approval"
+        return step, None
+
+    def _repeats(self, agent: str, prompt: Prompt | None) -> bool:
+        """Whether this very request has been answered already in its turn, and no twin task explains that."""
+        running = (each for each in self.recording.exchanges if each.turn in self._running and each.agent == agent)
+        answered = next((each.step for each in running if each.step and prompt and each.prompt == prompt), None)
+        if not answered:
+            return False
+        twins = (step for step in self._waiting[agent] if step.scope not in ((), answered.scope))
+        return all(required_texts(self.plan, twin) != required_texts(self.plan, answered) for twin in twins)
 
     def _record(self, agent: str, received: Received, body: bytes) -> Exchange:
         prompt = received.prompt and _unsealed(received.prompt, self.issued)
         matcher, replies = Matcher(self.plan, prompt), self.recording.replies
-        # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.
-        holds_no_task = self.plan.roles[agent].member in self._given_blank_task and matcher.holds_no_task()
-        ready = [step for step in self._waiting[agent] if all(need in replies for need in step.needs)]
-        if len(self._running) > 1:
-            ready = [step for step in ready if not matcher.goes_on_with_another_conversation(step)]
-        step = matcher.closest(ready) if ready and not holds_no_task else None
+        step, stray = self._match(agent, prompt, matcher)
         exchange = Exchange(
             agent=agent,
             provider=self.models[agent].provider,
@@ -131,7 +167,7 @@ class Playback:
             streamed=received.stream,
             stored_messages=received.stored_messages,
             replies_before=len(replies),
-            holds_no_task=holds_no_task,
+            stray=stray,
         )
         self.recording.exchanges.append(exchange)
         return exchange
@@ -151,11 +187,9 @@ class Playback:
             self._labels[step.reply.label].set()
         self.recording.replies[step] = calls
         self.recording.calls |= spelt
-        for action in step.actions:
-            if action.runs_tool:
-                self._due[action.target, canonical(plain_numbers(action.args))].append(action)
-            elif action.outcome == "blank":
-                self._given_blank_task.add(action.target)
+        self._toolbox.expect(step)
+        self._turns |= dict.fromkeys(step.actions, step.turn)
+        self._given_blank_task |= {action.target for action in step.actions if action.outcome == "blank"}
 
 
 def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:

@@ -10,6 +10,8 @@ from handoff_conformance.providers.base import Objection, Provider
 
 # Why no real model would give a scripted reply.
 Obstacle = Literal["tool-not-offered", "parallel-calls-off", "calls-forbidden", "call-forced"]
+# Why a request may not take the reply that is next for its agent.
+Stray = Literal["blank-task", "repeats", "awaits-approval"]
 
 
 @dataclass(eq=False)
@@ -26,7 +28,7 @@ class Exchange:
     streamed: bool
     stored_messages: int  # at the prompt's start, which the provider held and the SDK did not send
     replies_before: int  # how many scripted replies had gone out when it came
-    holds_no_task: bool = False  # so it is for a blank one
+    stray: Stray | None = None
     obstacle: Obstacle | None = None
     reasons: bool = False  # whether its reply carried the scripted reasoning, which a request may leave off
 
@@ -43,6 +45,23 @@ class ToolUse(NamedTuple):
     tool: str
     args: Any
     action: Action | None  # None if no call asked for it
+    moment: Literal["due", "undecided", "cancelled"] = "due"
+
+
+class Pause(NamedTuple):
+    """One call that a turn asked a decision on."""
+
+    turn: int
+    tool: str
+    args: Any
+    action: Action | None  # None if no call that needs approval fits
+    has_state: bool
+    is_repeated: bool
+    is_misquoted: bool
+
+    @property
+    def is_approved(self) -> bool:
+        return not (self.action and self.action.outcome == "rejected")
 
 
 @dataclass
@@ -53,5 +72,7 @@ class Recording:
     replies: dict[Step, list[Call]] = field(default_factory=dict)  # in the order in which they went out
     calls: dict[Action, Call] = field(default_factory=dict)  # each call as it went out
     tool_uses: list[ToolUse] = field(default_factory=list)
+    pauses: list[Pause] = field(default_factory=list)
+    cancelled: set[int] = field(default_factory=set)  # turns
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     messages: list[Message] | None = None  # from `neutralize`

@@ -67,7 +67,8 @@ class Stage:
 
     def _tool(self, name: str, tool: Tool) -> JsonObject:
         url = f"{self.url}/{_TOOLS}/{name}"
-        return {"name": name, "url": url, "description": tool.description, "parameters": tool.parameters}
+        flags = {flag: True for flag, is_set in (("approval", tool.approval), ("ends_run", tool.ends_run)) if is_set}
+        return {"name": name, "url": url, "description": tool.description, "parameters": tool.parameters, **flags}
 
 
 class StandIn:
@@ -111,7 +112,7 @@ class StandIn:
         agent = next((agent for index, agent in enumerate(playback.models) if seat == f"agent-{index}"), None)
         try:
             if request.method == "POST" and seat == _TOOLS and rest in playback.plan.tools:
-                return _text(*playback.use_tool(rest, _arguments(body)))
+                return _text(*await playback.use_tool(rest, _arguments(body)))
             if agent is None:
                 return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
             response = await playback.serve(agent, request.method, f"/{rest}", body)

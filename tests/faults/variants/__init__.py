@@ -2,7 +2,7 @@
 
 from faults.miniature import Miniature
 from faults.registry import FAULTS, SOUND, command, sound
-from faults.variants import delegation, designs, events, every_team, flow, handoff, reference, unlike  # noqa: F401
+from faults.variants import delegation, designs, events, every_team, flow, handoff, interruptions, reference, unlike  # noqa: F401
 
 sound(Miniature)
 

@@ -2,12 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 
-from handoff_conformance.plan.expectations import building, course, events, exactness, history, requests, texts, tools
+from handoff_conformance.plan.expectations import (
+    building,
+    course,
+    events,
+    exactness,
+    history,
+    pauses,
+    requests,
+    texts,
+    tools,
+    typed,
+)
 from handoff_conformance.plan.expectations.base import Expectation
 from handoff_conformance.plan.model import Plan, Step, Turn
 from handoff_conformance.plan.terms import Terms
 
-_OF_REQUEST = tools.of_request, texts.of_request, history.of_request, exactness.of_request
+_TOPICS_OF_REQUEST = tools, typed, texts, history, exactness, pauses
 
 
 class Expectations:
@@ -21,7 +32,9 @@ class Expectations:
         return self._binding(building.of_build(self._plan, self._terms))
 
     def of_request(self, step: Step) -> list[Expectation]:
-        return self._binding(each for topic in _OF_REQUEST for each in topic(self._plan, step, self._terms))
+        return self._binding(
+            each for topic in _TOPICS_OF_REQUEST for each in topic.of_request(self._plan, step, self._terms)
+        )
 
     def of_any_request(self) -> list[Expectation]:
         return self._binding(requests.of_any_request(self._terms))
@@ -29,14 +42,15 @@ class Expectations:
     def of_course(self, turn: Turn) -> list[Expectation]:
         return self._binding(course.of_turn(self._plan, turn))
 
-    def of_events(self, turn: Turn) -> list[Expectation]:
-        return self._binding(events.of_turn(turn))
+    def of_turn(self, turn: Turn) -> list[Expectation]:
+        """Apart from its course."""
+        return self._binding([*events.of_turn(turn), *pauses.of_turn(turn)])
 
     def __iter__(self) -> Iterator[Expectation]:
         yield from self.of_build()
         yield from self.of_any_request() if self._plan.steps else ()
         for turn in self._plan.turns:
-            yield from (*self.of_course(turn), *self.of_events(turn))
+            yield from (*self.of_course(turn), *self.of_turn(turn))
             for step in turn.steps:
                 yield from self.of_request(step)
 

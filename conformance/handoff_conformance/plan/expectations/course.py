@@ -68,6 +68,16 @@ class BlankTaskNotRun(StaysAway):
     """It concerns only a request that holds none of the worker's real tasks."""
 
 
+@dataclass(frozen=True, eq=False)
+class NotAskedAgain(StaysAway):
+    """It concerns only a request that repeats an earlier one."""
+
+
+@dataclass(frozen=True, eq=False)
+class WaitsForDecision(StaysAway):
+    """It concerns only a request that comes before the decision."""
+
+
 def of_turn(plan: Plan, turn: Turn) -> Iterator[Expectation]:
     if not turn.steps:
         return
@@ -84,8 +94,20 @@ def of_turn(plan: Plan, turn: Turn) -> Iterator[Expectation]:
     if cycle := [step for step in turn.steps if step.optional]:
         overrun = Charge("run.bounded", "cycle-unbounded", f"an endless cycle goes on past {CHAIN_LIMIT} model calls")
         yield _ban(turn, overrun, None, cycle, precedence=Precedence.OVERRIDING)
-    output = "flow.output" if "flow" in plan.kinds else "run.output"
-    yield Ends({"output": output, "failure": "run.output", "endless": "run.bounded"}[turn.ending], turn)
+    for step in (step for step in turn.steps if step.is_cancelled_here):
+        goes_on = Charge("cancel.stops", "called-after-cancel", "it is called after its turn was cancelled")
+        yield _ban(turn, goes_on, None, [step], precedence=Precedence.OVERRIDING)
+    yield Ends(_ending_requirement(plan, turn), turn)
+
+
+def _ending_requirement(plan: Plan, turn: Turn) -> str:
+    if turn.ending != "output":
+        return {"failure": "run.output", "endless": "run.bounded", "cancelled": "cancel.stops"}[turn.ending]
+    if turn.object is not None:
+        return "typed.output"
+    if any(step.ending_call and not (step.scope or step.next) for step in turn.steps):
+        return "tools.ends-run"
+    return "flow.output" if "flow" in plan.kinds else "run.output"
 
 
 def _ban(
@@ -114,6 +136,11 @@ def _bans_after(plan: Plan, turn: Turn, step: Step) -> Iterator[StaysAway]:
     if step.next and step.next.via in ("handoff", "closing"):
         wrong_edge = _in_place_of(step.next, _if_missing(turn, step.next))
         yield from (_ban(turn, wrong_edge, role_of(t).name, [step], step.next) for t in step.role.siblings.values())
+    if step.gated_calls:
+        again = Charge(_resuming(turn), "asked-again", "it is asked again for a reply that it gave before the pause")
+        yield _ban(turn, again, None, [step], precedence=Precedence.OVERRIDING, sort=NotAskedAgain)
+        early = Charge("approval.resumes", "called-while-paused", "it is called while a call still awaits approval")
+        yield _ban(turn, early, None, [step], precedence=Precedence.OVERRIDING, sort=WaitsForDecision)
     for action in step.actions:
         if action.kind == "tool" or action.target not in teams or not (charge := _if_it_runs(step, action)):
             continue
@@ -141,6 +168,9 @@ def _if_it_runs(step: Step, action: Action) -> Charge | None:
 
 
 def _if_called_again(step: Step) -> Charge:
+    if step.ending_call:
+        text = f"it is called again after {step.ending_call.target} has ended its run"
+        return Charge("tools.ends-run", "called-after-ending-tool", text)
     if step.transfer:
         text = f"it is called again after it handed off to {step.transfer.target}"
         return Charge("handoff.source-stops", "called-after-handoff", text)
@@ -168,7 +198,21 @@ def _names_twice(step: Step, member: str) -> bool:
     return any(action.outcome == "ignored" and action.target == member for action in step.actions)
 
 
+def _resuming(turn: Turn) -> str:
+    return "approval.saved-state" if turn.given.restart else "approval.resumes"
+
+
 def _if_missing(turn: Turn, step: Step) -> Charge:
+    charge = _if_missing_without_pause(turn, step)
+    gated = [action for needed in step.needs for action in needed.gated_calls]
+    if not gated:
+        return charge
+    is_rejected = any(action.outcome == "rejected" for action in gated)
+    requirement = "approval.rejection" if is_rejected and not turn.given.restart else _resuming(turn)
+    return charge._replace(requirement=requirement, text=f"after the pause, {charge.text}")
+
+
+def _if_missing_without_pause(turn: Turn, step: Step) -> Charge:
     previous = step.previous
     if not previous:
         return Charge(
@@ -186,7 +230,7 @@ def _if_missing(turn: Turn, step: Step) -> Charge:
         case "delegation":
             requirement = "delegation.nested" if step.role.workers or previous.scope else "delegation.fan-out"
             text = f"{previous.agent} gives {step.role.member} a task, which never reaches it"
-            return Charge(requirement, "task-not-run", text)
+            return Charge("delegation.shared" if step.role.is_shared else requirement, "task-not-run", text)
         case "step":
             return Charge("flow.output", "step-never-called", f"the flow does not go on to {step.agent}")
         case _:
@@ -204,6 +248,8 @@ def _handoff_requirement(source: Step, target: Step) -> str:
 def _opening_requirement(turn: Turn, step: Step) -> str:
     if step.via == "step":
         return "flow.inputs-rendered" if step.role.agent.inputs else "flow.output"
+    if turn.before and turn.before.ending != "output":
+        return "recovery.next-turn"
     if turn.before:
         return "run.turns" if step.traits.next_turn == "entry" else "swarm.active-agent"
     return "run.isolated" if turn.index else "run.output"

@@ -30,6 +30,8 @@ class ReportsSpans(Reports):
 def of_turn(turn: Turn) -> Iterator[Expectation]:
     if turn.steps and turn.ending == "output":
         yield ReportsHandoffs("handoff.event", turn)
+        if any(step.gated_calls for step in turn.steps):  # good SDKs report again what a pause has interrupted
+            return
         if any(step.scope for step in turn.steps):
             yield ReportsDelegations("delegation.visible", turn)
         yield ReportsSpans("events.spans", turn)

@@ -96,6 +96,6 @@ def _of_delegation(step: Step) -> Iterator[Expectation]:
         yield OpensWithOneMessage("delegation.isolated", step)
         yield TaskAsGiven("delegation.isolated", step, step.previous.actions[step.scope[-1].call].task or "")
     if step.via == "resume" and step.previous and step.role.workers:
-        answered = (a for a in step.previous.actions if a.outcome == "delegates" and a.result.strip())
+        answered = (a for a in step.previous.actions if a.result.strip() and a.work and a.work[-1].reply.object is None)
         yield from (AnswerAsGiven("delegation.reply", step, action) for action in answered)
         yield ResultsInCallOrder("delegation.reply", step)

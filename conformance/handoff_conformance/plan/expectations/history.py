@@ -49,10 +49,12 @@ def of_request(plan: Plan, step: Step, terms: Terms) -> Iterator[Expectation]:
         if step.visit[0] is not step:
             yield NativeSinceEntry("history.own-loop-native", step)
         return
+    yield NoOthersReasoning("swarm.history", step)
+    if plan.turns[step.turn].follows_a_break:  # which of its calls survive is the SDK's choice
+        return
     if terms.provider_of(role).needs_tools_for_tool_history and not (role.tools or role.targets):
         yield CallsAsLines("swarm.history", step)
     else:
         yield NativeThroughout("swarm.history", step)
         if "manager-members" in plan.features:
             yield ManagerPrivacy("swarm.manager-private", step)
-    yield NoOthersReasoning("swarm.history", step)

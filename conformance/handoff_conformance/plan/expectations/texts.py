@@ -104,9 +104,9 @@ def of_request(plan: Plan, step: Step, terms: Terms) -> Iterator[Expectation]:
         by_text[each.tracked.text].append(each)
     yield from _of_inputs(step)
     for alike in by_text.values():
-        yield from _of_count(step, alike)
+        yield from _of_count(plan, step, alike)
     required = [each for each in seen if each.need == "required"]
-    yield from _of_places(step, required)
+    yield from _of_places(plan, step, required)
     yield from _of_twin_task(plan, step, seen)
     yield from _of_strangers(plan, step, by_text)
     when = step.reply.when
@@ -124,7 +124,7 @@ def _of_inputs(step: Step) -> Iterator[Expectation]:
                 yield DescriptionNotRendered("flow.inputs-rendered", step, name, description)
 
 
-def _of_count(step: Step, alike: list[Visible]) -> Iterator[Expectation]:
+def _of_count(plan: Plan, step: Step, alike: list[Visible]) -> Iterator[Expectation]:
     required = [each for each in alike if each.need == "required"]
     allowed = [each for each in alike if each.need != "unwanted"]
     if required:
@@ -134,7 +134,7 @@ def _of_count(step: Step, alike: list[Visible]) -> Iterator[Expectation]:
             # Good SDKs cancel a failed worker's siblings, too.
             requirement = "delegation.worker-failure" if _is_beside_failure(step, last) else last.requirement
             yield Stands(requirement, step, last.tracked, len(required))
-    if any(each.tracked.kind in _MAY_REPEAT or _is_echoed(step, each) for each in allowed):
+    if any(each.tracked.kind in _MAY_REPEAT or _is_echoed(plan, step, each.tracked) for each in allowed):
         return
     if unwanted := [each for each in alike if each.need == "unwanted"]:
         yield LeftBehind(unwanted[-1].requirement, step, unwanted[-1].tracked, len(allowed))
@@ -142,10 +142,13 @@ def _of_count(step: Step, alike: list[Visible]) -> Iterator[Expectation]:
         yield NotRepeated(allowed[-1].requirement, step, allowed[-1].tracked, len(alike))
 
 
-def _is_echoed(step: Step, seen: Visible) -> bool:
+def _is_echoed(plan: Plan, step: Step, tracked: TrackedText) -> bool:
     """What went out as an argument may come back in the call's result as well."""
-    went_as_argument = seen.tracked.kind == "note" or (seen.tracked.kind == "reply" and step.traits.answer == "tool")
-    return went_as_argument and seen.tracked.speaker == step.agent
+    speaker = plan.roles.get(tracked.speaker)
+    if tracked.kind == "reply" and speaker and speaker.agent.output_schema:
+        return True
+    went_as_argument = tracked.kind == "note" or (tracked.kind == "reply" and step.traits.answer == "tool")
+    return went_as_argument and speaker is step.role
 
 
 def _is_beside_failure(step: Step, seen: Visible) -> bool:
@@ -155,12 +158,13 @@ def _is_beside_failure(step: Step, seen: Visible) -> bool:
     return given_by is not None and any(action.outcome == "worker-fails" for action in given_by.actions)
 
 
-def _of_places(step: Step, required: list[Visible]) -> Iterator[Expectation]:
-    if len(spoken := [each.tracked for each in required if each.tracked.kind in ("user", "reply")]) > 1:
+def _of_places(plan: Plan, step: Step, required: list[Visible]) -> Iterator[Expectation]:
+    typed = {name for name, role in plan.roles.items() if role.agent.output_schema}  # whose fields have no order
+    said = (each.tracked for each in required if each.tracked.kind in ("user", "reply"))
+    if len(spoken := [tracked for tracked in said if tracked.speaker not in typed]) > 1:
         yield InOrder("context.kept", step, spoken)
+    yield from (AnswersItsCall(each.requirement, step, each.tracked, each.answers) for each in required if each.answers)
     results = {each.answers: each for each in required if each.answers}
-    for call_id, result in results.items():
-        yield AnswersItsCall(result.requirement, step, result.tracked, call_id)
     if step.via == "handoff" and len(results) > 1:
         for round in dict.fromkeys(entry.round for entry in step.thread.entries[: step.seen] if entry.round):
             if len(together := {a.id: results[a.id].tracked for a in round.actions if a.id in results}) > 1:
@@ -193,7 +197,7 @@ def _what_keeps_out(plan: Plan, step: Step, origin: TrackedText) -> str:
         return "run.isolated"
     is_from_outside_its_task = origin.scope[: len(step.scope)] != step.scope
     if is_from_outside_its_task:
-        return "delegation.isolated"
+        return "delegation.shared" if step.role.is_shared else "delegation.isolated"
     if origin.scope != step.scope:
         return "delegation.reply"
     return "context.no-foreign-reasoning" if origin.kind == "reasoning" else "context.kept"

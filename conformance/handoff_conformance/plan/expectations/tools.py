@@ -47,14 +47,16 @@ def of_request(plan: Plan, step: Step, terms: Terms) -> Iterator[Expectation]:
     yield LeavesReplyOpen("tools.callable", step)
     if not step.traits.parallel_calls and step.role.targets and terms.provider_of(step.role).honours_parallel_flag:
         yield TurnsParallelCallsOff("design.kept", step)
-    yield from (ToolRuns("tools.run-once", step, action) for action in step.actions if action.runs_tool)
+    if not step.reply.cancel:
+        yield from (ToolRuns("tools.run-once", step, action) for action in step.actions if action.runs_tool)
     workers_answer_apart = plan.design["manager"].worker_sees == "conversation"
     for action in step.previous.actions if step.previous else ():
-        if action.outcome in MISHAPS and _hears_of(step, action) and not (action.work and workers_answer_apart):
-            yield ToldOfMishap(MISHAPS[action.outcome], step, action)
+        requirement = "approval.rejection" if action.outcome == "rejected" else MISHAPS.get(action.outcome)
+        if requirement and _hears_of(step, action) and not (action.work and workers_answer_apart):
+            yield ToldOfMishap(requirement, step, action)
 
 
 def _hears_of(step: Step, mishap: Action) -> bool:
     """Once another transfer has routed, an unknown one is a loser, which an SDK may erase."""
     takes_over = step.via == "closing" or (step.via == "handoff" and step.traits.carries == "all")
-    return step.via == "resume" or (takes_over and mishap.outcome == "raises")
+    return step.via == "resume" or (takes_over and mishap.outcome in ("raises", "rejected"))

@@ -1,0 +1,36 @@
+"""Where a walk stands."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from handoff_conformance.messages.transcript import Via
+from handoff_conformance.plan.model import Ending, Line, Step, Thread
+from handoff_conformance.plan.rendering import Value
+
+
+@dataclass
+class Chain:
+    """Requests that follow one another in one thread: a turn, a flow step or a delegated task."""
+
+    thread: Thread
+    via: Via  # how the next request comes about
+    within: tuple[str, ...] = ()
+    previous: Step | None = None
+    needs: list[Step] = field(default_factory=list)
+    inputs: dict[str, Value] = field(default_factory=dict)
+    supplied: list[Line] = field(default_factory=list)  # replies that come before the script's next
+    steps: list[Step] = field(default_factory=list)
+    ending: Ending = "output"
+
+    @property
+    def output(self) -> str | None:
+        last = self.steps[-1]
+        return None if self.ending != "output" else last.ending_call.result if last.ending_call else last.text
+
+
+@dataclass
+class Conversation:
+    thread: Thread = field(default_factory=Thread)
+    active: dict[str, str] = field(default_factory=dict)  # for each group, the member that had the last word
+    tasks: dict[str, list[Thread]] = field(default_factory=lambda: defaultdict(list))  # by worker
+    fresh_from: int = 0  # the first entry of the flow step that is under way

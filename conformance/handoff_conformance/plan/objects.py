@@ -1,0 +1,46 @@
+"""Typed answers. An SDK may print an object in any way, so it is tracked by the texts inside it."""
+
+from collections.abc import Iterator
+
+import jsonschema_rs
+
+from handoff_conformance.cases.model import JsonObject
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.text import quote, shorten
+from handoff_conformance.plan.model import Step
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
+def answer_texts(step: Step) -> list[str]:
+    """What shows that a request holds this reply."""
+    return [step.text] if step.reply.object is None else list(texts_in(step.reply.object))
+
+
+def check_object(step: Step) -> None:
+    reply, schema, at = step.reply, step.role.agent.output_schema, f"{step.place}.object"
+    if reply.object is None:
+        if schema and not (reply.calls or reply.status or reply.cancel):
+            raise DocumentError(step.place, f"{quote(step.agent)} has an output_schema, so it answers with an object")
+    elif not schema:
+        raise DocumentError(at, f"{quote(step.agent)} has no output_schema")
+    elif reply.text is not None or reply.calls or reply.status:
+        raise DocumentError(at, "a reply with an object is a final answer, and has no text, calls or status")
+    elif not any(text.strip() for text in texts_in(reply.object)):
+        raise DocumentError(at, "it needs a text inside it, by which to find it")
+    elif cause := _misfit(reply.object, schema):
+        raise DocumentError(at, f"it does not fit the output_schema: {shorten(cause)}")
+
+
+def _misfit(value: JsonObject, schema: JsonObject) -> str | None:
+    try:
+        jsonschema_rs.validator_for(schema, offline=True).validate(value)
+    except ValueError as error:  # also for a schema that is none
+        return str(error).partition("\n")[0]
+    return None

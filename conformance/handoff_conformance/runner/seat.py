@@ -1,0 +1,64 @@
+"""One driver process that is kept warm, and restarted whenever a case leaves it unfit for the next."""
+
+import asyncio
+
+from msgspec import convert
+
+from handoff_conformance.driver.launch import Launch
+from handoff_conformance.driver.output import DriverFault
+from handoff_conformance.driver.process import Driver
+from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello
+
+# A short --timeout is meant for cases, and should not cut off an SDK's imports.
+MIN_START_SECONDS = 20.0
+MAX_FAILED_STARTS = 3
+
+
+class Seat:
+    hello: Hello
+
+    def __init__(self, launch: Launch, stray_url: str, timeout: float) -> None:
+        self.needs_restart = False
+        self._launch = launch
+        self._stray_url = stray_url
+        self._patience = max(timeout, MIN_START_SECONDS)
+        self._driver: Driver | None = None
+        self._failed_starts = 0
+
+    @property
+    def logs(self) -> list[str]:
+        return self._driver.output.logs if self._driver else []
+
+    async def warm(self) -> Driver:
+        """A driver that is ready for a case."""
+        driver = self._driver
+        if not driver or driver.fault or self.needs_restart:
+            await self.stop(gently=False)
+            if self._failed_starts >= MAX_FAILED_STARTS:
+                raise DriverFault(f"the driver failed to restart {MAX_FAILED_STARTS} times in a row")
+            self._failed_starts += 1
+            driver = await self.start()
+            self._failed_starts = 0
+        driver.output.reset()
+        return driver
+
+    async def start(self) -> Driver:
+        self.needs_restart = False
+        self._driver = driver = await Driver.start(self._launch, self._stray_url)
+        try:
+            hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._patience)
+        except TimeoutError:
+            raise DriverFault(f"the driver did not answer hello within {self._patience:g} s") from None
+        if isinstance(hello, Failure):
+            raise DriverFault(f"hello failed: {hello.message}")
+        self.hello = convert(hello, Hello, strict=False)
+        return driver
+
+    def abort(self, why: str) -> None:
+        if self._driver:
+            self._driver.abort(DriverFault(why))
+
+    async def stop(self, gently: bool) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            await driver.stop(gently)

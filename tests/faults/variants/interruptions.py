@@ -1,0 +1,324 @@
+"""Faults of turns that pause, break or end in something other than text, and sound ways to do those otherwise."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+import handoff_kit as kit
+from faults import chat
+from faults.interruptible import Interruptible
+from faults.miniature import Miniature
+from faults.registry import Shows, fault, sound, trait
+from faults.variants.designs import GROUPS, declaring
+
+sound(Interruptible)
+
+
+@sound
+class AsksOneByOne(Interruptible):
+    """Calls run in turn, so those behind a gated one wait for it. A rejection is answered in other words."""
+
+    exact = ()
+
+    async def results(self, seat, chain, calls, transfer):
+        return [await self.result(seat, chain, call, transfer) for call in calls]
+
+    async def rejected(self, seat, call):
+        return json.dumps({"approved": False})
+
+
+@sound
+class TypedByTool(Interruptible):
+    """The object goes in through a tool, and comes out printed with spaces and in another order."""
+
+    exact = ()
+
+    def described(self):
+        typed = (seat.agent["name"] for seat in self.seats.values() if "output_schema" in seat.agent)
+        return super().described() | {"answers": {name: {"name": "respond"} for name in typed}}
+
+    def schema(self, seat):
+        return None
+
+    def tools(self, seat):
+        schema = seat.agent.get("output_schema")
+        return super().tools(seat) + ([{"name": "respond", "description": "", "parameters": schema}] if schema else [])
+
+    async def ask(self, seat, chain, own):
+        reply = await super().ask(seat, chain, own)
+        typed = [call["args"] for call in reply["calls"] if call["name"] == "respond"]
+        return reply | {"content": json.dumps(typed[0], sort_keys=True, indent=1), "calls": []} if typed else reply
+
+
+# Approval
+
+
+@fault("approval.gated", "approval/approved", "ran before it was approved")
+class ApprovalIgnored(Interruptible):
+    def is_gated(self, seat, call):
+        return False
+
+
+@fault("approval.gated", "approval/worker-pauses", "ran before it was approved")
+class WorkersNeedNoApproval(Interruptible):
+    def is_gated(self, seat, call):
+        return seat in self.entries.values() and super().is_gated(seat, call)
+
+
+@fault("approval.gated", "approval/rejected", "though it was rejected")
+class RejectedCallRuns(Interruptible):
+    async def rejected(self, seat, call):
+        await Miniature.use_tool(self, seat, call)
+        return await super().rejected(seat, call)
+
+
+@fault("approval.gated", "approval/one-of-two-rejected", "though it was rejected")
+class OneApprovalCoversAll(Interruptible):
+    def decision(self, journal, call):
+        return any(journal.decisions.values()) or super().decision(journal, call)
+
+
+@fault("approval.gated", "approval/asked-again-next-round", "ran before it was approved")
+class ApprovalSticks(OneApprovalCoversAll):
+    pass
+
+
+@fault("approval.asked", "approval/graph-gated-then-transfer", "does not pause for its call")
+class GatedCallSkippedBesideTransfer(Interruptible):
+    async def answer(self, seat, chain, call, transfer):
+        skipped = transfer and self.is_gated(seat, call)
+        return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
+
+
+@fault("approval.asked", "approval/not-called", "which needs no approval")
+class EveryToolIsGated(Interruptible):
+    def is_gated(self, seat, call):
+        return any(tool.get("approval") for tool in seat.agent["tools"])
+
+
+@fault("approval.asked", "approval/approved", "pauses again for refund")
+class DecisionsForgotten(Interruptible):
+    def decision(self, journal, call):
+        return None
+
+
+@fault("approval.asked", "approval/approved", "is shown with other arguments")
+class PauseHidesArguments(Interruptible):
+    def asked_about(self, calls):
+        return [asked | {"args": {}} for asked in super().asked_about(calls)]
+
+
+@fault("approval.rejection", "approval/rejected", "is not told that refund was rejected")
+class RejectionUnspoken(Interruptible):
+    async def rejected(self, seat, call):
+        return ""
+
+
+@fault("approval.rejection", "approval/rejected", "is not called again")
+class RejectionEndsRun(Interruptible):
+    async def rejected(self, seat, call):
+        raise PermissionError("rejected")
+
+
+@fault("approval.resumes", "approval/graph-target-pauses", "asked again for a reply")
+class ResumeStartsAgain(Interruptible):
+    def restore(self, state):
+        return replace(super().restore(state), replies={})
+
+
+@fault("approval.resumes", "approval/worker-pauses", "asked again for a reply")
+class WorkerStartsAgain(Interruptible):
+    def restore(self, state):
+        journal, lead = super().restore(state), self.team["lead"]["model"]["base_url"]
+        return replace(journal, replies={key: reply for key, reply in journal.replies.items() if lead in key})
+
+
+@fault("approval.resumes", "approval/approved", "while a call still awaits approval")
+class ModelToldThatCallIsPending(Interruptible):
+    async def use_tool(self, seat, call):
+        return "Pending." if self.is_gated(seat, call) else await super().use_tool(seat, call)
+
+
+@fault("approval.resumes", "approval/swarm-gated-then-transfer", "which is never called")
+class PauseForgetsTransfer(Interruptible):
+    async def visit(self, seat, chain):
+        text, target = await super().visit(seat, chain)
+        return text, None if self.journal.get().decisions else target
+
+
+@fault("tools.run-once", "approval/tool-before-gated", "more often than it was called")
+class CallsBesideGatedRunAgain(Interruptible):
+    def restore(self, state):
+        return replace(super().restore(state), results={})
+
+
+@fault("approval.saved-state", "approval/saved-in-target", "after the pause")
+class StateIsOnlyAKey(Interruptible):
+    in_memory = {}  # noqa: RUF012
+
+    def save(self, journal):
+        self.in_memory[str(id(journal))] = super().save(journal)
+        return str(id(journal))
+
+    def restore(self, state):
+        return super().restore(self.in_memory[state])
+
+
+@fault("approval.saved-state", "approval/saved-lone", "gives no state")
+class StateStaysInside(Interruptible):
+    async def replay(self, journal):
+        answer = await super().replay(journal)
+        self.state = answer.pop("state", None)
+        return answer
+
+    async def resume(self, params):
+        return await super().resume(params | {"state": self.state})
+
+
+@fault("run.turns", "approval/saved-between-turns", "it lacks the user's text")
+class StateLacksEarlierTurns(Interruptible):
+    def save(self, journal):
+        return super().save(journal) | {"messages": []}
+
+    async def complete(self, model, body):
+        journal = self.journal.get()
+        is_replayed = journal.decisions and body["messages"][-1]["role"] == "user"
+        return list(journal.replies.values())[-1] if is_replayed else await super().complete(model, body)
+
+
+# Breaks
+
+
+@fault("cancel.stops", "recovery/cancel-at-last-reply", "was cancelled, yet it gives")
+class CancelIgnored(Interruptible):
+    async def cancel(self, params):
+        pass
+
+
+@fault("cancel.stops", "recovery/cancel-at-model", "runs after its turn was cancelled")
+class CancelOnlyBetweenRounds(Interruptible):
+    async def cancel(self, params):
+        self.cancelled = True
+
+    async def ask(self, seat, chain, own):
+        if getattr(self, "cancelled", False):
+            raise asyncio.CancelledError
+        return await super().ask(seat, chain, own)
+
+
+@fault("cancel.stops", "recovery/cancel-in-workers-tool", "called after its turn was cancelled")
+class WorkerOutlivesCancel(Interruptible):
+    """The turn fails only when its worker is done, so that the test does not rest on time."""
+
+    async def work(self, worker, chain):
+        task = asyncio.ensure_future(super().work(worker, chain))
+        try:
+            return await asyncio.shield(task)
+        finally:
+            await asyncio.wait([task])
+
+
+class KeepsBrokenTurns(Interruptible):
+    exact = ()
+
+    async def follow(self, seat, chain):
+        try:
+            return await super().follow(seat, chain)
+        except (kit.ToolError, asyncio.CancelledError):
+            self.salvage(self.conversation(self.journal.get().turn["conversation"]), chain)
+            raise
+
+    async def ask(self, seat, chain, own):
+        if not chain.path:
+            self.at_work, self.unfinished = seat, own
+        reply = await super().ask(seat, chain, own)
+        if not chain.path:
+            self.unfinished = [*own, reply]
+        return reply
+
+    def salvage(self, kept, chain):
+        kept["messages"] = chain.messages
+
+
+@fault("calls.answered", "recovery/cancel-in-tool", "has no result")
+class CancelLeavesCallOpen(KeepsBrokenTurns):
+    def salvage(self, kept, chain):
+        kept["messages"] = chain.messages + self.unfinished
+
+
+@trait(
+    undeclared=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where desk should be"),
+    not_done=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where guide should be"),
+)
+class BrokenTurnsHandoffsStay(KeepsBrokenTurns):
+    design = declaring(GROUPS, broken_turn="kept")
+
+    def salvage(self, kept, chain):
+        kept.update(messages=chain.messages, active=self.at_work)
+
+
+@fault("calls.answered", "recovery/swarm-target-fails", "has no result")
+class BrokenTurnLosesLastResult(BrokenTurnsHandoffsStay):
+    def salvage(self, kept, chain):
+        kept.update(messages=chain.messages[:-1], active=self.at_work)
+
+
+@fault("recovery.next-turn", "recovery/model-fails-after-tool", "turn 3 does not reach")
+class FailedTurnLocksConversation(Interruptible):
+    async def converse(self, turn, events):
+        kept = self.conversation(turn["conversation"])
+        if kept.get("busy"):
+            raise RuntimeError("a turn is running")
+        kept["busy"] = True
+        output = await super().converse(turn, events)
+        kept["busy"] = False
+        return output
+
+
+# Answers
+
+
+@fault("typed.schema", "answers/typed-target", "does not ask for an answer in its own schema")
+class EntrysSchemaStays(Interruptible):
+    def schema(self, seat):
+        return super().schema(self.entries[self.team["name"]])
+
+
+@fault("typed.schema", "answers/typed-source", "in the schema of office")
+class SourcesSchemaBindsTarget(EntrysSchemaStays):
+    pass
+
+
+@fault("typed.output", "answers/typed-lone", "is not the last reply's text")
+class ObjectPrintedAsPython(Interruptible):
+    async def converse(self, turn, events):
+        return str(json.loads(await super().converse(turn, events)))
+
+
+@fault("delegation.reply", "answers/typed-worker-two-tasks", "it lacks the answer of")
+class WorkerKeepsOneObject(Interruptible):
+    async def results(self, seat, chain, calls, transfer):
+        results = await super().results(seat, chain, calls, transfer)
+        return [chat.result(call, results[-1]["content"]) for call in calls]
+
+
+@fault("tools.ends-run", "answers/ending-tool-in-worker", "has ended its run")
+class EndingToolEndsNoWorker(Interruptible):
+    def ending(self, seat, latest):
+        return super().ending(seat, latest) if seat in self.entries.values() else None
+
+
+@fault("tools.ends-run", "answers/ending-tool-beside-another", "is not the result of submit_quote")
+class LastResultIsTheAnswer(Interruptible):
+    def ending(self, seat, latest):
+        return super().ending(seat, latest) and latest[-1]["content"]
+
+
+@fault("delegation.shared", "delegation/worker-under-two-managers", "it holds")
+class SharedWorkerHasOneBuffer(Interruptible):
+    exact = ()
+
+    def messages(self, seat, earlier, own):
+        shared = self.conversation(seat.name)["messages"]
+        shared += [message for message in earlier if message not in shared]
+        return shared + own
