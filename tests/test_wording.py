@@ -163,6 +163,11 @@ REWRITES = {
         ("user", "Is it done yet?"),
         ("user", "[Tool result] export: report.pdf is ready."),
     ],
+    "null-text": [
+        ("user", "When is high tide?"),
+        ("assistant", "Looking it up.\n[Tool call] tides {}"),
+        ("user", "[Tool result] tides: At 14:05."),
+    ],
     "call-id-reused": [
         ("user", "Water the ferns if they are dry."),
         ("assistant", '[Tool call] soil_moisture {"bed":"ferns"}'),
@@ -375,7 +380,7 @@ def test_delegation_tool():
         (
             "delegation/roster-white-space",
             "registrar",
-            "You look after old records.\n\nAvailable workers:\n- importer: Reads exports: name\x1fdate,\ufeffplace.",
+            "You look after old records.\n\nAvailable workers:\n- importer: Reads exports: name, date, place.",
         ),
         (
             "delegation/names-awkward",

@@ -8,7 +8,7 @@ from handoff_conformance.explore.drafts import entry_agent
 from handoff_conformance.explore.words import Json
 
 _KINDS = ("agent", *("graph", "swarm") * 4, *("manager",) * 3, *("flow",) * 3)
-_DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out.\ufeff ", *("Knows {{topic}}, $&.",) * 2)
+_DESCRIPTIONS = ("Knows the archive.", "", "  Two\n lines,\u00a0spaced\x85out. ", *("Knows {{topic}}, $&.",) * 2)
 _MAX_DEPTH = 3
 
 

@@ -43,16 +43,16 @@ def _no_parallel_flag(expected: NoParallelFlag, run: Run) -> Iterator[Breach]:
 
 @breaches.register
 def _ends_in_roster(expected: EndsInRoster, run: Run) -> Iterator[Breach]:
-    step, request, roster = expected.step, run.arrived[expected.step], expected.roster
+    step, request, rosters = expected.step, run.arrived[expected.step], expected.rosters
     system = request.prompt["system"]
     if any(seen.tracked.kind == "system" for seen in visible(run.plan, step)):  # the history's system text may follow
-        fits = roster.rstrip() in system
+        fits = any(roster.rstrip() in system for roster in rosters)
     elif request.exchange.provider.keeps_white_space:
-        fits = system.endswith(roster)
+        fits = any(system.endswith(roster) for roster in rosters)
     else:
-        fits = system.rstrip().endswith(roster.rstrip())
+        fits = any(system.rstrip().endswith(roster.rstrip()) for roster in rosters)
     if not fits:
-        evidence = [f"- system     {shorten(step.instructions + roster)}", *request.excerpt(SYSTEM)]
+        evidence = [f"- system     {shorten(step.instructions + rosters[0])}", *request.excerpt(SYSTEM)]
         yield Breach("other-roster", "its instructions do not end in the roster", request, evidence)
 
 

@@ -226,7 +226,8 @@ class Turn:
 class Plan:
     structure: Structure | None = None  # None for a case of the neutral rewrite
     design: Design = field(default_factory=lambda: SPEC_DESIGN)
-    messages: list[Message] = field(default_factory=list)
+    rewrite_input: list[JsonObject] = field(default_factory=list)  # what neutralize is given
+    messages: list[Message] = field(default_factory=list)  # the same, less the parts whose text is null
     tools: Mapping[str, Tool] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)

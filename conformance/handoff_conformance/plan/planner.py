@@ -1,9 +1,12 @@
 """`plan(case)`: the course of a case under the spec's own design, or why its script cannot happen."""
 
-from handoff_conformance.cases.model import CaseFile, Flow, UserTurn, description_of
+from msgspec import convert
+
+from handoff_conformance.cases.model import CaseFile, Flow, JsonObject, UserTurn, description_of
 from handoff_conformance.cases.structure import Structure
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import place, quote
+from handoff_conformance.messages.model import Message
 from handoff_conformance.plan.actions import Actions, given_ids
 from handoff_conformance.plan.ambiguity import check_told_apart
 from handoff_conformance.plan.model import Plan, Turn
@@ -22,7 +25,8 @@ def plan(case: CaseFile) -> Plan:
     """Raises a DocumentError if the case is impossible."""
     if case.messages is not None:
         _check_has_only_messages(case)
-        return Plan(messages=case.messages, features={"neutralize"})
+        messages = [_without_null_text(message) for message in case.messages]
+        return Plan(rewrite_input=case.messages, messages=messages, features={"neutralize"})
     assert case.team
     structure = Structure(case.team, case.tools or {})
     made = Plan(structure, tools=case.tools or {}, features=set(structure.features))
@@ -34,6 +38,13 @@ def plan(case: CaseFile) -> Plan:
         _check_defects(made, structure)
         _plan_script(made, structure, case)
     return made
+
+
+def _without_null_text(message: JsonObject) -> Message:
+    content = message["content"]
+    if not isinstance(content, str):
+        content = [part for part in content if part.get("text", "") is not None]
+    return convert(message | {"content": content}, Message)
 
 
 def _check_has_only_messages(case: CaseFile) -> None:

@@ -39,7 +39,7 @@ class Performance:
         if playback.plan.structure:
             answer = await self._build()
         else:
-            answer = await self._drivers[0].call("neutralize", {"messages": playback.plan.messages})
+            answer = await self._drivers[0].call("neutralize", {"messages": playback.plan.rewrite_input})
         if isinstance(answer, Failure):
             recording.refusal = answer
         elif not playback.plan.structure:

@@ -1,7 +1,7 @@
 """The spec's wording, filled in for particular names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from handoff_conformance.spec.model import SPEC
 
@@ -10,6 +10,8 @@ TASK_ARGUMENT = SPEC.wording["task_argument"]
 
 _SLOT = re.compile(r"<([a-z]+)>")
 _WHITE_SPACE = re.compile("[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
+# What may count as white space besides: nothing, what Python's \s adds, what JavaScript's adds, or both.
+_MAYBE_SPACE = ("", "\x1c\x1d\x1e\x1f", "\ufeff", "\x1c\x1d\x1e\x1f\ufeff")
 
 
 def _fill(key: str, name: str, **values: str) -> str:
@@ -54,8 +56,16 @@ def passed_over(group: str, winner: str) -> str:
     return _fill(f"{group}_passed_over", winner)
 
 
-def roster(workers: Iterable[tuple[str, str]]) -> str:
-    lines = (_fill("roster_line", name, description=_WHITE_SPACE.sub(" ", about).strip(" ")) for name, about in workers)
+def rosters(workers: Sequence[tuple[str, str]]) -> list[str]:
+    """The roster under each reading of white space that the spec allows, the references' first."""
+    return list(dict.fromkeys(_roster(workers, also_space) for also_space in _MAYBE_SPACE))
+
+
+def _roster(workers: Sequence[tuple[str, str]], also_space: str) -> str:
+    def collapsed(text: str) -> str:
+        return _WHITE_SPACE.sub(" ", text.translate(dict.fromkeys(map(ord, also_space), " "))).strip(" ")
+
+    lines = (_fill("roster_line", name, description=collapsed(about)) for name, about in workers)
     return "\n".join(["", "", SPEC.wording["roster_heading"], *lines])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import handoff_kit as kit
 from faults import chat
 from faults.miniature import Miniature
-from faults.registry import fault
+from faults.registry import fault, sound
 
 
 @fault("delegation.tool", "delegation/one-worker", "the tool for")
@@ -30,6 +30,18 @@ class NoRoster(Miniature):
 class RosterKeepsLineBreaks(Miniature):
     def about(self, worker):
         return worker.description
+
+
+@fault("delegation.roster", "delegation/roster-open-characters", "roster")
+class RosterDropsControlCharacters(Miniature):
+    def about(self, worker):
+        return super().about(worker).replace("\x1f", "")
+
+
+@sound
+class RosterTakesMoreForSpace(Miniature):
+    def about(self, worker):
+        return " ".join(worker.description.replace("\ufeff", " ").split())
 
 
 @fault("tools.offered", "delegation/nested", "a way to")

@@ -25,7 +25,7 @@ class NoParallelFlag(OfRequest):
 @dataclass(frozen=True, eq=False)
 class EndsInRoster(OfRequest):
     is_wording = True
-    roster: str
+    rosters: list[str]  # any one will do
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ def _of_offer(plan: Plan, step: Step) -> Iterator[Expectation]:
     role, any_name = step.role, bool(plan.structure and plan.structure.defects)
     if role.workers:
         yield from (ToolAsInSpec("delegation.tool", step, worker, any_name) for worker in role.workers)
-        roster = wording.roster((name, description_of(worker)) for name, worker in role.workers.items())
-        yield EndsInRoster("delegation.roster", step, roster)
+        rosters = wording.rosters([(name, description_of(worker)) for name, worker in role.workers.items()])
+        yield EndsInRoster("delegation.roster", step, rosters)
     if role.preset:
         yield from (ToolAsInSpec(role.preset.tool_requirement, step, target, any_name) for target in role.siblings)
         if role.preset.parallel_flag_requirement:
