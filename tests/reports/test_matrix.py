@@ -28,3 +28,21 @@ def test_an_untested_requirement_is_shown_as_that():
 
 def test_parity_has_a_row_for_each_cause():
     assert list(cells(PARITY)) == ["", "parity.tool-name"]
+
+
+def test_the_largest_difference_comes_first():
+    rare, common = finding("parity.calls", "a"), finding("parity.white-space", "b")
+    differing = [result("a", "fail", rare, common), result("b", "fail", common)]
+    assert list(cells(PARITY | {"results": differing})) == ["", "parity.white-space", "parity.calls"]
+
+
+def test_a_run_that_was_not_played_to_its_end_passes_nothing():
+    cut = {"checked": ["run.output", "run.bounded"], "reason": "it never reached a transfer"}
+    warned = finding("run.bounded", "it goes on", level="warn")
+    rows = cells(run(result("a", "skip", **cut), result("b", "error", **cut), result("c", "warn", warned, **cut)))
+    assert (rows["run.output"], rows["run.bounded"]) == ([None], [Cell("warn", 1, 1)])
+
+
+def test_many_builds_have_one_column_each():
+    assert matrix.of(typed(*[MIXED] * 6)).columns == [(build, "") for build in range(6)]
+    assert cells(*[MIXED] * 6)["calls.answered"] == [Cell("fail", 1, 2)] * 6

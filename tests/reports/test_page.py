@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from faults.variants import command
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports.page import render
-from reports.samples import MIXED, hostile, result, run, typed
+from reports.samples import MIXED, finding, hello, hostile, result, run, typed
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -48,7 +48,8 @@ def visit(browser, tmp_path):
     page.on("console", lambda message: mishaps.append(message.text))
     page.on("request", lambda request: request.url.startswith(path.as_uri()) or mishaps.append(request.url))
 
-    def go(*runs, at=""):
+    def go(*runs, at="", width=1280):
+        page.set_viewport_size({"width": width, "height": 720})
         write_file(path, render(typed(*runs)))
         page.goto(f"{path.as_uri()}#{at}")
         page.wait_for_selector("#matrix a[tabindex='0']", state="attached")
@@ -66,11 +67,11 @@ def arrows(page):
 
 def test_a_cell_leads_to_the_expected_and_actual_messages(visit, played):
     page = visit(played["sound"], played["faulty"])
-    cells = page.locator("tr", has_text="graph.answer").locator("td")
+    cells = page.locator("tr", has=page.get_by_role("link", name="graph.answer")).locator("td")
     expect(cells).to_have_text(["✓ 2", "✕ 2"])
     cells.last.click()
     expect(page.locator("#list span")).to_have_text(sorted(CASES[:2]))
-    expect(page.locator("#request th")).to_have_text(["− Expected", "+ Actual"])  # noqa: RUF001
+    expect(page.locator(".sent th")).to_have_text(["− Expected", "+ Actual"])  # noqa: RUF001
     expect(page.locator("#request .minus")).to_contain_text("Handed off to")
     expect(page.locator("#request .plus")).not_to_contain_text("Handed off to")
     page.go_back()
@@ -120,6 +121,258 @@ def test_the_diagram_says_who_called_whom(visit):
     expect(page.locator(".lane")).to_have_text(["user", "desk", "user", "writer", "stray", "tools"])
 
 
+def calling(name, **args):
+    return {"role": "assistant", "content": "", "calls": [{"id": "call_1", "name": name, "args": args}]}
+
+
+def played_as(*requests, outputs=("Done.",), **more):
+    return {"requests": list(requests), "tool_runs": [], "outputs": list(outputs), **more}
+
+
+def test_a_closing_call_is_no_new_message_from_the_user(visit):
+    transcript = played_as(
+        request("desk", "start"),
+        request("desk", "closing", reply="Bye."),
+        request("nurse", "handoff", source="desk", reply="Done."),
+    )
+    page = visit(run(result("a", transcript=transcript)), at="view=cases")
+    assert arrows(page) == ["user → desk: Go.", "desk → nurse: hand-off", "nurse → user: Done."]
+    expect(page.get_by_label("desk, request 2")).to_contain_text("a closing call")
+
+
+def test_the_diagram_shows_pauses_and_cancelled_turns(visit):
+    pauses = [
+        {"turn": 1, "request": 0, "tool": "refund", "args": {"sum": total}, "approved": total < 9} for total in (5, 50)
+    ]
+    requests = request("desk", "start"), request("desk", "resume"), request("desk", "start", "Again.", turn=2)
+    transcript = played_as(*requests, outputs=["Done.", None], pauses=pauses, cancelled=[2])
+    transcript["tool_runs"] = [{"tool": "refund", "args": {"sum": 5}, "request": 0}]
+    assert arrows(visit(run(result("a", transcript=transcript)), at="view=cases")) == [
+        "user → desk: Go.",
+        'desk → user: pauses for refund {"sum":5}',
+        "user → desk: approves",
+        'desk → user: pauses for refund {"sum":50}',
+        "user → desk: rejects",
+        'desk → tools: refund {"sum":5}',
+        "desk → user: Done.",
+        "user → desk: Again.",
+        "user → desk: cancels the turn",
+    ]
+
+
+def test_a_call_that_ends_a_workers_task_is_its_answer(visit):
+    transcript = played_as(
+        request("lead", "start"),
+        request("clerk", "delegation", "One.", source="lead") | {"reply": calling("search")},
+        request("clerk", "resume") | {"reply": calling("file", id=1)},
+        request("clerk", "delegation", "Two.", source="lead") | {"reply": calling("file", id=2)},
+        request("lead", "resume", reply='{"filed":2}', options={"output_schema": {"type": "object"}}),
+        outputs=['{"filed":2}'],
+    )
+    page = visit(run(result("a", transcript=transcript)), at="view=cases")
+    assert arrows(page)[1:] == [
+        "lead → clerk: One.",
+        'clerk → lead: ends with file {"id":1}',
+        "lead → clerk: Two.",
+        'clerk → lead: ends with file {"id":2}',
+        'lead → user: {"filed":2}',
+    ]
+    expect(page.get_by_label("lead, request 2")).to_contain_text("for a typed answer")
+
+
+def test_two_transfers_through_one_tool_show_their_arguments(visit):
+    calls = [{"id": name, "name": "transfer_to_agent", "args": {"agent_name": name}} for name in ("nurse", "billing")]
+    asked = request("desk", "start") | {"reply": {"role": "assistant", "content": "", "calls": calls}}
+    page = visit(run(result("a", transcript=played_as(asked))), at="view=cases", width=390)
+    for shown in page.locator(".request span"), page.locator(".reply .call"):
+        expect(shown).to_contain_text(['{"agent_name":"nurse"}', '{"agent_name":"billing"}'])
+        assert shown.evaluate_all(
+            "all => all.every(e => e.scrollWidth + e.scrollHeight <= e.clientWidth + e.clientHeight)"
+        )
+
+
+def test_a_renumbered_call_leads_to_its_id_in_the_raw_request(visit):
+    found = finding("calls.answered", "desk, request 1: the call find (other_1) has no result", request=0)
+    ids = {"other_1": "call_3", "other_10": "call_4", "call_2": "made-up"}
+    sent = {"raw": ['{"ids": ["call_3", "call_4"]}'], "raw_ids": [ids]}
+    page = visit(
+        run(result("a", "fail", found, transcript=played_as(request("desk", "start")), **sent)), at="view=cases"
+    )
+    expect(page.locator(".finding .ids")).to_have_text("In the raw request, other_1 is call_3.")
+    expect(page.locator("#request .ids")).to_have_text("In the raw request, other_1 is call_3; other_10 is call_4.")
+
+
+def test_a_finding_from_another_run_says_so(visit):
+    here = finding("calls.answered", "desk, request 1: no result", request=0)
+    there = finding("snapshot", "it differs", "  at desk, request 1", other_run=True)
+    racy = result("a", "fail", here, there, transcript=played_as(request("desk", "start")), racy=True, runs=20)
+    page = visit(run(racy), at="view=cases")
+    expect(page.locator(".finding", has_text="another run")).to_contain_text("it differs")
+    expect(page.locator(".finding", has_text="Show request")).to_contain_text("no result")
+
+
+CHAIN = run(
+    result(
+        "long",
+        "fail",
+        finding("calls.answered", "f, request 1: no result", *["  A line."] * 30, request=5),
+        transcript=played_as(
+            request("a", "start"), *(request(to, "handoff", source=by) for by, to in zip("abcde", "bcdef", strict=True))
+        ),
+    ),
+    result("short"),
+)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_choosing_a_request_shows_it_and_is_a_step_in_the_history(visit, width):
+    page = visit(CHAIN, at="view=cases&case=long", width=width)
+    title = page.locator("#request h3")
+    page.get_by_label("b, request 1").click()
+    expect(title).to_have_text("b, request 1")
+    expect(title).to_be_in_viewport(ratio=1)
+    expect(page.locator("#request")).to_be_focused()
+    page.reload()
+    expect(title).to_have_text("b, request 1")
+    expect(title).to_be_in_viewport(ratio=1)
+    page.go_back()
+    expect(title).to_have_text("f, request 1")
+
+
+def test_a_narrow_diagram_opens_on_the_offending_request(visit):
+    page = visit(CHAIN, at="view=cases&case=long", width=390)
+    box = page.get_by_label("f, request 1").bounding_box()
+    assert 0 < box["x"] < box["x"] + box["width"] < 390
+
+
+@pytest.mark.parametrize(
+    ("link", "note", "opened"),
+    [
+        ("case=gone", "This report has no case “gone”.", []),
+        ("case=long&run=7", "The link names a run that this case does not have. This is another.", ["long"]),
+        ("case=long&request=z", "This run has no “z”.", ["long"]),
+        ("case=short&status=fail", "This case does not pass the filters.", ["short"]),
+    ],
+)
+def test_a_link_to_what_is_not_there_says_so(visit, link, note, opened):
+    page = visit(CHAIN, at=f"view=cases&{link}")
+    expect(page.locator("#heading .note")).to_have_text(note)
+    expect(page.locator("#heading h2")).to_have_text(opened)
+
+
+def test_filters_keep_the_open_case_and_back_undoes_them(visit):
+    page = visit(CHAIN, at="view=cases&case=long&request=b, request 1")
+    listed, search = page.locator("#list span"), page.get_by_label("Search")
+    page.get_by_label("Status").select_option("pass")
+    expect(listed).to_have_text(["short"])
+    search.press_sequentially("nothing", delay=30)
+    expect(listed).to_have_count(0)
+    expect(search).to_be_focused()
+    expect(search).to_have_value("nothing")
+    expect(page.locator("#request h3")).to_have_text("b, request 1")
+    page.go_back()
+    expect(search).to_have_value("")
+    expect(listed).to_have_text(["short"])
+    page.go_back()
+    expect(listed).to_have_text(["long", "short"])
+
+
+def test_a_filter_moves_on_to_the_run_that_it_asks_for(visit):
+    page = visit(MIXED, at="view=cases&case=handoff/tool-then-transfer&run=0")
+    expect(page.locator(".runs [aria-current]")).to_have_text("✕ openai-chat")
+    page.get_by_label("Provider").select_option("bedrock")
+    expect(page.locator(".runs [aria-current]")).to_have_text("✕ bedrock")
+
+
+def test_under_a_requirement_the_pills_are_about_it_alone(visit):
+    broken = result("a", "fail", finding("calls.answered", "no result"))
+    otherwise = result("a", "fail", finding("run.output", "wrong"), checked=["calls.answered"])
+    untested = result("a", "fail", finding("run.output", "wrong"))
+    page = visit(run(broken), run(otherwise), run(untested), at="view=cases&rule=calls.answered")
+    expect(page.locator(".runs .pill")).to_have_text(["✕ openai-chat", "✓ openai-chat", "· openai-chat"])
+
+
+def test_a_shaped_run_names_its_shape(visit):
+    page = visit(run(result("a"), result("a", "fail", finding("run.output", "x"), shape="no-ids")), at="view=cases")
+    expect(page.locator(".runs .pill")).to_have_text(["✓ openai-chat", "✕ no-ids"])
+    expect(page.locator("#body .note")).to_contain_text("the shape no-ids")
+
+
+def test_the_page_opens_on_the_causes(visit):
+    unanswered = finding("calls.answered", "b, request 1: no result", "+ call", kind="no-result", request=0)
+    refused = finding("request.accepted", "b, request 1: OpenAI answers 400", kind="OC-call-unanswered", request=0)
+    short, long = played_as(request("b", "start")), played_as(request("b", "start"), request("b", "resume"))
+    results = run(
+        result("long", "fail", unanswered, refused, transcript=long),
+        result("short", checked=["calls.answered"], transcript=short),
+        result("short", "fail", unanswered, refused, transcript=short, provider="bedrock"),
+        result("listed", "known", finding("names.legal", "one is lost", known="Names are not checked.")),
+        result("dead", "error", reason="the driver died"),
+    )
+    page = visit(results)
+    expect(page.locator(".cause h4")).to_have_text(["the driver died", unanswered["message"], "Names are not checked."])
+    cause = page.locator(".cause.fail")
+    expect(cause).to_be_in_viewport()
+    expect(cause).to_contain_text("every call has exactly one result")
+    expect(cause).to_contain_text("It also breaks request.accepted.")
+    cause.get_by_role("link", name="short").click()
+    expect(page.locator("#heading h2")).to_have_text("short")
+    expect(page.locator(".runs [aria-current]")).to_have_text("✕ bedrock")
+    page.go_back()
+    cause.get_by_role("link", name="All 2 cases").click()
+    expect(page.locator("#list span")).to_have_text(["long", "short"])
+    for level, case in ("known", "listed"), ("error", "dead"):
+        page.go_back()
+        page.locator(f".cause.{level} a").click()
+        expect(page.locator("#list span")).to_have_text([case])
+
+
+def test_back_returns_to_the_same_place_in_the_overview(visit):
+    page = visit(MIXED)
+    link = page.locator("#matrix").get_by_role("link", name="flow.output")
+    link.click()
+    expect(page.locator("#list")).to_be_in_viewport()
+    page.go_back()
+    expect(link).to_be_in_viewport()
+
+
+def test_the_page_explains_itself(visit):
+    declared = hello(design={"graph": {"winner": "last", "carries": "all"}, "swarm": {"winner": "last"}})
+    page = visit(MIXED | {"driver": declared})
+    row = page.locator("tr", has=page.get_by_role("link", name="request.accepted"))
+    expect(row.locator("th")).to_have_text("request.accepted must The provider accepts every request.")
+    expect(page.locator(".unit")).to_contain_text("Of 10 results, from 8 cases.")
+    expect(page.locator(".design li")).to_contain_text(["winner: last (graph, swarm). The last routes"])
+    page.goto(f"{page.url}view=cases&case=handoff/names")
+    expect(page.locator(".sentence")).to_contain_text("Requirement (must): Whatever the agents are called")
+
+
+CLIPPED = """() => [document.documentElement, ...document.querySelectorAll("#overview :is(.card, td, td a, th)")]
+  .filter((each) => each.checkVisibility())
+  .filter((each) => each.scrollWidth > each.clientWidth || each.getBoundingClientRect().right > innerWidth
+    || (each.matches(".card") && each.scrollHeight > each.clientHeight))
+  .map((each) => each.outerHTML.slice(0, 200))"""
+
+
+@pytest.mark.parametrize(("builds", "width"), [(1, 390), (2, 390), (2, 760), (14, 390), (14, 1280)])
+def test_the_whole_matrix_is_on_the_page(visit, builds, width):
+    lost = finding("context.no-foreign-reasoning", "shared")
+    many = [
+        result(f"case-{number}", "fail", lost, provider=provider)
+        if number < 100
+        else result(f"case-{number}", checked=[lost["rule"]], provider=provider)
+        for number in range(178)
+        for provider in ("openai-responses", "bedrock")
+    ]
+    page = visit(*[run(*many, driver=hello("@langchain/langgraph-swarm", "typescript"))] * builds, width=width)
+    assert page.evaluate(CLIPPED) == []
+    row = page.locator("tr", has=page.get_by_role("link", name=lost["rule"]))
+    row.locator("td a").last.scroll_into_view_if_needed()
+    expect(row.locator("td a").last).to_have_text("✕ 100/178")
+    expect(row.locator("td a").last).to_be_in_viewport(ratio=0.99)
+    assert row.locator("th").bounding_box()["x"] >= 0
+
+
 def test_the_raw_request_keeps_its_numbers_and_key_order(visit):
     transcript = {"requests": [request("desk", "start")], "tool_runs": [], "outputs": []}
     raw = '{"2":1.0,"1":[9007199254740993,"a\\", {b"],"e":{}}'
@@ -139,10 +392,19 @@ def test_a_request_that_was_never_sent_can_be_read(visit):
 def test_parity_shows_the_two_builds_side_by_side(visit, played):
     page = visit(played["parity"], at="view=cases")
     expect(page.locator("h1")).to_have_text("Hand-off parity")
-    expect(page.locator("#request th")).to_contain_text(["miniature", "other-routing-answer"])
+    expect(page.locator(".sent th")).to_contain_text(["miniature", "other-routing-answer"])
     expect(page.locator("#request .minus")).to_contain_text("Handed off to")
     expect(page.locator(".diagram")).to_have_count(1)  # they call alike
     expect(page.locator(".rerun code")).to_have_text(f"{played['parity']['command']} --case handoff/one-child")
+
+
+def test_a_difference_leads_to_its_request_and_both_raw_bodies(visit, played):
+    page = visit(played["parity"], at="view=cases&case=handoff/one-child")
+    page.get_by_text("Show request").first.click()
+    expect(page.locator("#request")).to_be_focused()
+    sides = [each for name in ("sound", "faulty") for each in played[name]["results"] if each["case"] == CASES[0]]
+    shown = page.locator("#request pre").all_text_contents()
+    assert list(map(json.loads, shown)) == [json.loads(side["raw"][1]) for side in sides]
 
 
 def test_a_rewrite_case_shows_its_messages(visit, played):
@@ -169,7 +431,7 @@ def test_filters(visit):
     page.get_by_label("Status").select_option("pass")
     expect(listed).to_have_text(["handoff/chain"])
     page.get_by_label("Search").fill("no such thing")
-    expect(page.locator("#detail")).to_have_text("No case passes these filters.")
+    expect(page.locator("#list")).to_have_text("No case passes these filters.")
     page.get_by_text("Clear filters").click()
     expect(listed).to_have_count(8)
 

@@ -5,24 +5,29 @@ import json
 import re
 from base64 import b64encode
 from collections import defaultdict
+from collections.abc import Iterable
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import to_builtins
 
-from handoff_conformance.documents.text import printable
+from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.reports import phrases
-from handoff_conformance.reports.page import matrix, pairs
-from handoff_conformance.results.model import Result, Results, exit_status, tally
+from handoff_conformance.reports.page import links, matrix, meanings, pairs
+from handoff_conformance.results.causes import Cause, causes
+from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
 
 _FOLDER = Path(__file__).parent
-_STYLES = "base", "overview", "cases", "messages", "diagram"
-_SCRIPTS = "dom", "compare", "diagram", "conversation", "detail", "cases", "main"  # each after its imports
+_STYLES = "base", "overview", "causes", "matrix", "cases", "messages", "diagram"
+# Each after its imports.
+_SCRIPTS = "dom", "address", "data", "filters", "runs", "compare", "diagram", "conversation", "detail", "cases", "main"
 _IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
+
+CauseMarks = dict[int, dict[str, Status]]  # by a result's `id`: the key and level of each cause that it has
 
 
 def render(runs: list[Results]) -> str:
@@ -30,10 +35,13 @@ def render(runs: list[Results]) -> str:
     for build, results in enumerate(runs):
         for result in results.results:
             cases[result.case].append((build, result))
+    found = [causes(results.results) for results in runs]
+    cause_marks = _cause_marks(chain(*found))
     index = {
         "signs": matrix.SIGNS,
+        "rules": meanings.RULES,
         "builds": list(map(_build, runs)),
-        "cases": [_case(played) for played in cases.values()],
+        "cases": [_case(played, cause_marks) for played in cases.values()],
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
     details = [
@@ -48,23 +56,33 @@ def render(runs: list[Results]) -> str:
     # Modules in one page cannot import one another, so they are joined into one.
     script = "\n".join(_IMPORT.sub("", _read(f"scripts/{name}.js")) for name in _SCRIPTS)
     environment = Environment(
+        loader=FileSystemLoader(_FOLDER / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.from_string(_read("page.html.jinja")).render(
+    return environment.get_template("page.html.jinja").render(
         runs=runs,
         builds=index["builds"],
         phrases=phrases,
+        meanings=meanings,
+        count=count,
+        shorten=shorten,
         tally=tally,
         exit_status=exit_status,
-        cases_with=_address,
+        causes=found,
+        cause_key=links.cause_key,
+        cause_choices={links.cause_key(cause): cause for cause in chain(*found)},
+        cases_with=links.to_cases,
+        run_number=lambda result: [id(each) for _, each in cases[result.case]].index(id(result)),
         signs=matrix.SIGNS,
+        providers=dict.fromkeys(result.provider for results in runs for result in results.results),
         matrix=matrix.of(runs),
         data={"index": _pack(index), "details": details},
         style=Markup("\n".join(_read(f"styles/{name}.css") for name in _STYLES)),
+        stacked_style=Markup(_read("styles/stacked.css")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -72,10 +90,6 @@ def render(runs: list[Results]) -> str:
 
 def _read(name: str) -> str:
     return (_FOLDER / name).read_text(encoding="utf-8")
-
-
-def _address(**filters: str | int) -> str:
-    return "#" + urlencode({"view": "cases", **filters}, errors="replace")
 
 
 def _pack(value: object) -> str:
@@ -92,7 +106,15 @@ def _build(results: Results) -> dict[str, Any]:
     }
 
 
-def _case(played: list[tuple[int, Result]]) -> dict[str, Any]:
+def _cause_marks(found: Iterable[Cause]) -> CauseMarks:
+    marks: CauseMarks = defaultdict(dict)
+    for cause in found:
+        for occurrence in cause.occurrences:
+            marks[id(occurrence.result)][links.cause_key(cause)] = cause.level
+    return marks
+
+
+def _case(played: list[tuple[int, Result]], cause_marks: CauseMarks) -> dict[str, Any]:
     """What the list of cases shows and searches."""
     return {
         "id": played[0][1].case,
@@ -102,8 +124,10 @@ def _case(played: list[tuple[int, Result]]) -> dict[str, Any]:
                 "build": build,
                 "provider": result.provider,
                 "stream": result.stream,
+                "shape": result.shape,
                 "variant": phrases.variant(result),
                 "status": result.status,
+                "causes": cause_marks[id(result)],
                 "marks": matrix.marks(result),
                 "text": " ".join([result.reason or "", *(finding.message for finding in result.findings)]),
             }

@@ -1,116 +1,121 @@
-// The list of cases, its filters, and the choice of a case and a run. All of it is kept in the address.
+// The list of cases, its filters, and the case that is open.
 
+import { address, currentState } from "./address.js";
+import { builds, cases, resultsOf, signs } from "./data.js";
 import { runView } from "./detail.js";
-import { arrowKeys, count, h, tabStop, unpack } from "./dom.js";
+import { arrowKeys, count, h, tabStop } from "./dom.js";
+import { broken, matching, passes, worstRun } from "./filters.js";
+import { runChoices } from "./runs.js";
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const { signs, builds, cases } = await unpack(data.index);
-const [filters, list, detail] = ["filters", "list", "detail"].map((id) => document.getElementById(id));
+const [filters, list, detail, heading, body] = ["filters", "list", "detail", "heading", "body"].map((id) =>
+  document.getElementById(id),
+);
 
-const rank = (status) => Object.keys(signs).indexOf(status);
-const sign = (status) => h(`b.sign.${status}`, { "aria-hidden": true }, signs[status]);
-
-function address(state, changes) {
-  const kept = Object.entries({ ...state, ...changes }).filter(([, value]) => value !== "");
-  return `#${new URLSearchParams(kept)}`;
-}
-
-/** The cases that pass the filters, worst first, each with its worst run. Under a rule, that rule's mark counts. */
-function matching({ q = "", status, rule, build, provider }) {
-  const terms = q.toLowerCase().split(/\s+/);
-  const found = cases.flatMap((each, position) => {
-    const runs = each.runs
-      .map((run, index) => ({ ...run, index, mark: rule ? run.marks[rule] : run.status }))
-      .filter((run) => run.mark && (!status || run.mark === status))
-      .filter((run) => (!build || run.build === Number(build)) && (!provider || run.provider === provider))
-      .filter((run) => {
-        const text = [each.id, each.description, run.text, ...broken(run)].join(" ").toLowerCase();
-        return terms.every((term) => text.includes(term));
-      })
-      .sort((a, b) => rank(a.mark) - rank(b.mark));
-    return runs.length ? [{ ...each, position, worst: runs[0] }] : [];
-  });
-  return found.sort((a, b) => rank(a.worst.mark) - rank(b.worst.mark));
-}
-
-const broken = (run) => Object.keys(run.marks).filter((rule) => run.marks[rule] !== "pass");
-
-function listItem(state, { id, description, worst }, current) {
-  return h(
-    "a",
-    {
-      href: address(state, { case: id, run: "" }),
-      "aria-current": current ? "true" : undefined,
-      title: builds[worst.build].words[worst.mark],
-    },
-    sign(worst.mark),
-    h("span", id),
-    h("small", broken(worst).join(", ") || description),
-  );
-}
-
-function runChoices(state, { id, runs }, chosen) {
-  const choice = (run) =>
-    h(
-      `a.pill.${run.status}`,
-      {
-        href: address(state, { case: id, run: runs.indexOf(run) }),
-        "aria-current": run === runs[chosen] ? "true" : undefined,
-        title: `${run.variant}: ${builds[run.build].words[run.status]}`,
-      },
-      `${signs[run.status]} ${run.stream ? "streamed" : run.provider}`,
-    );
-  const rows = builds.map((build, number) => {
-    const own = runs.filter((run) => run.build === number);
-    const pairs = [...Map.groupBy(own, (run) => run.provider).values()].map((pair) => h("span.pair", pair.map(choice)));
-    return own.length && [h("span.quiet", build.name), h("div", pairs)];
-  });
-  return h("nav.runs", { "aria-label": "Runs" }, rows);
-}
+// What is drawn: {each, run, request, view}. It is left alone, scrolled as it is, for as long as it stays chosen.
+let drawn = {};
+let latest;
 
 /** Redrawing drops the focused link, so the one that took its place is focused. */
 function redraw(container, children) {
   const focused = container.contains(document.activeElement);
   container.replaceChildren(...h("div", children).childNodes);
-  if (focused) container.querySelector("[aria-current]")?.focus();
+  if (focused) container.querySelector("[aria-current]")?.focus({ preventScroll: true });
 }
 
-let latest;
+function listItem(state, { each, worst, mark }, current) {
+  return h(
+    "a",
+    {
+      href: address(state, { case: each.id, run: "", request: "" }),
+      "aria-current": current ? "true" : undefined,
+      title: builds[worst.build].words[mark],
+    },
+    h(`b.sign.${mark}`, { "aria-hidden": true }, signs[mark]),
+    h("span", each.id),
+    h("small", broken(worst).join(", ") || each.description),
+  );
+}
+
+function showList(state, found, open) {
+  document.getElementById("found").textContent = `${found.length} of ${count(cases.length, "case")}`;
+  const items = found.map((entry) => listItem(state, entry, entry.each === open));
+  redraw(list, items.length ? items : h("p.note", "No case passes these filters."));
+  const current = list.querySelector("[aria-current]");
+  tabStop(list, current ?? items[0]);
+  if (!current) return;
+  const lowest = current.offsetTop + current.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), current.offsetTop);
+}
+
+function chooseRequest(request) {
+  const state = currentState();
+  if (state.request === request) drawn.view.reveal();
+  else location.hash = address(state, { case: drawn.each.id, run: drawn.each.runs.indexOf(drawn.run), request });
+}
+
+async function showCase(state, each) {
+  const asked = each.runs[state.run];
+  const run = asked ?? worstRun(each, state) ?? worstRun(each, { build: state.build }) ?? worstRun(each, {});
+  const before = drawn;
+  if (run !== before.run) {
+    const results = await resultsOf(each);
+    if (latest !== state) return;
+    const view = runView(results[each.runs.indexOf(run)], builds[run.build], chooseRequest);
+    drawn = { each, run, view };
+    redraw(body, view.parts);
+  }
+  const { view } = drawn;
+  const hasRequest = view.has(state.request);
+  const notes = [
+    !worstRun(each, state) && "This case does not pass the filters.",
+    state.run && !asked && "The link names a run that this case does not have. This is another.",
+    state.request && !hasRequest && `This run has no “${state.request}”.`,
+  ];
+  redraw(heading, [
+    notes.map((note) => note && h("p.note.warn", note)),
+    h("h2", each.id),
+    h("p", each.description),
+    runChoices(state, each, run),
+  ]);
+  if (run === before.run && state.request === before.request) return;
+  drawn = { ...drawn, request: state.request };
+  view.choose(state.request);
+  if (hasRequest) return view.reveal();
+  detail.scrollTop = 0;
+  // On a narrow screen the case stands below the list.
+  if (state.case && each !== before.each) detail.scrollIntoView({ block: "nearest" });
+}
 
 export async function showCases(state) {
   latest = state;
   for (const field of filters.elements) field.value = state[field.name] ?? "";
+  document.getElementById("clear").hash = address({ view: "cases", case: state.case });
   const found = matching(state);
-  const chosen = found.find(({ id }) => id === state.case) ?? found[0];
-  document.getElementById("found").textContent = `${found.length} of ${count(cases.length, "case")}`;
-  redraw(
-    list,
-    found.map((each) => listItem(state, each, each === chosen)),
-  );
-  const current = list.querySelector("[aria-current]");
-  tabStop(list, current);
-  if (!chosen) return redraw(detail, h("p.note", "No case passes these filters."));
-  list.scrollTop = Math.min(
-    Math.max(list.scrollTop, current.offsetTop + current.offsetHeight - list.clientHeight),
-    current.offsetTop,
-  );
-
-  const results = await unpack(data.details[chosen.position]);
-  if (latest !== state) return;
-  const index = chosen.runs[state.run] ? Number(state.run) : chosen.worst.index;
-  const header = h("header", h("h2", chosen.id), h("p", results[index].description), runChoices(state, chosen, index));
-  redraw(detail, [header, runView(results[index], builds[chosen.runs[index].build])]);
-  detail.scrollTop = 0;
-  for (const request of detail.querySelectorAll(".stage [aria-pressed=true]")) {
-    const stage = request.closest(".stage");
-    stage.scrollTop = request.offsetTop + 2 * request.offsetHeight - stage.clientHeight;
-  }
+  const open = state.case ? cases.find(({ id }) => id === state.case) : found[0]?.each;
+  showList(state, found, open);
+  if (open) return showCase(state, open);
+  drawn = {};
+  redraw(heading, state.case && h("p.note.warn", `This report has no case “${state.case}”.`));
+  redraw(body, []);
 }
 
+/** The open case stays open. So does a run that was chosen, unless the filters now ask for another of its runs. */
+function filtered() {
+  const { case: id = drawn.each?.id, run, request } = currentState();
+  const state = { view: "cases", ...Object.fromEntries(new FormData(filters)), case: id };
+  const asksForAnother = drawn.each && !passes(drawn.each, drawn.run, state) && worstRun(drawn.each, state);
+  return address(state, asksForAnother ? {} : { run, request });
+}
+
+// One search is one step back, however many keys it took.
+let searched;
+filters.addEventListener("input", ({ target }) => {
+  const isSearch = target.name === "q";
+  if (isSearch && location.hash === searched) location.replace(filtered());
+  else location.hash = filtered();
+  searched = isSearch ? location.hash : undefined;
+});
 filters.addEventListener("submit", (event) => event.preventDefault());
-filters.addEventListener("input", () =>
-  location.replace(address({ view: "cases" }, Object.fromEntries(new FormData(filters)))),
-);
 arrowKeys(
   list,
   (link, key) =>

@@ -27,31 +27,52 @@ function indented(body) {
 /** Each request that either side has, by name. This run's come first, in order. */
 function exchanges(result) {
   const all = new Map();
+  const sent = (bodies, ids, index) => ({ body: bodies?.[index] ?? "", ids: ids?.[index] ?? {} });
   for (const [index, { name, request }] of named(result.transcript.requests).entries()) {
-    all.set(name, { own: request, raw: result.raw?.[index], pairs: result.pairs.requests[index] });
+    all.set(name, { own: request, raw: sent(result.raw, result.raw_ids, index), pairs: result.pairs.requests[index] });
   }
-  for (const { name, request } of named((result.expected ?? result.other)?.requests ?? [])) {
-    all.set(name, { ...all.get(name), counterpart: request });
+  for (const [index, { name, request }] of named((result.expected ?? result.other)?.requests ?? []).entries()) {
+    const otherRaw = sent(result.other_raw, result.other_raw_ids, index);
+    all.set(name, { ...all.get(name), counterpart: request, otherRaw });
   }
   return all;
+}
+
+/** The name of the request that a finding is about, if any. A difference names its place in its first line. */
+function placeOf(finding, all) {
+  if (finding.other_run) return undefined;
+  const names = [...all.keys()];
+  return names[finding.request] ?? names.find((name) => `${finding.evidence?.[0]}, `.startsWith(`  at ${name}, `));
+}
+
+/** Calls are shown under ids that are the same in every run. This leads from those that `wanted` takes to the body's. */
+function idsView(raw, wanted = () => true) {
+  const renumbered = Object.entries(raw?.ids ?? {}).filter(([id, sent]) => wanted(id) && raw.body.includes(sent));
+  const pairs = renumbered.map(([id, sent], index) => [index && "; ", h("code", id), " is ", h("code", sent)]);
+  return pairs.length && h("p.quiet.ids", "In the raw request, ", pairs, ".");
+}
+
+const rawView = (title, raw) => raw && folded(title, indented(raw.body), idsView(raw));
+
+function replyRow({ reply, refused }) {
+  if (reply) return messageRow(reply, true);
+  return { role: "provider", parts: [{ kind: "note", text: refused ? `refused: ${refused}` : "no reply" }] };
 }
 
 const rowsOf = (result, { own, counterpart }) => [own, counterpart].map((each) => requestRows(each, !result.expected));
 
 function messagesView(result, sides, [own, counterpart], pairs) {
-  if (!result.expected && !result.other) return alone("Messages", Object.values(own).flat());
+  if (!result.expected && !result.other) return alone("What the model was sent", Object.values(own).flat());
   const rows = pairedRows(own, counterpart, pairs);
   return sideBySide(sides, result.expected ? rows.map((pair) => pair.toReversed()) : rows);
 }
 
 /** By request name, worst first: the level of its worst finding, or else that it differs from its counterpart. */
 function statusesOf(result, all) {
-  const names = [...all.keys()];
   const statuses = new Map();
   const note = (name, status) => name === undefined || statuses.has(name) || statuses.set(name, status);
   for (const level of ["fail", "warn", "known"]) {
-    for (const finding of result.findings.filter((each) => levelOf(each) === level))
-      note(names[finding.request], level);
+    for (const finding of result.findings.filter((each) => levelOf(each) === level)) note(placeOf(finding, all), level);
   }
   for (const [name, exchange] of result.expected || result.other ? all : []) {
     const [own, counterpart] = rowsOf(result, exchange).map((side) => JSON.stringify(side));
@@ -66,35 +87,69 @@ function diagrams({ transcript, other }, sides, statuses, choose) {
   return [h("h4", `− ${sides[0]}`), first, h("h4", `+ ${sides[1]}`), second];
 }
 
-/** The view, and a function that opens a request by its index. */
-export function conversation(result, sides) {
+function requestView(result, sides, name, exchange) {
+  const { own, counterpart, pairs, raw, otherRaw } = exchange;
+  const about = own ? `turn ${own.turn} · ${own.provider}` : `only in ${sides[result.expected ? 0 : 1]}`;
+  const replies = [own, result.other && counterpart].filter(Boolean).map(replyRow);
+  const isShared = new Set(replies.map((row) => JSON.stringify(row))).size === 1;
+  return [
+    h("header", h("h3", name), h("span.quiet", about)),
+    h("div.sent", messagesView(result, sides, rowsOf(result, exchange), pairs)),
+    replies.length &&
+      h("div.reply", isShared ? alone("What came back", replies.slice(0, 1)) : sideBySide(sides, [replies])),
+    result.other
+      ? [rawView(`Raw request of ${sides[0]}`, raw), rawView(`Raw request of ${sides[1]}`, otherRaw)]
+      : rawView("Raw request", raw),
+  ];
+}
+
+/** Scrolls the diagram, and not the page. */
+function scrollToRequest(button) {
+  const stage = button.closest(".stage");
+  stage.scrollLeft = button.offsetLeft + (button.offsetWidth - stage.clientWidth) / 2;
+  stage.scrollTop = button.offsetTop + 2 * button.offsetHeight - stage.clientHeight;
+}
+
+/** `open(name)` is called when the reader picks a request. */
+export function conversation(result, sides, open) {
   const all = exchanges(result);
   const statuses = statusesOf(result, all);
-  const chosen = h("section.card", { id: "request", tabindex: -1 });
-  const choose = (name) => {
-    const { own, pairs, raw = "" } = all.get(name);
-    const about = own ? `turn ${own.turn} · ${own.provider}` : `only in ${sides[result.expected ? 0 : 1]}`;
-    const messages = messagesView(result, sides, rowsOf(result, all.get(name)), pairs);
-    chosen.replaceChildren(
-      h("header", h("h3", name), h("span.quiet", about)),
-      messages,
-      folded("Raw request", indented(raw)),
-    );
-    for (const button of calls.querySelectorAll("[data-request]")) button.ariaPressed = button.dataset.request === name;
-  };
-  const link = (name) => h("button.link", { type: "button", "data-request": name, onclick: () => choose(name) }, name);
+  const panel = h("section.card", { id: "request", tabindex: -1 });
+  const link = (name, text = name) => h("button.link", { type: "button", onclick: () => open(name) }, text);
   const unsent = result.expected ? [...all.keys()].filter((name) => !all.get(name).own) : [];
   const calls = card(
     "Who called whom",
-    diagrams(result, sides, statuses, choose),
-    unsent.length && h("p.unsent", "Expected, and never sent: ", unsent.map(link)),
+    diagrams(result, sides, statuses, open),
+    unsent.length &&
+      h(
+        "p.unsent",
+        "Expected, and never sent: ",
+        unsent.map((name) => link(name)),
+      ),
   );
-  choose([...statuses.keys(), ...all.keys()][0]);
-  const open = (index) => {
-    choose([...all.keys()][index]);
-    chosen.focus();
+  calls.firstChild.append(h("span.quiet", "Each box is a request to a model, with its scripted reply."));
+  return {
+    element: h("div.conversation", calls, panel),
+    has: (name) => all.has(name),
+    choose(wanted) {
+      const name = all.has(wanted) ? wanted : [...statuses.keys(), ...all.keys()][0];
+      panel.replaceChildren(...h("div", requestView(result, sides, name, all.get(name))).childNodes);
+      for (const button of calls.querySelectorAll("[data-request]")) {
+        button.ariaPressed = button.dataset.request === name;
+        if (button.dataset.request === name) scrollToRequest(button);
+      }
+    },
+    reveal() {
+      panel.focus({ preventScroll: true });
+      panel.scrollIntoView({ block: "nearest" });
+    },
+    /** What leads from a finding to its request. */
+    leads(finding) {
+      const name = placeOf(finding, all);
+      const words = new Set([finding.message, ...(finding.evidence ?? [])].join(" ").split(/[^\w-]+/));
+      return name && { link: link(name, "Show request"), ids: idsView(all.get(name).raw, (id) => words.has(id)) };
+    },
   };
-  return { view: h("div.conversation", calls, chosen), open };
 }
 
 export function rewriteView(result, sides) {

@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 const USER = { label: "user" };
 const TOOLS = { label: "tools" };
 const VIA = { handoff: "hand-off", "fall-through": "falls through", step: "next step" };
+const REMARKS = { closing: ", a closing call", unscripted: ", not in the script" };
 
 const textOf = (message) =>
   partsOf(message?.content ?? "")
@@ -24,47 +25,75 @@ export function named(requests) {
   });
 }
 
-const toolArrow = (from, kind, run) => ({ from, to: TOOLS, kind, label: `${run.tool} ${JSON.stringify(run.args)}` });
+const callText = (name, args) => `${name} ${JSON.stringify(args)}`;
+const toolArrow = (from, kind, run) => ({ from, to: TOOLS, kind, label: callText(run.tool, run.args) });
+
+/** Why the model is asked. One that goes on after its own calls needs no arrow. */
+function* arrival({ agent, via, source = USER, messages }) {
+  if (via in VIA && source !== USER) yield { from: source, to: agent, kind: "handoff", label: VIA[via] };
+  else if (!["resume", "closing", "unscripted"].includes(via)) {
+    yield { from: source, to: agent, kind: "task", label: textOf(messages.findLast(({ role }) => role === "user")) };
+  }
+}
+
+function* approval(agent, { tool, args, approved }) {
+  yield { from: agent, to: USER, kind: "pause", label: `pauses for ${callText(tool, args)}` };
+  yield { from: USER, to: agent, kind: "pause", label: approved ? "approves" : "rejects" };
+}
+
+/** What a worker gives back after this request, if its task ends there. `later` are the turn's next requests. */
+function workersAnswer({ agent, via, reply }, lead, later) {
+  if (!reply || via === "closing") return undefined;
+  if (!reply.calls) return textOf(reply);
+  // A call ends the task if it is the answer, or its tool ends the run. Then the lead goes on, and not the worker.
+  const next = later.find((request) => request.agent === agent || request.source === agent);
+  const goesOn = next && (next.source === agent || next.via !== "delegation");
+  if (goesOn || !later.some((request) => request.agent === lead)) return undefined;
+  return `ends with ${reply.calls.map((call) => callText(call.name, call.args)).join(", ")}`;
+}
+
+function* ending(speaker, output, isCancelled) {
+  if (isCancelled) yield { from: USER, to: speaker, kind: "pause", label: "cancels the turn" };
+  if (output === null && !isCancelled) yield { from: speaker, to: USER, kind: "answer.fail", label: "the turn fails" };
+  if (typeof output === "string") yield { from: speaker, to: USER, kind: "answer", label: output };
+}
+
+function* turnSteps({ requests, tool_runs, outputs, pauses = [], cancelled = [] }, turn) {
+  const own = [...named(requests).entries()].filter(([, { request }]) => request.turn === turn);
+  const leads = new Map();
+  let speaker = USER;
+  for (const [index, asked] of own) {
+    const { agent, via, source = USER } = asked.request;
+    if (via === "delegation") leads.set(agent, source);
+    yield* arrival(asked.request);
+    yield { at: agent, asked };
+    for (const pause of pauses.filter((each) => each.request === index)) yield* approval(agent, pause);
+    yield* tool_runs.filter((run) => run.request === index).map((run) => toolArrow(agent, "tool", run));
+    if (leads.has(agent)) {
+      const later = requests.slice(index + 1).filter((request) => request.turn === turn);
+      const label = workersAnswer(asked.request, leads.get(agent), later);
+      if (label !== undefined) yield { from: agent, to: leads.get(agent), kind: "answer", label };
+    } else if (via !== "unscripted" || speaker === USER) speaker = agent;
+  }
+  yield* ending(speaker, outputs[turn - 1], cancelled.includes(turn));
+}
 
 /** Top to bottom: arrows {from, to, label, kind} and requests {at, asked}. */
-function* steps({ requests, tool_runs, outputs }) {
-  const all = [...named(requests).entries()];
+function* steps(transcript) {
+  const { requests, tool_runs, outputs } = transcript;
   const turns = new Set([...outputs.map((_, index) => index + 1), ...requests.map(({ turn }) => turn)]);
-  for (const turn of turns) {
-    const leads = new Map();
-    let speaker = USER;
-    for (const [index, asked] of all.filter(([, { request }]) => request.turn === turn)) {
-      const { agent, via, source = USER, reply, messages } = asked.request;
-      if (via === "delegation") leads.set(agent, source);
-      if (via in VIA && source !== USER) yield { from: source, to: agent, kind: "handoff", label: VIA[via] };
-      else if (via !== "resume" && via !== "unscripted") {
-        yield {
-          from: source,
-          to: agent,
-          kind: "task",
-          label: textOf(messages.findLast(({ role }) => role === "user")),
-        };
-      }
-      yield { at: agent, asked };
-      yield* tool_runs.filter((run) => run.request === index).map((run) => toolArrow(agent, "tool", run));
-      if (!leads.has(agent)) speaker = via === "unscripted" && speaker !== USER ? speaker : agent;
-      else if (reply && !reply.calls) yield { from: agent, to: leads.get(agent), kind: "answer", label: textOf(reply) };
-    }
-    const output = outputs[turn - 1];
-    if (output === null) yield { from: speaker, to: USER, kind: "answer.fail", label: "the turn fails" };
-    else if (output !== undefined) yield { from: speaker, to: USER, kind: "answer", label: output };
-  }
+  for (const turn of turns) yield* turnSteps(transcript, turn);
   yield* tool_runs.filter((run) => run.request === undefined).map((run) => toolArrow(TOOLS, "tool.fail", run));
 }
 
 function requestButton({ request, number, name }, status, choose) {
-  const { reply, refused, via } = request;
-  const calls = (reply?.calls ?? []).map((call) => `→ ${call.name}`);
+  const { reply, refused, via, options } = request;
+  const calls = (reply?.calls ?? []).map((call) => `→ ${callText(call.name, call.args)}`);
   const said = refused ? [`refused: ${refused}`] : reply ? [textOf(reply), ...calls] : ["no reply"];
   return h(
     `button.request.${status ?? ""}`,
     { type: "button", "data-request": name, "aria-label": name, onclick: () => choose(name) },
-    h("b", `request ${number}`, via === "unscripted" && ", not in the script"),
+    h("b", `request ${number}`, REMARKS[via], options.output_schema && ", for a typed answer"),
     said.map((line) => line && h("span", { title: line }, line)),
   );
 }

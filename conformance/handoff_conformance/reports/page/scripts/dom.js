@@ -44,6 +44,9 @@ export function tabStop(container, chosen) {
   for (const link of container.querySelectorAll("a")) link.tabIndex = link === chosen ? 0 : -1;
 }
 
+/** Words and code by turns. */
+export const prose = (pieces) => pieces.map((piece, index) => (index % 2 ? h("code", piece) : piece));
+
 export const card = (title, ...body) => h("section.card", h("header", h("h3", title)), body);
-export const folded = (title, text) =>
-  text ? h("details", h("summary", title), h("pre.folded", { tabindex: 0 }, text)) : "";
+export const folded = (title, text, note) =>
+  text ? h("details", h("summary", title), note, h("pre.folded", { tabindex: 0 }, text)) : "";

@@ -1,22 +1,30 @@
 // The two views, and the keyboard.
 
+import { currentState } from "./address.js";
 import { showCases } from "./cases.js";
 import { arrowKeys, tabStop } from "./dom.js";
 
-const matrix = document.getElementById("matrix");
+const [overview, matrix] = ["overview", "matrix"].map((id) => document.getElementById(id));
+
+// The two views share one window, so the overview's place in it is kept here.
+let overviewScroll = 0;
+history.scrollRestoration = "manual";
 
 async function route() {
-  const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const state = currentState();
   const shown = state.view === "cases" ? "cases" : "overview";
-  const fromMatrix = matrix.contains(document.activeElement);
+  const wasInOverview = !overview.hidden;
+  const hadFocus = overview.contains(document.activeElement);
+  if (wasInOverview) overviewScroll = scrollY;
   for (const view of ["overview", "cases"]) {
     document.getElementById(view).hidden = view !== shown;
     document.getElementById(`to-${view}`).ariaCurrent = view === shown ? "page" : null;
   }
-  if (shown !== "cases") return;
+  if (shown === "overview") return scrollTo(0, overviewScroll);
+  if (wasInOverview) scrollTo(0, 0);
   document.getElementById("to-cases").hash = location.hash; // so that a look at the overview keeps the place
   await showCases(state);
-  if (fromMatrix) document.querySelector("#list [aria-current]")?.focus();
+  if (hadFocus && !state.request) document.querySelector("#list [aria-current]")?.focus({ preventScroll: true });
 }
 
 /** The nearest link in that direction: cells that were not tested have none. */

@@ -1,0 +1,52 @@
+"""What the spec's ids mean, for a reader who does not have the spec."""
+
+import re
+from typing import NamedTuple
+
+from handoff_conformance.protocol.design import departures
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.spec.model import SPEC
+from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
+
+_LEVELS = {"M": "must", "S": "should", "W": "wording"}
+_LINK = re.compile(r"\[([^\]]+)\]\([^)]+\)")
+_ASIDE_LINK = re.compile(rf" \({_LINK.pattern}\)")
+
+Prose = list[str]  # words and code by turns
+
+
+class Rule(NamedTuple):
+    level: str
+    sentence: Prose
+
+
+class Declared(NamedTuple):
+    kinds: list[str]
+    setting: str
+    meaning: Prose
+
+
+def prose(markdown: str) -> Prose:
+    """The page stands alone, so it has no links to the manual."""
+    return _LINK.sub(r"\1", _ASIDE_LINK.sub("", markdown)).split("`")
+
+
+RULES = {row.id: Rule(_LEVELS[row.level], prose(f"{row.sentence}.")) for row in REQUIREMENTS.values()} | {
+    SNAPSHOT: Rule("wording", prose("The models are sent just what the case's snapshot, a stored earlier run, has."))
+}
+_TRAIT_MEANINGS = {(trait.name, each.value): each.meaning for trait in SPEC.traits for each in trait.values}
+
+
+def sentence(rule: str) -> Prose:
+    return RULES[rule].sentence if rule in RULES else []
+
+
+def design(driver: Hello) -> list[Declared]:
+    """Where the driver says that its SDK departs from the spec's design. What several kinds share stands once."""
+    found: dict[str, Declared] = {}
+    for kind, traits in departures(driver.design or {}).items():
+        for trait, value in traits.items():
+            setting = f"{trait}: {str(value).lower()}"
+            meaning = prose(_TRAIT_MEANINGS.get((trait, value), ""))
+            found.setdefault(setting, Declared([], setting, meaning)).kinds.append(kind)
+    return list(found.values())

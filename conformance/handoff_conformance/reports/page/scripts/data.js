@@ -1,0 +1,10 @@
+// What the page was written with.
+
+import { unpack } from "./dom.js";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+export const { signs, rules, builds, cases } = await unpack(data.index);
+
+/** The whole results of one case, in the order of its `runs`. */
+export const resultsOf = (chosen) => unpack(data.details[cases.indexOf(chosen)]);

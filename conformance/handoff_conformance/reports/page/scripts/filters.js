@@ -1,0 +1,38 @@
+// Which cases and runs pass the filters.
+
+import { cases, signs } from "./data.js";
+
+const rank = (status) => Object.keys(signs).indexOf(status);
+
+export const broken = (run) => Object.keys(run.marks).filter((rule) => run.marks[rule] !== "pass");
+
+/** How a run fared on what is asked about: a cause, a requirement or the whole case. Undefined if it has no say. */
+export function markOf(run, { rule, cause }) {
+  if (cause) return run.causes[cause];
+  return rule ? run.marks[rule] : run.status;
+}
+
+export function passes(each, run, state) {
+  const { q = "", status, rule, build, provider } = state;
+  const mark = markOf(run, state);
+  if (!mark || (status && mark !== status) || (rule && !run.marks[rule])) return false;
+  if ((build && run.build !== Number(build)) || (provider && run.provider !== provider)) return false;
+  const text = [each.id, each.description, run.text, ...broken(run)].join(" ").toLowerCase();
+  const terms = q.toLowerCase().split(/\s+/);
+  return terms.every((term) => text.includes(term));
+}
+
+/** Of a case's runs that pass the filters. */
+export function worstRun(each, state) {
+  const passing = each.runs.filter((run) => passes(each, run, state));
+  return passing.sort((a, b) => rank(markOf(a, state)) - rank(markOf(b, state)))[0];
+}
+
+/** The cases that pass the filters, worst first, each with its worst run and that run's mark. */
+export function matching(state) {
+  const found = cases.flatMap((each) => {
+    const worst = worstRun(each, state);
+    return worst ? [{ each, worst, mark: markOf(worst, state) }] : [];
+  });
+  return found.sort((a, b) => rank(a.mark) - rank(b.mark));
+}
