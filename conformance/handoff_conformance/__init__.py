@@ -1,4 +1,3 @@
 """Judges how an agent SDK hands off, delegates and shares history, offline."""
 
 __version__ = "0.1.0"
-SPEC_VERSION = "1.0"

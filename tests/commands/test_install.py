@@ -9,8 +9,9 @@ import sys
 import pytest
 import uv
 
-from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance import __version__
 from handoff_conformance.cli import init
+from handoff_conformance.spec.model import SPEC
 from stories import ROOT
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
@@ -60,7 +61,7 @@ def test_a_wheel_with_no_extra_judges_a_typescript_driver_from_another_folder(tm
     run(tool, "pip", "install", "--python", python, *tmp_path.glob("dist/*.whl")).check_returncode()
     command = python.with_name("handoff-conformance")
 
-    assert run(command, "--version").stdout == f"handoff-conformance {__version__} (spec {SPEC_VERSION})\n"
+    assert run(command, "--version").stdout == f"handoff-conformance {__version__} (spec {SPEC.version})\n"
     run(command, "init", "--language", "typescript")
     driver = tmp_path / "conformance" / "driver.mjs"
     driver.write_text(driver.read_text().replace("exact: []", 'exact: ["agent"]'))  # so the bundled snapshots count

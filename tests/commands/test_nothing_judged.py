@@ -53,6 +53,7 @@ def test_a_team_that_alone_cannot_be_built_is_a_failure_that_can_be_known(cli, t
 
 
 def test_own_snapshots_need_the_provider_that_they_are_taken_on(cli, tmp_path):
+    cli("snapshot", "--driver", command(), "--snapshots", tmp_path, "--case", "handoff/lone-answer")
     ran = cli("check", "--driver", build(hello="providers=['gemini']"), "--snapshots", tmp_path, "--case", REFUSED)
     assert ran.status == 2
     assert "snapshots need openai-chat" in ran.err

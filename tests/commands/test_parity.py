@@ -85,7 +85,7 @@ def test_a_race_and_a_case_that_one_side_cannot_play_are_reported_as_that(cli, t
     ran = cli(
         "parity", "--driver", command(), "--driver", command("one-call-at-a-time"), "--case", "handoff/lone-[ap]*"
     )
-    assert "the second build cannot play it: a request turns parallel calls off" in ran.out
+    assert "the second build cannot play it: under the declared design, no reply has several calls" in ran.out
 
 
 @pytest.fixture

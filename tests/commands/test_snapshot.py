@@ -1,7 +1,7 @@
 import pytest
 
 from faults.variants import command
-from stories import ROOT, desk, lone, read, save
+from stories import ROOT, desk, lone, read, save, statuses
 
 
 @pytest.fixture
@@ -134,3 +134,33 @@ def test_own_cases_cannot_overwrite_the_specs_snapshots(cli, tmp_path):
     ran = cli("snapshot", "--driver", command(), "--cases", save(tmp_path, desk=desk()))
     assert ran.status == 2
     assert "--snapshots DIR" in ran.err
+
+
+def test_a_team_with_its_own_wording_skips_no_case_and_keeps_the_specs_choices(cli, folder, tmp_path):
+    own = ("--snapshots", folder, "--case", "handoff/[fou]*", "--case", "swarm/manager-*")
+    worded = ("--driver", command("other-routing-answer"))
+    assert cli("check", *worded, "--case", "handoff/one-child").status == 1
+    assert cli("snapshot", *worded, *own).status == 0
+    assert cli("check", *worded, *own, "--json", tmp_path / "r.json").status == 0
+    assert set(statuses(tmp_path / "r.json").values()) == {"pass"}
+
+    other = tmp_path / "other"
+    ran = cli("snapshot", "--driver", command("manager-shares-all"), "--snapshots", other, "--case", "swarm/manager-*")
+    assert (ran.status, other.exists()) == (1, False)
+    assert cli("check", "--driver", command("manager-shares-all"), *own).status == 1
+
+
+def test_in_a_checkout_the_tables_of_the_spec_are_kept_current(cli, tmp_path, monkeypatch):
+    (tmp_path / "conformance" / "handoff_conformance").mkdir(parents=True)
+    save(tmp_path / "fixtures" / "cases", lone=lone())
+    page = tmp_path / "docs" / "spec.md"
+    page.parent.mkdir()
+    page.write_text(stale := "Before.\n<!-- from spec.json: traits -->\nOld.\n<!-- end -->\nAfter.\n")
+    monkeypatch.chdir(tmp_path)
+    snapshot = ("snapshot", "--driver", command())
+    assert (cli(*snapshot, "--check").status, page.read_text()) == (1, stale)
+    assert cli(*snapshot).status == cli(*snapshot, "--check").status == 0
+    assert "`winner`" in page.read_text("utf-8")
+
+    page.write_text(stale)
+    assert cli(*snapshot, "--check").status == 1

@@ -4,7 +4,7 @@ import argparse
 from argparse import ArgumentParser
 from pathlib import Path
 
-from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance import __version__
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.runner.options import TIMEOUT, seconds
 
@@ -23,6 +23,14 @@ def shard(text: str) -> tuple[int, int]:
     if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
         raise argparse.ArgumentTypeError("must be I/N with I from 1 to N, such as 2/4")
     return int(index), int(total)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from handoff_conformance.spec.model import SPEC
+
+        print(f"{parser.prog} {__version__} (spec {SPEC.version})")
+        parser.exit()
 
 
 def _folder(command: ArgumentParser) -> None:
@@ -46,6 +54,15 @@ def _providers(command: ArgumentParser) -> None:
         choices=PROVIDER_NAMES,
         metavar="NAME",
         help=f"only this provider: {', '.join(PROVIDER_NAMES)}",
+    )
+
+
+def _streaming(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--stream",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="add streamed runs, if the driver declares them",
     )
 
 
@@ -82,12 +99,8 @@ def _check(command: ArgumentParser) -> None:
     _snapshots(command)
     _providers(command)
     command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
-    command.add_argument(
-        "--stream",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="add streamed runs, if the driver declares them",
-    )
+    _streaming(command)
+    command.add_argument("--shape", metavar="NAME", help="play every case under this reply shape too, or all, or none")
     command.add_argument("--strict", action="store_true", help="fail on warnings")
     command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
     command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
@@ -99,6 +112,7 @@ def _snapshot(command: ArgumentParser) -> None:
     command.add_argument("--driver", metavar="CMD", help=f"{_DRIVER} (default: the reference)")
     _playing(command)
     _snapshots(command)
+    _providers(command)
     _baseline(command, "known failures, which get no snapshot", update=False)
     command.add_argument("--check", action="store_true", help="write nothing; fail on a stale, missing or orphaned one")
     command.add_argument("--prune", action="store_true", help="remove your own snapshots whose case is not in --cases")
@@ -108,6 +122,8 @@ def _parity(command: ArgumentParser) -> None:
     command.add_argument("files", nargs="*", type=Path, metavar="RESULTS", help="two files from check --json")
     command.add_argument("--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; give it twice")
     _playing(command)
+    _providers(command)
+    _streaming(command)
     command.add_argument("--strict", action="store_true", help="fail on warnings")
     _baseline(command, "accepted differences")
     _reports(command)
@@ -195,7 +211,7 @@ def parser() -> ArgumentParser:
         description="Judge how an agent SDK hands off and delegates, offline.",
         epilog=_EXIT_STATUS,
     )
-    top.add_argument("--version", action="version", version=f"%(prog)s {__version__} (spec {SPEC_VERSION})")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the versions of the runner and the spec")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, summary) in _COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))

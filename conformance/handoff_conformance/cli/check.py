@@ -15,12 +15,14 @@ from handoff_conformance.results.model import Results
 from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.control import vouched_for
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.shapes import require_known
 from handoff_conformance.runner.suite import can_play_any, run_suite
 
 
 def run(args: Namespace) -> int:
     if args.model and len(args.provider) != 1:
         raise UserError("--model needs exactly one --provider")
+    require_known(args.shape)
     selected = load_cases(args.cases, args.case)
     cases = selected[args.shard[0] - 1 :: args.shard[1]] if args.shard else selected
     snapshots = load_snapshots(cases, args.cases, args.snapshots)
@@ -33,6 +35,7 @@ def run(args: Namespace) -> int:
         providers=args.provider,
         model=args.model,
         stream=args.stream,
+        shape=args.shape,
         strict=args.strict,
         repeat=args.repeat or 1,
         races_everywhere=args.update_baseline,
@@ -48,7 +51,7 @@ def run(args: Namespace) -> int:
     scope = Scope(
         existing=None if args.case else existing_ids(args.cases),
         every_provider=not args.provider,
-        whole=not (args.case or args.provider or args.shard),
+        whole=not (args.case or args.provider or args.shape or args.shard),
     )
     results = settle(results, baseline, args.update_baseline, scope)
     if not settings.snapshots:
@@ -57,7 +60,8 @@ def run(args: Namespace) -> int:
 
 
 def _as_shard(results: Results, selected: list[Case], args: Namespace) -> Results:
-    selection = digest([[(case.id, case.digest) for case in selected], sorted(args.provider), args.stream])
+    versions = [(case.id, case.digest) for case in selected]
+    selection = digest([versions, sorted(args.provider), args.stream, args.shape])
     own = {result.case for result in results.results}
     others = [case for case in selected if case.id not in own]
     only_skips = all(result.status == "skip" for result in results.results)

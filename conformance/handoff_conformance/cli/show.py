@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
     for line in layout(case.data).split("\n"):
         say(line)
     snapshots = load_snapshots([case], args.cases, args.snapshots)
-    snapshot = snapshots.stored.get(case.id) if snapshots else None
+    snapshot = snapshots.first_for(case) if snapshots else None
     if not snapshot or "withheld" in snapshot:
         say("It has no snapshot, so the rules alone judge it.")
         return 0

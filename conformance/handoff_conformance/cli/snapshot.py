@@ -1,5 +1,6 @@
 """`snapshot`: regenerate the expected messages, or check that they are current."""
 
+import dataclasses
 from argparse import Namespace
 from pathlib import Path
 
@@ -16,11 +17,13 @@ from handoff_conformance.plan.load import Case, load_cases
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results.baseline import Baseline
 from handoff_conformance.results.expected import Snapshot
-from handoff_conformance.results.model import COMPARED_PROVIDER, Results, tally
-from handoff_conformance.results.snapshots import Snapshots, folder_to_rewrite
+from handoff_conformance.results.model import Results, tally
+from handoff_conformance.results.snapshots import Snapshots, case_and_provider, folder_to_rewrite, snapshot_name
+from handoff_conformance.runner import shapes
 from handoff_conformance.runner.control import vouched_for
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
-from handoff_conformance.runner.suite import run_suite
+from handoff_conformance.runner.suite import greet, run_suite
+from handoff_conformance.spec.manual import with_current_tables
 
 
 def run(args: Namespace) -> int:
@@ -34,21 +37,40 @@ def run(args: Namespace) -> int:
         return 1 if results.complete else INTERRUPTED
 
     fresh = _taken(results, snapshots, cases)
-    if not orphans and all("withheld" in snapshot for snapshot in fresh):
+    if not orphans and all("withheld" in snapshot for snapshot in fresh.values()):
         advice = "" if snapshots.own else "; for your own wording, give --snapshots DIR"
         raise UserError(f"no case gave a snapshot{advice}")
-    return _bring_up_to_date(snapshots, fresh, orphans, strays, args.check)
+    tables_are_stale = not snapshots.own and _update_spec_tables(snapshots.folder, args.check)
+    status = _bring_up_to_date(snapshots, fresh, orphans, strays, args.check)
+    return 1 if tables_are_stale and args.check else status
 
 
-def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> list[Snapshot]:
-    taken = (snapshots.to_store(result, cases[result.case], results.driver) for result in results.results)
-    return list(filter(None, taken))
+def _update_spec_tables(folder: Path, dry_run: bool) -> bool:
+    """Whether the manual of the checkout that holds these snapshots was out of date."""
+    path = folder.resolve().parents[1] / "docs" / "spec.md"
+    if not path.is_file():
+        return False
+    page = path.read_text("utf-8")
+    if (current := with_current_tables(page)) == page:
+        return False
+    say(("changed ", "bold yellow"), f"{path}   its tables differ from spec.json")
+    if not dry_run:
+        write_file(path, current)
+    return True
+
+
+def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> dict[str, Snapshot]:
+    return {
+        snapshot_name(result.case, result.provider): snapshot
+        for result in results.results
+        if (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
+    }
 
 
 def _bring_up_to_date(
-    snapshots: Snapshots, fresh: list[Snapshot], orphans: list[Path], strays: list[Path], dry_run: bool
+    snapshots: Snapshots, fresh: dict[str, Snapshot], orphans: list[Path], strays: list[Path], dry_run: bool
 ) -> int:
-    changed = [snapshot for snapshot in fresh if _differs(snapshots.path(snapshot["case"]), snapshot)]
+    changed = {name: snapshot for name, snapshot in fresh.items() if _differs(name, snapshots.path(name), snapshot)}
     _show_leftovers(orphans, strays)
     if dry_run:
         say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} out of date, {len(orphans):,} orphaned")
@@ -63,11 +85,14 @@ def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
     settings = Settings(
         driver_command(args.driver),
         args.timeout,
-        [COMPARED_PROVIDER],
+        shape=shapes.NONE,
+        compared=True,
         jobs=args.jobs,
         snapshots=snapshots,
         pass_env=args.pass_env,
     )
+    (driver,) = greet(settings)
+    settings = dataclasses.replace(settings, providers=snapshots.providers_to_take(driver, args.provider))
     with progress_bar() as progress:
         results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
     return replace(results, results=list(map(baseline.marked, results.results))) if baseline else results
@@ -79,7 +104,8 @@ def _leftovers(snapshots: Snapshots, cases: dict[str, Case], args: Namespace) ->
     bundled = case_files(None)
     orphans: list[Path] = []
     strays: list[Path] = []
-    for case_id, path in json_files(snapshots.folder).items():
+    for name, path in json_files(snapshots.folder).items():
+        case_id, _ = case_and_provider(name)
         is_wanted = cases[case_id].plan.has_snapshot if case_id in cases else case_id in bundled
         if is_wanted:
             continue
@@ -101,11 +127,10 @@ def _show_leftovers(orphans: list[Path], strays: list[Path]) -> None:
         say(("kept ", "bold yellow"), f"{path}, whose case is not among these; --prune removes it")
 
 
-def _differs(path: Path, snapshot: Snapshot) -> bool:
+def _differs(name: str, path: Path, snapshot: Snapshot) -> bool:
     """Whether the stored snapshot is out of date, saying how."""
-    case_id = snapshot["case"]
     if not path.exists():
-        say(("new ", "bold green"), case_id, (f"   {snapshot.get('withheld', '')}".rstrip(), "dim"))
+        say(("new ", "bold green"), name, (f"   {snapshot.get('withheld', '')}".rstrip(), "dim"))
         return True
     try:
         stored = read_document(path, "snapshot")
@@ -113,17 +138,17 @@ def _differs(path: Path, snapshot: Snapshot) -> bool:
         say(("damaged ", "bold yellow"), str(error))
         return True
     if "withheld" in stored and stored != snapshot:
-        say(("new ", "bold green"), case_id)
+        say(("new ", "bold green"), name)
         return True
     if difference := first_difference(stored, snapshot):
-        say(("changed ", "bold yellow"), f"{case_id}   {difference.where(stored, snapshot)}")
+        say(("changed ", "bold yellow"), f"{name}   {difference.where(stored, snapshot)}")
         say_evidence(difference.lines())
     return bool(difference)
 
 
-def _write(snapshots: Snapshots, changed: list[Snapshot], orphans: list[Path]) -> None:
-    for snapshot in changed:
-        write_file(snapshots.path(snapshot["case"]), layout(snapshot))
+def _write(snapshots: Snapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
+    for name, snapshot in changed.items():
+        write_file(snapshots.path(name), layout(snapshot))
     for path in orphans:
         try:
             path.unlink()

@@ -11,10 +11,11 @@ class Example(NamedTuple):
     case: Case
     provider: str
     stream: bool  # streamed as well as plain
+    shape: str | None = None  # played under it as well
 
     @property
-    def key(self) -> tuple[str, str, bool]:
-        return self.case.digest, self.provider, self.stream
+    def key(self) -> tuple[str, str, bool, str | None]:
+        return self.case.digest, self.provider, self.stream, self.shape
 
     def suits(self, driver: Hello) -> bool:
         return not Terms(driver, self.provider, self.stream).skip_reason(self.case.plan)

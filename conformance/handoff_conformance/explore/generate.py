@@ -12,8 +12,10 @@ from handoff_conformance.explore.replies import Replies, with_workers_reversed
 from handoff_conformance.explore.teams import draw_team
 from handoff_conformance.explore.turns import draw_messages, draw_turns
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.providers import PROVIDERS
 
 _MAX_BARREN_DRAWS = 50
+_SHAPED_PERCENT = 25
 
 
 def draw(driver: Hello, seed: str) -> Example | None:
@@ -26,9 +28,21 @@ def draw(driver: Hello, seed: str) -> Example | None:
         case = mend({"team": team, "turns": draw_turns(dice, team)}, Replies(dice, team))
         if "recovery" in case.plan.features and not dice.feature("recovery"):
             case = mend(case.data | {"turns": case.data["turns"][:1]})
-        return Example(with_workers_reversed(dice, case), dice.pick(driver.providers), dice.feature("stream", 20))
+        example = Example(with_workers_reversed(dice, case), dice.pick(driver.providers), dice.feature("stream", 20))
+        return _with_shape(dice, example) if dice.chance(_SHAPED_PERCENT) else example
     except DocumentError:
         return None
+
+
+def _with_shape(dice: Dice, example: Example) -> Example:
+    made = example.case.plan
+    if made.invites_race or made.is_endless or made.refusal:  # nothing could be put down to the shape
+        return example
+    can_stream = dice.feature("stream")
+    if not (shapes := [shape for shape in PROVIDERS[example.provider].shapes if shape.plain or can_stream]):
+        return example
+    shape = dice.pick(shapes)
+    return example._replace(shape=shape.name, stream=example.stream or not shape.plain)
 
 
 def examples(driver: Hello, seed: int) -> Iterator[Example]:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from handoff_conformance.documents.files import encode, layout, write_file
 from handoff_conformance.explore.search import ERROR, Found
+from handoff_conformance.results.shapes import shape_of
+from handoff_conformance.runner import shapes
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
 
@@ -13,6 +15,8 @@ def save(found: Found, folder: Path) -> Path:
     """The file is named after the rule, with a number if another case has that name."""
     covers = {"covers": [found.rule]} if found.rule in REQUIREMENTS else {}
     data = found.example.case.data
+    if shape := shape_of(found.result):  # pinning a look-alike endpoint's would turn its warning into a failure
+        data = data | {"shape": shapes.ALL if shape.look_alike else shape.name}
     text = layout({"format": data["format"], "description": "", **covers} | data | {"description": _describe(found)})
     for number in count(1):
         path = folder / f"{found.rule}{f'-{number}' if number > 1 else ''}.json"

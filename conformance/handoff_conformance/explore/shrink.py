@@ -49,6 +49,7 @@ def size(example: Example, driver: Hello) -> tuple[int, ...]:
         sum(not words.is_plain(name) for name in made.structure.teams) if made.structure else 0,
         # A plain sentence weighs less than any other text, an empty one included.
         len(words.PLAIN.sub("\0", text).replace('"\0"', "")),
+        example.shape is not None,
         example.stream,
         driver.providers.index(example.provider),
     )
@@ -63,6 +64,7 @@ def smaller(example: Example, driver: Hello) -> Iterator[Example]:
 
 
 def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
+    yield example._replace(shape=None)
     yield example._replace(stream=False)
     data = example.case.data
     # A team that must be refused has no turns or script, and needs them if it loses its defect.
@@ -78,7 +80,7 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
             for team in teams_in(unpinned["team"]):
                 if team.get("provider") == provider and "model" not in team:
                     del team["provider"]
-            yield Example(mend(unpinned), provider, example.stream)
+            yield example._replace(case=mend(unpinned), provider=provider)
 
 
 def _abridged(draft: Json, made: Plan) -> Iterator[Json]:

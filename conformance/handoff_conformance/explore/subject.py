@@ -8,15 +8,13 @@ from typing import Self
 
 from msgspec import structs
 
-from handoff_conformance.documents.errors import UserError
 from handoff_conformance.explore.example import Example
-from handoff_conformance.parity import compare
+from handoff_conformance.parity import compare_runs, compared_providers
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.results.model import COMPARED_PROVIDER, Result
+from handoff_conformance.results.model import Result
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial
+from handoff_conformance.runner.trial import Trial, TrialRecord, chosen_providers, run_trial
 from handoff_conformance.standin.server import StandIn
 
 
@@ -35,34 +33,31 @@ class Subject:
             yield cls(jobs, builds[0])
 
     async def play(self, example: Example, repeat: int = 1) -> TrialRecord:
-        settings = replace(self._settings, stream=example.stream, repeat=repeat)
+        settings = replace(self._settings, stream=example.stream, shape=example.shape, repeat=repeat)
         trial = Trial(example.case, example.provider)
         if len(self._jobs) == 1:
             return await run_trial(self._jobs[0], trial, settings)
-        result = await self._compare(trial, settings)
-        if result.findings and example.case.plan.invites_race:  # `parity` will put a race's differences down to it
-            result = await self._compare(trial._replace(races=True), settings)
-        return TrialRecord([result])
+        results = await self._compare(trial, settings)
+        differ = any(result.findings for result in results)
+        if differ and example.case.plan.invites_race:  # `parity` will put a race's differences down to it
+            results = await self._compare(trial._replace(races=True), settings)
+        return TrialRecord(results)
 
-    async def _compare(self, trial: Trial, settings: Settings) -> Result:
+    async def _compare(self, trial: Trial, settings: Settings) -> list[Result]:
         left, right = await asyncio.gather(*(run_trial(job, trial, settings) for job in self._jobs))
-        return compare(left.results[0], right.results[0], settings.strict)
+        return compare_runs(left.results, right.results, settings.strict)
 
 
 def _common(builds: list[Hello], wanted: list[str]) -> Hello:
     first, last = builds[0], builds[-1]
-    providers = [name for name in PROVIDERS if name in first.providers and name in last.providers]
     if len(builds) > 1:
-        if COMPARED_PROVIDER not in providers or set(wanted) - {COMPARED_PROVIDER}:
-            raise UserError(f"two builds are compared on {COMPARED_PROVIDER} alone, and both must declare it")
-        providers = [COMPARED_PROVIDER]
-    if lacking := set(wanted) - set(providers):
-        raise UserError(f"--provider {min(lacking)}: the driver declares only {', '.join(providers)}")
+        providers = compared_providers(first.providers, last.providers, wanted)
+    else:
+        providers = chosen_providers(first, wanted)
     return structs.replace(
         first,
         kinds=[kind for kind in first.kinds if kind in last.kinds],
-        providers=[name for name in providers if not wanted or name in wanted],
-        # `parity` does not stream, so it could not replay a difference in a streamed run.
-        features=sorted({*first.features} & {*last.features} - ({"stream"} if builds[1:] else set())),
+        providers=providers,
+        features=sorted({*first.features} & {*last.features}),
         exact=[kind for kind in exact_kinds(first) if kind in exact_kinds(last)],
     )

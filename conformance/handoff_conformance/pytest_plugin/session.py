@@ -19,8 +19,8 @@ from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.phrases import build_name, caveats, reason
 from handoff_conformance.results.baseline import Baseline, Scope
-from handoff_conformance.results.model import COMPARED_PROVIDER, Result, Results, exit_status, new_results
-from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable
+from handoff_conformance.results.model import Result, Results, exit_status, new_results
+from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable, snapshot_name
 from handoff_conformance.runner.control import require_a_model_call
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings, rerun_command
@@ -178,12 +178,14 @@ class Conformance:
             self._fail(self._results([]).with_problems(*problems))
 
     def _store_snapshot(self, trial: Trial, result: Result, request: pytest.FixtureRequest) -> None:
-        if not self._updated or trial.provider != COMPARED_PROVIDER:
+        if not self._updated:
+            return
+        if trial.provider not in self._updated.providers_to_take(self._job.hello, self._settings.providers):
             return
         if snapshot := self._updated.to_store(result, trial.case, self._job.hello):
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
-            extension = stored_at(self._updated.path(trial.case.id).resolve())
+            extension = stored_at(self._updated.path(snapshot_name(trial.case.id, trial.provider)).resolve())
             request.getfixturevalue("snapshot").use_extension(extension).assert_match(snapshot)
 
     def _fail(self, results: Results) -> None:

@@ -1,12 +1,17 @@
 """What every report says in the same words."""
 
+import json
 import shlex
 from collections import Counter
 from typing import get_args
 
+from msgspec.structs import asdict
+
 from handoff_conformance.documents.text import count
+from handoff_conformance.protocol.design import design_of
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.model import COMPARED_PROVIDER, Result, Results, Status, exit_status, tally
+from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
+from handoff_conformance.spec.model import SPEC
 
 INCOMPLETE = "Incomplete: the run was cut short."
 NOTHING_JUDGED = "Nothing was judged."
@@ -35,6 +40,7 @@ def rerun(results: Results, result: Result) -> str:
     words = ["--case", result.case]
     if not results.against:
         words += ["--provider", result.provider, *(["--stream"] if result.stream else [])]
+        words += ["--shape", result.shape] if result.shape else []
     return results.command and f"{results.command} {shlex.join(words)}"
 
 
@@ -63,6 +69,16 @@ def faults(results: Results) -> list[str]:
     ]
 
 
+def _differing_designs(first: Hello, second: Hello) -> list[str]:
+    ours, theirs = design_of(first.design or {}), design_of(second.design or {})
+    kinds: dict[str, list[str]] = {}  # by difference
+    for kind in (kind for kind in first.kinds if kind in second.kinds):
+        for trait, value in asdict(ours[kind]).items():
+            if value != (other := getattr(theirs[kind], trait)):
+                kinds.setdefault(f"{trait} is {json.dumps(value)} against {json.dumps(other)}", []).append(kind)
+    return [f"The declared designs differ: {what} for {', '.join(where)}." for what, where in kinds.items()]
+
+
 def caveats(results: Results) -> list[str]:
     """What a green result here does not show."""
     driver = results.driver
@@ -70,8 +86,10 @@ def caveats(results: Results) -> list[str]:
     loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
     if loose and not results.against:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
-    if COMPARED_PROVIDER not in driver.providers and len(loose) < len(driver.kinds):
-        notes.append(f"Judged without snapshots, which need {COMPARED_PROVIDER}.")
+    if results.against:
+        notes += _differing_designs(driver, results.against)
+    elif SPEC.snapshot_provider not in driver.providers and len(loose) < len(driver.kinds):
+        notes.append(f"Judged without the spec's snapshots, which need {SPEC.snapshot_provider}.")
     if results.shard:
         notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
     if not results.complete:

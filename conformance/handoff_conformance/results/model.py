@@ -9,19 +9,18 @@ from typing import Any, Literal
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
-from handoff_conformance import SPEC_VERSION, __version__
+from handoff_conformance import __version__
 from handoff_conformance.documents.files import MB, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
+from handoff_conformance.spec.model import SPEC
 
 MAX_RESULTS_BYTES = 1024 * MB
 MAX_RESULTS_DEPTH = 300  # room for the deepest request that the stand-in reads
 # In published SDKs the wrong target wins a quarter to a half of races, so this many runs all but never miss one.
 RACE_RUNS = 20
-# Snapshots are taken, and builds compared, on this provider.
-COMPARED_PROVIDER = "openai-chat"
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
 # By request: the ids that the SDK sent, for the calls that have others in the transcript. Empty if none has.
@@ -146,7 +145,7 @@ def new_results(driver: Hello, command: str, results: Sequence[Result], complete
     return Results(
         format=FORMAT,
         version=__version__,
-        spec=SPEC_VERSION,
+        spec=SPEC.version,
         complete=complete,
         command=command,
         driver=driver,

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,19 +14,45 @@ from handoff_conformance.documents.locations import fixtures, is_installed
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.expected import Snapshot, compare, rule_for, snapshot_to_keep
-from handoff_conformance.results.model import COMPARED_PROVIDER, Result
+from handoff_conformance.results.model import Result
+from handoff_conformance.spec.model import SPEC
+
+
+def snapshot_name(case_id: str, provider: str) -> str:
+    return case_id if provider == SPEC.snapshot_provider else f"{case_id}@{provider}"
+
+
+def case_and_provider(name: str) -> tuple[str, str]:
+    case_id, _, provider = name.rpartition("@")
+    is_marked = provider in PROVIDER_NAMES and provider != SPEC.snapshot_provider and bool(case_id)
+    return (case_id, provider) if is_marked else (name, SPEC.snapshot_provider)
 
 
 @dataclass
 class Snapshots:
     folder: Path
     own: bool  # a team's own bind its drivers whatever they declare; the spec's bind only an exact one
-    stored: dict[str, Snapshot] = field(default_factory=dict)
+    providers: list[str] = field(default_factory=list)  # on which it holds any
+    stored: dict[str, Snapshot] = field(default_factory=dict)  # by `snapshot_name`
     rewriting: bool = False  # they are being taken anew, so nothing is compared with them
 
-    def path(self, case_id: str) -> Path:
-        return self.folder / f"{case_id}.json"
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.json"
+
+    def first_for(self, case: Case) -> Snapshot | None:
+        names = (snapshot_name(case.id, provider) for provider in self.providers)
+        return next((self.stored[name] for name in names if name in self.stored), None)
+
+    def providers_to_take(self, driver: Hello, wanted: list[str]) -> list[str]:
+        """The wanted ones, or those that the folder holds, or else the first that the driver declares."""
+        declared = [name for name in PROVIDER_NAMES if name in driver.providers]
+        if self.own:
+            return wanted or [name for name in declared if name in self.providers] or declared[:1]
+        if set(wanted) - {SPEC.snapshot_provider} or SPEC.snapshot_provider not in declared:
+            raise UserError(f"the spec's snapshots are on {SPEC.snapshot_provider}; for your own, give --snapshots DIR")
+        return [SPEC.snapshot_provider]
 
     def binds(self, case: Case, driver: Hello) -> bool:
         kinds = case.plan.kinds or {"graph"}  # the neutral rewrite is a part of graphs
@@ -37,7 +64,8 @@ class Snapshots:
             return None
         if snapshot := snapshot_to_keep(result):
             return snapshot
-        has_one = case.id in self.stored and "withheld" not in self.stored[case.id]
+        stored = self.stored.get(snapshot_name(case.id, result.provider))
+        has_one = stored is not None and "withheld" not in stored
         if has_one or not self.own:
             return None
         # Without a word here, another build that passes the case would find its snapshot missing.
@@ -45,24 +73,32 @@ class Snapshots:
 
 
 def require_comparable(snapshots: Snapshots | None, driver: Hello) -> None:
-    if snapshots and snapshots.own and COMPARED_PROVIDER not in driver.providers:
-        raise UserError(f"{snapshots.folder}: snapshots need {COMPARED_PROVIDER}, which the driver does not declare")
+    if not (snapshots and snapshots.own and snapshots.providers) or snapshots.rewriting:
+        return
+    if set(snapshots.providers).isdisjoint(driver.providers):
+        held = " and ".join(snapshots.providers)
+        raise UserError(f"{snapshots.folder}: its snapshots need {held}, which the driver does not declare")
 
 
 def held_to_snapshot(result: Result, case: Case, driver: Hello, snapshots: Snapshots | None) -> Result:
     """The result of a run that went to its script's end, with what its snapshot has to say of it."""
-    comparable = result.provider == COMPARED_PROVIDER or not case.plan.structure
     transcript = result.transcript
-    if not (comparable and transcript and snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
+    if not (transcript and snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
         return result
-    if expected := snapshots.stored.get(case.id):
+    if result.shape:  # an SDK may rightly pass on what a shape adds, such as a provider's own search
+        return result
+    name = snapshot_name(case.id, result.provider)
+    is_rewrite = not case.plan.structure  # the same on every provider
+    if not is_rewrite and result.provider not in (snapshots.providers or snapshots.providers_to_take(driver, [])):
+        return result
+    if expected := snapshots.first_for(case) if is_rewrite else snapshots.stored.get(name):
         if "withheld" in expected:
             return result
         result = result.with_checked(rule_for(transcript))
         finding = compare(expected, transcript)
         return replace(result, expected=expected).with_findings(finding) if finding else result
     if snapshot_to_keep(result):
-        path = snapshots.path(case.id)
+        path = snapshots.path(name)
         return result.as_error(f"the snapshot {path} is missing; `handoff-conformance snapshot` writes it")
     return result
 
@@ -72,8 +108,12 @@ def snapshot_folder(cases: Path | None, snapshots: Path | None) -> Snapshots | N
     spec = fixtures() / "snapshots"
     if snapshots:
         _require_apart(cases or fixtures() / "cases", snapshots)
-        return Snapshots(snapshots, own=real(snapshots) != real(spec))
-    return None if cases and real(cases) != real(spec.with_name("cases")) else Snapshots(spec, own=False)
+        if real(snapshots) != real(spec):
+            held = {case_and_provider(name)[1] for name in json_files(snapshots)} if snapshots.is_dir() else set()
+            return Snapshots(snapshots, own=True, providers=[name for name in PROVIDER_NAMES if name in held])
+    elif cases and real(cases) != real(spec.with_name("cases")):
+        return None
+    return Snapshots(snapshots or spec, own=False, providers=[SPEC.snapshot_provider])
 
 
 def _require_apart(cases: Path, snapshots: Path) -> None:
@@ -91,10 +131,10 @@ def folder_to_rewrite(
     if not found or (is_installed(found.folder) and not dry_run):
         raise UserError("the installed snapshots are the spec's: name a folder for your own with --snapshots DIR")
     found.rewriting = True
-    for case in cases:
-        if (path := found.path(case.id)).exists():
+    for case, provider in product(cases, found.providers):
+        if (path := found.path(name := snapshot_name(case.id, provider))).exists():
             try:
-                found.stored[case.id] = read_document(path, "snapshot")
+                found.stored[name] = read_document(path, "snapshot")
             except UserError:
                 if not _is_damaged(path, case.id):
                     raise
@@ -115,5 +155,6 @@ def load_snapshots(cases: list[Case], folder: Path | None, snapshots: Path | Non
         if snapshots and not snapshots.is_dir():
             raise UserError(f"{snapshots}: not a folder; `snapshot --snapshots` makes it")
         files = json_files(found.folder)
-        found.stored = {case.id: read_document(files[case.id], "snapshot") for case in cases if case.id in files}
+        names = (snapshot_name(case.id, provider) for case, provider in product(cases, found.providers))
+        found.stored = {name: read_document(files[name], "snapshot") for name in names if name in files}
     return found

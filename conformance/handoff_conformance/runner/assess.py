@@ -20,10 +20,12 @@ def assess(blank: Result, case: Case, played: Played, terms: Terms, settings: Se
     run = Run(played.plan, recording, terms)
     outcomes = [outcome for _, outcome in sorted(recording.outcomes.items())]
     failures = filter(None, (recording.refusal, *(outcome.failure for outcome in outcomes)))
+    raw_ids = [request.sent_ids for request in run.requests]
     result = replace(
         blank,
         transcript=transcribe(run),
         raw=[request.exchange.body.decode(errors="replace") for request in run.requests],
+        raw_ids=raw_ids if any(raw_ids) else (),
         events=[outcome.raw_events for outcome in outcomes] if any(outcome.events for outcome in outcomes) else (),
         errors=tuple(failure.message for failure in failures),
     )

@@ -21,6 +21,8 @@ class Settings:
     providers: list[str] = field(default_factory=list)  # none: all that the driver declares
     model: str | None = None
     stream: bool = False  # add streamed runs, if the driver declares them
+    shape: str | None = None  # in place of each case's own
+    compared: bool = False  # with another build, or to take snapshots
     strict: bool = False
     repeat: int = 1
     races_everywhere: bool = False  # repeat races on every provider and streamed, to learn each way that they end

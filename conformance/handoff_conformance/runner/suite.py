@@ -48,6 +48,23 @@ def _default_jobs(cases: int) -> int:
     return min(cores, _MAX_DEFAULT_JOBS, cases // _CASES_PER_JOB)
 
 
+def greet(*builds: Settings) -> list[Hello]:
+    """What each driver declares."""
+    hellos: dict[int, Hello] = {}
+
+    async def ask(index: int, stand_in: StandIn) -> None:
+        async with Job(builds[index], stand_in) as job:
+            hellos[index] = job.hello
+
+    async def work() -> None:
+        async with StandIn() as stand_in:
+            await _together([ask(index, stand_in) for index in range(len(builds))])
+
+    if not until_interrupted(work()):
+        raise KeyboardInterrupt
+    return [hellos[index] for index in range(len(builds))]
+
+
 def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool:
     return any(
         not Terms(driver, each.provider).skip_reason(each.case.plan) for each in trials(cases, driver, providers)
@@ -69,7 +86,7 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
                     if not hellos:
                         hellos.append(job.hello)
                         require_comparable(settings.snapshots, job.hello)
-                        todo.extend(trials(cases, job.hello, settings.providers))
+                        todo.extend(trials(cases, job.hello, settings.providers, settings.compared))
                         queue.extend(range(len(todo)))
                     while queue:
                         index = queue.popleft()
