@@ -7,7 +7,9 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.spec.requirements import KINDS, REQUIREMENTS
 
-FEATURES = {"stream", "images", "history"} | {row.feature for row in REQUIREMENTS.values() if row.feature}
+FEATURES = {"stream", "images", "history", "worker-approval"} | {
+    row.feature for row in REQUIREMENTS.values() if row.feature
+}
 FULL = Hello(
     protocol=1,
     name="full",

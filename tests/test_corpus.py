@@ -6,12 +6,17 @@ from collections import Counter, defaultdict
 from itertools import product
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from handoff_conformance.cases.files import json_files
-from handoff_conformance.documents.locations import HOME, fixtures
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.locations import HOME, SCHEMAS, fixtures
 from handoff_conformance.documents.schemas import read_document, validate
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.spec.manual import with_current_tables
+from handoff_conformance.spec.model import SPEC
+from handoff_conformance.spec.requirements import REQUIREMENTS
 from planning import COMPARED, expected_of, plan
 
 PLAIN_NAME = re.compile(r"[a-z_]{1,40}")
@@ -118,6 +123,43 @@ def test_what_a_case_covers_is_checked_on_some_provider(cases):
         for case in cases.values()
     }
     assert {case_id: rules for case_id, rules in idle.items() if rules} == {}
+
+
+@pytest.mark.parametrize("path", SCHEMAS.glob("*.json"), ids=lambda path: path.name)
+def test_a_schema_is_valid_to_a_second_validator(path):
+    Draft202012Validator.check_schema(json.loads(path.read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("schema", "pattern"),
+    [
+        ("case", "fixtures/cases/*/*.json"),
+        ("snapshot", "fixtures/snapshots/*/*.json"),
+        ("spec", "fixtures/spec.json"),
+        ("baseline", "baselines/*.json"),
+    ],
+)
+def test_two_validators_accept_every_fixture_and_refuse_a_stray_field(schema, pattern):
+    second = Draft202012Validator(json.loads((SCHEMAS / f"{schema}.schema.json").read_bytes()))
+    documents = [read_document(path, schema) for path in HOME.glob(pattern)]
+    assert documents
+    assert [error.message for document in documents for error in second.iter_errors(document)] == []
+    stray = documents[0] | {"stray": 1}
+    assert not second.is_valid(stray)
+    with pytest.raises(DocumentError):
+        validate(stray, schema)
+
+
+def test_the_specs_page_has_the_current_tables():
+    page = (HOME / "docs/spec.md").read_text("utf-8")
+    assert with_current_tables(page) == page
+    assert [rule for rule in REQUIREMENTS if f"| `{rule}` |" not in page] == []
+
+
+def test_the_runners_code_holds_none_of_the_specs_wording():
+    phrases = {piece.strip() for text in SPEC.wording.values() for piece in re.split("<[a-z]+>", text)}
+    source = "".join(path.read_text("utf-8") for path in (HOME / "conformance").rglob("*.py"))
+    assert [phrase for phrase in phrases if len(phrase) > len("task") and phrase in source] == []
 
 
 def test_the_manuals_example_is_a_valid_case():

@@ -25,7 +25,8 @@ KINDS: dict[str, Callable[..., reference.Team]] = {
 FEATURES = [
     *("stream", "images", "history", "turns", "concurrent", "spans", "handoff-events", "delegation-events"),
     *("fall-through", "neutral-history", "neutralize", "manager-members", "nested-managers", "ports"),
-    *("approval", "saved-state", "recovery", "typed-answers", "ending-tools", "shared-workers"),
+    *("approval", "worker-approval", "saved-state", "recovery"),
+    *("typed-answers", "ending-tools", "shared-workers"),
 ]
 ROLES = {"system": "system", "human": "user", "ai": "assistant"}
 

@@ -25,7 +25,8 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @typedef {"openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini"} Provider
  * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
  *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"
- *   | "approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers"} Feature
+ *   | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery"
+ *   | "typed-answers" | "ending-tools" | "shared-workers"} Feature
  *
  * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
  * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string,

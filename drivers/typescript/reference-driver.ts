@@ -63,6 +63,7 @@ kit.serve({
     "nested-managers",
     "ports",
     "approval",
+    "worker-approval",
     "saved-state",
     "cancel",
     "recovery",

@@ -27,7 +27,8 @@ class Journal:
 class Interruptible(Miniature):
     features = (
         *Miniature.features,
-        *("approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools", "shared-workers"),
+        *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
+        *("typed-answers", "ending-tools", "shared-workers"),
     )
     journal = ContextVar("journal")
 

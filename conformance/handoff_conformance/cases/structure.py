@@ -96,6 +96,8 @@ class Structure:
         self._survey(team, "team", team.kind)
         for role in self.roles.values():
             self._check_inputs(role)
+            if any("approval" in _features_of(entry_agent(worker), tools) for worker in role.workers.values()):
+                self.features.add("worker-approval")
             self.defects.extend(Defect("names.legal", "invalid", cause) for cause in _name_faults(role))
 
     def role_of(self, team: Team) -> Role:

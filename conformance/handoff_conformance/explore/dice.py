@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import PARAMETERS, noise
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.spec.wording import transfer_tools
 
 T = TypeVar("T")
 Twist = Literal[
@@ -48,7 +49,7 @@ _NAMES = (
     *("Zoë", "İzmir", "東京", "help 🙂", "it's", 'say "hi"', "{name}", "$&", "one\ntwo", "x" * 52, "y" * 53),
     *("agent", "tools", "messages", "user", "model", "__start__", "__end__", "__proto__", "constructor"),
 )
-_RELATIVES = ("{}_eu", "{}.", "{} 2", "_{}", "transfer_to_{}")
+_RELATIVES = ("{}_eu", "{}.", "{} 2", "_{}")
 _WRAPPINGS = (
     *(" {} ", "{}\n", "\n\n{}", "{}\r\nSecond line.", "{} Zoë, 東京, 🙂", "{} \"Quoted\" \\ 'too'", "{} <b>&amp;</b>"),
     *("{} {braces} }{", "{} $& $1 \\1 %s", "{}\u2028\x85\ufeff.", '{"note": "{}"}', '["{}", 1.0]'),
@@ -106,7 +107,8 @@ class Dice:
         if self._names and self.chance(55):  # the name before is likeliest to be a sibling's
             other = self._names[-1]
             lookalikes = [name for name in (other.title(), re.sub("[^A-Za-z0-9-]", "/", other)) if name != other]
-            return self.pick([*lookalikes * 4, *(pattern.format(other) for pattern in _RELATIVES)])
+            relatives = [*(pattern.format(other) for pattern in _RELATIVES), transfer_tools(None, other)[0]]
+            return self.pick([*lookalikes * 4, *relatives])
         return self.pick(_NAMES) if self.chance(85) else noise(self.random)
 
     def arguments(self) -> words.Json:

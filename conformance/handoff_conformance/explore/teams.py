@@ -61,6 +61,8 @@ def _manager(dice: Dice, depth: int) -> Json:
             "shared-workers", 50
         ):
             manager["workers"].append(deepcopy(dice.pick(agents)))
+    for agent in () if dice.feature("worker-approval") else map(entry_agent, workers):
+        agent["tools"] = [tool for tool in agent.get("tools", ()) if tool != words.GATED_TOOL]
     return {"lead": lead, "workers": workers}
 
 

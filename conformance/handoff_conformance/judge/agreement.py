@@ -10,7 +10,11 @@ def between_runs(one: Transcript, other: Transcript) -> Finding | None:
 
 
 def between_plain_and_streamed(plain: Transcript, streamed: Transcript) -> Finding | None:
-    one, other = without_newlines([plain, streamed])
+    """A request that the script lacks is a finding already."""
+    one, other = (
+        without_newlines({**run, "requests": [each for each in run["requests"] if each["via"] != "unscripted"]})
+        for run in (plain, streamed)
+    )
     return _disagreement(one, other, "stream-differs", "the plain and the streamed run")
 
 

@@ -78,9 +78,11 @@ class Course:
                 if not (self._charged or any(request.exchange.turned_away for request in self._extras)):
                     kind, what = _MISHAPS[expected.mishap.outcome]
                     text = f"the run does not go on as it should after {what.format(expected.mishap.target)}"
-                    yield Breach(kind, text, self._run.arrived[expected.step], self._ending)
+                    # A turn that fails over a request which the script lacks is explained by that request.
+                    evidence = self._extras[0].excerpt() if self._extras else self._ending
+                    yield Breach(kind, text, self._run.arrived[expected.step], evidence)
             case StaysAway():
-                yield from (self._came_anyway(ban, request) for ban, request in self._charged if ban is expected)
+                yield from (_came_anyway(self._run, ban, request) for ban, request in self._charged if ban is expected)
             case Ends():
                 yield from self._wrong_ending()
 
@@ -110,7 +112,7 @@ class Course:
         assert self._stumble
         stumbled = self._stumble.step.role
         is_other_member = bool(stumbled.group) and request.role.group is stumbled.group and request.role is not stumbled
-        return is_other_member or ban.requirement == "targets.enforced"
+        return is_other_member or ban.requirement == "targets.enforced" or isinstance(ban, BlankTaskNotRun)
 
     def _broken_ban(self, request: ObservedRequest) -> StaysAway:
         exchange, never = request.exchange, len(self._run.answered)
@@ -127,14 +129,6 @@ class Course:
             and _ONLY_FOR.get(type(ban), exchange.stray) == exchange.stray
         ]
         return max(reversed(in_force), key=lambda ban: ban.precedence)
-
-    def _came_anyway(self, ban: StaysAway, request: ObservedRequest) -> Breach:
-        for action in ban.after[0].actions if isinstance(ban, WaitsForWorkers) else ():
-            never_started = action.work and action.work[0] not in self._run.arrived
-            if never_started and action.id in request.results:
-                text = f"its task for {action.target} is answered, though the worker never got it"
-                return Breach("task-not-run", text, request, request.excerpt(request.results[action.id]))
-        return Breach(ban.kind, ban.text, request, request.excerpt())
 
     def _wrong_ending(self) -> Iterator[Breach]:
         turn, output = self._turn, self._outcome.output
@@ -156,6 +150,22 @@ class Course:
             due = f"the result of {last.ending_call.target}" if last.ending_call else "the last reply's text"
             text = f"the output of turn {turn.index + 1} is not {due}"
             yield Breach("wrong-output", text, None, [f"- {quote(turn.output, 160)}", f"+ {quote(output, 160)}"])
+
+
+def _came_anyway(run: Run, ban: StaysAway, request: ObservedRequest) -> Breach:
+    """The request itself may show why it came."""
+    own_calls = ban.after[0].actions if ban.after and ban.after[0].role is request.role else []
+    is_shown = any(action.id in request.call_ids for action in own_calls)
+    for action in own_calls:
+        if is_shown and action.id not in request.call_ids and action.outcome not in ("ignored", "unknown"):
+            text = f"its last reply had {len(own_calls)} calls, and the one to {action.target} is gone"
+            return Breach("call-dropped", text, request, request.excerpt())
+    for action in own_calls if isinstance(ban, WaitsForWorkers) else ():
+        never_started = action.work and action.work[0] not in run.arrived
+        if never_started and action.id in request.results:
+            text = f"its task for {action.target} is answered, though the worker never got it"
+            return Breach("task-not-run", text, request, request.excerpt(request.results[action.id]))
+    return Breach(ban.kind, ban.text, request, request.excerpt())
 
 
 def _is_output_of(turn: Turn, output: str) -> bool:

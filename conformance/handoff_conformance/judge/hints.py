@@ -30,7 +30,10 @@ def _always(trait: str, value: str | bool) -> Guess:
 
 def _closing_call(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
     request = breach.request
-    assert request
+    assert request and isinstance(expected, StaysAway)
+    replies_before = list(run.answered)[: request.exchange.replies_before]
+    if expected.after[0].next in replies_before:  # a closing call comes before the target runs
+        return None
     has_answered_calls = request.call_ids and set(request.call_ids) == request.results.keys()
     return Hint(request.role.setting, "after_transfer", "closing-call") if has_answered_calls else None
 

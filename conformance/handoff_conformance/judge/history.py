@@ -15,7 +15,6 @@ from handoff_conformance.plan.expectations.history import (
     NoOthersReasoning,
 )
 from handoff_conformance.plan.model import Step
-from handoff_conformance.plan.visibility import visible
 from handoff_conformance.spec import wording
 
 
@@ -105,9 +104,8 @@ def _native_throughout(expected: NativeThroughout, run: Run) -> Iterator[Breach]
 @breaches.register
 def _no_others_reasoning(expected: NoOthersReasoning, run: Run) -> Iterator[Breach]:
     request = run.arrived[expected.step]
-    own = {seen.tracked.text for seen in visible(run.plan, expected.step)}
     for text, index in request.found:
-        thought = next((origin for origin in run.plan.origins[text] if origin.kind == "reasoning"), None)
-        if thought and text not in own:
-            message = f"it holds the reasoning of {thought.speaker}"
+        thoughts = [origin for origin in run.plan.origins[text] if origin.kind == "reasoning"]
+        if thoughts and all(origin.speaker != expected.step.agent for origin in run.plan.origins[text]):
+            message = f"it holds the reasoning of {thoughts[0].speaker}"
             yield Breach("reasoning-leaked", message, request, request.excerpt(index))

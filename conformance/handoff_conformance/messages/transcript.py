@@ -3,8 +3,8 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 from handoff_conformance.messages.model import Message, Prompt
-from handoff_conformance.protocol.model import FailureKind
 
+FailureKind = Literal["invalid", "unsupported", "failed"]
 Via = Literal["start", "handoff", "closing", "fall-through", "delegation", "resume", "step", "unscripted"]
 
 
@@ -58,7 +58,12 @@ def settled(transcript: Transcript) -> dict[str, Any]:
 
 
 def without_newlines(value: Any) -> Any:
-    """For comparing a plain run with a streamed one. Some clients trim a reply's last newlines in only one of them."""
+    """For comparing a plain run with a streamed one.
+
+    In only one of them, some clients trim a reply's last newlines, or join its text parts by a newline.
+    """
+    if isinstance(value, list) and value and all(isinstance(p, dict) and p.get("type") == "text" for p in value):
+        return without_newlines("".join(str(part.get("text")) for part in value))
     if isinstance(value, dict):
         return {key: without_newlines(item) for key, item in value.items()}
     if isinstance(value, list):

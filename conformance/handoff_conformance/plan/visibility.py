@@ -52,7 +52,15 @@ def so_far(plan: Plan, step: Step) -> list[Visible]:
     instructions = step.tracked_instructions
     own = [Visible(instructions, "context.own-instructions", "required")] if instructions else []
     seen = [*own, *_of_lead(plan, step), *_of_other_tasks(plan, step), *_of_own_thread(plan, step)]
-    return [each for each in seen if each.tracked.kind != "reasoning" or each.tracked.speaker == step.agent]
+    return [each for each in seen if each.tracked.kind != "reasoning" or _is_own_reasoning(plan, step, each.tracked)]
+
+
+def _is_own_reasoning(plan: Plan, step: Step, thought: TrackedText) -> bool:
+    """A driver has to give a history some author, and the agent that opens its turn is the natural one."""
+    if thought.speaker in plan.roles:
+        return thought.speaker == step.agent
+    opening = plan.turns[thought.turn].steps
+    return not opening or opening[0].role is step.role
 
 
 def required_texts(plan: Plan, step: Step) -> list[str]:

@@ -1,16 +1,15 @@
 """What a driver says about itself, its SDK and a run."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct, convert
 
+from handoff_conformance.messages.transcript import FailureKind
 from handoff_conformance.protocol.design import Declared, departures
 from handoff_conformance.spec.requirements import KINDS
 
 PROTOCOL = 1
-
-FailureKind = Literal["invalid", "unsupported", "failed"]
 
 
 class Hello(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -50,12 +50,13 @@ def design_with(results: Results, suggested: Sequence[Suggestion]) -> dict[str, 
 
 
 def _hinted(results: Results) -> dict[tuple[str, str], dict[TraitValue, set[str]]]:
-    """By kind and trait, the cases that hint at each value. No design explains a race."""
-    racy = {result.case for result in results.results if result.racy}
+    """By kind and trait, the cases that hint at each value."""
+    # No design explains a race, or a case that passes on another provider or when it is not streamed.
+    erratic = {result.case for result in results.results if result.racy or result.status == "pass"}
     choices = {(trait.name, choice.value) for trait in SPEC.traits for choice in trait.values}
     hinted: dict[tuple[str, str], dict[TraitValue, set[str]]] = defaultdict(lambda: defaultdict(set))
     for result in results.results:
-        hints = (finding.hint for finding in result.findings if finding.known is None and result.case not in racy)
+        hints = (finding.hint for finding in result.findings if finding.known is None and result.case not in erratic)
         for hint in filter(None, hints):
             if (hint.trait, hint.value) in choices:
                 hinted[hint.kind, hint.trait][hint.value].add(result.case)

@@ -97,6 +97,8 @@ class Playback:
             return provider.refuse(Objection("", "This request's tools or options rule out the case's next reply."))
 
         self._waiting[agent].remove(step)
+        if step.previous and step.via != "delegation":
+            self._toolbox.go_past(step.previous)
         await self._wait_for_label(step)
         if step.reply.cancel:
             await self.cancel_points[step.turn].hold()

@@ -20,12 +20,16 @@ class Toolbox:
         self._gated: dict[Action, int] = {}  # all that went out and need approval, with their turns
         self._decided: set[Action] = set()
         self._ran: set[Action] = set()
+        self._passed: set[Action] = set()  # that the SDK has gone on from
 
     def expect(self, step: Step) -> None:
         for action in step.actions:
             if action.runs_tool or action.outcome == "rejected":
                 self._due.setdefault((action.target, canonical(plain_numbers(action.args))), []).append(action)
         self._gated |= dict.fromkeys(step.gated_calls, step.turn)
+
+    def go_past(self, step: Step) -> None:
+        self._passed.update(step.actions)
 
     def forget(self) -> None:
         """What an earlier turn left undone is due no longer."""
@@ -34,10 +38,13 @@ class Toolbox:
     def take(self, tool: str, args: Any) -> Action | None:
         """The call that a run with these arguments is for. Of equal ones, it is one that may run."""
         due = self._due.get((tool, canonical(args)), [])
-        if action := min(due, key=lambda each: (each.outcome == "rejected", self.is_undecided(each)), default=None):
+        if action := min(due, key=self._unlikeliness, default=None):
             due.remove(action)
             self._ran.add(action)
         return action
+
+    def _unlikeliness(self, action: Action) -> tuple[bool, ...]:
+        return action in self._passed, action.outcome == "rejected", self.is_undecided(action)
 
     def any_due(self, tool: str) -> Action | None:
         return next((calls[0] for (name, _), calls in self._due.items() if calls and name == tool), None)

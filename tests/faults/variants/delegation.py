@@ -210,3 +210,8 @@ class FailureVoidsSiblings(Miniature):
 class BlankTaskRuns(Miniature):
     async def delegate(self, worker, chain, task):
         return await super().delegate(worker, chain, task if task.strip() else "(no task)")
+
+
+@fault("delegation.worker-failure", "delegation/blank-task", "it runs, though its task is blank")
+class BlankTaskRunsAndEndsRun(BlankTaskRuns, WorkerFailureEndsRun):
+    """The turn fails only because the script has no reply for that worker."""

@@ -535,3 +535,10 @@ class RunsShareOneBuffer(Miniature):
 class ActiveMemberShared(Miniature):
     def first(self, kept, entry):
         return super().first(next(iter(self.conversations.values())), entry)
+
+
+@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "had 2 calls, and the one to")
+class OnlyLastCallRead(Miniature):
+    async def ask(self, seat, chain, own):
+        reply = await super().ask(seat, chain, own)
+        return reply | {"calls": reply["calls"][-1:]}

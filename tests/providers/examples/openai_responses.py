@@ -74,6 +74,12 @@ BROKEN = [
     Example("OR-result-orphan", request(USER, result()), request(USER, without(result(), "call_id"))),
     Example("OR-reasoning-no-follower", request(USER, REASONING, USER), REPLAYED, needs_memory=True),
     Example("OR-reasoning-no-follower", replay(REASONING, *WITHOUT_IDS), REPLAYED, needs_memory=True),
+    Example(
+        "OR-reasoning-no-follower",
+        replay(REASONING, *WITHOUT_IDS),
+        replay(UNSTORED["output"][0], *WITHOUT_IDS, store=False),
+        needs_memory=True,
+    ),
     Example("OR-item-no-reasoning", replay(*REST), replay(*WITHOUT_IDS), needs_memory=True),
     Example("OR-item-no-reasoning", replay(without(REASONING, "id"), *REST), REPLAYED, needs_memory=True),
     Example("OR-item-id-dup", request(USER, *[SAID | {"id": "msg_1"}] * 2), request(USER, SAID | {"id": "msg_1"})),

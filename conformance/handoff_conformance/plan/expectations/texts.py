@@ -196,6 +196,10 @@ def _what_keeps_out(plan: Plan, step: Step, origin: TrackedText) -> str:
     if plan.turns[origin.turn].conversation != plan.turns[step.turn].conversation:
         return "run.isolated"
     is_from_outside_its_task = origin.scope[: len(step.scope)] != step.scope
+    sees = plan.design["manager"].worker_sees
+    shares_conversation = sees == "conversation" or (sees == "task-and-conversation" and is_from_outside_its_task)
+    if origin.kind == "reasoning" and shares_conversation:  # as after a hand-off, where good SDKs disagree
+        return "context.no-foreign-reasoning"
     if is_from_outside_its_task:
         return "delegation.shared" if step.role.is_shared else "delegation.isolated"
     if origin.scope != step.scope:

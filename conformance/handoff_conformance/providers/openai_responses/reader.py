@@ -234,7 +234,7 @@ class ResponsesReader(OpenAIReader):
             if not (known := self.issued.items.get(item_id)):
                 continue
             item = f"Item '{item_id}' of type '{known.item['type']}' was provided without its required"
-            if known.follower_id and known.follower_id != next_id:
+            if known.stored and known.follower_id and known.follower_id != next_id:
                 self.objection("OR-reasoning-no-follower", f"{item} following item.", "input")
             if known.reasoning_id and known.reasoning_id not in present:
                 self.objection("OR-item-no-reasoning", f"{item} 'reasoning' item: '{known.reasoning_id}'.", "input")
