@@ -5,6 +5,7 @@ import pytest
 
 from commands.builds import ONLY_LONE_AGENTS, UNIMPORTABLE, build
 from faults.variants import command
+from handoff_conformance.results.baseline import Baseline
 from stories import desk, lone, read, save, statuses
 
 FAULTY, SOUND = command("source-runs-again"), command()
@@ -28,40 +29,52 @@ def edit(path, change):
 
 
 def listed(path):
-    return {entry["case"] for entry in read(path)["entries"]}
+    return {case for cause in Baseline(path).causes for case in cause.cases}
+
+
+def add_case(baseline, case):
+    cases = baseline["causes"][0]["seen"][0]["cases"]
+    cases[case] = next(iter(cases.values()))
 
 
 def test_known_failures_still_run_and_keep_the_check_green(check, path, tmp_path):
     assert check(FAULTY, "--update-baseline").status == 0
     assert check(FAULTY, "--json", tmp_path / "r.json").status == 0
     assert statuses(tmp_path / "r.json") == {"graph": "known", "lone": "pass", "swarm": "known"}
-    entry = {"case": "graph", "provider": "openai-chat", "stream": False, "rule": "handoff.source-stops", "reason": ""}
-    assert entry in read(path)["entries"]
+    (cause,) = read(path)["causes"]
+    assert (cause["reason"], cause["seen"][0]["first"]) == ("", ["handoff.source-stops/called-after-handoff"])
+    assert listed(path) == {"graph", "swarm"}
+
+
+def test_causes_without_a_reason_are_counted(check, path):
+    assert "no reason for 1 known cause" in check(FAULTY, "--update-baseline").out
+    edit(path, lambda baseline: baseline["causes"][0].update(reason="Known."))
+    assert "no reason" not in check(FAULTY).out
 
 
 def test_another_rule_in_a_known_case_fails(check):
     check(FAULTY, "--update-baseline")
     ran = check(command("tool-skipped-beside-transfer"))
     assert ran.status == 1
-    assert "FAIL graph" in ran.out
+    assert "FAIL tools.run-once" in ran.out
 
 
 def test_an_entry_that_passes_fails_until_it_is_removed(check, path):
     check(FAULTY, "--update-baseline")
     ran = check(SOUND)
     assert ran.status == 1
-    assert "handoff.source-stops in graph on openai-chat no longer fails" in ran.out
+    assert "called-after-handoff in graph on openai-chat (and 1 other case) no longer fails" in ran.out
     assert check(SOUND, "--update-baseline").status == 0
     assert not listed(path)
 
 
 def test_an_update_keeps_reasons_and_bytes(check, path):
     check(FAULTY, "--update-baseline")
-    edit(path, lambda baseline: baseline["entries"][0].update(reason="Routing é"))
+    edit(path, lambda baseline: baseline["causes"][0].update(reason="Routing é"))
     path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-16"))
     check(FAULTY, "--update-baseline")
     written = path.read_bytes()
-    assert read(path)["entries"][0]["reason"] == "Routing é"
+    assert read(path)["causes"][0]["reason"] == "Routing é"
     check(FAULTY, "--update-baseline")
     assert path.read_bytes() == written
 
@@ -75,7 +88,7 @@ def test_a_filtered_update_removes_nothing(check, path, narrowing):
 
 def test_a_deleted_case_is_noticed_but_the_built_in_ones_are_left_alone(check, path, tmp_path):
     check(FAULTY, "--update-baseline")
-    edit(path, lambda baseline: baseline["entries"].append(baseline["entries"][0] | {"case": "handoff/chain"}))
+    edit(path, lambda baseline: add_case(baseline, "handoff/chain"))
     (tmp_path / "cases" / "swarm.json").unlink()
     assert "in swarm on openai-chat is no longer run" in check(FAULTY).out
     check(FAULTY, "--update-baseline")
@@ -96,8 +109,11 @@ def test_a_race_is_flaky_and_never_goes_stale(cli, path):
         return cli("check", "--driver", driver, "--case", "handoff/two-transfers", "--baseline", path, *more)
 
     check(command("racing-transfers"), "--update-baseline")
-    flaky = {entry["rule"] for entry in read(path)["entries"] if entry["flaky"]}
-    assert flaky == {"handoff.first-wins", "run.deterministic"}
+    (cause,) = Baseline(path).causes
+    assert {sighting.rule for sighting in cause.sightings if sighting.races} == {
+        "handoff.first-wins",
+        "run.deterministic",
+    }
     assert check(command("racing-transfers")).status == check(SOUND).status == 0
 
 
@@ -109,17 +125,22 @@ def test_a_broken_baseline_is_not_overwritten(check, path):
 
 def test_an_update_looks_for_a_race_where_an_agent_ran_out_of_turn(check, tmp_path):
     check(FAULTY, "--update-baseline", "--json", tmp_path / "r.json")
-    assert [result.get("runs") for result in read(tmp_path / "r.json")["results"]] == [20, None, 20]
+    assert [result.get("runs") for result in read(tmp_path / "r.json")["results"]] == [9, None, 9]
 
 
 def reasons(path):
-    return {(entry["case"], entry["rule"]): entry["reason"] for entry in read(path)["entries"] if entry["reason"]}
+    return {
+        (each.case, each.rule): cause.reason
+        for cause in Baseline(path).causes
+        for each in cause.sightings
+        if cause.reason
+    }
 
 
 @pytest.fixture
 def explained(check, path):
     check(FAULTY, "--update-baseline")
-    edit(path, lambda baseline: [entry.update(reason="Known.") for entry in baseline["entries"]])
+    edit(path, lambda baseline: [entry.update(reason="Known.") for entry in baseline["causes"]])
     return reasons(path)
 
 
@@ -168,7 +189,7 @@ def test_parity_leaves_the_baseline_of_check_alone(cli, path, explained, tmp_pat
 def test_an_update_keeps_what_is_written_while_it_runs(check, path, explained, tmp_path):
     edited = tmp_path / "edited.json"
     edited.write_text(path.read_text().replace("Known.", "Better known."))
-    edit(edited, lambda baseline: baseline["entries"].append(baseline["entries"][0] | {"case": "handoff/chain"}))
+    edit(edited, lambda baseline: add_case(baseline, "handoff/chain"))
     expected = reasons(edited)
     editing = shlex.join(["sh", "-c", f"{shlex.join(['cp', str(edited), str(path)])}; exec {FAULTY}"])
     check(editing, "--update-baseline")
@@ -180,3 +201,10 @@ def test_shards_notice_an_entry_whose_case_is_gone(check, cli, explained, tmp_pa
     files = [tmp_path / f"shard-{index}" for index in (1, 2)]
     assert [check(FAULTY, "--shard", f"{i}/2", "--json", file).status for i, file in enumerate(files, 1)] == [1, 1]
     assert "in swarm on openai-chat is no longer run" in cli("report", *files).out
+
+
+def test_the_design_is_pinned(check, path):
+    check(SOUND, "--update-baseline")
+    edit(path, lambda baseline: baseline["declared"].update(design={"swarm": {"winner": "last"}}))
+    ran = check(SOUND)
+    assert (ran.status, """design is {}, not {"swarm": {"winner": "last"}}""" in ran.out) == (1, True)

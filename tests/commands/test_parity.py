@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from faults.judging import judge
 from faults.variants import command
 from handoff_conformance.parity import compare
+from handoff_conformance.results.baseline import Baseline
 from stories import desk, lone, read, save, statuses
 
 
@@ -67,7 +68,7 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert "tool names differ   2 cases" in ran.out
+    assert "and 1 other case: tool names differ" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]
@@ -125,13 +126,13 @@ def test_incomplete_results_are_never_green(cli, results):
     assert cli("parity", path, path).status == 1
 
 
-def test_an_accepted_race_stays_accepted_when_it_does_not_show(cli, tmp_path):
+def test_an_accepted_race_may_end_but_not_become_constant(cli, tmp_path):
     def parity(first, *more):
         drivers = ("--driver", command(first), "--driver", command())
         return cli("parity", *drivers, "--case", "handoff/two-transfers", "--baseline", tmp_path / "b.json", *more)
 
     parity("racing-transfers", "--update-baseline")
-    assert parity("last-transfer-wins").status == 0
+    assert [parity(first).status for first in ("racing-transfers", "miniature", "last-transfer-wins")] == [0, 0, 1]
 
 
 def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli, tmp_path):
@@ -139,4 +140,7 @@ def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli,
     update = ("parity", *drivers, "--baseline", tmp_path / "b.json", "--update-baseline")
     cli(*update, "--case", "handoff/one-child")
     cli(*update, "--cases", save(tmp_path / "cases", story=desk()))
-    assert {entry["case"] for entry in read(tmp_path / "b.json")["entries"]} == {"handoff/one-child", "story"}
+    assert {case for cause in Baseline(tmp_path / "b.json", of_parity=True).causes for case in cause.cases} == {
+        "handoff/one-child",
+        "story",
+    }

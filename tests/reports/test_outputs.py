@@ -27,7 +27,7 @@ def summary_file(monkeypatch, tmp_path):
     return tmp_path / "summary.md"
 
 
-@pytest.mark.parametrize("name", ["mixed", "green", "cut-short"])
+@pytest.mark.parametrize("name", PINNED)
 def test_terminal(name, cli, tmp_path, snapshot):
     assert cli("report", *saved(tmp_path, PINNED[name])).out == snapshot
 
@@ -85,7 +85,7 @@ def test_text_stays_text_in_xml():
 def test_text_stays_text_in_markdown():
     text = github.summary(typed(hostile()))
     assert {token.type for token in MarkdownIt().parse(text)} == {"html_block"}
-    ours = {"h3", "p", "code", "pre", "table", "tr", "th", "td", "details", "summary"}
+    ours = {"h3", "p", "code", "pre", "details", "summary"}
     assert set(re.findall(r"</?(\w+)", text)) == ours
     assert "onerror" not in re.sub(r"<(code|pre)>[^<]*</\1>", "", text)
 
@@ -105,7 +105,7 @@ def test_a_command_split_over_pieces_is_defused(capsys):
 def test_annotations_escape_what_would_end_them():
     results = run(result("a", "fail", finding("x", "5%0A\r\n::b")), driver=GREEN["driver"] | {"name": "a,b::c%"})
     assert github.annotations(typed(results | {"command": ""})) == [
-        r"::error title=a%2Cb%3A%3Ac%25%3A x in 1 case::FAIL a   openai-chat%0A  x   5%250A\r\n::b"
+        r"::error title=a%2Cb%3A%3Ac%25%3A x in 1 case::FAIL x   %0A  a on openai-chat: 5%250A\r\n::b"
     ]
 
 

@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
         shape=args.shape,
         strict=args.strict,
         repeat=args.repeat or 1,
-        races_everywhere=args.update_baseline,
+        more_runs=baseline.more_runs(args.update_baseline) if baseline else None,
         jobs=args.jobs,
         snapshots=snapshots,
         pass_env=args.pass_env,

@@ -36,11 +36,11 @@ def run(args: Namespace) -> int:
         Settings(driver_command(command), args.timeout, args.provider, strict=args.strict, pass_env=args.pass_env)
         for command in args.driver or [None]
     ]
-    known = Baseline(args.baseline, of_parity=len(builds) == 2).entries if args.baseline else {}
+    known = Baseline(args.baseline, of_parity=len(builds) == 2).causes if args.baseline else []
     for build in builds:
         require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
-    search = Search(builds, seed=seed, passed_over={key.rule for key in known})
+    search = Search(builds, seed=seed, passed_over=known)
     say(f"seed {search.seed}")
     try:
         with progress_bar() as progress:

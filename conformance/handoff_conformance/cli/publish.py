@@ -8,7 +8,8 @@ from pathlib import Path
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import is_stream, real, write_file
-from handoff_conformance.reports import github, parity, terminal
+from handoff_conformance.documents.text import count
+from handoff_conformance.reports import github, terminal
 from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import Results, exit_status, save_results
 
@@ -38,7 +39,8 @@ def settle(results: Results, baseline: Baseline | None, update: bool, scope: Sco
         scope = scope._replace(every_provider=False, whole=False)
     if update:
         added, removed = baseline.update(results, scope)
-        terminal.say(f"{baseline.path}: {added:,} added, {removed:,} removed, {len(baseline.entries):,} in all")
+        causes = count(len(baseline.causes), "cause")
+        terminal.say(f"{baseline.path}: {count(added, 'finding')} added, {removed:,} removed, {causes} in all")
     return baseline.apply(results, scope)
 
 
@@ -70,7 +72,7 @@ def report(runs: list[Results], args: Namespace) -> None:
     for index, results in enumerate(runs):
         if index:
             terminal.say()
-        (parity if results.against else terminal).show(results)
+        terminal.show(results, args.verbose)
     if errors:
         raise UserError("\n".join(errors))
 

@@ -3,18 +3,23 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
+
+from msgspec.structs import replace
 
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.subject import Subject
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.model import RACE_RUNS, Result
+from handoff_conformance.results.excuses import beyond_known
+from handoff_conformance.results.model import RACE_RUNS, Finding, Result
+from handoff_conformance.results.sightings import KnownCause
+from handoff_conformance.results.symptoms import chains, symptom
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import TrialRecord
 
@@ -22,6 +27,7 @@ from handoff_conformance.runner.trial import TrialRecord
 ERROR = "error"
 # For one finding. It matters where every try costs a restart of the driver, or a timeout.
 SHRINK_SECONDS = 120
+_SHARE_OF_BUDGET = 0.25
 # A fault that shows in this many plays running is taken to show always.
 _STEADY_PLAYS = 8
 
@@ -39,15 +45,16 @@ class Found:
 class Search:
     builds: list[Settings]
     seed: int
-    passed_over: set[str] = field(default_factory=set)
+    passed_over: Sequence[KnownCause] = ()
     hellos: list[Hello] = field(default_factory=list)
     found: dict[str, Found] = field(default_factory=dict)
     played: int = 0
     unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
-    known: Counter[str] = field(default_factory=Counter)  # cases that break a rule which is passed over
+    known: Counter[str] = field(default_factory=Counter)  # cases that have a cause which is passed over
 
     async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None]) -> None:
         """Whenever it is cancelled, `found` holds the smallest examples so far."""
+        self._shrink_seconds = min(SHRINK_SECONDS, budget * _SHARE_OF_BUDGET) if budget else SHRINK_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as clock, Subject.start(self.builds) as self._subject:
                 self.hellos = self._subject.builds
@@ -66,7 +73,7 @@ class Search:
                 self._note(earlier[0], earlier[1].results)
             earlier = example, record
             self.played += 1
-            self.known.update(_broken(results).keys() & self.passed_over)
+            self.known.update({name for result in results for name in self._sift(result)[1]})
             if all(result.status == "skip" for result in results):
                 self.unplayable[results[0].reason or ""] += 1
             advance()
@@ -81,22 +88,40 @@ class Search:
     def _note(self, example: Example, results: list[Result]) -> None:
         """Any play may show a new rule, or a smaller example for one that is waiting to be shrunk."""
         driver = self._subject.driver
-        for rule, result in _broken(results).items():
-            if rule not in self.passed_over:
-                found = self.found.setdefault(rule, Found(rule, example, result))
-                alike = rule != ERROR or result.reason == found.result.reason
-                if alike and not found.shows and size(example, driver) < size(found.example, driver):
-                    found.example, found.result = example, result
+        for rule, result in self._broken(results).items():
+            found = self.found.setdefault(rule, Found(rule, example, result))
+            alike = rule != ERROR or result.reason == found.result.reason
+            if alike and not found.shows and size(example, driver) < size(found.example, driver):
+                found.example, found.result = example, result
+
+    def _broken(self, results: list[Result]) -> dict[str, Result]:
+        """Each rule that is newly broken, with the first result that shows it."""
+        broken: dict[str, Result] = {}
+        for result in results:
+            new, _ = self._sift(result)
+            for rule in [ERROR] if result.status == "error" else [finding.rule for finding in new]:
+                broken.setdefault(rule, replace(result, findings=new))
+        return broken
+
+    def _sift(self, result: Result) -> tuple[list[Finding], set[str]]:
+        """The findings that no known cause explains, and the known symptoms that explain the rest."""
+        new: list[Finding] = []
+        known: set[str] = set()
+        for chain in chains(result.findings):
+            unexplained = beyond_known(self.passed_over, chain)
+            new += unexplained
+            known.update(symptom(finding) for finding in chain[:1] if finding not in unexplained)
+        return [finding for finding in result.findings if finding in new], known
 
     async def _shows(self, subject: Subject, example: Example, rule: str, tries: int = 1) -> bool:
         for _ in range(tries):
             record = await self._play(subject, example, 2 if rule == "run.deterministic" else 1)
-            if rule in _broken(record.results):
+            if rule in self._broken(record.results):
                 return True
         return False
 
     async def _settle(self, found: Found) -> None:
-        deadline = time.monotonic() + SHRINK_SECONDS
+        deadline = time.monotonic() + self._shrink_seconds
         await self._shrink(found, 1, deadline)
         plays = 0 if found.rule == ERROR else _STEADY_PLAYS
         steady = all([await self._shows(self._subject, found.example, found.rule) for _ in range(plays)])
@@ -125,12 +150,3 @@ class Search:
                         break
             else:
                 found.shrunk = True
-
-
-def _broken(results: list[Result]) -> dict[str, Result]:
-    """Each rule that is broken, with the first result that shows it."""
-    broken: dict[str, Result] = {}
-    for result in results:
-        for rule in [ERROR] if result.status == "error" else [finding.rule for finding in result.findings]:
-            broken.setdefault(rule, result)
-    return broken

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.alignment import MAX_ALIGNED, align, message_key
 from handoff_conformance.messages.difference import Difference, first_difference, same
+from handoff_conformance.messages.fingerprint import fingerprint
 from handoff_conformance.messages.model import Message, text_of
 from handoff_conformance.messages.transcript import Request, Transcript, settled
 from handoff_conformance.results.expected import signature
@@ -17,7 +18,7 @@ Path = tuple[str | int, ...]
 
 _ONLY_WARN = {"parity.tool-description", "parity.tool-order", "parity.message-name"}
 _NOUNS = {"system": "system message", "user": "user message", "assistant": "reply", "tool": "result"}
-_MAX_CAUSES_PER_RULE = 2
+_MAX_FINDINGS_OF_A_KIND = 2
 
 
 class Cause(NamedTuple):
@@ -30,22 +31,29 @@ class Cause(NamedTuple):
 def causes(left: Transcript, right: Transcript) -> list[Finding]:
     """The first place for each cause, in order: one difference in wording must not hide all that come after it."""
     one, other = settled(left), settled(right)
-    found: dict[str, dict[str, Cause]] = {}
-    findings: list[Finding] = []
+    groups: dict[tuple[str, str, str], list[Cause]] = {}
     for cause in _transcripts(one, other):
-        known = found.setdefault(cause.rule, {})
-        if cause.message not in known and len(known) < _MAX_CAUSES_PER_RULE:
-            known[cause.message] = cause
-            findings.append(
-                Finding(
-                    rule=cause.rule,
-                    kind=cause.kind,
-                    level="warn" if cause.rule in _ONLY_WARN else "fail",
-                    message=cause.message,
-                    evidence=[f"  at {cause.difference.where(one, other)}", *cause.difference.lines()],
-                )
-            )
+        key = cause.rule, cause.kind, cause.message
+        of_its_kind = [each for each in groups if each[:2] == key[:2]]
+        if key not in groups and len(of_its_kind) == _MAX_FINDINGS_OF_A_KIND:
+            key = of_its_kind[-1]  # not shown, but still part of a fingerprint
+        groups.setdefault(key, []).append(cause)
+    findings = [
+        Finding(
+            rule=first.rule,
+            kind=first.kind,
+            level="warn" if first.rule in _ONLY_WARN else "fail",
+            message=first.message,
+            evidence=[f"  at {first.difference.where(one, other)}", *first.difference.lines()],
+            fingerprint=fingerprint(sorted({_essence(cause.difference) for cause in (first, *rest)})),
+        )
+        for first, *rest in groups.values()
+    ]
     return sorted(findings, key=lambda finding: finding.level == "warn")
+
+
+def _essence(difference: Difference) -> str:
+    return fingerprint([difference.path[:2], difference.left, difference.right])
 
 
 def _unless_same(rule: str, kind: str, message: str, path: Path, left: Any, right: Any) -> Iterator[Cause]:
@@ -75,6 +83,10 @@ def _transcripts(left: dict[str, Any], right: dict[str, Any]) -> Iterator[Cause]
         yield failure  # which explains any requests and tool runs that one side lacks
         return
     yield from _route(left["requests"], right["requests"])
+    pauses = left.get("pauses", []), right.get("pauses", [])
+    yield from _unless_same(
+        "parity.pauses", "other-pauses", "the builds pause for different calls", ("pauses",), *pauses
+    )
     tool_runs, outputs = (left["tool_runs"], right["tool_runs"]), (left["outputs"], right["outputs"])
     yield from _unless_same("parity.tool-runs", "other-tool-runs", "different tools run", ("tool_runs",), *tool_runs)
     yield from _unless_same("parity.output", "other-output", "the outputs differ", ("outputs",), *outputs)

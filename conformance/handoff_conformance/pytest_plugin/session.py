@@ -77,6 +77,7 @@ class Conformance:
                 providers=options.handoff_provider,
                 stream=options.handoff_stream,
                 strict=options.handoff_strict,
+                more_runs=self._baseline.more_runs() if self._baseline else None,
                 snapshots=self._updated or load_snapshots(self._cases, *folders),
                 pass_env=options.handoff_pass_env,
             )
@@ -159,7 +160,7 @@ class Conformance:
             played = [result.masking(self._settings.launch.credentials()) for result in record.results]
             results = self._results(played)
             if self._baseline:
-                stale = self._baseline.entry_problems(played, Scope(None, every_provider=False, whole=False))
+                stale = self._baseline.entry_problems(results, Scope(None, every_provider=False, whole=False))
                 played = list(map(self._baseline.marked, played))
                 results = self._results(played).with_problems(*stale)
             if exit_status(results) == 1:
@@ -173,7 +174,9 @@ class Conformance:
     def _test_baseline(self) -> None:
         assert self._baseline
         problems = self._baseline.declaration_problems(self._results([]))
-        problems += self._baseline.entry_problems([], Scope(self._existing, every_provider=False, whole=False))
+        problems += self._baseline.entry_problems(
+            self._results([]), Scope(self._existing, every_provider=False, whole=False)
+        )
         if problems:
             self._fail(self._results([]).with_problems(*problems))
 
@@ -190,6 +193,7 @@ class Conformance:
 
     def _fail(self, results: Results) -> None:
         lines: list[trouble.Line] = [[problem] for problem in results.problems]
+        lines += [[f"{cause.rule}: {trouble.requirement(cause)}"] for cause in trouble.new_causes(results)]
         for troubled in trouble.by_case(results):
             lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
         pytest.fail(for_a_log(trouble.plain(lines)), pytrace=False)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import quote
 
-from msgspec.structs import replace
-
 from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.reports import phrases, trouble
 from handoff_conformance.results.model import Results, exit_status
@@ -15,6 +13,8 @@ from handoff_conformance.results.model import Results, exit_status
 MAX_SUMMARY_BYTES = 100_000
 # GitHub shows this many of a step's errors, and as many warnings.
 MAX_ANNOTATIONS = 10
+# GitHub cuts an annotation at 4,096 characters. This leaves room for its title.
+MAX_ANNOTATION_LENGTH = 3500
 _MAX_LINES = 40
 _MAX_WIDTH = 400
 _MARKS = {"error": "💥", "fail": "❌", "warn": "⚠️"}
@@ -42,23 +42,19 @@ def _head(results: Results) -> str:
 
 
 def _body(results: Results) -> Iterator[str]:
+    if hints := phrases.hints(results):
+        yield _pre("\n".join(map(printable, hints)))
     if results.against:
         yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
     if results.problems:
         yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results.problems))
-    if causes := trouble.causes(results):
-        rows = "".join(
-            f"<tr><td>{_MARKS[level]} {_code(name)}</td><td>{len(cases):,}</td><td>{_code(cases[0])}</td></tr>\n"
-            for name, level, cases, _ in causes
-        )
-        yield f"<table>\n<tr><th>Rule</th><th>Cases</th><th>First case</th></tr>\n{rows}</table>"
+    for cause in trouble.new_causes(results):
+        label = f"{_MARKS[cause.level]} {_code(cause.symptom)} in {count(len(cause.cases), 'case')}"
+        others: list[trouble.Line] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
+        *lines, last = trouble.explanation(results, cause)
+        yield _details(label, trouble.plain([*lines, *others, last]), is_open=cause.level != "warn")
     if skips := phrases.skips(results):
         yield _details("Skipped", "\n".join(map(printable, skips)))
-    cases = sorted(trouble.by_case(results), key=lambda troubled: trouble.worst(troubled).status == "warn")
-    for troubled in cases:
-        result = trouble.worst(troubled)
-        lines = [trouble.heading(troubled), *trouble.account(results, troubled)]
-        yield _details(f"{_MARKS[result.status]} {_code(result.case)}", trouble.plain(lines))
 
 
 def _code(text: str) -> str:
@@ -69,8 +65,8 @@ def _pre(text: str) -> str:
     return f"<pre>{html.escape(_bounded(text), quote=False)}</pre>"
 
 
-def _details(label: str, text: str) -> str:
-    return f"<details><summary>{label}</summary>\n{_pre(text)}</details>"
+def _details(label: str, text: str, is_open: bool = False) -> str:
+    return f"<details{' open' if is_open else ''}><summary>{label}</summary>\n{_pre(text)}</details>"
 
 
 def _bounded(text: str) -> str:
@@ -81,10 +77,10 @@ def _bounded(text: str) -> str:
 
 
 def annotations(runs: list[Results]) -> list[str]:
-    """Workflow commands: one for each broken rule, with its first case."""
+    """Workflow commands: one for each cause, with its smallest case."""
     notes = [note for results in runs for note in _notes(results)]
     return [
-        f"::{kind} title={_escaped(shorten(printable(title)), '%:,')}::{_escaped(_bounded(text), '%')}"
+        f"::{kind} title={_escaped(shorten(printable(title)), '%:,')}::{_escaped(_within_limit(text), '%')}"
         for kind in ("error", "warning")
         for _, title, text in islice((note for note in notes if note[0] == kind), MAX_ANNOTATIONS)
     ]
@@ -92,13 +88,24 @@ def annotations(runs: list[Results]) -> list[str]:
 
 def _notes(results: Results) -> Iterator[tuple[str, str, str]]:
     build = results.driver.name
+    if hints := phrases.hints(results):
+        yield "error", f"{build}: is this by design?", "\n".join(map(printable, hints))
     if faults := phrases.faults(results):
         yield "error", f"{build}: {count(len(faults), 'problem')}", "\n".join(map(printable, faults))
-    for name, level, cases, example in trouble.causes(results):
-        findings = [finding for finding in trouble.new_findings(example) if finding.rule == name]
-        narrowed = replace(example, findings=findings[:1], status=findings[0].level if findings else "error")
-        text = trouble.plain([trouble.heading([narrowed]), *trouble.account(results, [narrowed])])
-        yield "warning" if level == "warn" else "error", f"{build}: {name} in {count(len(cases), 'case')}", text
+    for cause in trouble.new_causes(results):
+        title = f"{build}: {cause.rule} in {count(len(cause.cases), 'case')}"
+        yield "warning" if cause.level == "warn" else "error", title, trouble.plain(trouble.explanation(results, cause))
+
+
+def _within_limit(text: str) -> str:
+    """Drops the lines before the last, which is a command to copy. An escape counts as it is written."""
+    lines = _bounded(text).split("\n")
+    while len(_escaped("\n".join(lines), "%")) > MAX_ANNOTATION_LENGTH:
+        if len(lines) > 1:
+            del lines[-2]
+        else:
+            lines[0] = shorten(lines[0], len(lines[0]) // 2)
+    return "\n".join(lines)
 
 
 def _escaped(text: str, special: str) -> str:

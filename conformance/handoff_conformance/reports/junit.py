@@ -1,11 +1,14 @@
 """Results as JUnit XML. The file is never greener than the exit status."""
 
+import math
+from collections import defaultdict
 from io import BytesIO
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
-from handoff_conformance.documents.text import printable
+from handoff_conformance.documents.text import count, printable
 from handoff_conformance.reports import phrases, trouble
+from handoff_conformance.results.causes import Cause
 from handoff_conformance.results.model import Result, Results
 
 
@@ -25,9 +28,19 @@ def _suite(results: Results) -> TestSuite:
     suite.add_property("spec", printable(results.spec))
     for caveat in phrases.caveats(results):
         suite.add_property("note", caveat)
-    tests = [_test(results, result) for result in results.results]
+    for hint in phrases.hints(results):
+        suite.add_property("hint", printable(hint))
+    causes: dict[int, list[Cause]] = defaultdict(list)  # by the identity of each result that has them
+    examples: dict[int, int] = {}
+    for rank, cause in enumerate(cause for cause in trouble.new_causes(results) if cause.level != "warn"):
+        examples.setdefault(id(cause.example.result), rank)
+        for key in {id(occurrence.result) for occurrence in cause.occurrences}:
+            causes[key].append(cause)
+    # Viewers show the first failures first, so each cause's smallest case leads.
+    ordered = sorted(results.results, key=lambda result: examples.get(id(result), math.inf))
+    tests = [_test(results, result, causes[id(result)]) for result in ordered]
     for number, fault in enumerate(phrases.faults(results), 1):
-        tests.append(TestCase(f"problem {number}", _class_name(results, "run")))
+        tests.append(TestCase(_name(results, f"problem {number}"), _class_name(results, "run")))
         tests[-1].result = [Failure(printable(fault), "problem")]
     suite.add_testcases(tests)
     return suite
@@ -38,13 +51,19 @@ def _class_name(results: Results, group: str) -> str:
     return printable("-vs-".join(f"{build.name}-{build.language}" for build in results.builds) + f".{group}")
 
 
-def _test(results: Results, result: Result) -> TestCase:
-    name = printable(f"{result.case} [{phrases.variant(result)}]")
+def _name(results: Results, test: str) -> str:
+    """GitLab drops a test whose name it has seen, as it would in a run of the same build on another model."""
+    model = phrases.model(results)
+    return printable(f"{test} {model}" if model else test)
+
+
+def _test(results: Results, result: Result, causes: list[Cause]) -> TestCase:
+    name = _name(results, f"{result.case} [{phrases.variant(result)}]")
     test = TestCase(name, _class_name(results, result.case.partition("/")[0]), result.seconds or 0)
     match result.status:
         case "fail" | "error":
             outcome = _failure(result) if result.status == "fail" else Error(printable(phrases.reason(result)))
-            outcome.text = trouble.plain(trouble.account(results, [result]))
+            outcome.text = trouble.plain([*map(_lead, causes), *trouble.account(results, [result])])
             test.result = [outcome]
         case "warn":
             test.system_out = trouble.plain([trouble.heading([result]), *trouble.account(results, [result])])
@@ -55,6 +74,12 @@ def _test(results: Results, result: Result) -> TestCase:
         case "skip":
             test.result = [Skipped(printable(phrases.reason(result)))]
     return test
+
+
+def _lead(cause: Cause) -> trouble.Line:
+    others = len(cause.cases) - 1
+    spread = f" {count(others, 'other case')} with this cause; see {cause.example.result.case}." if others else ""
+    return [f"{cause.rule}: {trouble.requirement(cause)}.{spread}"]
 
 
 def _failure(result: Result) -> Failure:

@@ -1,6 +1,7 @@
 """What every report says in the same words."""
 
 import json
+import re
 import shlex
 from collections import Counter
 from typing import get_args
@@ -8,9 +9,12 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from handoff_conformance.documents.text import count
-from handoff_conformance.protocol.design import design_of
+from handoff_conformance.protocol.design import departures, design_of
 from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.results.causes import causes
+from handoff_conformance.results.hints import design_with, suggestions
 from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
+from handoff_conformance.results.sightings import Variant
 from handoff_conformance.spec.model import SPEC
 
 INCOMPLETE = "Incomplete: the run was cut short."
@@ -18,6 +22,7 @@ NOTHING_JUDGED = "Nothing was judged."
 _CHECK_WORDS = "passed", "warned", "failed", "known", "skipped", "errored"
 _PARITY_WORDS = "the same", "the same but for warnings", "different", "accepted", "not compared", "errored"
 _MAX_SKIP_REASONS = 12
+_UNDECLARED = re.compile(r"the driver (does not declare the \w+ (?P<name>\S+)|is not exact for (?P<kind>\w+))$")
 
 
 def build_name(driver: Hello) -> str:
@@ -32,16 +37,48 @@ def title(results: Results) -> str:
 
 
 def variant(result: Result) -> str:
-    return result.provider + (" streamed" if result.stream else "")
+    return str(Variant.of(result))
+
+
+def model(results: Results) -> str | None:
+    """The one that `--model` chose."""
+    chosen = re.search(r" --model ('[^']*'|\S+)", results.command)
+    return chosen[1].strip("'") if chosen else None
 
 
 def rerun(results: Results, result: Result) -> str:
     """Empty where the results name no command."""
-    words = ["--case", result.case]
+    words = ["--case", result.case, "--provider", result.provider]
     if not results.against:
-        words += ["--provider", result.provider, *(["--stream"] if result.stream else [])]
+        words += ["--stream"] if result.stream else []
         words += ["--shape", result.shape] if result.shape else []
     return results.command and f"{results.command} {shlex.join(words)}"
+
+
+def design(driver: Hello) -> str:
+    """Empty if it is the spec's."""
+    return "; ".join(
+        f"{kind}: " + ", ".join(f"{trait} {json.dumps(value)}" for trait, value in traits.items())
+        for kind, traits in departures(driver.design or {}).items()
+    )
+
+
+def hints(results: Results) -> list[str]:
+    """What may be by design, and then the line that would declare it all."""
+    if not (suggested := suggestions(results)):
+        return []
+    declared = design_with(results, suggested)
+    is_python = results.driver.language == "python"
+    written = json.dumps(declared)
+    line = f"design={written.replace(': false', ': False')}," if is_python else f"design: {written},"
+    return [
+        *(
+            f"If {each.in_short} is by design, declare {each.trait} {json.dumps(each.value)}. "
+            f"It may explain {count(len(each.cases), 'case')}."
+            for each in suggested
+        ),
+        f"Declare only what your SDK documents. In the driver's serve call: {line}",
+    ]
 
 
 def reason(result: Result) -> str:
@@ -54,6 +91,11 @@ def tally_words(results: Results) -> dict[Status, str]:
 
 def skips(results: Results) -> list[str]:
     reasons = Counter(reason(result) for result in results.results if result.status == "skip")
+    undeclared = {why: match for why in reasons if (match := _UNDECLARED.search(why))}
+    if len(undeclared) > 1:
+        number = sum(reasons.pop(why) for why in undeclared)
+        names = sorted({match["name"] or f"exact {match['kind']}" for match in undeclared.values()})
+        reasons[f"{'a' if results.against else 'the'} driver does not declare {', '.join(names)}"] = number
     shown = reasons.most_common(_MAX_SKIP_REASONS)
     if rest := reasons - Counter(dict(shown)):
         shown.append((f"for {count(len(rest), 'other reason')}; the JSON and HTML reports give each", rest.total()))
@@ -82,7 +124,7 @@ def _differing_designs(first: Hello, second: Hello) -> list[str]:
 def caveats(results: Results) -> list[str]:
     """What a green result here does not show."""
     driver = results.driver
-    notes = []
+    notes = [f"Declared design: {design(driver)}."] if design(driver) and not results.against else []
     loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
     if loose and not results.against:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
@@ -90,6 +132,8 @@ def caveats(results: Results) -> list[str]:
         notes += _differing_designs(driver, results.against)
     elif SPEC.snapshot_provider not in driver.providers and len(loose) < len(driver.kinds):
         notes.append(f"Judged without the spec's snapshots, which need {SPEC.snapshot_provider}.")
+    if unexplained := sum(cause.level == "known" and not cause.reason for cause in causes(results.results)):
+        notes.append(f"The baseline gives no reason for {count(unexplained, 'known cause')}.")
     if results.shard:
         notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
     if not results.complete:

@@ -1,6 +1,6 @@
-"""Results on the terminal: what went wrong, grouped by case, and then the count."""
+"""Results on the terminal: what went wrong, by cause, and then the count."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -10,9 +10,6 @@ from rich.text import Text
 from handoff_conformance.documents.text import LOG_COMMAND, count, printable
 from handoff_conformance.reports import phrases, trouble
 from handoff_conformance.results.model import Results, exit_status
-
-# With fewer, the failures themselves are overview enough.
-_CASES_FOR_OVERVIEW = 4
 
 
 def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
@@ -40,21 +37,29 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def show(results: Results) -> None:
-    cases = trouble.by_case(results)
-    for troubled in cases:
-        for line in (trouble.heading(troubled), *trouble.account(results, troubled)):
-            say(*line)
-        say()
-    if len(cases) >= _CASES_FOR_OVERVIEW:
-        _show_causes(trouble.causes(results))
+def show(results: Results, verbose: bool = False) -> None:
+    if hints := phrases.hints(results):
+        _paragraph([("HINT ", "bold cyan"), hint] for hint in hints)
+    causes = trouble.new_causes(results)
+    failures = [cause for cause in causes if cause.level != "warn"]
+    explained = failures if failures and not verbose else causes
+    for cause in explained:
+        _paragraph(trouble.explanation(results, cause))
+    if warnings := causes[len(explained) :]:
+        _paragraph(map(trouble.brief, warnings))
+    for troubled in trouble.by_case(results) if verbose else ():
+        _paragraph([trouble.heading(troubled), *trouble.account(results, troubled)])
+    if causes and results.against:
+        say(("- ", "red"), "is the first build, and ", ("+ ", "green"), "the second")
+    if causes and not verbose:
+        cases = count(len(trouble.by_case(results)), "case")
+        say((f"{count(len(causes), 'cause')} in {cases}; -v shows every case", "dim"))
     show_ending(results)
 
 
-def _show_causes(causes: list[trouble.Cause]) -> None:
-    width = max((len(cause.name) for cause in causes), default=0)
-    for name, level, cases, _ in causes:
-        say((f"{level.upper():<5}", trouble.STYLES[level]), f" {name:<{width}}   {count(len(cases), 'case')}")
+def _paragraph(lines: Iterable[trouble.Line]) -> None:
+    for line in lines:
+        say(*line)
     say()
 
 

@@ -1,27 +1,24 @@
 """What went wrong, as lines that the terminal, JUnit and GitHub all show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from os.path import commonprefix
 
-from handoff_conformance.documents.text import printable
+from rich.cells import cell_len
+
+from handoff_conformance.documents.text import count, printable
 from handoff_conformance.reports.phrases import reason, rerun, variant
+from handoff_conformance.results.causes import Cause, causes
 from handoff_conformance.results.model import Finding, Result, Results
+from handoff_conformance.results.symptoms import symptom
 
 STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # worst first
 _SIGNS = {"-": "red", "+": "green"}
+_SHOWN_EVIDENCE = 3
 
 Piece = str | tuple[str, str]  # a text, or a text and its style
 Line = list[Piece]
-
-
-class Cause(NamedTuple):
-    """A rule that is newly broken, or `unfinished` for the runs that could not be finished."""
-
-    name: str
-    level: str
-    cases: list[str]
-    example: Result
 
 
 def plain(lines: Iterable[Line]) -> str:
@@ -46,19 +43,64 @@ def by_case(results: Results) -> list[list[Result]]:
     return list(cases.values())
 
 
-def causes(results: Results) -> list[Cause]:
-    """The worst first, and then the most widespread."""
-    found: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in results.results:
-        if result.status == "error":
-            found["unfinished", "error"].append(result)
-        for finding in new_findings(result):
-            found[finding.rule, finding.level].append(result)
-    each = (
-        Cause(name, level, list(dict.fromkeys(result.case for result in hit)), hit[0])
-        for (name, level), hit in found.items()
-    )
-    return sorted(each, key=lambda cause: (list(STYLES).index(cause.level), -len(cause.cases), cause.name))
+def new_causes(results: Results) -> list[Cause]:
+    return [cause for cause in causes(results.results) if cause.level != "known"]
+
+
+def requirement(cause: Cause) -> str:
+    """Its first sentence, without the marks of Markdown."""
+    first = re.split(r"(?<=[a-z)`])\. (?=[A-Z])", cause.sentence)[0]
+    return re.sub(r" \(\[.*?\)\)", "", first).replace("`", "")
+
+
+def _sharers(cause: Cause) -> str:
+    others = len(cause.cases) - 1
+    return f", and {count(others, 'other case')}" if others else ""
+
+
+def brief(cause: Cause) -> Line:
+    result, findings = cause.example
+    label = (cause.level.upper(), STYLES[cause.level])
+    return [label, f" {cause.rule}   {findings[0].message}   ", (f"{result.case}{_sharers(cause)}", "dim")]
+
+
+def explanation(results: Results, cause: Cause) -> Iterator[Line]:
+    """A cause by its smallest case."""
+    result, findings = cause.example
+    yield [(cause.level.upper(), STYLES[cause.level]), (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
+    where = f"{result.case} on {variant(result)}"
+    if findings:
+        first = next((each for each in findings if symptom(each) == cause.symptom), findings[0])
+        yield [f"  {where}{_sharers(cause)}: {first.message}"]
+        yield from evidence_lines(_telling(first))
+        if rest := dict.fromkeys(symptom(each) for each in findings if symptom(each) != symptom(first)):
+            yield [(f"  with it: {', '.join(rest)}", "dim")]
+    else:
+        yield [f"  {where}{_sharers(cause)}: {reason(result)}"]
+        yield from evidence_lines(f"| {line}" for line in result.logs)
+    if command := rerun(results, result):
+        yield [(f"  rerun: {command}", "dim")]
+
+
+def _telling(finding: Finding) -> list[str]:
+    """The first lines of each side of a difference, or else the last of an excerpt."""
+    lines = list(finding.evidence)
+    if finding.rule.startswith("parity."):
+        return pointed(lines)
+    if len(lines) <= _SHOWN_EVIDENCE:
+        return lines
+    sides = [[line for line in lines if line.startswith(sign)] for sign in _SIGNS]
+    each = 1 if all(sides) else _SHOWN_EVIDENCE
+    return [line for side in sides for line in side[:each]] or lines[-_SHOWN_EVIDENCE:]
+
+
+def pointed(lines: list[str]) -> list[str]:
+    """With a mark under the first character that differs, if each side is one line."""
+    sides = [line for line in lines if line[:1] in _SIGNS]
+    if [line[0] for line in sides] != ["-", "+"]:
+        return lines
+    common = commonprefix([printable(line[2:]) for line in sides])  # noqa: RUF071
+    return [*lines, " " * (2 + cell_len(common)) + "^"]
 
 
 def evidence_lines(evidence: Iterable[str]) -> list[Line]:

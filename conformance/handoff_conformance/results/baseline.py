@@ -1,65 +1,32 @@
 """Known failures, so that an SDK can adopt the suite before it passes."""
 
-from collections.abc import Iterator, Sequence, Set
-from enum import Enum
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from msgspec import Struct, convert, field, to_builtins
 from msgspec.structs import replace
 
+from handoff_conformance.cases.files import case_files
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import layout, locked, write_file
-from handoff_conformance.documents.schemas import FORMAT, read_document
+from handoff_conformance.documents.files import locked, write_file
+from handoff_conformance.documents.text import count
+from handoff_conformance.protocol.design import Declared as Design
+from handoff_conformance.protocol.design import departures
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.model import RACE_RUNS, Result, Results
-from handoff_conformance.spec.requirements import SNAPSHOT
+from handoff_conformance.results import baseline_file
+from handoff_conformance.results.baseline_file import Contents, Declared
+from handoff_conformance.results.excuses import Excuses
+from handoff_conformance.results.learning import learn
+from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.outdated import Outdated, Review, Scope
+from handoff_conformance.results.races import RaceWatch
+from handoff_conformance.results.sightings import KnownCause, Sighting, Variant
+from handoff_conformance.results.symptoms import symptom
 
-Declared = dict[str, list[str]]  # kinds, providers, features and exact
+__all__ = ["Baseline", "Scope"]
 
-
-class Key(NamedTuple):
-    case: str
-    provider: str
-    stream: bool
-    rule: str
-
-    def __str__(self) -> str:
-        return f"{self.rule} in {self.case} on {self.provider}{', streamed' if self.stream else ''}"
-
-
-class Entry(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    case: str
-    provider: str
-    stream: bool
-    rule: str
-    reason: str | None = None
-    flaky: bool = False
-
-
-class _Document(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    schema: str | None = field(name="$schema", default=None)
-    format: int
-    declared: Declared | None = None
-    entries: list[Entry]
-
-
-class Scope(NamedTuple):
-    """How much of a baseline a run can speak for."""
-
-    existing: Set[str] | None  # every case that exists, played or not; None if that is not known
-    every_provider: bool
-    whole: bool  # nothing narrowed the run, so an update may remove entries
-
-
-class Outdated(Enum):
-    """Why an entry fails the check."""
-
-    MENDED = "no longer fails. Remove the entry, or run --update-baseline with no filter"
-    GONE = "is no longer run. Remove the entry, or run --update-baseline with no filter"
-    ELSEWHERE = "is no longer run, nor is any other entry's case. Give the right --cases, or remove the entry"
-    UNPLAYED = "is no longer played, so it may still fail. If that is meant, remove the entry"
-    UNCOMPARED = "was not compared with a snapshot, so it may still fail. If that is meant, remove the entry"
+_CASE_IS_MISSING = (Outdated.GONE, Outdated.ELSEWHERE)
 
 
 def _declared(driver: Hello) -> Declared:
@@ -73,28 +40,18 @@ def _shared(results: Results) -> Declared:
     return {part: [name for name in names if name in theirs[part]] for part, names in ours.items()}
 
 
+def _design(results: Results) -> Design:
+    """Each build's own baseline pins its design, so that of a pair need not."""
+    design = {} if results.against else departures(results.driver.design or {})
+    return {kind: dict(sorted(traits.items())) for kind, traits in sorted(design.items())}
+
+
 def _beyond(one: Declared, other: Declared) -> list[tuple[str, str]]:
     return [(part, name) for part, names in one.items() for name in names if name not in other.get(part, ())]
 
 
-def _key(result: Result, rule: str) -> Key:
-    return Key(result.case, result.provider, result.stream, rule)
-
-
-def _outdated_by(result: Result, entry: Entry) -> Outdated | None:
-    if result.status == "error" or any(finding.rule == entry.rule for finding in result.findings):
-        return None
-    if result.status == "skip":
-        return Outdated.UNPLAYED
-    if entry.rule not in result.checked:
-        sides = filter(None, (result.transcript, result.other))
-        never_ran = any(not side["requests"] and "messages" not in side for side in sides)
-        if result.findings and (never_ran or entry.rule == SNAPSHOT):  # another failure stands in its way
-            return None
-        if entry.rule == SNAPSHOT:
-            return Outdated.UNCOMPARED
-    race_is_gone = result.runs >= RACE_RUNS and not result.racy
-    return Outdated.MENDED if race_is_gone or not entry.flaky else None
+def _and_others(cases: set[str]) -> str:
+    return f" (and {count(len(cases) - 1, 'other case')})" if len(cases) > 1 else ""
 
 
 class Baseline:
@@ -106,113 +63,140 @@ class Baseline:
         self._read()
 
     def _read(self) -> None:
-        stored = read_document(self.path, "baseline") if self.path.exists() else {"format": FORMAT, "entries": []}
-        self._document = convert(stored, _Document, strict=False)
-        self.entries: dict[Key, Entry] = {}
-        for index, entry in enumerate(self._document.entries):
-            key = Key(entry.case, entry.provider, entry.stream, entry.rule)
-            if self.entries.setdefault(key, entry) is not entry:
-                raise UserError(f"{self.path}: at entries[{index}]: {key} is listed twice")
-            if entry.rule.startswith("parity.") != self._of_parity:
-                owner = "one build's failures" if self._of_parity else "the differences between two builds"
-                raise UserError(f"{self.path}: this baseline holds {owner}; check and parity each need their own")
+        self._contents = baseline_file.read(self.path) if self.path.exists() else Contents()
+        self._excuses = Excuses(self.causes)
+        if any(rule.startswith("parity.") != self._of_parity for cause in self.causes for rule in cause.rules):
+            owner = "one build's failures" if self._of_parity else "the differences between two builds"
+            raise UserError(f"{self.path}: this baseline holds {owner}; check and parity each need their own")
+
+    @property
+    def causes(self) -> list[KnownCause]:
+        return self._contents.causes
+
+    @property
+    def declared(self) -> Declared:
+        return self._contents.declared
+
+    @property
+    def design(self) -> Design:
+        return self._contents.design
+
+    def more_runs(self, updating: bool = False) -> Callable[[Result], bool]:
+        """Tells the runner whether a case must be played again before it is held to this baseline."""
+        return RaceWatch(self._excuses, updating).more_runs
 
     def marked(self, result: Result) -> Result:
-        """With the findings that have an entry turned into known ones."""
-        findings = []
-        for finding in result.findings:
-            key = _key(result, finding.rule)
-            entry = self.entries.get(key) or self._race(key)
-            findings.append(replace(finding, known=entry.reason or "") if entry else finding)
-        return result.with_only(findings) if findings else result
-
-    def _race(self, key: Key) -> Entry | None:
-        """A race is the SDK's, so it may end on any provider in a way that was seen on just one."""
-        # For parity, a race that does not show leaves one of its outcomes to be compared, which may differ in any way.
-        entries = (*self._alike(key), *self._alike(key._replace(rule="parity.race")))
-        return next((entry for entry in entries if entry.flaky), None)
-
-    def _alike(self, key: Key) -> Iterator[Entry]:
-        return (entry for entry in self.entries.values() if (entry.case, entry.rule) == (key.case, key.rule))
+        """With the findings that it excuses turned into known ones."""
+        if not result.findings:
+            return result
+        pairs = zip(result.findings, self._excuses.of(result), strict=True)
+        return result.with_only([replace(each, known=cause.reason) if cause else each for each, cause in pairs])
 
     def apply(self, results: Results, scope: Scope) -> Results:
         """Mark what is known, and add a problem for each way in which the baseline is out of date."""
-        problems = [*self.declaration_problems(results), *self.entry_problems(results.results, scope)]
+        problems = [*self.declaration_problems(results), *self.entry_problems(results, scope)]
         return replace(results, results=list(map(self.marked, results.results))).with_problems(*problems)
 
     def declaration_problems(self, results: Results) -> list[str]:
         """Declaring less would turn failures into skips, and could not be noticed if more were never recorded."""
         advice = "If that is meant, remove it from `declared` there, and run --update-baseline"
         problems = [
-            f"{self.path}: the driver no longer declares {name} in {part}. {advice}"
+            f"the driver no longer declares {name} in {part}. {advice}"
             for part, name in self._no_longer_declared(results)
         ]
-        if not self._of_parity and (gained := _beyond(_shared(results), self._document.declared or {})):
+        if not self._of_parity and (gained := _beyond(_shared(results), self.declared)):
             names = ", ".join(f"exact {name}" if part == "exact" else name for part, name in gained)
-            problems.append(f"{self.path}: it does not record that the driver declares {names}. Run --update-baseline")
-        return problems
+            problems.append(f"it does not record that the driver declares {names}. Run --update-baseline")
+        if _design(results) != self.design:
+            now, pinned = json.dumps(_design(results)), json.dumps(self.design)
+            problems.append(f"the driver's design is {now}, not {pinned}. If that is meant, run --update-baseline")
+        return [f"{self.path}: {problem}" for problem in problems]
 
     def _no_longer_declared(self, results: Results) -> list[tuple[str, str]]:
-        return _beyond(self._document.declared or {}, _shared(results))
+        return _beyond(self.declared, _shared(results))
 
-    def entry_problems(self, results: Sequence[Result], scope: Scope) -> list[str]:
+    def _review(self, results: Results, scope: Scope) -> Review:
+        return Review(self._contents, results.results, scope, _shared(results)["providers"])
+
+    def entry_problems(self, results: Results, scope: Scope) -> list[str]:
+        review = self._review(results, scope)
+        problems = [*self._stale_causes(review), *self._constant_races(results.results)]
+        if scope.whole or not self._of_parity:  # one side of a narrowed comparison may just lack the case
+            problems += _skips(review.newly_skipped())
+        return [f"{self.path}: {problem}" for problem in problems]
+
+    def _stale_causes(self, review: Review) -> list[str]:
+        """One line for each cause, however many cases it has."""
+        outdated = review.outdated()
+        problems = []
+        for cause in self.causes:
+            stale: dict[Outdated, list[Sighting]] = defaultdict(list)
+            for sighting in sorted(cause.sightings, key=lambda each: (not cause.sightings[each], each)):
+                why = outdated.get(sighting)
+                if why and why is not Outdated.NEEDLESS and (why in _CASE_IS_MISSING or not sighting.races):
+                    stale[why].append(sighting)
+            for why, (first, *rest) in stale.items():
+                others = _and_others({each.case for each in (first, *rest)})
+                problems.append(f"{first.symptom} in {first.case} on {first.variant}{others} {why.value}")
+        return problems
+
+    def _constant_races(self, results: Sequence[Result]) -> list[str]:
         return [
-            f"{self.path}: {key} {why.value}"
-            for key, why in self._outdated(results, scope).items()
-            if why in (Outdated.GONE, Outdated.ELSEWHERE) or not self.entries[key].flaky
+            f"{symptom(finding)} in {result.case} was one outcome of a race, and now shows in all {result.runs} runs"
+            for result in results
+            for finding, cause in zip(result.findings, self._excuses.of(result), strict=True)
+            if not cause and self._excuses.is_now_constant(result, finding)
         ]
 
-    def _outdated(self, results: Sequence[Result], scope: Scope) -> dict[Key, Outdated]:
-        by_key = {_key(result, ""): result for result in results}
-        played = {(result.case, result.provider) for result in results}
-        cases = {case for case, _ in played}
-        is_for_other_cases = scope.whole and cases.isdisjoint(key.case for key in self.entries)
-        outdated: dict[Key, Outdated | None] = {}
-        for key, entry in self.entries.items():
-            if result := by_key.get(key._replace(rule="")):
-                outdated[key] = _outdated_by(result, entry)
-            elif scope.existing is not None and key.case not in scope.existing:
-                outdated[key] = Outdated.ELSEWHERE if is_for_other_cases else Outdated.GONE
-            elif scope.every_provider and key.case in cases and (key.case, key.provider) not in played:
-                outdated[key] = Outdated.UNPLAYED
-        return {key: why for key, why in outdated.items() if why}
-
     def update(self, results: Results, scope: Scope) -> tuple[int, int]:
-        """Write the baseline that fits these results, and return how many entries were added and removed."""
-        removable = self._removable(results, scope)
+        """Write the baseline that fits these results, and return how many findings were added and removed."""
+        # A driver that declares less has mended nothing by that.
+        may_remove = scope.whole and not self._no_longer_declared(results)
+        review = self._review(results, scope)
+        over = self._over(review) if may_remove else set()
+        unjudged = self._no_longer_judged(review, results) if may_remove else set()
         with locked(self.path):
             self._read()  # an editor or another shard may have written to it during the run
-            gone = removable & self.entries.keys()
-            for key in gone:
-                del self.entries[key]
-            before = len(self.entries)
-            self._add(results.results)
-            earlier = self._document.declared or {}
-            declared = {part: sorted({*names, *earlier.get(part, ())}) for part, names in _shared(results).items()}
-            entries = [self.entries[key] for key in sorted(self.entries)]
-            self._document = replace(self._document, declared=declared, entries=entries)
-            write_file(self.path, layout(to_builtins(self._document), rows=True))
-        return len(self.entries) - before, len(gone)
+            contents, before = self._contents, self._sightings()
+            contents.causes = learn(contents.causes, results.results, over)
+            contents.declared = {
+                part: sorted({*names, *self.declared.get(part, ())}) for part, names in _shared(results).items()
+            }
+            contents.design = _design(results)
+            judged = {(each.case, Variant.of(each)) for each in results.results if _was_judged(each)}
+            contents.judged = contents.judged - unjudged | judged
+            contents.own |= {case for case, _ in judged} - case_files(None).keys()
+            write_file(self.path, baseline_file.text(contents))
+            self._excuses = Excuses(self.causes)
+        after = self._sightings()
+        return len(after - before), len(before - after)
 
-    def _removable(self, results: Results, scope: Scope) -> set[Key]:
-        """Only what is known to be over. A driver that declares less has mended nothing by that."""
-        if not scope.whole or self._no_longer_declared(results):
-            return set()
-        over = {Outdated.MENDED, Outdated.GONE}
-        if self._document.declared:  # the driver declares all of it, so what is not played was given up on purpose
+    def _sightings(self) -> set[Sighting]:
+        return {sighting for cause in self.causes for sighting in cause.sightings}
+
+    def _over(self, review: Review) -> set[Sighting]:
+        over = {Outdated.MENDED, Outdated.GONE, Outdated.NEEDLESS}
+        if self.declared:  # the driver declares all of it, so what is not played was given up on purpose
             over.add(Outdated.UNPLAYED)
-        return {key for key, why in self._outdated(results.results, scope).items() if why in over}
+        return {sighting for sighting, why in review.outdated().items() if why in over}
 
-    def _add(self, results: Sequence[Result]) -> None:
-        racy = {result.case for result in results if result.racy}
-        for result in results:
-            for finding in result.findings:
-                key = _key(result, finding.rule)
-                if finding.level == "fail" and key not in self.entries:
-                    self.entries[key] = Entry(**key._asdict(), reason=self._reason_for(key))
-                if key.case in racy and key in self.entries:
-                    self.entries[key] = replace(self.entries[key], flaky=True)
+    def _no_longer_judged(self, review: Review, results: Results) -> set[tuple[str, Variant]]:
+        unplayed = self._contents.judged - {(result.case, Variant.of(result)) for result in results.results}
+        gone = {key for key in unplayed if review.why_unplayed(*key) not in (None, Outdated.ELSEWHERE)}
+        return gone | {(result.case, Variant.of(result)) for result in review.newly_skipped()}
 
-    def _reason_for(self, key: Key) -> str:
-        """The reason given for this fault on another provider, if any."""
-        return next((entry.reason for entry in self._alike(key) if entry.reason), "")
+
+def _was_judged(result: Result) -> bool:
+    """The runner chooses anew each time which shapes to play."""
+    return result.status not in ("skip", "error") and not result.shape
+
+
+def _skips(skipped: Sequence[Result]) -> list[str]:
+    cases: dict[str | None, set[str]] = defaultdict(set)
+    for result in skipped:
+        cases[result.reason].add(result.case)
+    return [
+        f"{min(ids)}{_and_others(ids)} was judged, and is now skipped: {reason}. "
+        "If that is meant, run --update-baseline with no filter"
+        for reason, ids in cases.items()
+    ]

@@ -22,6 +22,13 @@ _SENTENCES = {
 _PARITY_SENTENCE = "Two builds give their models the same thing"
 
 
+def sentence_of(rule: str) -> str:
+    """What the rule asks for. Empty for a rule that this release does not have."""
+    if rule in REQUIREMENTS:
+        return REQUIREMENTS[rule].sentence
+    return _PARITY_SENTENCE if rule.startswith("parity.") else _SENTENCES.get(rule, "")
+
+
 class Occurrence(NamedTuple):
     result: Result
     findings: Sequence[Finding]  # what went wrong first, then what followed; none for an error
@@ -40,10 +47,7 @@ class Cause:
 
     @property
     def sentence(self) -> str:
-        """What the rule asks for. Empty for a rule that this release does not have."""
-        if self.rule in REQUIREMENTS:
-            return REQUIREMENTS[self.rule].sentence
-        return _PARITY_SENTENCE if self.rule.startswith("parity.") else _SENTENCES.get(self.rule, "")
+        return sentence_of(self.rule)
 
     @property
     def example(self) -> Occurrence:
@@ -73,11 +77,12 @@ def _parts(result: Result, races: bool) -> Iterator[tuple[Level, str, list[Findi
     for finding in result.findings:
         by_reason[finding.known].append(finding)
     for reason, findings in by_reason.items():
-        for name, chain in _named_chains(findings, races, as_one=bool(reason)):
+        for name, chain in named_chains(findings, races, as_one=bool(reason)):
             yield (chain[0].level if reason is None else "known"), reason or name, chain
 
 
-def _named_chains(findings: list[Finding], races: bool, as_one: bool) -> list[tuple[str, list[Finding]]]:
+def named_chains(findings: Sequence[Finding], races: bool, as_one: bool = False) -> list[tuple[str, list[Finding]]]:
+    """Each chain with the symptom that names its cause. However a race ends, the race is the cause."""
     found = chains(findings)
     if as_one:
         found = [[finding for chain in found for finding in chain]]
@@ -86,7 +91,7 @@ def _named_chains(findings: list[Finding], races: bool, as_one: bool) -> list[tu
 
 
 def _may_be_raced(first: Finding) -> bool:
-    return first.rule.startswith(("calls.", "handoff.", "run.", "request.", "tools.error", "tools.result"))
+    return first.level == "fail" and first.rule.startswith(("calls.", "handoff.", "run.", "request.", "tools.result"))
 
 
 def _cause(level: Level, name: str, occurrences: list[Occurrence]) -> Cause:

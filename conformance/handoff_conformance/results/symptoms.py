@@ -19,7 +19,8 @@ _RULES: dict[Topic, str] = {
     "offers": "tools.offered tools.callable names.legal graph.tool-name graph.no-parallel-flag delegation.tool "
     "parity.tool-name parity.tool-parameters parity.tool-description parity.tool-order parity.options",
     "course": "handoff.target-runs handoff.source-stops handoff.first-wins graph.fall-through swarm.active-agent "
-    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output",
+    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output "
+    "parity.pauses",
     "events": "events.spans handoff.event delegation.visible",
     "refusal": "request.accepted request.undisputed parity.accepted",
     "comparison": f"{SNAPSHOT} run.deterministic",
@@ -50,6 +51,11 @@ def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
     return found
 
 
+def is_consequence(finding: Finding) -> bool:
+    """Whether it could follow from nearly any fault before it."""
+    return _topic(finding) in ("course", "refusal", "comparison")
+
+
 def _topic(finding: Finding) -> Topic:
     return _TOPICS.get(finding.rule, "conversation")
 
@@ -73,6 +79,8 @@ def _follows(finding: Finding, chain: list[Finding]) -> bool:
             return is_about_the_same and _is_beside(finding, chain)
         case "course":
             return is_derailed or (_topic(first) == "conversation" and _is_beside(finding, chain))
+        case _ if finding.rule.startswith("parity."):  # each difference has a cause of its own, unless it is the same
+            return is_derailed or finding.evidence[:1] == first.evidence[:1] or symptom(finding) == symptom(first)
         case "conversation" | "events":
             return is_derailed or topic == _topic(first)
         case _:

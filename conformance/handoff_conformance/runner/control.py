@@ -25,7 +25,7 @@ CONTROLS = [
 
 async def require_a_model_call(job: Job, settings: Settings) -> None:
     """Raise unless the build asks a model in one of the controls."""
-    plainly = replace(settings, stream=False, shape=None, repeat=1, races_everywhere=False, snapshots=None)
+    plainly = replace(settings, stream=False, shape=None, repeat=1, more_runs=None, snapshots=None)
     silent: list[Result] = []
     for trial in trials(load_cases(None, CONTROLS), job.hello, settings.providers):
         if any(result.status == "error" and result.provider == trial.provider for result in silent):

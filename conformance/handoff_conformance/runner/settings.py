@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +11,7 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
 from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
+from handoff_conformance.results.model import Result
 from handoff_conformance.results.snapshots import Snapshots
 
 
@@ -25,7 +26,7 @@ class Settings:
     compared: bool = False  # with another build, or to take snapshots
     strict: bool = False
     repeat: int = 1
-    races_everywhere: bool = False  # repeat races on every provider and streamed, to learn each way that they end
+    more_runs: Callable[[Result], bool] | None = None  # given all runs so far: whether to play the case again
     jobs: int | None = None
     snapshots: Snapshots | None = None
     pass_env: Sequence[str] = ()

@@ -2,7 +2,8 @@
 
 import dataclasses
 import time
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.results.model import RACE_RUNS, Result
+from handoff_conformance.results.model import RACE_RUNS, Finding, Result
 from handoff_conformance.results.shapes import beyond, charged_to
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.assess import assess
@@ -141,23 +142,19 @@ async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings, on
         return _Verdict(replace(blank, reason=reason), Recording())
 
     is_home_of_races = trial.races and not terms.stream and not terms.shape
-    looks_for_race = case.plan.invites_race and (settings.races_everywhere or is_home_of_races)
+    wanted = max(settings.repeat, RACE_RUNS if case.plan.invites_race and is_home_of_races else 1)
     started = time.perf_counter()
     runs: list[Result] = []
-    while len(runs) < max(settings.repeat, RACE_RUNS if looks_for_race else 1):
+    while len(runs) < wanted:
         played = await job.play(case.plan, terms, settings.model, on_late)
         if played.plan.may_refuse and played.recording.refusal:
             played = await _controlled(job, played, terms, settings)
         runs.append(assess(blank, case, played, terms, settings))
         if runs[-1].status in ("error", "skip"):
             break
-        looks_for_race |= settings.races_everywhere and _forked(runs[-1])
+        if len(runs) == wanted and settings.more_runs and settings.more_runs(_merged(runs)):
+            wanted += max(wanted // 2, 1)
     return _Verdict(replace(_merged(runs), seconds=round(time.perf_counter() - started, 3)), played.recording)
-
-
-def _forked(result: Result) -> bool:
-    """Whether an agent ran out of turn, and so perhaps in a race with the one whose turn it was."""
-    return any(finding.rule in ("handoff.source-stops", "handoff.first-wins") for finding in result.findings)
 
 
 async def _controlled(job: Job, played: Played, terms: Terms, settings: Settings) -> Played:
@@ -177,9 +174,16 @@ def _merged(runs: list[Result]) -> Result:
         broken = {(finding.rule, finding.kind) for finding in merged.findings}
         others = (finding for finding in run.findings if (finding.rule, finding.kind) not in broken)
         merged = merged.with_findings(*(replace(finding, request=None, other_run=True) for finding in others))
+    merged = merged.with_only(_counted(merged.findings, runs))
     assert worst.transcript
     transcripts = (run.transcript for run in runs if run.transcript)
     differences = (agreement.between_runs(worst.transcript, other) for other in transcripts)
     if difference := next(filter(None, differences), None):
         return replace(merged, racy=True).with_findings(difference)
     return merged
+
+
+def _counted(findings: Sequence[Finding], runs: list[Result]) -> list[Finding]:
+    shown_in = Counter(kind for run in runs for kind in {(finding.rule, finding.kind) for finding in run.findings})
+    counts = (shown_in[finding.rule, finding.kind] for finding in findings)
+    return [replace(each, shown_in=n if n < len(runs) else None) for each, n in zip(findings, counts, strict=True)]
