@@ -1,6 +1,5 @@
 """The verdicts of a check, as `--json` stores them. Reports read nothing else."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -10,11 +9,13 @@ from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
 from handoff_conformance import __version__
+from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.files import MB, write_file
 from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
+from handoff_conformance.results.packing import PACKED_FORMAT, compact, pack, unpack
 from handoff_conformance.spec.model import SPEC
 
 MAX_RESULTS_BYTES = 1024 * MB
@@ -184,9 +185,17 @@ def exit_status(results: Results) -> int:
 
 def load_results(path: Path) -> Results:
     document = read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH)
+    try:
+        unpack(document["results"], MAX_RESULTS_BYTES, MAX_RESULTS_DEPTH)
+    except DocumentError as error:
+        raise UserError(f"{path}: not a valid results file: {error}") from None
     results = convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
-    return replace(results, command=MaskedCommand(results.command).text)
+    return replace(results, format=FORMAT, command=MaskedCommand(results.command).text)
 
 
 def save_results(path: Path, results: Results) -> None:
-    write_file(path, json.dumps(to_builtins(results)) + "\n")
+    document = to_builtins(results)
+    document["results"] = list(map(pack, document["results"]))
+    if any("packed" in result for result in document["results"]):
+        document["format"] = PACKED_FORMAT
+    write_file(path, compact(document) + "\n")
