@@ -32,7 +32,7 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
 
@@ -176,6 +176,23 @@ def per_conversation(make: Callable[[], T]) -> Callable[[Json], T]:
             return live[turn["conversation"]]
 
     return object_for
+
+
+def cancellable(built: Built) -> Built:
+    """For an SDK whose users stop a turn by cancelling its asyncio task: adds a `cancel` that does so."""
+    running: dict[str, asyncio.Task[Any]] = {}
+
+    def tracked(handler: Run) -> Run:
+        async def start(params: Json) -> Any:
+            running[params["conversation"]] = task = asyncio.create_task(_call(handler, params))
+            return await task
+
+        return start
+
+    async def cancel(params: Json) -> None:
+        running[params["conversation"]].cancel()
+
+    return replace(built, run=tracked(built.run), resume=built.resume and tracked(built.resume), cancel=cancel)
 
 
 # The JSON-RPC loop

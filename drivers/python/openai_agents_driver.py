@@ -2,19 +2,23 @@
 
 import handoff_kit as kit  # isort: skip
 
+import argparse
 import json
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import agents
 from agents.tool_context import ToolContext
-from openai import AsyncOpenAI
 from openai.types import Reasoning
+
+from official_clients import openai_client
+from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
+from output_models import output_model
 
 agents.set_tracing_disabled(True)  # or traces go to OpenAI
 
 MODELS = {"openai-chat": agents.OpenAIChatCompletionsModel, "openai-responses": agents.OpenAIResponsesModel}
-CLIENT = AsyncOpenAI(api_key="unset", max_retries=0)  # its copies share one connection pool
+MEMORIES = {"session": Conversation, "previous-response": ChainedConversation, "conversation": StoredConversation}
 
 
 def tool_from(spec: kit.Json) -> Any:
@@ -23,93 +27,78 @@ def tool_from(spec: kit.Json) -> Any:
 
     # The helper brings the SDK's error handling, but takes a schema only from a Python signature.
     tool = agents.function_tool(
-        call, name_override=spec["name"], description_override=spec["description"], strict_mode=False
+        call,
+        name_override=spec["name"],
+        description_override=spec["description"],
+        strict_mode=False,
+        needs_approval=spec.get("approval", False),
     )
     tool.params_json_schema = spec["parameters"]
     return tool
 
 
-def agent_from(team: kit.Json, calls: kit.Json) -> Any:
+def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
     """The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`."""
     if team["kind"] == "graph":
-        members = {member["name"]: agent_from(member, calls) for member in team["members"]}
+        members = {member["name"]: agent_from(member, calls, workers) for member in team["members"]}
         for source, target in team["edges"]:
             handoff = agents.handoff(members[target])
             members[source].handoffs.append(handoff)
             calls.setdefault(source, {})[target] = {"name": handoff.tool_name}
         return members[team["entry"]]
 
-    spec = team.get("lead", team)
+    spec = kit.lead_of(team)
     tools = [tool_from(tool) for tool in spec["tools"]]
     for worker in team.get("workers", []):
-        tool = agent_from(worker, calls).as_tool(None, worker.get("description"))
-        tools.append(tool)
+        workers.setdefault(worker["name"], agent_from(worker, calls, workers))  # managers may share one
+        tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description")))
         calls.setdefault(spec["name"], {})[worker["name"]] = {"name": tool.name, "task_arg": "input"}
     model = spec["model"]
     reasons = model["reasoning"] and model["provider"] == "openai-responses"
+    ending_tools = [tool["name"] for tool in spec["tools"] if tool.get("ends_run")]
     return agents.Agent(
         name=team["name"],
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        model=MODELS[model["provider"]](model["id"], CLIENT.copy(base_url=model["base_url"], api_key=model["api_key"])),
+        tool_use_behavior={"stop_at_tool_names": ending_tools} if ending_tools else "run_llm_again",
+        output_type=output_model(spec),
+        model=MODELS[model["provider"]](model["id"], openai_client(model)),
         model_settings=agents.ModelSettings(reasoning=Reasoning(summary="auto") if reasons else None),
     )
 
 
-def items_from(message: kit.Json) -> Iterator[kit.Json]:
-    """Reasoning is left out: the SDK takes it only with the id that a provider gave it."""
-    role, content = message["role"], message["content"]
-    if role == "tool":
-        yield {"type": "function_call_output", "call_id": message["call_id"], "output": kit.text_of(content)}
-    elif role != "assistant":
-        yield {"role": role, "content": content if isinstance(content, str) else [part_from(part) for part in content]}
-    elif text := kit.text_of(content):
-        parts = [{"type": "output_text", "text": text, "annotations": []}]
-        yield {"type": "message", "role": role, "status": "completed", "content": parts}
-    for call in message.get("calls", []):
-        arguments = json.dumps(call["args"])
-        yield {"type": "function_call", "call_id": call["id"], "name": call["name"], "arguments": arguments}
-
-
-def part_from(part: kit.Json) -> kit.Json:
-    if part["type"] == "image":
-        return {"type": "input_image", "image_url": part["url"]}
-    return {"type": "input_text", "text": part["text"]}
-
-
-def build(team: kit.Json) -> kit.Built:
+def build(team: kit.Json, memory: type[Conversation]) -> kit.Built:
     calls: kit.Json = {}
-    entry = agent_from(team, calls)
-    conversations: dict[str, list[kit.Json]] = {}
+    entry = agent_from(team, calls, workers={})
+    conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"])))
+    built = kit.Built(
+        run=lambda turn: conversation_for(turn).run(turn),
+        resume=lambda params: conversation_for(params).resume(params),
+        calls=calls,
+    )
+    return kit.cancellable(built)
 
-    async def run(turn: kit.Json) -> kit.Json:
-        messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
-        items = conversations.get(turn["conversation"], []) + [item for each in messages for item in items_from(each)]
-        if turn.get("stream"):
-            result = agents.Runner.run_streamed(entry, items)
-            async for _ in result.stream_events():
-                pass
-        else:
-            result = await agents.Runner.run(entry, items)
-        conversations[turn["conversation"]] = result.to_input_list()
-        events = [
-            {"type": "handoff", "source": item.source_agent.name, "target": item.target_agent.name}
-            for item in result.new_items
-            if item.type == "handoff_output_item"
-        ]
-        return {"output": result.final_output, "events": events}
 
-    return kit.Built(run, calls=calls)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--memory", choices=MEMORIES, default="session", help="what holds the conversation")
+    memory = parser.parse_args().memory
+    is_local = memory == "session"
+    kit.serve(
+        partial(build, memory=MEMORIES[memory]),
+        name="openai-agents" if is_local else f"openai-agents-{memory}",
+        packages=["openai-agents", "openai"],
+        kinds=["agent", "graph", "manager"],
+        providers=MODELS if is_local else ["openai-responses"],
+        features=[
+            *("stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"),
+            *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
+            *("typed-answers", "ending-tools", "shared-workers"),
+        ],
+        exact=[],
+    )
 
 
 if __name__ == "__main__":
-    kit.serve(
-        build,
-        name="openai-agents",
-        packages=["openai-agents", "openai"],
-        kinds=["agent", "graph", "manager"],
-        providers=MODELS,
-        features=["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"],
-        exact=[],
-    )
+    main()

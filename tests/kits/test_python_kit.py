@@ -150,6 +150,19 @@ def test_cancel_reaches_a_resumed_turn_while_it_runs():
     assert replies(drive(source, BUILD, ("resume", which), ("cancel", which))) == [{}, "failed", {}]
 
 
+@pytest.mark.parametrize("method", ["run", "resume"])
+def test_cancellable_stops_the_turn_of_one_conversation_alone(method):
+    source = """
+        async def go_on(params):
+            await asyncio.sleep(3600 if params["conversation"] == "stopped" else 0.1)
+            return "done"
+        build = lambda team: kit.cancellable(kit.Built(go_on, resume=go_on))
+    """
+    stopped, other = {"conversation": "stopped"}, {"conversation": "other"}
+    process = drive(source, BUILD, (method, stopped), (method, other), ("cancel", stopped))
+    assert replies(process) == [{}, "failed", {"output": "done"}, {}]
+
+
 def test_a_driver_that_lacks_resume_or_cancel_is_broken():
     assert replies(drive("build = lambda team: str", BUILD, ("resume", {}), ("cancel", {}))) == [{}, "broken", "broken"]
 

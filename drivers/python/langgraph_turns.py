@@ -1,0 +1,91 @@
+"""What the drivers of SDKs on LangGraph share: tools, and the turns of a compiled graph that has a checkpointer."""
+
+import ast
+import json
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.messages import HumanMessage
+from langchain_core.tools import StructuredTool
+from langgraph.types import Command
+
+import handoff_kit as kit
+from reference_driver import content_from, message_from
+
+FEATURES = ["stream", "images", "history", "turns", "concurrent"]
+INTERRUPTIONS = ["approval", "worker-approval", "saved-state", "cancel", "recovery"]
+PACKAGES = ["langgraph", "langchain"]
+PACKAGES += [f"langchain-{part}" for part in ("core", "openai", "anthropic", "aws", "google-genai")]
+
+
+def tool_from(spec: kit.Json) -> StructuredTool:
+    async def call(**args: Any) -> str:
+        return await kit.acall_tool(spec["url"], args)
+
+    return StructuredTool.from_function(
+        coroutine=call,
+        name=spec["name"],
+        description=spec["description"],
+        args_schema=spec["parameters"],
+        return_direct=spec.get("ends_run", False),
+    )
+
+
+def gated_tools(agent: kit.Json) -> dict[str, bool]:
+    """As LangChain's `HumanInTheLoopMiddleware` takes them."""
+    return {tool["name"]: True for tool in agent["tools"] if tool.get("approval")}
+
+
+def built(graph: Any, team: kit.Json, calls: kit.Json) -> kit.Built:
+    ending_tools = {tool["name"] for part in kit.walk(team) for tool in part.get("tools", []) if tool.get("ends_run")}
+
+    async def go_on(given: Any, params: kit.Json) -> kit.Json:
+        config = {"configurable": {"thread_id": params["conversation"]}}
+        if params.get("stream"):
+            async for _ in graph.astream(given, config, stream_mode="messages", subgraphs=True):
+                pass
+        else:
+            await graph.ainvoke(given, config)
+        state = await graph.aget_state(config)
+        paused = [
+            {"id": f"{interrupt.id}/{position}", "tool": action["name"], "args": action["args"]}
+            for task in state.tasks
+            if task.result is None
+            for interrupt in task.interrupts
+            for position, action in enumerate(interrupt.value["action_requests"])
+        ]
+        if paused:
+            return {"paused": paused, "state": dump(graph.checkpointer, params["conversation"])}
+        return {"output": output_of(state.values, ending_tools)}
+
+    async def run(turn: kit.Json) -> kit.Json:
+        messages = [*map(message_from, turn.get("history", [])), HumanMessage(content_from(turn["user"]))]
+        return await go_on({"messages": messages}, turn)
+
+    async def resume(params: kit.Json) -> kit.Json:
+        load(graph.checkpointer, params["conversation"], params["state"])
+        answers: kit.Json = {}
+        for decision in params["decisions"]:
+            answer = answers.setdefault(decision["id"].partition("/")[0], {"decisions": []})
+            answer["decisions"].append({"type": "approve" if decision["approved"] else "reject"})
+        return await go_on(Command(resume=answers), params)
+
+    return kit.cancellable(kit.Built(run, calls=calls, resume=resume))
+
+
+def output_of(values: kit.Json, ending_tools: set[str]) -> str:
+    if typed := values.get("structured_response"):
+        return json.dumps(typed)
+    last_results = takewhile(lambda message: message.type == "tool", reversed(values["messages"]))
+    return str(next((each for each in last_results if each.name in ending_tools), values["messages"][-1]).text)
+
+
+def dump(saver: Any, thread: str) -> str:
+    """The rows that a database would hold. LangGraph has serialized them already."""
+    writes, blobs = ({key: row for key, row in t.items() if key[0] == thread} for t in (saver.writes, saver.blobs))
+    return repr([dict(saver.storage[thread]), writes, blobs])
+
+
+def load(saver: Any, thread: str, text: str) -> None:
+    for table, rows in zip([saver.storage[thread], saver.writes, saver.blobs], ast.literal_eval(text), strict=True):
+        table.update(rows)

@@ -1,0 +1,103 @@
+"""Conversations with the OpenAI Agents SDK: turns, pauses, and the three places that can hold what was said."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import agents
+
+import handoff_kit as kit
+from output_models import output_text
+
+
+class Conversation:
+    """Its messages are in one of the SDK's sessions."""
+
+    def __init__(self, entry: Any, client: Any) -> None:
+        self.entry = entry
+        self.client = client
+        self.session = agents.SQLiteSession("conversation")  # in memory
+        self.last_response: str | None = None
+        self.conversation_id: str | None = None
+
+    async def memory(self) -> kit.Json:
+        """The options by which a run finds the earlier turns."""
+        return {"session": self.session}
+
+    async def run(self, turn: kit.Json) -> kit.Json:
+        messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
+        return await self.go_on([item for message in messages for item in items_from(message)], turn)
+
+    async def resume(self, params: kit.Json) -> kit.Json:
+        saved = json.loads(params["state"])
+        if not await self.session.get_items():  # another process began it, and would share its database
+            await self.session.add_items(saved["session"])
+        self.conversation_id = saved["conversation_id"]
+        state = await agents.RunState.from_string(self.entry, saved["run"])
+        waiting = {item.call_id: item for item in state.get_interruptions()}
+        for decision in params["decisions"]:
+            (state.approve if decision["approved"] else state.reject)(waiting[decision["id"]])
+        return await self.go_on(state, params)
+
+    async def go_on(self, given: Any, params: kit.Json) -> kit.Json:
+        if params.get("stream"):
+            result = agents.Runner.run_streamed(self.entry, given, **await self.memory())
+            items = [event.item async for event in result.stream_events() if event.type == "run_item_stream_event"]
+        else:
+            result = await agents.Runner.run(self.entry, given, **await self.memory())
+            items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
+        events = [*events_from(items)]
+        if not result.interruptions:
+            self.last_response = result.last_response_id
+            return {"output": output_text(result.final_output), "events": events}
+        paused = [
+            {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
+            for item in result.interruptions
+        ]
+        saved = {"run": result.to_state().to_string(), "session": await self.session.get_items()}
+        state = json.dumps({**saved, "conversation_id": self.conversation_id})
+        return {"paused": paused, "state": state, "events": events}
+
+
+class ChainedConversation(Conversation):
+    """The provider holds its messages, and each request names the response before it."""
+
+    async def memory(self) -> kit.Json:
+        return {"previous_response_id": self.last_response, "auto_previous_response_id": True}
+
+
+class StoredConversation(Conversation):
+    """The provider holds its messages, under the id of a conversation."""
+
+    async def memory(self) -> kit.Json:
+        self.conversation_id = self.conversation_id or (await self.client.conversations.create()).id
+        return {"conversation_id": self.conversation_id}
+
+
+def events_from(items: list[Any]) -> Iterator[kit.Json]:
+    for item in items:
+        if item.type == "handoff_output_item":
+            yield {"type": "handoff", "source": item.source_agent.name, "target": item.target_agent.name}
+        elif item.type in ("tool_call_item", "handoff_call_item"):  # streamed as tool_called and handoff_requested
+            yield {"type": "call", "path": [], "name": item.raw_item.name, "call_id": item.raw_item.call_id}
+
+
+def items_from(message: kit.Json) -> Iterator[kit.Json]:
+    """Reasoning is left out: the SDK takes it only with the id that a provider gave it."""
+    role, content = message["role"], message["content"]
+    if role == "tool":
+        yield {"type": "function_call_output", "call_id": message["call_id"], "output": kit.text_of(content)}
+    elif role != "assistant":
+        yield {"role": role, "content": content if isinstance(content, str) else [part_from(part) for part in content]}
+    elif text := kit.text_of(content):
+        parts = [{"type": "output_text", "text": text, "annotations": []}]
+        yield {"type": "message", "role": role, "status": "completed", "content": parts}
+    for call in message.get("calls", []):
+        arguments = json.dumps(call["args"])
+        yield {"type": "function_call", "call_id": call["id"], "name": call["name"], "arguments": arguments}
+
+
+def part_from(part: kit.Json) -> kit.Json:
+    if part["type"] == "image":
+        return {"type": "input_image", "image_url": part["url"]}
+    return {"type": "input_text", "text": part["text"]}

@@ -1,0 +1,23 @@
+"""Output schemas for SDKs that take only a Pydantic model."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, WithJsonSchema, create_model
+
+from handoff_kit import Json
+
+ANSWER = "Answer"
+
+
+def output_model(agent: Json) -> type[BaseModel] | None:
+    if not (schema := agent.get("output_schema")):
+        return None
+    fields: Json = {
+        name: (Annotated[Any, WithJsonSchema(field)], ... if name in schema.get("required", ()) else None)
+        for name, field in schema["properties"].items()
+    }
+    return create_model(ANSWER, **fields)
+
+
+def output_text(output: object) -> str:
+    return output.model_dump_json(exclude_unset=True) if isinstance(output, BaseModel) else str(output)

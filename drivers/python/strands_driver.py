@@ -1,0 +1,177 @@
+"""Driver for Strands Agents. Members form a `Swarm`, and workers are agents as tools. Its models always stream."""
+
+import handoff_kit as kit  # isort: skip
+
+import asyncio
+import json
+from itertools import permutations
+from typing import Any
+
+import boto3
+from botocore.config import Config
+from strands import Agent, Snapshot, ToolContext, tool
+from strands.hooks import BeforeToolCallEvent
+from strands.models import BedrockModel
+from strands.models.anthropic import AnthropicModel
+from strands.models.gemini import GeminiModel
+from strands.models.openai import OpenAIModel
+from strands.models.openai_responses import OpenAIResponsesModel
+from strands.multiagent import Status, Swarm
+
+from official_clients import THINKING, anthropic_client, gemini_client, openai_client
+from output_models import ANSWER, output_model, output_text
+
+AWS = boto3.Session(aws_access_key_id="unset", aws_secret_access_key="unset", region_name="us-east-1")
+MODELS = {
+    "anthropic": (AnthropicModel, anthropic_client, THINKING),
+    "gemini": (GeminiModel, gemini_client, {"thinking_config": {"include_thoughts": True}}),
+    "openai-chat": (OpenAIModel, openai_client, {}),
+    "openai-responses": (OpenAIResponsesModel, openai_client, {"reasoning": {"summary": "auto"}}),
+}
+SWARM = {
+    "edges": "own",
+    "winner": "last",
+    "after_transfer": "closing-call",
+    "carries": "message",
+    "next_turn": "entry",
+    "earlier_turns": "dropped",
+}
+
+
+def model_from(model: kit.Json) -> Any:
+    if model["provider"] == "bedrock":
+        return BedrockModel(
+            model_id=model["id"],
+            boto_session=AWS,
+            endpoint_url=model["base_url"],
+            boto_client_config=Config(retries={"total_max_attempts": 1}),
+            additional_request_fields=THINKING if model["reasoning"] and "claude" in model["id"] else None,
+        )
+    make, client, reasoning = MODELS[model["provider"]]
+    return make(model_id=model["id"], client=client(model), params=reasoning if model["reasoning"] else {})
+
+
+def tool_from(spec: kit.Json) -> Any:
+    async def call(tool_context: ToolContext) -> str:
+        return await kit.acall_tool(spec["url"], tool_context.tool_use["input"])
+
+    schema = {"json": spec["parameters"]}
+    return tool(call, name=spec["name"], description=spec["description"], inputSchema=schema, context=True)
+
+
+def agent_from(team: kit.Json, calls: kit.Json) -> Any:
+    if "members" in team or "steps" in team:
+        raise NotImplementedError("a member must be an agent or a manager")
+    spec = kit.lead_of(team)
+    workers = {worker["name"]: agent_from(worker, calls).as_tool() for worker in team.get("workers", [])}
+    calls[spec["name"]] = {name: {"name": tool.tool_name, "task_arg": "input"} for name, tool in workers.items()}
+    agent = Agent(
+        name=team["name"],
+        description=team.get("description"),
+        system_prompt=spec["instructions"],
+        model=model_from(spec["model"]),
+        tools=[*map(tool_from, spec["tools"]), *workers.values()],
+        structured_output_model=output_model(spec),
+        callback_handler=None,  # or it prints every reply
+    )
+    gated = {tool["name"] for tool in spec["tools"] if tool.get("approval")}
+
+    def ask(event: Any) -> None:
+        if event.tool_use["name"] in gated and event.interrupt("approval", reason=event.tool_use) != "approved":
+            event.cancel_tool = "The call was rejected."
+
+    agent.hooks.add_callback(BeforeToolCallEvent, ask)
+    return agent
+
+
+def team_from(team: kit.Json, calls: kit.Json) -> Any:
+    if "members" not in team:
+        return agent_from(team, calls)
+    agents = {member["name"]: agent_from(member, calls) for member in team["members"]}
+    for source, target in permutations(team["members"], 2):
+        transfer = {"name": "handoff_to_agent", "args": {"agent_name": target["name"]}, "message_arg": "message"}
+        calls[kit.lead_of(source)["name"]][target["name"]] = transfer
+    return Swarm([*agents.values()], entry_point=agents[team["entry"]])
+
+
+def block_from(part: kit.Json) -> kit.Json:
+    if part["type"] == "text":
+        return {"text": part["text"]}
+    media_type, data = kit.decode_data_url(part["url"])
+    return {"image": {"format": media_type.removeprefix("image/"), "source": {"bytes": data}}}
+
+
+def output_of(result: Any) -> str:
+    if hasattr(result, "node_history"):
+        if result.status != Status.COMPLETED:
+            errors = [node.result for node in result.results.values() if node.status == Status.FAILED]
+            raise RuntimeError(f"the swarm ended as {result.status.value}: {errors}")
+        result = result.results[result.node_history[-1].node_id].result
+    if result.stop_reason == "cancelled":
+        raise RuntimeError("the turn was cancelled")
+    return output_text(
+        result.structured_output or "".join(block.get("text", "") for block in result.message["content"])
+    )
+
+
+async def go_on(team: Any, prompt: str | list[kit.Json]) -> kit.Json:
+    events = [event async for event in team.stream_async(prompt)]
+    handoffs = [
+        {"type": "handoff", "source": event["from_node_ids"][0], "target": event["to_node_ids"][0]}
+        for event in events
+        if event.get("type") == "multiagent_handoff"
+    ]
+    result = events[-1]["result"]
+    if not result.interrupts:
+        return {"output": output_of(result), "events": handoffs}
+    paused = [{"id": each.id, "tool": each.reason["name"], "args": each.reason["input"]} for each in result.interrupts]
+    state = team.serialize_state() if isinstance(team, Swarm) else team.take_snapshot(preset="session").to_dict()
+    return {"paused": paused, "state": json.dumps(state), "events": handoffs}
+
+
+def build(team: kit.Json) -> kit.Built:
+    calls: kit.Json = {}
+    team_for = kit.per_conversation(lambda: team_from(team, calls))
+    running: kit.Json = {}  # the task of each conversation that this process has begun
+
+    async def run(turn: kit.Json) -> kit.Json:
+        running[turn["conversation"]] = asyncio.current_task()
+        prompt = turn["user"] if isinstance(turn["user"], str) else [*map(block_from, turn["user"])]
+        return await go_on(team_for(turn), prompt)
+
+    async def resume(params: kit.Json) -> kit.Json:
+        paused, state = team_for(params), json.loads(params["state"])
+        if params["conversation"] not in running:
+            paused.deserialize_state(state) if isinstance(paused, Swarm) else paused.load_snapshot(
+                Snapshot.from_dict(state)
+            )
+        running[params["conversation"]] = asyncio.current_task()
+        answers = [
+            {"interruptId": decision["id"], "response": "approved" if decision["approved"] else "rejected"}
+            for decision in params["decisions"]
+        ]
+        return await go_on(paused, [{"interruptResponse": answer} for answer in answers])
+
+    async def cancel(params: kit.Json) -> None:
+        """A swarm has no `cancel` of its own."""
+        (running[params["conversation"]] if "members" in team else team_for(params)).cancel()
+
+    names = [member["name"] for member in team.get("members", [])]
+    answers = {part["name"]: {"name": ANSWER} for part in kit.walk(team) if "output_schema" in part}
+    return kit.Built(run, calls=calls, edges=[*permutations(names, 2)], answers=answers, resume=resume, cancel=cancel)
+
+
+if __name__ == "__main__":
+    kit.serve(
+        build,
+        name="strands-agents",
+        packages=["strands-agents", "boto3", "anthropic", "google-genai", "openai"],
+        kinds=["agent", "graph", "swarm", "manager"],
+        providers=["bedrock", *MODELS],
+        features=[
+            *("images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"),
+            *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
+        ],
+        exact=[],
+        design={"graph": SWARM, "swarm": SWARM},
+    )
