@@ -41,6 +41,9 @@ export function eventsFrom(history: kit.Message[], agent: string) {
   });
 }
 
+/** An event's text, or the result of the tool that ended the run. */
 export function textOf(event?: adk.Event) {
-  return (event?.content?.parts ?? []).map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
+  const parts = (event?.content?.parts ?? []).filter((part) => !part.thought);
+  const result = parts.find((part) => part.functionResponse)?.functionResponse?.response?.result;
+  return typeof result === "string" ? result : parts.map((part) => part.text ?? "").join("");
 }

@@ -1,111 +1,80 @@
-/** Driver for Google's ADK. A graph or swarm is a tree of sub-agents, a worker an `AgentTool`, a flow a sequence. */
+/** Driver for Google's ADK, with its default transfers. */
 import * as kit from "./handoff-kit.mjs";
 import * as adk from "@google/adk";
-import { eventsFrom, LocalGemini, partsFrom, textOf } from "./adk-content.ts";
+import type { Part } from "@google/genai";
+import { Agents, stateKey } from "./adk-agents.ts";
+import { eventsFrom, partsFrom, textOf } from "./adk-content.ts";
+import { cancellation } from "./bookkeeping.ts";
 
 adk.setLogLevel(adk.LogLevel.ERROR);
 
 const USER = { appName: "conformance", userId: "user" };
+const CONFIRMATION = "adk_request_confirmation";
 
-type Declared = Required<Pick<kit.Built, "calls" | "edges">>;
-type Options = Partial<adk.LlmAgentConfig>;
-
-function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters } = spec;
-  return new adk.FunctionTool({ name, description, parameters, execute: (args) => kit.callTool(spec, args) });
-}
-
-function agentFrom(team: kit.Team, declared: Declared, options: Options = {}): adk.LlmAgent {
-  if ("members" in team) return treeFrom(team, declared, options);
-  if (team.kind === "flow") throw new kit.Unsupported("This driver nests no flow.");
-  const [spec, workers] = [kit.leadOf(team), team.kind === "manager" ? team.workers : []];
-  declared.calls[spec.name] = Object.fromEntries(workers.map(({ name }) => [name, { name, task_arg: "request" }]));
-  return new adk.LlmAgent({
-    name: team.name,
-    description: team.description,
-    instruction: () => spec.instructions, // In a string, ADK takes braces for placeholders
-    model: new LocalGemini(spec.model),
-    generateContentConfig: spec.model.reasoning ? { thinkingConfig: { includeThoughts: true } } : {},
-    tools: [
-      ...spec.tools.map(toolFrom),
-      ...workers.map((each) => new adk.AgentTool({ agent: agentFrom(each, declared) })),
-    ],
-    ...options,
+function pausesIn(event: adk.Event): kit.PausedCall[] {
+  const requests = adk.getFunctionCalls(event).filter(({ name }) => name === CONFIRMATION);
+  return requests.map(({ id = "", args }) => {
+    const call = args?.originalFunctionCall as kit.Call;
+    return { id, tool: call.name, args: call.args };
   });
 }
 
-/** Each member goes under the first that has an edge to it. It then reaches its children, its parent and its peers. */
-function treeFrom({ entry, members, edges }: kit.Group, declared: Declared, options: Options) {
-  const parents = new Map<string, string | null>([[entry, null]]);
-  for (const parent of parents.keys()) {
-    for (const [source, target] of edges) if (source === parent && !parents.has(target)) parents.set(target, parent);
-  }
-  const childrenOf = (parent: string) => [...parents.keys()].filter((name) => parents.get(name) === parent);
-
-  function subtree(name: string): adk.LlmAgent {
-    const member = members.find((each) => each.name === name) as kit.Team;
-    const own = name === entry ? options : { outputKey: options.outputKey };
-    const agent = agentFrom(member, declared, { ...own, subAgents: childrenOf(name).map(subtree) });
-    const parent = parents.get(name);
-    const targets = [...childrenOf(name), ...(parent ? [parent, ...childrenOf(parent)] : [])];
-    const transfers = targets
-      .filter((target) => target !== name)
-      .map((target) => [target, { name: "transfer_to_agent", args: { agentName: target } }] as const);
-    const caller = kit.leadOf(member).name;
-    declared.calls[caller] = { ...declared.calls[caller], ...Object.fromEntries(transfers) };
-    for (const [target] of transfers) declared.edges.push([name, target]);
-    return agent;
-  }
-  return subtree(entry);
+function handoffsIn({ author: source = "", actions: { transferToAgent: target } }: adk.Event): kit.Event[] {
+  return target ? [{ type: "handoff", source, target }] : [];
 }
 
-/** Data passes through the session's state: a step's `outputKey` writes it, and a `{placeholder}` reads it. */
-function sequenceFrom({ name, steps, data = [] }: kit.Flow, declared: Declared) {
-  const sources = new Map(data.map(([source, target]) => [target, source]));
-  const subAgents = steps.map((step) => {
-    const { instructions, inputs = [], outputs = [] } = kit.entryOf(step);
-    const placeholder = (written: string, input: string) =>
-      inputs.includes(input) ? `{${stateKey(sources.get(`${step.name}.${input}`) ?? input)}}` : written;
-    return agentFrom(step, declared, {
-      ...(inputs.length && { instruction: instructions.replace(/\{\{([^{}]+)\}\}/g, placeholder) }),
-      outputKey: outputs[0] && stateKey(`${step.name}.${outputs[0]}`),
-    });
-  });
-  return new adk.SequentialAgent({ name, subAgents });
-}
-
-const stateKey = (port: string) => port.replace(/\W/g, "_");
+const isAnswer = (event: adk.Event) => event.content && adk.isFinalResponse(event);
 
 function build(team: kit.Team): kit.Built {
-  const declared: Declared = { calls: Object.create(null), edges: [] };
-  const agent = team.kind === "flow" ? sequenceFrom(team, declared) : agentFrom(team, declared);
+  const agents = new Agents();
+  const agent = agents.from(team);
   const sessionService = new adk.InMemorySessionService();
-  const runner = new adk.Runner({ appName: USER.appName, agent, sessionService });
+  // Without this, a decision may go to another agent than the one that asked for it.
+  const isResumable = kit.walk(team).some((part) => "tools" in part && part.tools.some((tool) => tool.approval));
+  const runner = new adk.Runner({ appName: USER.appName, agent, sessionService, resumabilityConfig: { isResumable } });
+  const { cancel, cancellable } = cancellation();
 
-  async function run({ conversation, user, inputs = {}, history = [], stream }: kit.Turn): Promise<kit.Outcome> {
-    const sessionId = team.kind === "flow" ? crypto.randomUUID() : conversation;
-    const state = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [stateKey(`inputs.${name}`), text]));
-    const session = await sessionService.getOrCreateSession({ ...USER, sessionId, state });
-    for (const event of eventsFrom(history, agent.name)) await sessionService.appendEvent({ session, event });
-
-    const newMessage = { role: "user", parts: partsFrom(user) };
-    const runConfig = { streamingMode: stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE };
-    const events: kit.Event[] = [];
-    let last: adk.Event | undefined;
-    for await (const event of runner.runAsync({ ...USER, sessionId, newMessage, runConfig })) {
-      if (event.partial) continue;
-      const { author: source = "", actions } = event;
-      if (actions.transferToAgent) events.push({ type: "handoff", source, target: actions.transferToAgent });
-      last = event;
-    }
-    if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a model's failure
-    return { output: textOf(last), events };
+  async function play(sessionId: string, parts: Part[], turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
+    const newMessage = { role: "user", parts };
+    const runConfig = { streamingMode: turn.stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE };
+    const whole: adk.Event[] = [];
+    await cancellable(turn, async (abortSignal) => {
+      for await (const event of runner.runAsync({ ...USER, sessionId, newMessage, runConfig, abortSignal })) {
+        if (!event.partial) whole.push(event);
+      }
+    });
+    const [paused, events, last] = [whole.flatMap(pausesIn), whole.flatMap(handoffsIn), whole.at(-1)];
+    if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a failure
+    if (paused.length === 0) return { output: textOf(whole.findLast(isAnswer)), events };
+    return { paused, events, state: JSON.stringify(await sessionService.getSession({ ...USER, sessionId })) };
   }
 
-  return { run, calls: declared.calls, edges: declared.edges };
+  async function open(sessionId: string, state: adk.Session["state"], past: adk.Event[]) {
+    const session = await sessionService.createSession({ ...USER, sessionId, state });
+    for (const event of past) await sessionService.appendEvent({ session, event });
+  }
+  const isOpen = (sessionId: string) => sessionService.getSession({ ...USER, sessionId });
+
+  async function run(turn: kit.Turn) {
+    const id = team.kind === "flow" ? crypto.randomUUID() : turn.conversation;
+    const inputs = Object.entries(turn.inputs ?? {}).map(([name, text]) => [stateKey(`inputs.${name}`), text]);
+    if (!(await isOpen(id))) await open(id, Object.fromEntries(inputs), eventsFrom(turn.history ?? [], agent.name));
+    return play(id, partsFrom(turn.user), turn);
+  }
+
+  async function resume(resumption: kit.Resumption) {
+    const saved: adk.Session = JSON.parse(resumption.state ?? ""); // What a database would hold
+    if (!(await isOpen(saved.id))) await open(saved.id, saved.state, saved.events);
+    const answers = resumption.decisions.map(({ id, approved }) => ({
+      functionResponse: { id, name: CONFIRMATION, response: { confirmed: approved } },
+    }));
+    return play(saved.id, answers, resumption);
+  }
+
+  return { run, resume, cancel, ...agents.declared };
 }
 
-const tree = { edges: "own", winner: "last", next_turn: "active" } as const;
+const tree = { edges: "own", winner: "last", next_turn: "own", broken_turn: "kept" } as const;
 
 kit.serve({
   name: "@google/adk",
@@ -113,14 +82,9 @@ kit.serve({
   kinds: ["agent", "graph", "swarm", "manager", "flow"],
   providers: ["gemini"],
   features: [
-    "stream",
-    "images",
-    "history",
-    "turns",
-    "concurrent",
-    "nested-managers",
-    "manager-members",
-    "handoff-events",
+    ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
+    ...(["manager-members", "approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
+    ...(["ending-tools", "shared-workers"] as const),
   ],
   exact: [],
   design: { graph: tree, swarm: tree },

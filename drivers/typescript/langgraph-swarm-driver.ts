@@ -1,15 +1,21 @@
 /** Driver for @langchain/langgraph-swarm, with stock chat clients and `createReactAgent`, the one agent it supports. */
 import * as kit from "./handoff-kit.mjs";
+import { deserialize, serialize } from "node:v8";
 import { tool } from "@langchain/core/tools";
-import { MemorySaver } from "@langchain/langgraph";
+import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createHandoffTool, createSwarm } from "@langchain/langgraph-swarm";
 import { toLangChain } from "../../reference/typescript/chat.ts";
 import { stockChatModel } from "../../reference/typescript/models.ts";
+import { cancellation } from "./bookkeeping.ts";
 
 function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters } = spec;
-  return tool((args) => kit.callTool(spec, args), { name, description, schema: parameters });
+  const { name, description, parameters: schema, ends_run: returnDirect } = spec;
+  async function call(args: unknown) {
+    const isRejected = spec.approval && !interrupt({ tool: name, args }).approved;
+    return isRejected ? "The call was rejected." : kit.callTool(spec, args);
+  }
+  return tool(call, { name, description, schema, returnDirect });
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
@@ -24,19 +30,39 @@ async function build(team: kit.Team): Promise<kit.Built> {
     const offered = [...tools.map(toolFrom), ...handoffs.map(([, handoff]) => handoff)];
     agents.push(createReactAgent({ llm: await stockChatModel(model), tools: offered, prompt: instructions, name }));
   }
-  const swarm = createSwarm({ agents, defaultActiveAgent: entry }).compile({ checkpointer: new MemorySaver() });
+  const checkpointer = new MemorySaver();
+  const swarm = createSwarm({ agents, defaultActiveAgent: entry }).compile({ checkpointer });
+  const { cancel, cancellable } = cancellation();
 
-  async function run({ conversation, user, history = [], stream }: kit.Turn): Promise<kit.Outcome> {
-    const messages = [...history, { role: "user", content: user } as const].map(toLangChain);
-    const config = { configurable: { thread_id: conversation } };
-    if (stream) {
-      for await (const _ of await swarm.stream({ messages }, { ...config, streamMode: "messages", subgraphs: true }));
-    }
-    const state = stream ? (await swarm.getState(config)).values : await swarm.invoke({ messages }, config);
-    return { output: state.messages.at(-1).text };
+  async function play(
+    input: Parameters<typeof swarm.invoke>[0],
+    turn: kit.Turn | kit.Resumption,
+  ): Promise<kit.Outcome> {
+    const thread = { configurable: { thread_id: turn.conversation } };
+    await cancellable(turn, async (signal) => {
+      if (!turn.stream) return swarm.invoke(input, { ...thread, signal });
+      for await (const _ of await swarm.stream(input, { ...thread, signal, streamMode: "messages", subgraphs: true }));
+    });
+    const { values, tasks } = await swarm.getState(thread);
+    const paused = tasks.flatMap((task) => task.interrupts.map(({ id, value }) => ({ id, ...value })));
+    if (paused.length === 0) return { output: values.messages.at(-1).text };
+    const { storage, writes } = checkpointer; // What a database would hold
+    return { paused, state: serialize({ storage, writes }).toString("base64") };
   }
 
-  return { run, calls };
+  function run(turn: kit.Turn) {
+    const messages: kit.Message[] = [...(turn.history ?? []), { role: "user", content: turn.user }];
+    return play({ messages: messages.map(toLangChain) }, turn);
+  }
+
+  function resume(resumption: kit.Resumption) {
+    const isNewProcess = !checkpointer.storage[resumption.conversation];
+    if (isNewProcess) Object.assign(checkpointer, deserialize(Buffer.from(resumption.state ?? "", "base64")));
+    const answers = resumption.decisions.map(({ id, approved }) => [id, { approved }]);
+    return play(new Command({ resume: Object.fromEntries(answers) }), resumption);
+  }
+
+  return { run, resume, cancel, calls };
 }
 
 kit.serve({
@@ -46,7 +72,19 @@ kit.serve({
   ),
   kinds: ["swarm"],
   providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
-  features: ["stream", "images", "history", "turns", "concurrent"],
+  features: [
+    "stream",
+    "images",
+    "history",
+    "turns",
+    "concurrent",
+    "approval",
+    "saved-state",
+    "cancel",
+    "recovery",
+    "ending-tools",
+  ],
   exact: [],
+  design: { swarm: { broken_turn: "kept" } }, // The checkpointer saves each step
   build,
 });

@@ -1,78 +1,101 @@
 /** Driver for Mastra. A manager is an agent with subagents. */
 import * as kit from "./handoff-kit.mjs";
-import type { MastraDBMessage, MessageInput } from "@mastra/core/agent/message-list";
+import type { Agent as MastraAgent } from "@mastra/core/agent";
+import { cancellation, once, workersOf } from "./bookkeeping.ts";
+import { messagesFrom } from "./mastra-messages.ts";
 
 // Or Mastra reports its use to PostHog, and may fetch its list of providers.
 Object.assign(process.env, { MASTRA_TELEMETRY_DISABLED: "1", MASTRA_OFFLINE: "1" });
 const { Agent } = await import("@mastra/core/agent");
+const { Mastra } = await import("@mastra/core/mastra");
 const { createTool } = await import("@mastra/core/tools");
 
-type Calls = NonNullable<kit.Built["calls"]>;
+type Decision = kit.Resumption["decisions"][number];
+type Result = Awaited<ReturnType<MastraAgent["generate"]>>;
 
 function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters } = spec;
-  return createTool({ id: name, description, inputSchema: parameters, execute: (args) => kit.callTool(spec, args) });
+  const { name: id, description, parameters: inputSchema, approval: requireApproval } = spec;
+  return createTool({ id, description, inputSchema, requireApproval, execute: (args) => kit.callTool(spec, args) });
 }
 
-const toolNameOf = (worker: string) => `agent-${worker}`.replace(/[^\w-]/g, "_").slice(0, 63);
+const callTo = (worker: string) => ({
+  name: `agent-${worker}`.replace(/[^\w-]/g, "_").slice(0, 63),
+  task_arg: "prompt",
+});
 
-function agentFrom(team: kit.Team, calls: Calls): InstanceType<typeof Agent> {
-  if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`Mastra has no ${team.kind}.`);
-  const { name, instructions, model, tools } = kit.leadOf(team);
-  const workers = team.kind === "manager" ? team.workers : [];
-  calls[name] = Object.fromEntries(workers.map(({ name }) => [name, { name: toolNameOf(name), task_arg: "prompt" }]));
-  return new Agent({
-    id: team.name,
-    name: team.name,
-    description: team.description,
-    instructions,
-    model: { providerId: "stand-in", modelId: model.id, url: model.base_url, apiKey: model.api_key },
-    tools: Object.fromEntries(tools.map((spec) => [spec.name, toolFrom(spec)])),
-    agents: Object.fromEntries(workers.map((worker) => [worker.name, agentFrom(worker, calls)])),
+async function entryFrom(team: kit.Team) {
+  const calls: NonNullable<kit.Built["calls"]> = Object.create(null); // An agent may be named `__proto__`
+  const agentOf = once((part): MastraAgent => {
+    if (part.kind !== "agent" && part.kind !== "manager") throw new kit.Unsupported(`Mastra has no ${part.kind}.`);
+    const { name, instructions, model, tools, output_schema: schema } = kit.leadOf(part);
+    calls[name] = Object.fromEntries(workersOf(part).map((worker) => [worker.name, callTo(worker.name)]));
+    return new Agent({
+      id: part.name,
+      name: part.name,
+      description: part.description,
+      instructions,
+      model: { providerId: "stand-in", modelId: model.id, url: model.base_url, apiKey: model.api_key },
+      tools: Object.fromEntries(tools.map((spec) => [spec.name, toolFrom(spec)])),
+      agents: Object.fromEntries(workersOf(part).map((worker) => [worker.name, agentOf(worker)])),
+      ...(schema && { defaultOptions: { structuredOutput: { schema } } as never }),
+    });
   });
+  // A paused run is kept in this instance's storage.
+  const agent = new Mastra({ agents: { entry: agentOf(team) }, logger: false }).getAgent("entry");
+  await agent.getToolsForExecution({}); // Mastra refuses colliding names only when it first needs its tools
+  return { agent, calls };
 }
 
-function partFrom(part: kit.Part) {
-  if (part.type !== "image") return part;
-  return { type: "image", image: part.url, mediaType: kit.decodeDataUrl(part.url).mediaType };
+type Suspension = { toolName?: string; args?: unknown; suspendPayload?: unknown };
+
+/** A worker's pause may come wrapped in one for each delegation that led to it. */
+function innermost({ toolName: tool = "", args, suspendPayload }: Suspension): Omit<kit.PausedCall, "id"> {
+  return suspendPayload ? innermost(suspendPayload) : { tool, args };
 }
 
-function messagesFrom(messages: kit.Message[]) {
-  const names = new Map(messages.flatMap(({ calls = [] }) => calls.map(({ id, name }) => [id, name])));
-  return messages.map(({ role, content, calls = [], call_id = "" }) => {
-    if (role === "system") return { role, content: kit.textOf(content) };
-    if (role === "tool") {
-      const output = { type: "text", value: kit.textOf(content) };
-      return { role, content: [{ type: "tool-result", toolCallId: call_id, toolName: names.get(call_id), output }] };
-    }
-    const parts = typeof content === "string" ? [{ type: "text", text: content } as const] : content;
-    const said = content ? parts.map(partFrom) : [];
-    const called = calls.map(({ id, name, args }) => ({
-      type: "tool-call",
-      toolCallId: id,
-      toolName: name,
-      input: args,
-    }));
-    return { role, content: [...said, ...called] };
-  }) as MessageInput[];
+async function pausesOf(agent: MastraAgent, { runId }: Result) {
+  const calls = (await agent.listSuspendedRuns({})).runs.find((run) => run.runId === runId)?.toolCalls ?? [];
+  return calls.map((call) => ({ id: call.toolCallId ?? "", ...innermost(call) }));
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
-  const calls: Calls = Object.create(null); // An agent may be named `__proto__`
-  const agent = agentFrom(team, calls);
-  await agent.getToolsForExecution({}); // Mastra refuses colliding names only when it first needs its tools
-  const conversations = new Map<string, MastraDBMessage[]>();
+  const { agent, calls } = await entryFrom(team);
+  const conversations = new Map<string, Result>();
+  const { cancel, cancellable } = cancellation();
 
-  async function run({ conversation, user, history = [], stream }: kit.Turn): Promise<kit.Outcome> {
-    const earlier = conversations.get(conversation) ?? [];
-    const messages = [...earlier, ...messagesFrom([...history, { role: "user", content: user }])];
-    const result = stream ? await (await agent.stream(messages)).getFullOutput() : await agent.generate(messages);
+  async function play(turn: { conversation: string }, start: (abortSignal: AbortSignal) => Promise<Result>) {
+    const result = await cancellable(turn, start);
     if (result.error) throw result.error;
-    conversations.set(conversation, result.messages);
-    return { output: result.steps.at(-1)?.text ?? "" }; // `result.text` joins the texts of all steps
+    conversations.set(turn.conversation, result);
+    if (result.finishReason === "suspended") return { paused: await pausesOf(agent, result) };
+    // `result.text` would join the texts of all steps.
+    return { output: result.object ? JSON.stringify(result.object) : (result.steps.at(-1)?.text ?? "") };
   }
 
-  return { run, calls };
+  function run(turn: kit.Turn) {
+    const earlier = conversations.get(turn.conversation)?.messages ?? [];
+    const messages = [...earlier, ...messagesFrom([...(turn.history ?? []), { role: "user", content: turn.user }])];
+    return play(turn, async (abortSignal) => {
+      if (!turn.stream) return agent.generate(messages, { abortSignal });
+      return (await agent.stream(messages, { abortSignal })).getFullOutput();
+    });
+  }
+
+  async function decide(runId: string, { id, approved }: Decision, stream: boolean, abortSignal: AbortSignal) {
+    const [verb, options] = [approved ? "approve" : "decline", { runId, toolCallId: id, abortSignal }] as const;
+    if (!stream) return agent[`${verb}ToolCallGenerate`](options);
+    return (await agent[`${verb}ToolCall`](options)).getFullOutput();
+  }
+
+  function resume({ conversation, decisions, stream = false }: kit.Resumption) {
+    return play({ conversation }, async (signal) => {
+      let result = conversations.get(conversation) as Result;
+      for (const decision of decisions) result = await decide(result.runId ?? "", decision, stream, signal);
+      return result;
+    });
+  }
+
+  return { run, resume, cancel, calls };
 }
 
 kit.serve({
@@ -80,7 +103,10 @@ kit.serve({
   packages: ["@mastra/core"],
   kinds: ["agent", "manager"],
   providers: ["openai-chat"],
-  features: ["stream", "images", "history", "turns", "concurrent", "nested-managers"],
+  features: [
+    ...(["stream", "images", "history", "turns", "concurrent", "nested-managers"] as const),
+    ...(["approval", "worker-approval", "cancel", "typed-answers", "shared-workers"] as const),
+  ],
   exact: [],
   design: { manager: { worker_sees: "task-and-conversation" } },
   build,

@@ -1,91 +1,102 @@
 /** Driver for the OpenAI Agents SDK. A graph is made of hand-offs, and a manager of agents as tools. */
 import * as kit from "./handoff-kit.mjs";
 import * as agents from "@openai/agents";
+import { cancellation, once, workersOf } from "./bookkeeping.ts";
+import { itemsFrom } from "./openai-agents-items.ts";
 
 agents.setTracingDisabled(true); // Or traces go to OpenAI
 
-type Calls = NonNullable<kit.Built["calls"]>;
+type Agent = agents.Agent<unknown, agents.AgentOutputType>;
+type State = agents.RunState<unknown, Agent>;
 
 function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters } = spec;
+  const { name, description, parameters, approval: needsApproval } = spec;
   const execute = (args: unknown) => kit.callTool(spec, args);
-  return agents.tool({ name, description, parameters: parameters as never, strict: false, execute });
+  return agents.tool({ name, description, parameters: parameters as never, strict: false, needsApproval, execute });
 }
 
-/** The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`. */
-async function agentFrom(team: kit.Team, calls: Calls): Promise<agents.Agent> {
-  if (team.kind === "graph") {
-    const members = new Map<string, agents.Agent>();
-    for (const member of team.members) members.set(member.name, await agentFrom(member, calls));
-    const member = (name: string) => members.get(name) as agents.Agent;
-    for (const [source, target] of team.edges) {
-      const handoff = agents.handoff(member(target));
-      member(source).handoffs.push(handoff);
-      calls[source] = { ...calls[source], [target]: { name: handoff.toolName } };
-    }
-    return member(team.entry);
-  }
-  if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`The SDK has no ${team.kind}.`);
-
-  const [spec, workers] = team.kind === "manager" ? [team.lead, team.workers] : [team, []];
-  const tools: agents.Tool[] = spec.tools.map(toolFrom);
-  for (const worker of workers as (kit.Agent | kit.Manager)[]) {
-    const tool = (await agentFrom(worker, calls)).asTool({ toolDescription: worker.description });
-    tools.push(tool);
-    calls[spec.name] = { ...calls[spec.name], [worker.name]: { name: tool.name, task_arg: "input" } };
-  }
-  const { provider, id, base_url, api_key, reasoning } = spec.model;
-  const useResponses = provider === "openai-responses";
-  return new agents.Agent({
+async function agentFrom(team: kit.Team, workers: agents.Tool[]): Promise<Agent> {
+  if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
+  const { instructions, model, tools, output_schema: schema } = kit.leadOf(team);
+  const stopAtToolNames = tools.filter((tool) => tool.ends_run).map((tool) => tool.name);
+  const useResponses = model.provider === "openai-responses";
+  const provider = new agents.OpenAIProvider({ baseURL: model.base_url, apiKey: model.api_key, useResponses });
+  return new agents.Agent<unknown, agents.AgentOutputType>({
     name: team.name,
-    instructions: spec.instructions,
+    instructions,
     handoffDescription: team.description,
-    tools,
-    model: await new agents.OpenAIProvider({ baseURL: base_url, apiKey: api_key, useResponses }).getModel(id),
-    modelSettings: reasoning && useResponses ? { reasoning: { summary: "auto" } } : {},
+    tools: [...tools.map(toolFrom), ...workers],
+    model: await provider.getModel(model.id),
+    modelSettings: model.reasoning && useResponses ? { reasoning: { summary: "auto" } } : {},
+    ...(stopAtToolNames.length > 0 && { toolUseBehavior: { stopAtToolNames } }),
+    ...(schema && { outputType: { type: "json_schema", name: "answer", strict: false, schema: schema as never } }),
   });
 }
 
-/** Reasoning is left out: the SDK takes it only with the id that a provider gave it. */
-function* itemsFrom({ role, content, calls = [], call_id = "", name = "" }: kit.Message) {
-  const text = kit.textOf(content);
-  if (role === "system") yield agents.system(text);
-  if (role === "user") yield { role, content: typeof content === "string" ? content : content.map(partFrom) };
-  if (role === "assistant" && text) yield agents.assistant(text);
-  if (role === "tool") {
-    yield { type: "function_call_result", callId: call_id, name, status: "completed", output: text } as const;
-  }
-  for (const { id, name, args } of calls) {
-    yield { type: "function_call", callId: id, name, arguments: JSON.stringify(args) } as const;
-  }
-}
+/** The agent that a team starts at, and how the SDK names each transfer and delegation. */
+async function entryFrom(team: kit.Team) {
+  const calls: NonNullable<kit.Built["calls"]> = Object.create(null); // An agent may be named `__proto__`
+  const agentOf = once(async (part): Promise<Agent> => {
+    const [lead, tools] = [kit.leadOf(part).name, [] as agents.Tool[]];
+    for (const worker of workersOf(part) as (kit.Agent | kit.Manager)[]) {
+      const tool = (await agentOf(worker)).asTool({ toolDescription: worker.description });
+      tools.push(tool);
+      calls[lead] = { ...calls[lead], [worker.name]: { name: tool.name, task_arg: "input" } };
+    }
+    return agentFrom(part, tools);
+  });
+  if (team.kind !== "graph") return { entry: await agentOf(team), calls };
 
-function partFrom(part: kit.Part) {
-  if (part.type === "image") return { type: "input_image", image: part.url } as const;
-  return { type: "input_text", text: part.text } as const;
+  const member = (name: string) => agentOf(team.members.find((each) => each.name === name) as kit.Team);
+  for (const [source, target] of team.edges) {
+    const handoff = agents.handoff(await member(target));
+    (await member(source)).handoffs.push(handoff);
+    calls[source] = { ...calls[source], [target]: { name: handoff.toolName } };
+  }
+  return { entry: await member(team.entry), calls };
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
-  const calls: Calls = Object.create(null); // An agent may be named `__proto__`
-  const entry = await agentFrom(team, calls);
-  const conversations = new Map<string, agents.AgentInputItem[]>();
+  const { entry, calls } = await entryFrom(team);
+  const sessionOf = await kit.perConversation(() => new agents.MemorySession());
+  const { cancel, cancellable } = cancellation();
 
-  async function run({ conversation, user, history = [], stream }: kit.Turn): Promise<kit.Outcome> {
-    const messages: kit.Message[] = [...history, { role: "user", content: user }];
-    const items = [...(conversations.get(conversation) ?? []), ...messages.flatMap((each) => [...itemsFrom(each)])];
-    const result = stream ? await agents.run(entry, items, { stream }) : await agents.run(entry, items);
-    if (result instanceof agents.StreamedRunResult) {
-      for await (const _ of result);
-      await result.completed;
-    }
-    conversations.set(conversation, result.history);
-    const events = result.newItems
+  async function play(input: agents.AgentInputItem[] | State, turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
+    const session = await sessionOf(turn);
+    const result = await cancellable(turn, async (signal) => {
+      if (!turn.stream) return agents.run(entry, input, { session, signal });
+      const streamed = await agents.run(entry, input, { session, signal, stream: true });
+      for await (const _ of streamed);
+      await streamed.completed;
+      return streamed;
+    });
+    const paused = result.interruptions.map((call, index) => {
+      return { id: String(index), tool: call.name ?? "", args: JSON.parse(call.arguments || "{}") };
+    });
+    if (paused.length > 0) return { paused, state: result.state.toString() };
+    const events = result.newItems // Those from before a pause too
       .filter((item) => item.type === "handoff_output_item")
       .map((item) => ({ type: "handoff", source: item.sourceAgent.name, target: item.targetAgent.name }) as const);
-    return { output: result.finalOutput ?? "", events };
+    const output = result.finalOutput ?? "";
+    return { output: typeof output === "string" ? output : JSON.stringify(output), events };
   }
 
-  return { run, calls };
+  function run(turn: kit.Turn) {
+    const messages: kit.Message[] = [...(turn.history ?? []), { role: "user", content: turn.user }];
+    const items = messages.flatMap((each) => [...itemsFrom(each)]);
+    return play(items, turn);
+  }
+
+  async function resume(resumption: kit.Resumption) {
+    const state: State = await agents.RunState.fromString(entry, resumption.state ?? "");
+    const asked = state.getInterruptions();
+    for (const { id, approved } of resumption.decisions) {
+      state[approved ? "approve" : "reject"](asked[Number(id)] as agents.RunToolApprovalItem);
+    }
+    return play(state, resumption);
+  }
+
+  return { run, resume, cancel, calls };
 }
 
 kit.serve({
@@ -93,7 +104,11 @@ kit.serve({
   packages: ["@openai/agents"],
   kinds: ["agent", "graph", "manager"],
   providers: ["openai-chat", "openai-responses"],
-  features: ["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"],
+  features: [
+    ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
+    ...(["approval", "worker-approval", "saved-state", "cancel", "recovery"] as const),
+    ...(["typed-answers", "ending-tools", "shared-workers"] as const),
+  ],
   exact: [],
   build,
 });

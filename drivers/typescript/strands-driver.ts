@@ -1,18 +1,21 @@
 /** Driver for Strands Agents. A graph or swarm is a `Swarm`, and a manager is made of agents as tools. */
 import * as kit from "./handoff-kit.mjs";
 import * as strands from "@strands-agents/sdk";
-import type { MultiAgentResult } from "@strands-agents/sdk/multiagent";
+import { MultiAgentHandoffEvent } from "@strands-agents/sdk/multiagent";
+import { cancellation, workersOf } from "./bookkeeping.ts";
 import { blocksFrom, modelFrom } from "./strands-models.ts";
 
 /** A swarm's member ends every visit with this tool. It hands off if it names an agent, and else answers. */
 const DECISION = "strands_structured_output";
 
 function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters } = spec;
-  return strands.tool({ name, description, inputSchema: parameters, callback: (args) => kit.callTool(spec, args) });
+  const { name, description, parameters: inputSchema } = spec;
+  function callback(args: unknown, context: strands.ToolContext) {
+    const isRejected = spec.approval && !context.interrupt({ name, reason: args as strands.JSONValue });
+    return isRejected ? "The call was rejected." : kit.callTool(spec, args);
+  }
+  return strands.tool({ name, description, inputSchema, callback });
 }
-
-const workersOf = (team: kit.Team) => (team.kind === "manager" ? team.workers : []);
 
 function agentFrom(team: kit.Team): strands.Agent {
   if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
@@ -26,6 +29,12 @@ function agentFrom(team: kit.Team): strands.Agent {
     tools: [...tools.map(toolFrom), ...workersOf(team).map((worker) => agentFrom(worker).asTool())],
     printer: false,
   });
+}
+
+function teamFrom(team: kit.Team) {
+  return "members" in team
+    ? new strands.Swarm({ nodes: team.members.map(agentFrom), start: team.entry })
+    : agentFrom(team);
 }
 
 /** How Strands spells each call. In a swarm, every member reaches every other. */
@@ -49,25 +58,44 @@ function declarationsOf(team: kit.Team) {
 const textOf = (blocks: strands.ContentBlock[]) =>
   blocks.map((each) => (each.type === "textBlock" ? each.text : "")).join("");
 
-async function ask(team: strands.Agent | strands.Swarm, input: ReturnType<typeof blocksFrom>): Promise<kit.Outcome> {
-  if (team instanceof strands.Agent)
-    return { output: textOf((await team.invoke(input)).lastMessage.content), events: [] };
+const pausedAt = (interrupts: strands.Interrupt[]) =>
+  interrupts.map(({ id, name, reason }) => ({ id, tool: name, args: reason }));
+
+type Input = ReturnType<typeof blocksFrom> | strands.InterruptResponseContent[];
+
+async function askAgent(agent: strands.Agent, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
+  const { interrupts, lastMessage } = await agent.invoke(input, { cancelSignal });
+  if (interrupts?.length) return { paused: pausedAt(interrupts) };
+  return { output: textOf(lastMessage.content), events: [] };
+}
+
+async function askSwarm(swarm: strands.Swarm, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
   const events: kit.Event[] = [];
-  let result: MultiAgentResult | undefined;
-  for await (const event of team.stream(input)) {
-    if (event.type === "multiAgentHandoffEvent")
-      events.push({ type: "handoff", source: event.source, target: event.targets[0] });
-    if (event.type === "multiAgentResultEvent") result = event.result;
-  }
-  if (result?.status !== "COMPLETED") throw result?.error ?? result?.results.at(-1)?.error ?? new Error(result?.status);
-  return { output: textOf(result.content), events };
+  const unhook = swarm.addHook(MultiAgentHandoffEvent, ({ source, targets: [target] }) => {
+    events.push({ type: "handoff", source, target });
+  });
+  const { status, interrupts, content, error, results } = await swarm.invoke(input, { cancelSignal }).finally(unhook);
+  if (interrupts?.length) return { paused: pausedAt(interrupts), events };
+  if (status !== "COMPLETED") throw error ?? results.at(-1)?.error ?? new Error(status);
+  return { output: textOf(content), events };
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
-  const teamOf = await kit.perConversation(() =>
-    "members" in team ? new strands.Swarm({ nodes: team.members.map(agentFrom), start: team.entry }) : agentFrom(team),
-  );
-  return { ...declarationsOf(team), run: async (turn) => ask(await teamOf(turn), blocksFrom(turn.user)) };
+  const teamOf = await kit.perConversation(() => teamFrom(team));
+  const { cancel, cancellable } = cancellation();
+  const play = (input: Input, turn: { conversation: string }) =>
+    cancellable(turn, async (signal) => {
+      const own = await teamOf(turn);
+      return own instanceof strands.Swarm ? askSwarm(own, input, signal) : askAgent(own, input, signal);
+    });
+  const answerTo = ({ id, approved }: kit.Resumption["decisions"][number]) =>
+    new strands.InterruptResponseContent({ interruptId: id, response: approved });
+  return {
+    ...declarationsOf(team),
+    run: (turn) => play(blocksFrom(turn.user), turn),
+    resume: (resumption) => play(resumption.decisions.map(answerTo), resumption),
+    cancel,
+  };
 }
 
 const swarm = {
@@ -83,7 +111,10 @@ kit.serve({
   packages: ["@strands-agents/sdk", "openai", "@anthropic-ai/sdk", "@google/genai"],
   kinds: ["agent", "graph", "swarm", "manager"],
   providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
-  features: ["images", "turns", "concurrent", "nested-managers", "manager-members", "handoff-events"],
+  features: [
+    ...(["images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"] as const),
+    ...(["approval", "cancel", "recovery"] as const),
+  ],
   exact: [],
   design: { graph: swarm, swarm },
   build,
