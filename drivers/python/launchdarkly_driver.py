@@ -1,37 +1,57 @@
-"""LaunchDarkly's agent graphs, through `to_lang_graph`. Needs that SDK, and the `reference` extra's clients."""
+"""LaunchDarkly's agent graphs, through `to_lang_graph`. It declares the rewrite if the installed build has one."""
 
 import handoff_kit as kit  # isort: skip
 
 import os
 from collections import defaultdict
+from contextvars import ContextVar
 from functools import partial
-from importlib import import_module
 from uuid import uuid4
 
-from handoff_reference import chat_model
+import launchdarkly_ai_server as server
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.tracers.context import register_configure_hook
+from launchdarkly_ai_langchain_agents import native_graph, to_lang_graph
+
+from handoff_reference.models import CLIENTS, chat_model
+from langchain_messages import message_from, message_to
 
 # Where the OpenTelemetry SDK is installed, init_client aims an exporter at LaunchDarkly, whatever client it is given.
 os.environ["OTEL_TRACES_SAMPLER"] = "always_off"
 
-server = import_module("launchdarkly_ai_server")
-agents = import_module("launchdarkly_ai_langchain_agents")
+GRAPH_KEY = "the graph's flag"  # not the team's name, which a lone agent's flag has
+HAS_REWRITE = hasattr(native_graph, "_to_neutral_history")
 
 
 class Client:
-    """In place of LaunchDarkly's own: serves flags and keeps events by context, of which each run has its own."""
+    """In place of LaunchDarkly's own: serves flags, and keeps hand-offs by context, of which each run has its own."""
 
     def __init__(self) -> None:
         self.flags: kit.Json = {}
-        self.sources: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.handoffs: defaultdict[str, list[kit.Json]] = defaultdict(list)
 
     def variation(self, key: str, context: kit.Json, default: object) -> object:
         return self.flags.get(key, default)
 
     def track(self, event: str, context: kit.Json, data: kit.Json, value: float) -> None:
-        self.sources[context["key"], event].append(data["configKey"])
+        if event == "$ld:ai:graph:handoff_success":
+            self.handoffs[context["key"]].append({"type": "handoff", "source": data["configKey"]})
+
+
+class GraphWatch(BaseCallbackHandler):
+    """`invoke` builds the graph and then runs it. An error before LangGraph starts is a refusal of the team."""
+
+    run_inline = True
+    has_started = False
+
+    def on_chain_start(self, *args: object, **kwargs: object) -> None:
+        self.has_started = True
 
 
 client = Client()
+current_watch: ContextVar[GraphWatch | None] = ContextVar("current_watch", default=None)
+register_configure_hook(current_watch, inheritable=False)
 
 
 def node_flag(agent: kit.Json) -> kit.Json:
@@ -47,11 +67,11 @@ def node_flag(agent: kit.Json) -> kit.Json:
 
 async def build(team: kit.Json) -> kit.Run:
     await server.init_client(client=client)
-    members = {agent["name"]: agent for agent in team["members"]}
-    edges = {name: [{"key": target} for source, target in team["edges"] if source == name] for name in members}
+    members = {agent["name"]: agent for agent in team.get("members", [team])}
+    edges = {name: [{"key": target} for source, target in team.get("edges", []) if source == name] for name in members}
     client.flags = {name: node_flag(agent) for name, agent in members.items()}
-    client.flags[team["name"]] = {"root": team["entry"], "edges": edges}
-    client.sources.clear()
+    client.flags[GRAPH_KEY] = {"root": kit.entry_of(team)["name"], "edges": edges}
+    client.handoffs.clear()
     models = {name: chat_model(**agent["model"]) for name, agent in members.items()}
     tools = {
         tool["name"]: partial(kit.acall_tool, tool["url"]) for agent in members.values() for tool in agent["tools"]
@@ -60,25 +80,36 @@ async def build(team: kit.Json) -> kit.Run:
     async def run(turn: kit.Json) -> kit.Json:
         context = {"kind": "user", "key": str(uuid4())}
         options = {"tool_handlers": tools, "model_factory": lambda node: models[node.key], "context": context}
-        graph = agents.to_lang_graph(server.resolve_graph(team["name"], context=context), options)
+        graph = to_lang_graph(server.resolve_graph(GRAPH_KEY, context=context), options)
+        current_watch.set(watch := GraphWatch())
         try:
             result = await graph.invoke(kit.text_of(turn["user"]))
         except Exception as error:
-            # `invoke` also builds the graph, and tracks a failure only once that is done.
-            if client.sources[context["key"], "$ld:ai:graph:invocation_failure"]:
+            if watch.has_started:
                 raise
             raise kit.Invalid(error) from error
-        sources = client.sources[context["key"], "$ld:ai:graph:handoff_success"]
-        return {"output": result["response"], "events": [{"type": "handoff", "source": name} for name in sources]}
+        return {"output": result["response"], "events": client.handoffs[context["key"]]}
 
     return run
+
+
+def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
+    rewritten = native_graph._to_neutral_history([*map(message_from, messages)], AIMessage, HumanMessage)
+    return [*map(message_to, rewritten)]
 
 
 kit.serve(
     build,
     name="launchdarkly",
-    packages=["launchdarkly-ai-server", "launchdarkly-ai-langchain-agents", "langgraph"],
-    kinds=["graph"],
-    providers=["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
-    features=["concurrent", "handoff-events", "fall-through", "neutral-history"],
+    packages=["launchdarkly-ai-langchain-agents", "launchdarkly-ai-server", "langgraph", "langchain-core"],
+    kinds=["agent", "graph"],
+    providers=CLIENTS,
+    features=[
+        "concurrent",
+        "handoff-events",
+        "fall-through",
+        "neutral-history",
+        *(["neutralize"] if HAS_REWRITE else []),
+    ],
+    neutralize=neutralize,
 )

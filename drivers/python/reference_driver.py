@@ -7,13 +7,13 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
-
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 import handoff_reference as reference
 from handoff_reference.models import CLIENTS
 from handoff_reference.wording import ANSWER_TOOL
+from langchain_messages import content_from as content_from
+from langchain_messages import message_from as message_from
+from langchain_messages import message_to
 
 KINDS: dict[str, Callable[..., reference.Team]] = {
     "agent": reference.Agent,
@@ -28,7 +28,6 @@ FEATURES = [
     *("approval", "worker-approval", "saved-state", "recovery"),
     *("typed-answers", "ending-tools", "shared-workers"),
 ]
-ROLES = {"system": "system", "human": "user", "ai": "assistant"}
 
 
 def team_from(spec: kit.Json, made: dict[str, reference.Team]) -> reference.Team:
@@ -51,38 +50,9 @@ def tool_from(spec: kit.Json) -> reference.Tool:
     return reference.Tool(**fields, run=partial(kit.call_tool, spec["url"]))
 
 
-def content_from(content: str | list[kit.Json]) -> Any:
-    def block(part: kit.Json) -> kit.Json:
-        if part["type"] == "image":
-            return {"type": "image_url", "image_url": {"url": part["url"]}}
-        return {"type": part["type"], part["type"]: part["text"]}
-
-    return content if isinstance(content, str) else [block(part) for part in content]
-
-
-def content_to(content: Any) -> str | list[kit.Json]:
-    def part(block: kit.Json) -> kit.Json:
-        if block["type"] == "image_url":
-            return {"type": "image", "url": block["image_url"]["url"]}
-        return {"type": block["type"], "text": block[block["type"]]}
-
-    return content if isinstance(content, str) else [part(block) for block in content]
-
-
-def message_from(message: kit.Json) -> BaseMessage:
-    content = content_from(message["content"])
-    if message["role"] == "tool":
-        return ToolMessage(content, tool_call_id=message["call_id"], name=message.get("name"))
-    if message["role"] == "assistant":
-        reply = AIMessage(content)
-        reply.tool_calls = message.get("calls", [])  # the constructor takes only objects for arguments
-        return reply
-    return (SystemMessage if message["role"] == "system" else HumanMessage)(content)
-
-
 def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
     rewritten = reference.neutralize([message_from(message) for message in messages])
-    return [{"role": ROLES[message.type], "content": content_to(message.content)} for message in rewritten]
+    return [*map(message_to, rewritten)]
 
 
 def turn_from(turn: kit.Json) -> kit.Json:

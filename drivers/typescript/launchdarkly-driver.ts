@@ -1,24 +1,55 @@
-/** LaunchDarkly's agent graphs, through `toLangGraph`. The SDK is not among this repository's dependencies. */
-import { type Agent, callTool, type Event, type Group, Invalid, serve, textOf } from "./handoff-kit.mjs";
+/** LaunchDarkly's agent graphs, through `toLangGraph`. It declares the rewrite if the installed build has one. */
+import * as kit from "./handoff-kit.mjs";
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { devNull } from "node:os";
+import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
+import type { BaseMessage } from "@langchain/core/messages";
+import { AsyncLocalStorageProviderSingleton as runnableContext } from "@langchain/core/singletons";
 import { stockChatModel } from "../../reference/typescript/models.ts";
+import { fromLangChain, toLangChain } from "./langchain-messages.ts";
 
 // Where the OpenTelemetry SDK is installed, initClient aims an exporter at LaunchDarkly, whatever client it is given.
 process.env.OTEL_TRACES_SAMPLER = "always_off";
+// The SDK loads .env, which would bring back the credentials that the runner withholds.
+process.env.DOTENV_CONFIG_PATH = devNull;
 
-const packages = ["@launchdarkly/ai-server", "@launchdarkly/ai-langchain-agents"];
-const [{ initClient, resolveGraph }, { toLangGraph }] = await Promise.all(packages.map((name) => import(name)));
+// By name, and so without types: the SDK is not among this repository's packages.
+const [SERVER, AGENTS] = ["@launchdarkly/ai-server", "@launchdarkly/ai-langchain-agents"] as [string, string];
+const { initClient, resolveGraph } = await import(SERVER);
+const { toLangGraph } = await import(AGENTS);
+
+/** The package's index leaves the rewrite out, so it comes from its own module: as built, or else as source. */
+async function findRewrite(): Promise<((messages: BaseMessage[]) => BaseMessage[]) | undefined> {
+  const places = ["./native-graph.js", "../src/native-graph.ts"];
+  const file = places.map((place) => new URL(place, import.meta.resolve(AGENTS))).find((url) => existsSync(url));
+  return file && (await import(file.href)).toNeutralHistory;
+}
 
 type Context = { kind: "user"; key: string };
+const GRAPH_KEY = "the graph's flag"; // Not the team's name, which a lone agent's flag has
 const flags = new Map<string, unknown>();
-const tracked = new Map<string, { name: string; source: string }[]>(); // By context, of which each run has its own
+const handoffs = new Map<string, kit.Event[]>(); // By context, of which each run has its own
 await initClient({
   variation: async (key: string) => flags.get(key),
-  track: (name: string, context: Context, data: { configKey: string }) =>
-    tracked.get(context.key)?.push({ name, source: data.configKey }),
+  track(event: string, context: Context, data: { configKey: string }) {
+    if (event !== "$ld:ai:graph:handoff_success") return;
+    handoffs.get(context.key)?.push({ type: "handoff", source: data.configKey });
+  },
 });
 
-function nodeFlag({ model, instructions, tools }: Agent) {
+/** `invoke` builds the graph and then runs it. An error before LangGraph starts is a refusal of the team. */
+class GraphWatch extends BaseCallbackHandler {
+  name = "graph-watch";
+  override awaitHandlers = true;
+  hasStarted = false;
+
+  override handleChainStart() {
+    this.hasStarted = true;
+  }
+}
+
+function nodeFlag({ model, instructions, tools }: kit.Agent) {
   const configs = tools.map(({ url, ...tool }) => [tool.name, { type: "function", ...tool }]);
   return {
     _ldMeta: { enabled: true },
@@ -29,46 +60,48 @@ function nodeFlag({ model, instructions, tools }: Agent) {
   };
 }
 
-serve({
-  name: "launchdarkly",
-  packages: [...packages, "@langchain/langgraph"],
-  kinds: ["graph"],
-  providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
-  features: ["concurrent", "handoff-events", "fall-through", "neutral-history"],
-  async build(team) {
-    const { name, entry, members, edges } = team as Group;
-    const agents = members as Agent[];
-    const children = (agent: Agent) => edges.filter(([source]) => source === agent.name).map(([, key]) => ({ key }));
-    flags.set(name, { root: entry, edges: Object.fromEntries(agents.map((agent) => [agent.name, children(agent)])) });
-    const models = new Map<string, unknown>();
-    const toolHandlers: Record<string, unknown> = {};
-    for (const agent of agents) {
-      flags.set(agent.name, nodeFlag(agent));
-      models.set(agent.name, await stockChatModel(agent.model));
-      for (const tool of agent.tools) toolHandlers[tool.name] = (args: unknown) => callTool(tool, args);
-    }
-    const modelFactory = (node: { key: string }) => models.get(node.key);
+async function build(team: kit.Team): Promise<kit.Built> {
+  const agents = kit.walk(team).filter((part) => part.kind === "agent");
+  const edges = team.kind === "graph" ? team.edges : [];
+  const children = (name: string) => edges.filter(([source]) => source === name).map(([, key]) => ({ key }));
+  const topology = Object.fromEntries(agents.map(({ name }) => [name, children(name)]));
+  flags.set(GRAPH_KEY, { root: kit.entryOf(team).name, edges: topology });
+  const models = new Map<string, unknown>();
+  const toolHandlers: Record<string, unknown> = {};
+  for (const agent of agents) {
+    flags.set(agent.name, nodeFlag(agent));
+    models.set(agent.name, await stockChatModel(agent.model));
+    for (const tool of agent.tools) toolHandlers[tool.name] = (args: unknown) => kit.callTool(tool, args);
+  }
+  const modelFactory = (node: { key: string }) => models.get(node.key);
 
-    return {
-      async run({ user }) {
-        const context: Context = { kind: "user", key: randomUUID() };
-        tracked.set(context.key, []);
-        const sent = (event: string) =>
-          tracked.get(context.key)?.filter((each) => each.name === `$ld:ai:graph:${event}`) ?? [];
-        try {
-          const graph = toLangGraph(resolveGraph(name, { context }), { toolHandlers, modelFactory, context });
-          const { response } = await graph.invoke(textOf(user));
-          return {
-            output: response,
-            events: sent("handoff_success").map(({ source }): Event => ({ type: "handoff", source })),
-          };
-        } catch (error) {
-          // `invoke` also builds the graph, and tracks a failure only once that is done.
-          throw sent("invocation_failure").length ? error : new Invalid(String(error), { cause: error });
-        } finally {
-          tracked.delete(context.key);
-        }
-      },
-    };
-  },
+  async function run({ user }: kit.Turn) {
+    const context: Context = { kind: "user", key: randomUUID() };
+    const graph = toLangGraph(resolveGraph(GRAPH_KEY, { context }), { toolHandlers, modelFactory, context });
+    const watch = new GraphWatch();
+    handoffs.set(context.key, []);
+    try {
+      const { response } = await runnableContext.runWithConfig({ callbacks: [watch] }, () =>
+        graph.invoke(kit.textOf(user)),
+      );
+      return { output: response, events: handoffs.get(context.key) };
+    } catch (error) {
+      throw watch.hasStarted ? error : new kit.Invalid(String(error), { cause: error });
+    } finally {
+      handoffs.delete(context.key);
+    }
+  }
+  return { run };
+}
+
+const rewrite = await findRewrite();
+const features: kit.Feature[] = ["concurrent", "handoff-events", "fall-through", "neutral-history"];
+kit.serve({
+  name: "launchdarkly",
+  packages: ["@launchdarkly/ai-langchain-agents", "@launchdarkly/ai-server", "@langchain/langgraph"],
+  kinds: ["agent", "graph"],
+  providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
+  features: rewrite ? [...features, "neutralize"] : features,
+  build,
+  neutralize: rewrite && ((messages) => rewrite(messages.map(toLangChain)).map(fromLangChain)),
 });
