@@ -5,12 +5,15 @@ import handoff_kit as kit  # isort: skip
 import os
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any
 
+from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 from langgraph_swarm import create_handoff_tool
 from pyagentspec.adapters.langgraph import AgentSpecLoader
 from pyagentspec.agent import Agent
@@ -24,6 +27,7 @@ from pyagentspec.swarm import Swarm
 from pyagentspec.tools import ServerTool
 
 API_TYPES = {"openai-chat": "chat_completions", "openai-responses": "responses"}
+is_streamed: ContextVar[bool] = ContextVar("is_streamed")
 
 
 class Converter:
@@ -123,20 +127,43 @@ def user_message(content: str | list[kit.Json]) -> kit.Json:
     return {"role": "user", "content": content}
 
 
-def events_in(updates: list[Any], workers: dict[str, str], seen: set[str | None]) -> Iterator[kit.Json]:
-    """Each message counts where it first shows: a subgraph's update repeats all its messages, earlier turns' too."""
-    for namespace, update in updates:
-        path = [workers[node] for level in namespace if (node := level.partition(":")[0]) in workers]
-        for change in update.values():
-            for message in change.get("messages", []) if isinstance(change, dict) else []:
-                if isinstance(message, ToolMessage) and message.tool_call_id not in seen:
-                    seen.add(message.tool_call_id)
-                    yield {"type": "result", "path": path, "call_id": message.tool_call_id}
-                elif isinstance(message, AIMessage) and message.id not in seen:
-                    seen.add(message.id)
-                    yield from [{"type": "text", "path": path}] if message.text else []
-                    for call in message.tool_calls:
-                        yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
+class StreamOnlyIfAsked(AgentMiddleware):  # type: ignore[misc, unused-ignore]
+    """`astream_events` makes every model stream, which would leave the plain runs untested."""
+
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        if not is_streamed.get():
+            request = request.override(model=request.model.model_copy(update={"disable_streaming": True}))
+        return handler(request)
+
+    async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+        return await self.wrap_model_call(request, handler)
+
+
+def messages_in(output: Any) -> list[Any]:
+    """Those of a model's or tool's output, or of a node's update."""
+    if isinstance(output, Command):
+        return messages_in(output.update)
+    if isinstance(output, dict):
+        return messages_in(output.get("messages"))
+    if isinstance(output, list):
+        return [message for each in output for message in messages_in(each)]
+    return [output] if isinstance(output, AIMessage | ToolMessage) else []
+
+
+def events_in(stream: list[kit.Json], workers: dict[str, str], seen: set[str | None]) -> Iterator[kit.Json]:
+    """Each message counts where it first shows: a graph's output repeats all its messages, earlier turns' too."""
+    for event in stream:
+        *around, _ = event["metadata"].get("langgraph_checkpoint_ns", "").split("|")
+        path = [workers[node] for level in around if (node := level.partition(":")[0]) in workers]
+        for message in messages_in(event["data"].get("output")):
+            if isinstance(message, ToolMessage) and message.tool_call_id not in seen:
+                seen.add(message.tool_call_id)
+                yield {"type": "result", "path": path, "call_id": message.tool_call_id}
+            elif isinstance(message, AIMessage) and message.id not in seen:
+                seen.add(message.id)
+                yield from [{"type": "text", "path": path}] if message.text else []
+                for call in message.tool_calls:
+                    yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
 
 
 def build(team: kit.Json) -> kit.Built:
@@ -144,7 +171,8 @@ def build(team: kit.Json) -> kit.Built:
     component = converter.component(team)
     is_flow = team["kind"] == "flow"
     checkpointer = None if is_flow else InMemorySaver()  # a flow's runs are not turns of one thread
-    graph = AgentSpecLoader(tool_registry=converter.tools, checkpointer=checkpointer).load_component(component)
+    loader = AgentSpecLoader(tool_registry=converter.tools, checkpointer=checkpointer, middleware=[StreamOnlyIfAsked()])
+    graph = loader.load_component(component)
     seen: set[str | None] = set()
 
     async def run(turn: kit.Json) -> kit.Json:
@@ -152,13 +180,12 @@ def build(team: kit.Json) -> kit.Built:
         if is_flow:
             start["inputs"] = turn.get("inputs", {})
         config = {"configurable": {"thread_id": turn["conversation"]}}
-        modes = ["values", "updates", *(["messages"] if turn.get("stream") else [])]
-        items = [item async for item in graph.astream(start, config, stream_mode=modes, subgraphs=True)]
-        *_, state = (data for namespace, mode, data in items if not namespace and mode == "values")
+        is_streamed.set(turn.get("stream", False))
+        stream = [event async for event in graph.astream_events(start, config, version="v2")]
+        state = stream[-1]["data"]["output"]
         outputs = list(state.get("outputs", {}).values())
         output = outputs[0] if outputs else state["messages"][-1].text
-        updates = [(namespace, data) for namespace, mode, data in items if mode == "updates"]
-        return {"output": str(output), "events": list(events_in(updates, converter.workers, seen))}
+        return {"output": str(output), "events": list(events_in(stream, converter.workers, seen))}
 
     return kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None)
 
