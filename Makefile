@@ -7,7 +7,7 @@ check: .venv/reference
 	.venv/bin/handoff-conformance check $(ARGS)
 
 test: .venv/tools
-	.venv/bin/tox run-parallel --parallel-no-spinner $(ARGS)
+	PATH="$$PATH$$(scripts/python_3_12.sh | sed "s/^/:/")" .venv/bin/tox run-parallel --parallel-no-spinner $(ARGS)
 
 benchmark: .venv/tools
 	.venv/bin/tox -e benchmark -- $(ARGS)

@@ -171,7 +171,8 @@ def _serve(command: ArgumentParser) -> None:
 
 
 def _init(command: ArgumentParser) -> None:
-    command.add_argument("--language", required=True, choices=("python", "typescript"))
+    command.add_argument("--language", choices=("python", "typescript"), help="by default, the repository's")
+    command.add_argument("--from", dest="sdk", metavar="SDK", help="start from the shipped driver for this SDK")
     command.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="the repository's root")
 
 

@@ -1,0 +1,151 @@
+"""The workflow that `init` writes follows the repository's own tools."""
+
+import json
+
+import pytest
+import yaml
+
+from handoff_conformance.scaffold.drivers import copy_of
+
+AGENTS = "@openai/agents"
+PINS = copy_of("openai-agents", "typescript").pins
+
+
+@pytest.fixture
+def init(cli, tmp_path):
+    """Runs `init` on a repository of these files, and gives each step's commands by its name."""
+
+    def run(files, *options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        ran = cli("init", *options, tmp_path)
+        assert ran.status == 0, ran.err
+        workflow = yaml.safe_load((tmp_path / ".github/workflows/handoff-conformance.yml").read_text())
+        return {step["name"]: step["run"].splitlines() for step in workflow["jobs"]["check"]["steps"] if "run" in step}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("files", "install", "program"),
+    [
+        ({"package.json": {}}, ["npm install"], "node"),
+        ({"package.json": "\ufeff{}\r\n", "package-lock.json": {}}, ["npm ci"], "node"),
+        (
+            {"package.json": {"scripts": {"build": "tsc"}}, "yarn.lock": "# yarn lockfile v1"},
+            ["corepack enable", "yarn install --frozen-lockfile", "yarn run build"],
+            "node",
+        ),
+        (
+            {"package.json": {}, "yarn.lock": "__metadata:\n  version: 8"},
+            ["corepack enable", "yarn install --immutable"],
+            "yarn node",
+        ),
+        (
+            {"package.json": {}, "pnpm-lock.yaml": "lockfileVersion: '6.0'"},
+            ["npm install --global pnpm@8", "pnpm install --frozen-lockfile"],
+            "node",
+        ),
+        (
+            {"package.json": {"packageManager": "pnpm@10.1.0"}, "pnpm-lock.yaml": "", "package-lock.json": {}},
+            ["corepack enable", "pnpm install --frozen-lockfile"],
+            "node",
+        ),
+        ({"pyproject.toml": "", "uv.lock": ""}, ["pipx install uv", "uv sync --locked --all-packages"], ".venv/bin/"),
+        ({"pyproject.toml": "", "poetry.lock": ""}, ["pipx install poetry", "poetry install"], "poetry run python"),
+        ({"pyproject.toml": "[project]\nname = 'sdk'"}, ["pip install ."], "python"),
+        ({"pyproject.toml": "[tool.ruff]", "requirements.txt": ""}, ["pip install -r requirements.txt"], "python"),
+    ],
+)
+def test_the_sdk_is_installed_as_its_lock_file_says(init, files, install, program):
+    steps = init(files)
+    assert steps["Install the SDK"] == install
+    assert f'--driver "{program}' in steps["Judge the SDK"][0]
+    assert "Install what the driver needs" not in steps
+
+
+def added(steps):
+    (command,) = steps["Install what the driver needs"]
+    return [word.strip("'") for word in command.split()]
+
+
+def test_a_driver_gets_our_pins_for_what_the_repository_lacks(init):
+    steps = init({"package.json": {"devDependencies": {"tsx": "^4"}}}, "--from", "openai-agents")
+    lacking = [f"{name}@{version}" for name, version in PINS.items() if name != "tsx"]
+    assert added(steps) == ["npm", "install", "--save-dev", *lacking]
+    assert f"{AGENTS}@{PINS[AGENTS]}" in lacking
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"package.json": {"name": AGENTS}}, []),
+        ({"package.json": {"workspaces": ["packages/*"]}, "yarn.lock": ""}, []),
+        ({"package.json": {"workspaces": {"packages": ["./packages/agents/"]}}}, []),
+        (
+            {"package.json": {}, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: ['packages/**']"},
+            [f"{AGENTS}@workspace:*"],
+        ),
+        ({"package.json": {"workspaces": ["packages/*", "!packages/agents"]}}, [f"{AGENTS}@{PINS[AGENTS]}"]),
+    ],
+)
+def test_a_release_never_takes_the_place_of_the_repositorys_own_package(init, files, expected):
+    steps = init(files | {"packages/agents/package.json": {"name": AGENTS}}, "--from", "openai-agents")
+    assert [word for word in added(steps) if word.startswith(f"{AGENTS}@")] == expected
+
+
+UV_LOCK = """
+[[package]]
+name = "openai-agents"
+version = "9.0"
+source = { editable = "packages/agents" }
+
+[[package]]
+name = "openai"
+version = "1.2.3"
+source = { registry = "https://example.com/simple" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "pip", "openai"),
+    [
+        ({"pyproject.toml": "", "uv.lock": UV_LOCK}, "uv pip", "openai==1.2.3"),
+        (
+            {
+                "pyproject.toml": "[tool.poetry]\nname = 'openai-agents'",
+                "poetry.lock": "[[package]]\nname = 'openai'\nversion = '1.2.3'",
+            },
+            "poetry run pip",
+            "openai==1.2.3",
+        ),
+        ({"pyproject.toml": "[project]\nname = 'OpenAI_Agents'\ndependencies = ['openai>=1']"}, "pip", "openai"),
+    ],
+)
+def test_a_python_repository_keeps_its_own_code_and_versions(init, tmp_path, files, pip, openai):
+    steps = init(files, "--from", "openai-agents")
+    assert steps["Install what the driver needs"] == [f"{pip} install -r conformance/requirements.txt"]
+    requirements = (tmp_path / "conformance/requirements.txt").read_text().split()
+    assert [line for line in requirements if line.startswith("openai")] == [openai]
+    assert any(line.startswith("pydantic==") for line in requirements)
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "says"),
+    [
+        ({}, [], "give --language"),
+        ({"package.json": "{}", "setup.py": ""}, ["--from", "openai-agents"], "give --language"),
+        ({}, ["--from", "../starter"], "launchdarkly"),
+        ({}, ["--from", "agent-spec", "--language", "typescript"], 'no driver for "agent-spec"'),
+        ({"package.json": "{,}"}, [], "package.json: "),
+        ({"package.json": '{"workspaces": 3}'}, [], "workspaces"),
+        ({"pyproject.toml": "[project"}, [], "pyproject.toml: "),
+    ],
+)
+def test_what_cannot_be_set_up_is_explained_and_nothing_is_written(cli, tmp_path, files, options, says):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    ran = cli("init", *options, tmp_path)
+    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert {path.name for path in tmp_path.iterdir()} == set(files)
