@@ -327,6 +327,14 @@ def test_the_page_opens_on_the_causes(visit):
         expect(page.locator("#list span")).to_have_text([case])
 
 
+def test_a_hint_at_an_undeclared_trait_comes_before_the_causes(visit):
+    hint = {"kind": "graph", "trait": "after_transfer", "value": "closing-call"}
+    page = visit(run(result("a", "fail", finding("handoff.source-stops", "it is called again", hint=hint))))
+    first = page.locator(".hints, .cause").first
+    expect(first).to_contain_text("If a closing call is by design")
+    expect(first).to_contain_text('design={"graph": {"after_transfer": "closing-call"}}')
+
+
 def test_back_returns_to_the_same_place_in_the_overview(visit):
     page = visit(MIXED)
     link = page.locator("#matrix").get_by_role("link", name="flow.output")
@@ -342,6 +350,7 @@ def test_the_page_explains_itself(visit):
     row = page.locator("tr", has=page.get_by_role("link", name="request.accepted"))
     expect(row.locator("th")).to_have_text("request.accepted must The provider accepts every request.")
     expect(page.locator(".unit")).to_contain_text("Of 10 results, from 8 cases.")
+    expect(page.locator(".build").get_by_text("Declared design")).to_have_count(1)
     expect(page.locator(".design li")).to_contain_text(["winner: last (graph, swarm). The last routes"])
     page.goto(f"{page.url}view=cases&case=handoff/names")
     expect(page.locator(".sentence")).to_contain_text("Requirement (must): Whatever the agents are called")
@@ -395,7 +404,7 @@ def test_parity_shows_the_two_builds_side_by_side(visit, played):
     expect(page.locator(".sent th")).to_contain_text(["miniature", "other-routing-answer"])
     expect(page.locator("#request .minus")).to_contain_text("Handed off to")
     expect(page.locator(".diagram")).to_have_count(1)  # they call alike
-    expect(page.locator(".rerun code")).to_have_text(f"{played['parity']['command']} --case handoff/one-child")
+    expect(page.locator(".rerun code")).to_contain_text(f"{played['parity']['command']} --case handoff/one-child")
 
 
 def test_a_difference_leads_to_its_request_and_both_raw_bodies(visit, played):

@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from base64 import b64encode
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 from itertools import chain
@@ -40,7 +40,7 @@ def render(runs: list[Results]) -> str:
     index = {
         "signs": matrix.SIGNS,
         "rules": meanings.RULES,
-        "builds": list(map(_build, runs)),
+        "builds": _told_apart(list(map(_build, runs))),
         "cases": [_case(played, cause_marks) for played in cases.values()],
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
@@ -104,6 +104,15 @@ def _build(results: Results) -> dict[str, Any]:
         "drivers": to_builtins(results.builds),
         "words": phrases.tally_words(results),
     }
+
+
+def _told_apart(builds: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Two runs of one SDK, as before and after an upgrade, are numbered by their place among the files."""
+    names = Counter(build["name"] for build in builds)
+    return [
+        build | {"name": f"{build['name']} #{number}"} if names[build["name"]] > 1 else build
+        for number, build in enumerate(builds, 1)
+    ]
 
 
 def _cause_marks(found: Iterable[Cause]) -> CauseMarks:

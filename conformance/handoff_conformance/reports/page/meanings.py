@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from handoff_conformance.protocol.design import departures
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.causes import sentence_of
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
@@ -31,14 +32,14 @@ def prose(markdown: str) -> Prose:
     return _LINK.sub(r"\1", _ASIDE_LINK.sub("", markdown)).split("`")
 
 
-RULES = {row.id: Rule(_LEVELS[row.level], prose(f"{row.sentence}.")) for row in REQUIREMENTS.values()} | {
-    SNAPSHOT: Rule("wording", prose("The models are sent just what the case's snapshot, a stored earlier run, has."))
-}
-_TRAIT_MEANINGS = {(trait.name, each.value): each.meaning for trait in SPEC.traits for each in trait.values}
-
-
 def sentence(rule: str) -> Prose:
-    return RULES[rule].sentence if rule in RULES else []
+    words = sentence_of(rule)
+    return prose(f"{words}.") if words else []
+
+
+RULES = {row.id: Rule(_LEVELS[row.level], sentence(row.id)) for row in REQUIREMENTS.values()}
+RULES[SNAPSHOT] = Rule("must", sentence(SNAPSHOT))
+_TRAIT_MEANINGS = {(trait.name, each.value): each.meaning for trait in SPEC.traits for each in trait.values}
 
 
 def design(driver: Hello) -> list[Declared]:
