@@ -1,82 +1,138 @@
-"""Rewrite the tables of docs/sdks.md from the files that `check --json` and `parity --json` wrote."""
+"""Rewrite the scoreboard in docs/sdks.md from the baselines and the pins."""
 
 import argparse
+import json
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
-from handoff_conformance.documents.text import printable
-from handoff_conformance.protocol.model import Hello
+from handoff_conformance.documents.text import count, printable
+from handoff_conformance.protocol.design import Declared
+from handoff_conformance.reports import page
+from handoff_conformance.results.baseline import Baseline
 from handoff_conformance.results.model import Results, load_results
-from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
+from handoff_conformance.results.sightings import KnownCause
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "sdks.md"
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = "docs/sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"
+PARITY = "parity-"
+NPM = "package.json"
 
-Build = tuple[Results, str]  # with the revision that it was built from by hand, or "" for a release
+
+class Package(NamedTuple):
+    name: str
+    pins: str  # npm's, or a file in drivers/python/requirements
+    setting: str = ""  # for a second run of one package, set up otherwise
 
 
-def tables(builds: list[Build], pairs: list[Results]) -> str:
-    names = [name(results.driver, revision) for results, revision in builds]
-    verdicts = [
-        [f"`{rule}`", *cells]
-        for rule in (*REQUIREMENTS, SNAPSHOT)
-        if any(cells := [verdict(results, rule) for results, _ in builds])
-    ]
-    facts = [[title, *about(results)] for title, (results, _) in zip(names, builds, strict=True)]
-    sections = [
-        table(["Build", "Versions", "Kinds", "Providers", "Cases played"], facts),
-        table(["Requirement", *names], verdicts),
-    ]
-    if differing := [row for pair in pairs for row in differences(pair)]:
-        sections.append(table(["First build", "Second build", "Difference", "Cases", "For example"], differing))
+# By the name of the baseline, in the page's order.
+PACKAGES = {
+    "openai-agents-python": Package("openai-agents", "openai-agents.txt"),
+    "openai-agents-previous-response": Package("openai-agents", "openai-agents.txt", "previous response"),
+    "openai-agents-conversation": Package("openai-agents", "openai-agents.txt", "stored conversation"),
+    "openai-agents-typescript": Package("@openai/agents", NPM),
+    "adk-python": Package("google-adk", "adk.txt"),
+    "adk-typescript": Package("@google/adk", NPM),
+    "strands-python": Package("strands-agents", "strands.txt"),
+    "strands-typescript": Package("@strands-agents/sdk", NPM),
+    "agent-framework": Package("agent-framework-core", "agent-framework.txt"),
+    "mastra": Package("@mastra/core", NPM),
+    "langgraph-swarm-python": Package("langgraph-swarm", "langgraph-swarm.txt"),
+    "langgraph-swarm-typescript": Package("@langchain/langgraph-swarm", NPM),
+    "langgraph-supervisor": Package("langgraph-supervisor", "langgraph-supervisor.txt"),
+    "deepagents": Package("deepagents", "deepagents.txt"),
+    "agent-spec": Package("pyagentspec", "agent-spec.txt"),
+    "launchdarkly-python": Package("launchdarkly-ai-langchain-agents", "launchdarkly.txt"),
+    "launchdarkly-typescript": Package("@launchdarkly/ai-langchain-agents", NPM),
+}
+
+
+class Build(NamedTuple):
+    package: Package
+    version: str
+    baseline: Baseline
+
+    @property
+    def name(self) -> str:
+        language = "TypeScript" if self.package.pins == NPM else "Python"
+        return f"{self.package.name} ({', '.join(filter(None, (language, self.package.setting)))})"
+
+
+def read_builds(root: Path, paths: list[Path]) -> list[Build]:
+    by_name = {path.stem: path for path in paths}
+    if unknown := sorted(by_name.keys() - PACKAGES.keys()):
+        raise UserError(f"{by_name[unknown[0]]}: add its package to PACKAGES in scripts/sdk_table.py")
+    listed = ((package, by_name[name]) for name, package in PACKAGES.items() if name in by_name)
+    return [Build(package, pinned_version(root, package), Baseline(path)) for package, path in listed]
+
+
+def pinned_version(root: Path, package: Package) -> str:
+    pins = root / (NPM if package.pins == NPM else f"drivers/python/requirements/{package.pins}")
+    if not (version := versions(pins).get(package.name)):
+        raise UserError(f"{pins}: it does not pin {package.name}")
+    return version
+
+
+def versions(pins: Path) -> dict[str, str]:
+    written = pins.read_text(encoding="utf-8")
+    if pins.name == NPM:
+        return dict(json.loads(written)["devDependencies"])
+    return dict(re.findall(r"^([\w.-]+)(?:\[.*\])?==([^\s;]+)", written, re.MULTILINE))
+
+
+def scoreboard(root: Path) -> str:
+    paths = sorted((root / "baselines").glob("*.json"), key=lambda path: path.stem)
+    builds = read_builds(root, [path for path in paths if not path.stem.startswith(PARITY)])
+    pairs = [Baseline(path, of_parity=True) for path in paths if path.stem.startswith(PARITY)]
+    sections = [table(["Build", "Version", "Teams", "Declared design", "Faults"], map(build_row, builds))]
+    if pairs:
+        listed = ", ".join(f"{link(pair)} ({len(pair.causes)})" for pair in pairs)
+        sections.append(f"Causes of difference between an SDK's two builds, as `parity` finds them: {listed}.")
+    for build in (build for build in builds if build.baseline.causes):
+        first = next(each for each in builds if each.package.name == build.package.name)
+        title = f"{escape(build.name)}: {count(len(build.baseline.causes), 'fault')}"
+        sections += [f"<details><summary>{title}</summary>", "\n".join([*faults(build, first), "</details>"])]
     return "\n\n".join(sections)
 
 
-def name(driver: Hello, revision: str = "") -> str:
-    return text(f"{driver.name} ({driver.language}{f', built by hand from {revision}' if revision else ''})")
+def build_row(build: Build) -> list[str]:
+    baseline = build.baseline
+    number = f"[{len(baseline.causes)}](../baselines/{baseline.path.name})"
+    return [text(build.name), build.version, ", ".join(baseline.declared["kinds"]), design(baseline.design), number]
 
 
-def about(results: Results) -> list[str]:
-    driver = results.driver
-    versions = [f"{package} {version}" for package, version in driver.packages.items()]
-    played = [result for result in results.results if result.checked]
-    providers = dict.fromkeys(result.provider for result in played)
-    how = "plain and streamed" if any(result.stream for result in played) else "plain"
-    cases = f"{len({result.case for result in played})}, {how}"
-    return [*(text(", ".join(words)) for words in (versions, driver.kinds, providers)), cases]
+def design(declared: Declared) -> str:
+    """Kinds of team with the same traits stand together."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for kind, traits in declared.items():
+        kinds[", ".join(f"`{trait}={str(value).lower()}`" for trait, value in traits.items())].append(kind)
+    return "; ".join(f"{', '.join(names)}: {traits}" for traits, names in kinds.items()) or "The spec's"
 
 
-def verdict(results: Results, rule: str) -> str:
-    """A case counts once, on however many providers it shows. A failure in a baseline is a failure still."""
-    found = {
-        (finding.level, result.case)
-        for result in results.results
-        for finding in result.findings
-        if finding.rule == rule
-    }
-    for level, word in ("fail", "**fails {}**"), ("warn", "warns {}"):
-        if number := sum(each == level for each, _ in found):
-            return word.format(number)
-    return "passes" if any(rule in result.checked for result in results.results) else ""
+def faults(build: Build, first: Build) -> list[str]:
+    """The most widespread first. What the `first` build of the same package has is not said again."""
+    said = set() if build is first else {cause.reason for cause in first.baseline.causes}
+    causes = sorted(build.baseline.causes, key=lambda cause: (-len(cause.cases), cause.reason))
+    own = [fault(cause) for cause in causes if cause.reason not in said]
+    shared = len(causes) - len(own)
+    return [*own, f"- {shared} of those of {text(first.name)}."] if shared else own
 
 
-def differences(pair: Results) -> list[list[str]]:
-    cases: dict[str, list[str]] = defaultdict(list)
-    for result in pair.results:
-        causes = (finding.message.partition(":")[0] for finding in result.findings if finding.level == "fail")
-        for cause in dict.fromkeys(causes):
-            cases[cause].append(result.case)
-    rows = [
-        [text(cause), str(len(ids)), text(ids[0])]
-        for cause, ids in sorted(cases.items(), key=lambda item: (-len(item[1]), item[0]))
-    ] or [["none", "", ""]]
-    builds = [name(build) for build in pair.builds]
-    return [[*(["", ""] if index else builds), *row] for index, row in enumerate(rows)]
+def fault(cause: KnownCause) -> str:
+    others = len(cause.cases) - 1
+    more = f" and {count(others, 'other case')}" if others else ""
+    return f"- {text(cause.reason)} (`{cause.example}`{more})"
+
+
+def link(pair: Baseline) -> str:
+    return f"[{pair.path.stem.removeprefix(PARITY)}](../baselines/{pair.path.name})"
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -84,38 +140,41 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def text(words: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", printable(words))
+    """As Markdown that shows these words. A code span stays one, and `_` inside a word needs no escape."""
+    markup = r"`[^`]+`|([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))"
+    return re.sub(markup, lambda found: f"\\{found[1]}" if found[1] else found[0], printable(words))
 
 
-def load(path: Path) -> Results:
+def renewed(root: Path) -> str:
+    """The page as it should be."""
+    before, _, rest = (root / PAGE).read_text(encoding="utf-8").partition(START)
+    _, marked, after = rest.partition(END)
+    if not marked:
+        raise UserError(f"{root / PAGE}: it lacks the lines {START} and {END}")
+    return f"{before}{START}\n\n{scoreboard(root)}\n\n{END}{after}"
+
+
+def whole_results(path: Path) -> Results:
     results = load_results(path)
     if not results.complete or results.filtered or results.shard:
         raise UserError(f"{path}: it leaves out some cases, so its faults would be undercounted")
-    for result in results.results:
-        if result.status == "error":
-            raise UserError(f"{path}: {result.case} could not be finished, so its verdict is not known")
     return results
 
 
-def rewrite(page: Path, sources: list[tuple[Path, str]]) -> None:
-    before, _, rest = page.read_text(encoding="utf-8").partition(START)
-    _, marked, after = rest.partition(END)
-    if not marked:
-        raise UserError(f"{page}: it lacks the lines {START} and {END}")
-    loaded = [(load(path), revision) for path, revision in sources]
-    builds = [build for build in loaded if not build[0].against]
-    pairs = [results for results, _ in loaded if results.against]
-    write_file(page, f"{before}{START}\n\n{tables(builds, pairs)}\n\n{END}{after}")
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None, root: Path = ROOT) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", nargs="+", type=Path, help="of releases, and of parity")
-    parser.add_argument("--by-hand", nargs=2, action="append", default=[], metavar=("RESULTS", "REVISION"))
-    parser.add_argument("--page", type=Path, default=PAGE)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="where to write the page of RESULTS")
+    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS", help="from `check` or `parity`")
     args = parser.parse_args(arguments)
+    if bool(args.html) != bool(args.results):
+        parser.error("--html and RESULTS go together")
+    if args.html and args.html.suffix != ".html":
+        parser.error(f"--html would replace {args.html}; name a file that ends in .html")
     try:
-        rewrite(args.page, [(path, "") for path in args.results] + [(Path(path), rev) for path, rev in args.by_hand])
+        markdown, runs = renewed(root), list(map(whole_results, args.results))
+        if runs:
+            write_file(args.html, page.render(sorted(runs, key=lambda results: bool(results.against))))
+        write_file(root / PAGE, markdown)
     except (UserError, OSError) as error:
         sys.exit(str(error))
 
