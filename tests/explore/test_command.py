@@ -123,6 +123,13 @@ def test_the_rules_of_a_baseline_are_passed_over(explore):
     assert (ran.status, Path("found").exists()) == (0, False)
 
 
+@pytest.mark.parametrize(("kind", "status"), [("result-missing", 0), ("result-repeated", 1)])
+def test_only_the_known_causes_of_a_rule_are_passed_over(explore, kind, status):
+    seen = {"first": [f"tools.result-delivered/{kind}"], "on": ["gemini"], "cases": {"any": ["triage, request 2"]}}
+    Path("known.json").write_text(json.dumps({"format": 2, "declared": {}, "causes": [{"seen": [seen]}]}))
+    assert explore(LOST_RESULT, "--baseline", "known.json").status == status
+
+
 def test_no_other_file_is_overwritten_and_no_case_written_twice(explore):
     mine = Path("found/run.output.json")
     mine.parent.mkdir()

@@ -174,3 +174,29 @@ def test_libraries_load_only_for_their_report(tmp_path):
     script = "import sys; from handoff_conformance.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script, "report", *saved(tmp_path, GREEN)], capture_output=True)
     assert {b"rich", b"jinja2", b"junitparser", b"aiohttp"} & set(done.stdout.split()) == {b"rich"}
+
+
+def test_every_case_is_shown_only_when_asked_for(cli, tmp_path):
+    files = saved(tmp_path, run(*(result(f"case/{n}", "fail", finding("run.output", "wrong")) for n in range(30))))
+    assert "case/0 on openai-chat, and 29 other cases" in (brief := cli("report", *files).out)
+    assert [out.count("rerun:") for out in (brief, cli("report", *files, "-v").out)] == [1, 31]
+
+
+def test_skips_that_follow_from_the_declaration_take_one_line(cli, tmp_path):
+    lacking = "kind swarm", "kind flow", "feature spans"
+    skipped = (result(what, "skip", reason=f"the driver does not declare the {what}") for what in lacking)
+    out = cli("report", *saved(tmp_path, run(result("a"), *skipped))).out
+    assert out.startswith("skipped 3: the driver does not declare flow, spans, swarm\n")
+
+
+def test_junit_names_differ_from_model_to_model():
+    runs = typed(GREEN, *(GREEN | {"command": f"{GREEN['command']} --model {model}"} for model in ("small", "large")))
+    names = [test.get("name") for test in ElementTree.fromstring(junit.render(runs)).iter("testcase")]
+    assert len(set(names)) == len(names) == 6
+
+
+def test_an_annotation_fits_what_github_shows():
+    flood = run(result("a", "error", reason="died", logs=["%" * 500] * 60), problems=["%" * 5000] * 50)
+    notes = github.annotations(typed(flood))
+    assert max(map(len, notes)) < 4096
+    assert notes[-1].endswith("--case a --provider openai-chat")
