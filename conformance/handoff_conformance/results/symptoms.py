@@ -15,16 +15,15 @@ _PROVIDER_RULE = re.compile(r"\b[A-Z]{2}-([a-z][a-z-]+)")
 Topic = Literal["instructions", "offers", "conversation", "course", "events", "refusal", "comparison"]
 
 _RULES: dict[Topic, str] = {
-    "instructions": "context.own-instructions delegation.roster flow.inputs-rendered flow.inputs-fresh parity.system",
-    "offers": "tools.offered tools.callable names.legal graph.tool-name graph.no-parallel-flag delegation.tool "
-    "parity.tool-name parity.tool-parameters parity.tool-description parity.tool-order parity.options",
+    "instructions": "context.own-instructions delegation.roster flow.inputs-rendered flow.inputs-fresh",
+    "offers": "tools.offered tools.callable names.legal graph.tool-name graph.no-parallel-flag delegation.tool",
     "course": "handoff.target-runs handoff.source-stops handoff.first-wins graph.fall-through swarm.active-agent "
-    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output "
-    "parity.pauses",
+    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output",
     "events": "events.spans handoff.event delegation.visible",
     "refusal": "request.accepted request.undisputed parity.accepted",
     "comparison": f"{SNAPSHOT} run.deterministic",
 }
+_AFTER_OTHER_CALLS = ("parity.messages", "parity.tool-runs", "parity.route", "parity.failure", "parity.accepted")
 _TOPICS = {rule: topic for topic, rules in _RULES.items() for rule in rules.split()}
 
 
@@ -63,7 +62,7 @@ def _topic(finding: Finding) -> Topic:
 def _precedence(finding: Finding) -> tuple[bool, bool, float, bool]:
     """The order of the run, except that a warning never explains a failure, nor a comparison anything."""
     request = float("inf") if finding.request is None else finding.request
-    return finding.level == "warn", _topic(finding) == "comparison", request, _topic(finding) == "refusal"
+    return finding.level == "warn", _topic(finding) == "comparison", request, finding.rule.startswith("request.")
 
 
 def _follows(finding: Finding, chain: list[Finding]) -> bool:
@@ -71,6 +70,8 @@ def _follows(finding: Finding, chain: list[Finding]) -> bool:
     if finding.level == "warn" and first.level == "fail":
         return topic == "refusal" and _is_beside(finding, chain)
     is_derailed = any(_derails(earlier) for earlier in chain)
+    if finding.rule.startswith("parity."):
+        return is_derailed or _is_same_difference(finding, first)
     match topic:
         case "comparison":
             return True
@@ -79,12 +80,16 @@ def _follows(finding: Finding, chain: list[Finding]) -> bool:
             return is_about_the_same and _is_beside(finding, chain)
         case "course":
             return is_derailed or (_topic(first) == "conversation" and _is_beside(finding, chain))
-        case _ if finding.rule.startswith("parity."):  # each difference has a cause of its own, unless it is the same
-            return is_derailed or finding.evidence[:1] == first.evidence[:1] or symptom(finding) == symptom(first)
         case "conversation" | "events":
             return is_derailed or topic == _topic(first)
         case _:
             return topic == _topic(first)
+
+
+def _is_same_difference(finding: Finding, first: Finding) -> bool:
+    """Two builds may differ in many ways at once, so each difference has a cause of its own, with few exceptions."""
+    is_about_the_call = first.rule in ("parity.calls", "parity.tool-name") and finding.rule in _AFTER_OTHER_CALLS
+    return is_about_the_call or symptom(finding) == symptom(first)
 
 
 def _is_beside(finding: Finding, chain: list[Finding]) -> bool:
