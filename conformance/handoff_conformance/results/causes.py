@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from handoff_conformance.results.model import Finding, Result
-from handoff_conformance.results.symptoms import RACE, chains, rule_of, symptom
+from handoff_conformance.results.symptoms import RACE, chains, family, rule_of, symptom
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 UNFINISHED = "unfinished"  # in place of a rule, for runs that ended in an error
@@ -19,6 +19,7 @@ _SENTENCES = {
     UNFINISHED: "A case must be played to its end before it can be judged",
     SNAPSHOT: "A run gives the messages that its snapshot holds",
 }
+_CASES_FOR_A_WORDING = 5
 _PARITY_SENTENCE = "Two builds give their models the same thing"
 
 
@@ -65,7 +66,11 @@ def causes(results: Sequence[Result]) -> list[Cause]:
     for result in results:
         for level, name, findings in _parts(result, result.case in racy):
             groups[level, name].append(Occurrence(result, findings))
-    found = [_cause(level, name, occurrences) for (level, name), occurrences in groups.items()]
+    found = [
+        _cause(level, name, part)
+        for (level, name), occurrences in groups.items()
+        for part in (_by_wording(occurrences) if level != "known" and name.endswith("/other-words") else [occurrences])
+    ]
     return sorted(found, key=lambda cause: (_WORST_FIRST.index(cause.level), -len(cause.cases), cause.symptom))
 
 
@@ -78,7 +83,7 @@ def _parts(result: Result, races: bool) -> Iterator[tuple[Level, str, list[Findi
         by_reason[finding.known].append(finding)
     for reason, findings in by_reason.items():
         for name, chain in named_chains(findings, races, as_one=bool(reason)):
-            yield (chain[0].level if reason is None else "known"), reason or name, chain
+            yield (chain[0].level if reason is None else "known"), reason or family(name), chain
 
 
 def named_chains(findings: Sequence[Finding], races: bool, as_one: bool = False) -> list[tuple[str, list[Finding]]]:
@@ -94,12 +99,32 @@ def _may_be_raced(first: Finding) -> bool:
     return first.level == "fail" and first.rule.startswith(("calls.", "handoff.", "run.", "request.", "tools.result"))
 
 
+def _by_wording(occurrences: list[Occurrence]) -> list[list[Occurrence]]:
+    """Words that differ alike in several cases are a cause of their own. The rest stay together."""
+    edits: dict[str, list[Occurrence]] = defaultdict(list)
+    for occurrence in occurrences:
+        edits[_without_names(occurrence)].append(occurrence)
+    parts: dict[str, list[Occurrence]] = defaultdict(list)
+    for edit, alike in edits.items():
+        is_common = len({each.result.case for each in alike}) >= _CASES_FOR_A_WORDING
+        parts[edit if is_common else ""] += alike
+    return list(parts.values())
+
+
+def _without_names(occurrence: Occurrence) -> str:
+    result, (first, *_) = occurrence
+    message = first.message
+    for request in result.transcript["requests"] if result.transcript else ():
+        message = message.replace(request["agent"], "")
+    return message
+
+
 def _cause(level: Level, name: str, occurrences: list[Occurrence]) -> Cause:
     occurrences = sorted(occurrences, key=_size)
     if level == "error":
         return Cause(UNFINISHED, level, occurrences)
     first = occurrences[0].findings[0]
-    return Cause(symptom(first) if first.known else name, level, occurrences, first.known or "")
+    return Cause(RACE if name == family(RACE) else symptom(first), level, occurrences, first.known or "")
 
 
 def _size(occurrence: Occurrence) -> tuple[bool, bool, int, int]:

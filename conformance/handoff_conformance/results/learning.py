@@ -7,7 +7,7 @@ from handoff_conformance.results.causes import named_chains
 from handoff_conformance.results.excuses import Excuses
 from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.results.sightings import IN_ANY_RUN, IN_SOME_RUNS, KnownCause, Sighting, Variant, sightings
-from handoff_conformance.results.symptoms import symptom
+from handoff_conformance.results.symptoms import family, symptom
 
 # An outcome that is this common could show in every run of a check by chance.
 _NEARLY_ALWAYS = 0.9
@@ -35,7 +35,7 @@ class _Learner:
         self._replaced: set[Sighting] = set()
 
     def _entry(self, reason: str, name: str) -> KnownCause:
-        entry = self._causes[reason, "" if reason else name]
+        entry = self._causes[reason, "" if reason else family(name)]
         entry.reason = reason
         return entry
 
@@ -60,7 +60,7 @@ class _Learner:
 
     def _reason_elsewhere(self, name: str) -> str:
         """A new case joins the cause that starts in the same way, if just one does."""
-        reasons = {cause.reason for cause in self._explained if name in cause.first_symptoms}
+        reasons = {cause.reason for cause in self._explained if family(name) in map(family, cause.first_symptoms)}
         return reasons.pop() if len(reasons) == 1 else ""
 
     def _to_add(self, result: Result, finding: Finding, seen: Sighting, excuse: KnownCause | None) -> Sighting | None:

@@ -39,6 +39,14 @@ def rule_of(symptom: str) -> str:
     return symptom.partition("/")[0]
 
 
+def family(symptom: str) -> str:
+    """The same slip breaks one rule in a swarm and another under a manager, so causes are told apart by kind."""
+    rule, _, kind = symptom.partition("/")
+    if not kind or rule.startswith(("parity.", "request.")):
+        return symptom
+    return kind.replace("answer-", "result-")
+
+
 def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
     """One run's findings, as lists that each start with what went wrong first and go on with what followed."""
     found: list[list[Finding]] = []
@@ -79,7 +87,8 @@ def _follows(finding: Finding, chain: list[Finding]) -> bool:
             is_about_the_same = _topic(first) in ("conversation", "course", "refusal") or first.rule == "names.legal"
             return is_about_the_same and _is_beside(finding, chain)
         case "course":
-            return is_derailed or (_topic(first) == "conversation" and _is_beside(finding, chain))
+            has_other_edges = first.kind == "foreign-target-offered"
+            return is_derailed or has_other_edges or (_topic(first) == "conversation" and _is_beside(finding, chain))
         case "conversation" | "events":
             return is_derailed or topic == _topic(first)
         case _:
