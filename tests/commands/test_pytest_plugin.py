@@ -41,6 +41,10 @@ def test_each_case_is_a_test_with_the_verdict_of_check(run, workers):
     assert "handoff.source-stops" in out
 
 
+def test_a_design_that_would_explain_the_failures_is_named_once(run):
+    assert run(FAULTY)[2].count("If a closing call is by design") == 1
+
+
 def test_k_selects_cases(run):
     assert run(FAULTY, "-k", "lone")[:2] == (0, {"lone": "passed"})
 

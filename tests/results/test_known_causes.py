@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
+from handoff_conformance.parity import compare
 from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import exit_status
 from handoff_conformance.results.races import CONFIRMING_RUNS
@@ -95,6 +97,23 @@ def test_one_difference_from_a_snapshot_excuses_no_other(project):
     project.update(failed(differs, text="Hi! (run 7f3a9c0d41b2e8)"))
     assert project.passes(failed(differs, text="Hi! (run 00c1d2e3f4a5b6)"))
     assert not project.passes(failed(differs, text="Bye! (run 7f3a9c0d41b2e8)"))
+
+
+def test_one_difference_between_builds_excuses_no_other(tmp_path):
+    def build(*outputs):
+        played = transcript()
+        played["requests"][1]["messages"] = [{"role": "tool", "call_id": "call_1", "content": each} for each in outputs]
+        return typed(run(result(ONE, transcript=played)))[0]
+
+    def against(*outputs):
+        ours = build("Error: no such tool.", "Sunny.", "Dry.", "Warm.")
+        return replace(ours, against=ours.driver, results=[compare(ours.results[0], build(*outputs).results[0])])
+
+    baseline = Baseline(tmp_path / "parity.json", may_be_new=True, of_parity=True)
+    baseline.update(against("Error: unknown.", "Cloudy.", "Wet.", "Warm."), WHOLE)
+    assert exit_status(baseline.apply(against("ToolError: try another.", "Cloudy.", "Wet.", "Warm."), WHOLE)) == 0
+    assert exit_status(baseline.apply(against("Error: unknown.", "Foggy.", "Wet.", "Warm."), WHOLE)) == 1
+    assert exit_status(baseline.apply(against("Error: unknown.", "Cloudy.", "Wet.", "Cold."), WHOLE)) == 1
 
 
 def test_a_race_may_end_either_way_on_any_variant(project):

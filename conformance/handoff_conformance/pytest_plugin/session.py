@@ -17,7 +17,7 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import for_a_log
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.reports import trouble
-from handoff_conformance.reports.phrases import build_name, caveats, reason
+from handoff_conformance.reports.phrases import build_name, caveats, hints, reason
 from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
 from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable, snapshot_name
@@ -92,6 +92,7 @@ class Conformance:
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
         self._reported: list[TrialRecord] = []
+        self._judged: list[Result] = []
         self._trials: list[Trial] = []
         self._was_skipped: list[bool] = []  # for each case's test, also those that ran in xdist's workers
         self._signals = _interrupt_on_termination()
@@ -138,6 +139,8 @@ class Conformance:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
+        for hint in hints(self._results(self._judged)) if self._judged else ():
+            terminalreporter.line(for_a_log(f"{_NAME}: {hint}"))
         if self._judged_nothing:
             terminalreporter.line(f"{_NAME}: nothing was judged, since every chosen case was skipped", red=True)
 
@@ -163,6 +166,7 @@ class Conformance:
                 stale = self._baseline.entry_problems(results, Scope(None, every_provider=False, whole=False))
                 played = list(map(self._baseline.marked, played))
                 results = self._results(played).with_problems(*stale)
+            self._judged += played
             if exit_status(results) == 1:
                 self._fail(results)
             self._reported.append(record)
