@@ -10,7 +10,7 @@ from langchain_core.tools import StructuredTool
 from langgraph.types import Command
 
 import handoff_kit as kit
-from reference_driver import content_from, message_from
+from langchain_messages import content_from, message_from
 
 FEATURES = ["stream", "images", "history", "turns", "concurrent"]
 INTERRUPTIONS = ["approval", "worker-approval", "saved-state", "cancel", "recovery"]

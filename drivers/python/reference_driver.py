@@ -11,9 +11,7 @@ from functools import partial
 import handoff_reference as reference
 from handoff_reference.models import CLIENTS
 from handoff_reference.wording import ANSWER_TOOL
-from langchain_messages import content_from as content_from
-from langchain_messages import message_from as message_from
-from langchain_messages import message_to
+from langchain_messages import content_from, message_from, message_to
 
 KINDS: dict[str, Callable[..., reference.Team]] = {
     "agent": reference.Agent,
