@@ -61,7 +61,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  *   carries?: "all" | "text" | "message", next_turn?: "entry" | "active" | "own", earlier_turns?: "kept" | "dropped",
  *   broken_turn?: "undone" | "kept"}} GroupTraits
  * @typedef {Traits & {worker_sees?: "task" | "task-and-conversation" | "conversation",
- *   worker_memory?: "none" | "kept"}} ManagerTraits
+ *   worker_memory?: "none" | "kept", silent_worker?: "last-text" | "last-result" | "nothing"}} ManagerTraits
  * @typedef {{agent?: Traits, graph?: GroupTraits, swarm?: GroupTraits, manager?: ManagerTraits, flow?: Traits}} Design
  */
 

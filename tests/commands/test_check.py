@@ -10,6 +10,7 @@ import pytest
 
 from commands.builds import ONLY_LONE_AGENTS
 from faults.variants import command
+from faults.wording import worded
 from handoff_conformance.providers import PROVIDER_NAMES, PROVIDERS
 from handoff_conformance.results.model import load_results
 from stories import ROOT, desk, lone, read, save, statuses
@@ -103,7 +104,7 @@ def test_list_and_show_print_cases(cli):
     assert "handoff/two-transfers" in listed
     assert "swarm/" not in listed
     assert "handoff/one-child" not in listed
-    assert "[Tool result] transfer_to_rebooking: Handed off to rebooking." in cli("show", "handoff/two-transfers").out
+    assert worded("graph_routed", name="rebooking") in cli("show", "handoff/two-transfers").out
 
 
 def test_serve_plays_a_case_again_and_again_and_refuses_as_the_provider_does(tmp_path):

@@ -123,6 +123,10 @@ class Interruptible(Miniature):
     def schema(self, seat):
         return seat.agent.get("output_schema")
 
+    def fall_through(self, seat, chain):
+        was_ended_by_tool = chain.messages[-1]["role"] == "tool" and any("ends_run" in t for t in seat.agent["tools"])
+        return None if was_ended_by_tool else super().fall_through(seat, chain)
+
     def ending(self, seat, latest):
         """The result that ends the agent's run, if any."""
         pairs = zip(latest[0]["calls"], latest[1:], strict=False)

@@ -7,12 +7,15 @@ import pytest
 from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
 from handoff_conformance.plan.load import Case
+from handoff_conformance.runner import performance
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 from stories import office
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_is_caught_by_its_rule(name):
+def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
+    if name == "cancelled-turn-hangs":  # it would hang for any length of time
+        monkeypatch.setattr(performance, "HUNG_SECONDS", 0.1)
     fault = FAULTS[name]
     result = judge(name, [fault.case], fault.provider, fault.stream)[-1]
     findings = result.findings

@@ -98,7 +98,7 @@ def _delegations(expected: ReportsDelegations, run: Run) -> Iterator[Breach]:
 
 
 class _Disorder(Exception):
-    """Spans do not open and close in order."""
+    """Spans do not open and close in order. Its arguments are a kind and a message."""
 
 
 @breaches.register
@@ -108,7 +108,7 @@ def _spans(expected: ReportsSpans, run: Run) -> Iterator[Breach]:
     try:
         reported = Counter(_closed_spans(events, leads))
     except _Disorder as disorder:
-        yield Breach("spans-disordered", str(disorder))
+        yield Breach(*disorder.args)
         return
     if any(step.optional for step in expected.turn.steps):  # how many runs an endless cycle makes is up to the SDK
         return
@@ -131,9 +131,9 @@ def _closed_spans(events: Sequence[Event], leads: set[str]) -> Iterator[Span]:
             _close(event, opened)
         elif isinstance(event, SpanStart):
             if event.id in below:
-                raise _Disorder(f"the span id of {event.name} is used twice")
+                raise _Disorder("span-id-reused", f"the span id of {event.name} is used twice")
             if event.parent is not None and event.parent not in opened:
-                raise _Disorder(f"the span of {event.name} starts outside its parent")
+                raise _Disorder("span-outside-parent", f"the span of {event.name} starts outside its parent")
             within, counts = below[event.parent], event.kind in ("agent", "manager", "flow")
             if counts:
                 yield Span(event.kind, event.name, within)
@@ -141,12 +141,12 @@ def _closed_spans(events: Sequence[Event], leads: set[str]) -> Iterator[Span]:
             below[event.id] = (*within, event.name) if counts and not is_lead else within
             opened[event.id] = event
     for span in opened.values():
-        raise _Disorder(f"the span of {span.name} never ends")
+        raise _Disorder("span-never-ends", f"the span of {span.name} never ends")
 
 
 def _close(end: SpanEnd, opened: dict[str, SpanStart]) -> None:
     if not opened.pop(end.id, None):
-        raise _Disorder(f"the span {quote(end.id)} ends though it is not open")
+        raise _Disorder("span-ends-twice", f"the span {quote(end.id)} ends though it is not open")
     for child in opened.values():
         if child.parent == end.id:
-            raise _Disorder(f"the span of {child.name} outlasts its parent")
+            raise _Disorder("span-outlasts-parent", f"the span of {child.name} outlasts its parent")

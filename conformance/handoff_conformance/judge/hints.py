@@ -100,6 +100,24 @@ def _worker_sees_more(expected: Expectation, breach: Breach, run: Run) -> Hint |
     return Hint("manager", "worker_memory", "kept") if any(task.scope == leaked.scope for task in earlier) else None
 
 
+def _silent_worker(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    request, about = breach.request, breach.about
+    step = request.exchange.step if request else None
+    if not (request and about and step and step.previous):
+        return None
+    for delegation in (a for a in step.previous.actions if a.work and not a.work[-1].text.strip()):
+        results = {action.result.strip() for each in delegation.work for action in each.actions} - {""}
+        if any(result in (request.result_of(delegation.id) or "") for result in results):
+            return Hint("manager", "silent_worker", "last-result")
+        if about.kind == "answer" and about.call_id == delegation.id:
+            return Hint("manager", "silent_worker", "nothing")
+    return None
+
+
+def _answer_missing(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
+    return _silent_worker(expected, breach, run) or _carries_less(expected, breach, run)
+
+
 def _answers_by_tool(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
     assert breach.request
     forces_a_call = breach.request.prompt["options"].get("tool_choice", "none") != "none"
@@ -121,7 +139,9 @@ _GUESSES: dict[str, Guess] = {
     "wrong-agent-opens": _next_turn,
     "fails-at-empty-reply": _empty_reply_fails,
     "child-never-called": _empty_reply_fails,
-    **dict.fromkeys(("user-missing", "reply-missing", "result-missing", "answer-missing"), _carries_less),
+    **dict.fromkeys(("user-missing", "reply-missing", "result-missing"), _carries_less),
+    "answer-missing": _answer_missing,
+    "result-leaked": _silent_worker,
     **dict.fromkeys(("user-leaked", "reply-leaked"), _worker_sees_more),
     **dict.fromkeys(("call-forced", "called-after-answer", "worker-runs-again"), _answers_by_tool),
 }

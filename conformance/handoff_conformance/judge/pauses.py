@@ -9,8 +9,8 @@ from handoff_conformance.plan.expectations.pauses import (
     AskedAbout,
     AsksNothingElse,
     GivesState,
-    RunsNoToolAfterCancel,
     RunsOnlyIfApproved,
+    StopsWhenCancelled,
 )
 from handoff_conformance.standin.recording import Pause
 
@@ -80,12 +80,14 @@ def _gives_state(expected: GivesState, run: Run) -> Iterator[Breach]:
 
 
 @is_due.register
-def _was_cancelled(expected: RunsNoToolAfterCancel, run: Run) -> bool:
+def _was_cancelled(expected: StopsWhenCancelled, run: Run) -> bool:
     return expected.turn.index in run.recording.cancelled
 
 
 @breaches.register
-def _runs_no_tool(expected: RunsNoToolAfterCancel, run: Run) -> Iterator[Breach]:
+def _stops(expected: StopsWhenCancelled, run: Run) -> Iterator[Breach]:
+    if expected.turn.index in run.recording.hung:
+        yield Breach("cancel-hangs", "the turn was cancelled, and never ends")
     own = {action for step in expected.turn.steps for action in step.actions}
     for use in (use for use in run.recording.tool_uses if use.moment == "cancelled" and use.action in own):
         text = f"{use.tool} runs after its turn was cancelled"

@@ -75,9 +75,10 @@ def _judge_script(verdict: _Judge, expectations: Expectations) -> None:
     for step, request in run.arrived.items():
         if request.exchange.prompt:
             verdict.evaluate(expectations.of_request(step))
-    for turn in (turn for turn in run.plan.turns if turn.steps and turn.index in run.recording.outcomes):
-        course = Course(run, turn, expected := expectations.of_course(turn))
-        verdict.evaluate_with(expected, course.is_due, course.breaches)
+    for turn in run.plan.turns:
+        if turn.steps and turn.index in run.recording.outcomes:
+            course = Course(run, turn, expected := expectations.of_course(turn))
+            verdict.evaluate_with(expected, course.is_due, course.breaches)
         verdict.evaluate(expectations.of_turn(turn))
 
 

@@ -27,6 +27,17 @@ class Chain:
         last = self.steps[-1]
         return None if self.ending != "output" else last.ending_call.result if last.ending_call else last.text
 
+    @property
+    def last_word(self) -> Step | None:
+        """The step whose agent counts as having answered last."""
+        after_break = "kept" if self.ending == "output" else self.steps[0].traits.broken_turn
+        counting = {
+            "undone": [],
+            "kept": self.steps,
+            "replied": [step for step in self.steps if not step.reply.cancel],
+        }[after_break]
+        return counting[-1] if counting else None
+
 
 @dataclass
 class Conversation:

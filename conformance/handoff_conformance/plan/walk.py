@@ -92,9 +92,9 @@ class Walk:
         """Walk one chain to its end."""
         member: Team | None = self._first_member(team, chain) if isinstance(team, Group) else team
         while member:
-            last, member = member, self._visit(member, chain)
-        if isinstance(team, Group) and (chain.ending == "output" or chain.steps[0].traits.broken_turn == "kept"):
-            self._conversation.active[team.name] = last.name
+            member = self._visit(member, chain)
+        if isinstance(team, Group) and (last := chain.last_word):
+            self._conversation.active[team.name] = last.role.member
         if chain.ending == "endless":
             self._leave_open_after_first_lap(chain)
         elif chain.ending == "output":
@@ -157,6 +157,8 @@ class Walk:
             self._hand_off(step, chain)
             return step.role.siblings[step.transfer.target]
         if step.ending_call:
+            if len(step.actions) > 1:  # other SDKs end a run only if every call of the reply does
+                self._plan.choices.add(step.role.setting)
             return None
         if step.actions:
             chain.via = "resume"
@@ -261,13 +263,19 @@ class Walk:
         return task
 
     def _bring_back(self, step: Step, delegation: Action, task: Chain) -> None:
-        if ending_call := task.steps[-1].ending_call:
-            delegation.result = ending_call.result
-            self._answer(step, delegation, ending_call.result, "answer", ending_call.place)
-        elif last_words := next((each for each in reversed(task.steps) if not wording.is_blank(each.text)), None):
-            delegation.result = last_words.text
-            for text in answer_texts(last_words):
-                self._answer(step, delegation, text, "answer", f"{last_words.place}.text")
+        fallback = self._plan.design["manager"].silent_worker
+        for each in reversed(task.steps[-1:] if fallback == "nothing" else task.steps):
+            results = [action for action in each.actions if action.result.strip() and fallback == "last-result"]
+            if call := each.ending_call or next(reversed(results), None):
+                delegation.result = call.result
+                kind: TextKind = "error" if call.outcome == "raises" else "answer"
+                self._answer(step, delegation, call.result, kind, call.place)
+                return
+            if not wording.is_blank(each.text):
+                delegation.result = each.text
+                for text in answer_texts(each):
+                    self._answer(step, delegation, text, "answer", f"{each.place}.text")
+                return
 
 
 def _mark_output(last: Step) -> None:

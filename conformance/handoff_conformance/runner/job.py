@@ -79,9 +79,10 @@ class Job:
             played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
         played.plan, played.logs = playback.plan, [line for seat in seats for line in seat.logs]
         # A turn that fails may leave requests in flight, and they are nobody's fault.
-        finished = not played.fault and all(not outcome.failure for outcome in played.recording.outcomes.values())
+        was_cut_short = bool(played.fault or played.recording.hung)
+        finished = not was_cut_short and all(not outcome.failure for outcome in played.recording.outcomes.values())
         stage.playback, stage.alarm = None, lambda _: self._late(on_late) if finished else None
-        if played.fault and not driver_is_fit:
+        if was_cut_short and not driver_is_fit:
             await self._stop(gently=False)
         return played
 

@@ -19,6 +19,8 @@ from handoff_conformance.standin.server import Stage
 # What a cancelled turn waits for is released after this long, since an SDK may see a request or a tool to its end.
 CANCEL_ANSWER_SECONDS = 5.0
 CANCELLED_RUN_SECONDS = 0.3
+# A cancelled turn that has not ended this long after the release never will.
+HUNG_SECONDS = 15.0
 # Time for a turn that ignores its cancellation to show that, before the next begins.
 AFTERMATH_SECONDS = 0.1
 # Pauses that a turn may make beyond one for each call that needs approval.
@@ -81,7 +83,10 @@ class Performance:
             await asyncio.wait([running, reached], return_when=asyncio.FIRST_COMPLETED)
             if not running.done():
                 await self._cancel(turn, running)
-            return await running
+            if running.done():
+                return running.result()
+            self._recording.hung.add(turn.index)
+            return Outcome()
         finally:
             point.released.set()
             running.cancel()
@@ -94,7 +99,8 @@ class Performance:
             await asyncio.wait([running], timeout=CANCELLED_RUN_SECONDS)
             self._recording.cancelled.add(turn.index)
             self._playback.cancel_points[turn.index].released.set()
-            await asyncio.gather(cancelling, running, asyncio.sleep(AFTERMATH_SECONDS))
+            await asyncio.wait([running], timeout=HUNG_SECONDS)
+            await asyncio.sleep(AFTERMATH_SECONDS)
         finally:
             cancelling.cancel()
 

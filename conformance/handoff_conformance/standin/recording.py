@@ -74,5 +74,6 @@ class Recording:
     tool_uses: list[ToolUse] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)
     cancelled: set[int] = field(default_factory=set)  # turns
+    hung: set[int] = field(default_factory=set)  # cancelled turns that never ended
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     messages: list[Message] | None = None  # from `neutralize`

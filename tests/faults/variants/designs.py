@@ -49,10 +49,10 @@ class OwnEdgesNotKept(AllToAll):
     """It owns up to the given edges alone, and offers just those."""
 
     def promised(self):
-        return {"edges": self.team["edges"]}
+        return {"edges": [edge for team in kit.walk(self.team) for edge in team.get("edges", ())]}
 
     def tools(self, seat):
-        given = [other for other in seat.siblings if [seat.name, other.name] in self.team["edges"]]
+        given = [other for other in seat.siblings if [seat.name, other.name] in self.promised()["edges"]]
         return super().tools(replace(seat, siblings=given))
 
 
@@ -129,7 +129,8 @@ class CarriesOnlyUsersText(CarriesText):
 
 class TakesNote(Loose):
     def way(self, seat, target):
-        return super().way(seat, target) | ({"message_arg": "note"} if target in seat.siblings else {})
+        takes_note = self.design and target in seat.siblings
+        return super().way(seat, target) | ({"message_arg": "note"} if takes_note else {})
 
     def tool_for(self, seat, target):
         tool = super().tool_for(seat, target)
@@ -325,6 +326,47 @@ class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
 class AnswerAfterResultLost(WorkerSeesConversationAlone):
     async def results(self, seat, chain, calls, transfer):
         return (await super().results(seat, chain, calls, transfer))[: len(calls)]
+
+
+@trait(
+    undeclared=Shows("delegation.reply", "delegation/answer-beside-last-call", "it lacks the answer of"),
+    not_done=Shows("delegation.reply", "delegation/answer-beside-last-call", "it holds the reply of"),
+)
+class SilentWorkerGivesNothing(Loose):
+    design = declaring(["manager"], silent_worker="nothing")
+
+    async def work(self, worker, chain):
+        text, _ = await self.visit(worker, chain)
+        return text
+
+
+@fault("delegation.reply", "delegation/one-worker", "it lacks the answer of")
+class EveryWorkerGivesNothing(SilentWorkerGivesNothing):
+    async def work(self, worker, chain):
+        await super().work(worker, chain)
+        return ""
+
+
+@trait(
+    undeclared=Shows("delegation.reply", "delegation/worker-says-nothing", "it holds the result of"),
+    not_done=Shows("delegation.reply", "delegation/worker-says-nothing", "it lacks the answer of"),
+)
+class SilentWorkerGivesLastResult(Loose):
+    design = declaring(["manager"], silent_worker="last-result")
+
+    async def work(self, worker, chain):
+        briefed = len(chain.messages)
+        text, _ = await self.visit(worker, chain)
+        return (
+            text if text.strip() else next((m["content"] for m in chain.messages[briefed:][::-1] if m["content"]), "")
+        )
+
+
+@fault("delegation.reply", "delegation/worker-uses-tools", "it holds the result of")
+class ResultBeatsFinalText(SilentWorkerGivesLastResult):
+    async def work(self, worker, chain):
+        text = await super().work(worker, chain)
+        return next((m["content"] for m in reversed(chain.messages) if m["role"] == "tool"), text)
 
 
 @trait(

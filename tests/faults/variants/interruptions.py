@@ -195,6 +195,15 @@ class CancelIgnored(Interruptible):
         pass
 
 
+@fault("cancel.stops", "recovery/cancel-at-model", "never ends")
+class CancelledTurnHangs(Interruptible):
+    async def replay(self, journal):
+        try:
+            return await super().replay(journal)
+        except asyncio.CancelledError:
+            await asyncio.Future()
+
+
 @fault("cancel.stops", "recovery/cancel-at-model", "runs after its turn was cancelled")
 class CancelOnlyBetweenRounds(Interruptible):
     async def cancel(self, params):
@@ -261,6 +270,28 @@ class BrokenTurnsHandoffsStay(KeepsBrokenTurns):
 class BrokenTurnLosesLastResult(BrokenTurnsHandoffsStay):
     def salvage(self, kept, chain):
         kept.update(messages=chain.messages[:-1], active=self.at_work)
+
+
+@trait(
+    undeclared=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where desk should be"),
+    not_done=Shows("recovery.next-turn", "recovery/swarm-cancel-after-transfer", "it is called where desk should be"),
+    hints="kept",
+)
+class LastAuthorKeepsTheTurn(BrokenTurnsHandoffsStay):
+    design = declaring(GROUPS, broken_turn="replied")
+
+    async def ask(self, seat, chain, own):
+        author = getattr(self, "at_work", seat)
+        try:
+            return await super().ask(seat, chain, own)
+        except asyncio.CancelledError:
+            self.at_work = author
+            raise
+
+
+@fault("calls.answered", "recovery/swarm-cancel-after-transfer", "has no result")
+class LastAuthorLosesItsResult(LastAuthorKeepsTheTurn, BrokenTurnLosesLastResult):
+    pass
 
 
 @fault("recovery.next-turn", "recovery/model-fails-after-tool", "turn 3 does not reach")

@@ -23,6 +23,6 @@ class OfRequest(Expectation):
 
 @dataclass(frozen=True, eq=False)
 class OfTurn(Expectation):
-    """It is evaluated if the turn was run."""
+    """It is about one turn."""
 
     turn: Turn

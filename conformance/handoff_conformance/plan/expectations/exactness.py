@@ -71,7 +71,8 @@ def _of_offer(plan: Plan, step: Step) -> Iterator[Expectation]:
     if role.workers:
         yield from (ToolAsInSpec("delegation.tool", step, worker, any_name) for worker in role.workers)
         rosters = wording.rosters([(name, description_of(worker)) for name, worker in role.workers.items()])
-        yield EndsInRoster("delegation.roster", step, rosters)
+        if not any_name:  # an SDK that has to find other names lists those
+            yield EndsInRoster("delegation.roster", step, rosters)
     if role.preset:
         yield from (ToolAsInSpec(role.preset.tool_requirement, step, target, any_name) for target in role.siblings)
         if role.preset.parallel_flag_requirement:

@@ -31,8 +31,8 @@ class GivesState(OfTurn):
 
 
 @dataclass(frozen=True, eq=False)
-class RunsNoToolAfterCancel(OfTurn):
-    pass
+class StopsWhenCancelled(OfTurn):
+    """It comes to an end, and starts no further tool."""
 
 
 def of_request(plan: Plan, step: Step, terms: Terms) -> Iterator[Expectation]:
@@ -46,4 +46,4 @@ def of_turn(turn: Turn) -> Iterator[Expectation]:
     if turn.given.restart:
         yield GivesState("approval.saved-state", turn)
     if turn.ending == "cancelled":
-        yield RunsNoToolAfterCancel("cancel.stops", turn)
+        yield StopsWhenCancelled("cancel.stops", turn)
