@@ -5,6 +5,7 @@ import json
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
+import handoff_kit as kit
 from faults import chat
 from faults.miniature import Miniature
 
@@ -102,7 +103,10 @@ class Interruptible(Miniature):
                 raise Paused
             return await self.rejected(seat, call)
         if call["id"] not in journal.results:
-            journal.results[call["id"]] = await super().use_tool(seat, call)
+            try:
+                journal.results[call["id"]] = await super().use_tool(seat, call)
+            except kit.ToolError as error:
+                journal.results[call["id"]] = self.failed(error)
         return journal.results[call["id"]]
 
     async def rejected(self, seat, call):

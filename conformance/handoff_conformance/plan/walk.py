@@ -81,6 +81,8 @@ class Walk:
             chain = self._run(step, Chain(thread, "step", (flow.name,), chain.previous, chain.needs, inputs))
             if chain.output is None:
                 break
+            if chain.steps[-1].reply.object is not None and ports.outputs:  # SDKs print an object in many ways
+                self._plan.choices.add("flow")
             values |= {f"{step.name}.{port}": Value.of_step(chain.output) for port in ports.outputs}
         return chain
 
