@@ -45,6 +45,11 @@ def test_values_are_merged(values, merged):
     assert line.endswith(f"design: {json.dumps({'swarm': merged})},")
 
 
+def test_kinds_may_differ_in_one_trait():
+    line = hints(hinting(("graph", "next_turn", "active"), ("swarm", "next_turn", "entry")))[-1]
+    assert line.endswith('design={"graph": {"next_turn": "active"}, "swarm": {"next_turn": "entry"}},')
+
+
 def test_the_line_is_whole_and_in_the_language_of_the_driver():
     line = hints(hinting(*[("swarm", "parallel_calls", False)] * 2), design={"graph": {"winner": "last"}})[-1]
     declared = ast.literal_eval(line.partition("design=")[2].removesuffix(","))

@@ -1,6 +1,6 @@
 """The design that would explain a run's new failures. It is only ever suggested."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -36,7 +36,8 @@ def suggestions(results: Results) -> list[Suggestion]:
         cases[trait, value].update(*by_value.values())
     judged = {result.case for result in results.results if result.status != "skip"}
     needed = _MIN_CASES if len(judged) > _FEW_CASES else 1
-    found = [Suggestion(*key, sorted(kinds[key]), sorted(cases[key])) for key in kinds if len(cases[key]) >= needed]
+    support = Counter(trait for (trait, _), hinting in cases.items() for _ in hinting)
+    found = [Suggestion(*key, sorted(kinds[key]), sorted(cases[key])) for key in kinds if support[key[0]] >= needed]
     return sorted(found, key=lambda each: (-len(each.cases), each.trait))
 
 
