@@ -39,5 +39,5 @@ if __name__ == "__main__":
         providers=CLIENTS,
         features=[*FEATURES, "nested-managers"],
         exact=[],
-        design={"manager": {"worker_sees": "conversation", "parallel_calls": False}},
+        design={"manager": {"worker_sees": "conversation", "parallel_calls": False, "silent_worker": "nothing"}},
     )

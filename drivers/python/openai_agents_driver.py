@@ -97,6 +97,7 @@ def main() -> None:
             *("typed-answers", "ending-tools", "shared-workers"),
         ],
         exact=[],
+        design={"manager": {"silent_worker": "last-result"}},
     )
 
 
