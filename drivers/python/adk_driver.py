@@ -87,6 +87,8 @@ class Builder:
         has_tools = agent.tools or any(team["name"] in edge for edge in self.edges)
         if agent.output_schema and has_tools and not agent.model.capabilities.output_schema_and_tools:
             self.answers[spec["name"]] = {"name": "set_model_response"}
+        elif agent.output_schema and spec["model"]["provider"] == "anthropic":
+            self.answers[spec["name"]] = {"name": "structured_output"}
         return agent
 
     def tree(self, team: kit.Json) -> Any:
