@@ -74,7 +74,7 @@ function build(team: kit.Team): kit.Built {
   return { run, resume, cancel, ...agents.declared };
 }
 
-const tree = { edges: "own", winner: "last", next_turn: "own", broken_turn: "kept" } as const;
+const tree = { edges: "own", winner: "last", next_turn: "own", broken_turn: "replied" } as const;
 
 kit.serve({
   name: "@google/adk",

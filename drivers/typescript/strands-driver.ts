@@ -1,59 +1,10 @@
-/** Driver for Strands Agents. A graph or swarm is a `Swarm`, and a manager is made of agents as tools. */
+/** Driver for Strands Agents. */
 import * as kit from "./handoff-kit.mjs";
 import * as strands from "@strands-agents/sdk";
 import { MultiAgentHandoffEvent } from "@strands-agents/sdk/multiagent";
-import { cancellation, workersOf } from "./bookkeeping.ts";
-import { blocksFrom, modelFrom } from "./strands-models.ts";
-
-/** A swarm's member ends every visit with this tool. It hands off if it names an agent, and else answers. */
-const DECISION = "strands_structured_output";
-
-function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters: inputSchema } = spec;
-  function callback(args: unknown, context: strands.ToolContext) {
-    const isRejected = spec.approval && !context.interrupt({ name, reason: args as strands.JSONValue });
-    return isRejected ? "The call was rejected." : kit.callTool(spec, args);
-  }
-  return strands.tool({ name, description, inputSchema, callback });
-}
-
-function agentFrom(team: kit.Team): strands.Agent {
-  if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
-  const { instructions, model, tools } = kit.leadOf(team);
-  return new strands.Agent({
-    id: team.name,
-    name: team.name,
-    description: team.description,
-    systemPrompt: instructions,
-    model: modelFrom(model),
-    tools: [...tools.map(toolFrom), ...workersOf(team).map((worker) => agentFrom(worker).asTool())],
-    printer: false,
-  });
-}
-
-function teamFrom(team: kit.Team) {
-  return "members" in team
-    ? new strands.Swarm({ nodes: team.members.map(agentFrom), start: team.entry })
-    : agentFrom(team);
-}
-
-/** How Strands spells each call. In a swarm, every member reaches every other. */
-function declarationsOf(team: kit.Team) {
-  const members = "members" in team ? team.members : [];
-  const peersOf = (member: kit.Team) => (members.includes(member) ? members.filter((each) => each !== member) : []);
-  const callsOf = (caller: kit.Team) =>
-    Object.fromEntries([
-      ...workersOf(caller).map(({ name }) => [name, { name, task_arg: "input" }]),
-      ...peersOf(caller).map(({ name }) => [name, { name: DECISION, args: { agentId: name }, message_arg: "message" }]),
-    ]);
-  const callers = kit.walk(team).filter((each) => each.kind === "manager" || members.includes(each));
-  const answer = { name: DECISION, text_arg: "message" };
-  return {
-    calls: Object.fromEntries(callers.map((each) => [kit.leadOf(each).name, callsOf(each)])),
-    edges: members.flatMap((source) => peersOf(source).map(({ name }): [string, string] => [source.name, name])),
-    answers: Object.fromEntries(members.map((each) => [kit.leadOf(each).name, answer])),
-  };
-}
+import { cancellation } from "./bookkeeping.ts";
+import { declarationsOf, teamFrom } from "./strands-agents.ts";
+import { blocksFrom } from "./strands-models.ts";
 
 const textOf = (blocks: strands.ContentBlock[]) =>
   blocks.map((each) => (each.type === "textBlock" ? each.text : "")).join("");
@@ -64,9 +15,9 @@ const pausedAt = (interrupts: strands.Interrupt[]) =>
 type Input = ReturnType<typeof blocksFrom> | strands.InterruptResponseContent[];
 
 async function askAgent(agent: strands.Agent, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
-  const { interrupts, lastMessage } = await agent.invoke(input, { cancelSignal });
+  const { interrupts, structuredOutput, lastMessage } = await agent.invoke(input, { cancelSignal });
   if (interrupts?.length) return { paused: pausedAt(interrupts) };
-  return { output: textOf(lastMessage.content), events: [] };
+  return { output: structuredOutput ? JSON.stringify(structuredOutput) : textOf(lastMessage.content), events: [] };
 }
 
 async function askSwarm(swarm: strands.Swarm, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
@@ -113,7 +64,7 @@ kit.serve({
   providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
   features: [
     ...(["images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"] as const),
-    ...(["approval", "cancel", "recovery"] as const),
+    ...(["approval", "cancel", "recovery", "typed-answers"] as const),
   ],
   exact: [],
   design: { graph: swarm, swarm },
