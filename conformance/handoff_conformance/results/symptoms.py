@@ -44,7 +44,7 @@ def family(symptom: str) -> str:
     rule, _, kind = symptom.partition("/")
     if not kind or rule.startswith(("parity.", "request.")):
         return symptom
-    return kind.replace("answer-", "result-")
+    return re.sub("^(transfer|loser|delegation)-unanswered", "call-unanswered", kind).replace("answer-", "result-")
 
 
 def chains(findings: Sequence[Finding]) -> list[list[Finding]]:

@@ -1,0 +1,51 @@
+"""What stands under what, and what is one cause across cases."""
+
+import pytest
+
+from handoff_conformance.results.causes import causes
+from reports.samples import finding, result, run, typed
+
+
+def found(symptom, request=1, **more):
+    rule, kind = symptom.split("/")
+    return finding(rule, "wrong", kind=kind, request=request, **more)
+
+
+def firsts(*results):
+    return sorted(cause.symptom for cause in causes(typed(run(*results))[0].results))
+
+
+LOST, REFUSED = "calls.answered/call-unanswered", "request.accepted/OC-call-unanswered"
+TWICE = "context.own-instructions/instructions-repeated"
+
+
+def test_a_refusal_and_the_failed_turn_stand_under_what_led_to_them():
+    assert firsts(result("a", "fail", found(LOST), found(REFUSED), found("run.output/turn-fails", None))) == [LOST]
+
+
+def test_a_fault_in_every_request_hides_no_other():
+    assert firsts(result("a", "fail", found(TWICE, 0), found(LOST), found(REFUSED))) == [LOST, TWICE]
+
+
+def test_a_warning_explains_no_failure():
+    leak = "context.no-foreign-reasoning/reasoning-leaked"
+    assert firsts(result("a", "fail", found(leak, level="warn"), found(LOST))) == [LOST, leak]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (REFUSED, "request.accepted/BR-call-unanswered"),
+        (LOST, "calls.answered/loser-unanswered"),
+        ("graph.tool-name/other-tool-name", "delegation.tool/other-tool-name"),
+    ],
+)
+def test_one_slip_is_one_cause_on_any_provider_and_in_any_team(one, other):
+    assert len(firsts(result("a", "fail", found(one)), result("b", "fail", found(other)))) == 1
+
+
+def test_a_race_is_one_cause_however_it_ends():
+    race = "run.deterministic/runs-differ"
+    repeated = result("a", "fail", found(LOST), found(race, None), racy=True)
+    once = result("a", "fail", found("handoff.first-wins/loser-runs"), provider="bedrock")
+    assert firsts(repeated, once) == [race]
