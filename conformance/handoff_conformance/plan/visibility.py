@@ -98,17 +98,27 @@ def _of_earlier_turn(plan: Plan, step: Step, entry: Entry, tracked: TrackedText)
 
 def _carried(step: Step, entry: Entry, seen: Visible) -> Visible:
     """What a hand-off passes on, of a text from before this visit."""
-    source, kind, entered = entry.round, seen.tracked.kind, step.visit[0]
-    is_another_agents = source is not None and source.role is not step.role
-    if step.traits.carries == "text" and kind in _RESULTS:
-        return seen.left_behind() if source and is_another_agents and not source.transfer else seen.optional()
-    if step.traits.carries == "message" and entered.via in ("handoff", "fall-through"):
-        if kind == "note" and source is entered.previous:
-            return seen._replace(need="required")
-        is_private = is_another_agents and kind in (*_RESULTS, "reply", "closing") and entry.turn == step.turn
-        falls_through_with = entered.via == "fall-through" and source is entered.previous
-        return seen.left_behind() if is_private and not falls_through_with else seen.optional()
+    if step.traits.carries == "text" and seen.tracked.kind in _RESULTS:
+        is_from_earlier_round = entry.round is not None and not entry.round.transfer
+        return seen.left_behind() if is_from_earlier_round and _is_another_agents(step, entry) else seen.optional()
+    if step.traits.carries == "message" and step.visit[0].via in ("handoff", "fall-through"):
+        return _carried_with_note(step, entry, seen)
     return seen
+
+
+def _carried_with_note(step: Step, entry: Entry, seen: Visible) -> Visible:
+    kind, entered = seen.tracked.kind, step.visit[0]
+    leads_here = entry.round is entered.previous
+    if leads_here and kind == "note":
+        return seen._replace(need="required")
+    if leads_here and entered.via == "fall-through":  # its answer is all the note that there is
+        return seen.optional()
+    is_private = kind in (*_RESULTS, "reply", "closing") and entry.turn == step.turn
+    return seen.left_behind() if is_private and _is_another_agents(step, entry) else seen.optional()
+
+
+def _is_another_agents(step: Step, entry: Entry) -> bool:
+    return entry.round is not None and entry.round.role is not step.role
 
 
 def _of_lead(plan: Plan, step: Step) -> Iterator[Visible]:

@@ -159,9 +159,7 @@ def _is_beside_failure(step: Step, seen: Visible) -> bool:
 
 
 def _of_places(plan: Plan, step: Step, required: list[Visible]) -> Iterator[Expectation]:
-    typed = {name for name, role in plan.roles.items() if role.agent.output_schema}  # whose fields have no order
-    said = (each.tracked for each in required if each.tracked.kind in ("user", "reply"))
-    if len(spoken := [tracked for tracked in said if tracked.speaker not in typed]) > 1:
+    if len(spoken := [each.tracked for each in required if _has_a_fixed_place(plan, step, each.tracked)]) > 1:
         yield InOrder("context.kept", step, spoken)
     yield from (AnswersItsCall(each.requirement, step, each.tracked, each.answers) for each in required if each.answers)
     results = {each.answers: each for each in required if each.answers}
@@ -169,6 +167,14 @@ def _of_places(plan: Plan, step: Step, required: list[Visible]) -> Iterator[Expe
         for round in dict.fromkeys(entry.round for entry in step.thread.entries[: step.seen] if entry.round):
             if len(together := {a.id: results[a.id].tracked for a in round.actions if a.id in results}) > 1:
                 yield NamedRightly("tools.result-delivered", step, together)
+
+
+def _has_a_fixed_place(plan: Plan, step: Step, tracked: TrackedText) -> bool:
+    """A typed answer's fields have no order, and nor have remembered tasks, which may have run at once."""
+    speaker = plan.roles.get(tracked.speaker)
+    is_typed = speaker is not None and speaker.agent.output_schema is not None
+    is_remembered = step.scope[: len(tracked.scope)] != tracked.scope
+    return tracked.kind in ("user", "reply") and not (is_typed or is_remembered)
 
 
 def _of_twin_task(plan: Plan, step: Step, seen: list[Visible]) -> Iterator[Expectation]:
