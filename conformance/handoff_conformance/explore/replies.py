@@ -37,6 +37,10 @@ class Replies:
         calls = self._calls(role, _ENOUGH - self._bound_to(turn)) if dice.chance(65 if turn.steps else 92) else []
         if role.only_child and not calls and not dice.feature("fall-through"):
             calls = [self._transfer(role)]
+        return self._around(calls, turn)
+
+    def _around(self, calls: list[Json], turn: Turn) -> Json:
+        dice = self._dice
         reply: Json = {"reasoning": dice.text("reasoning")} if dice.twist("reasoning", 60) else {}
         if not calls or dice.chance(45):
             reply["text"] = dice.text("text", may_be_blank=True)
@@ -67,11 +71,15 @@ class Replies:
             call = self._made_up(role) if dice.twist("mishaps", 15) else dice.pick(makers)(role)
             if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):
                 calls.append(call)
+        return self._compatible(role, calls)
+
+    def _compatible(self, role: Role, calls: list[Json]) -> list[Json]:
+        """Those of the calls that may stand in one reply."""
         ending = [call for call in calls if call.get("tool") == words.ENDING_TOOL]
         if ending and words.ENDING_TOOL in role.tools:
             return [*(call for call in calls if "handoff" not in call and call not in ending), ending[0]]
         # Whether a hand-off beats a delegation is the spec's own choice.
-        if "swarm" not in exact_kinds(dice.driver) and any("handoff" in call for call in calls):
+        if "swarm" not in exact_kinds(self._dice.driver) and any("handoff" in call for call in calls):
             return [call for call in calls if "delegate" not in call]
         return calls
 

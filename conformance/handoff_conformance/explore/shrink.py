@@ -83,35 +83,44 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
             yield example._replace(case=mend(unpinned), provider=provider)
 
 
+def _unscripted(draft: Json, steps: list[Step]) -> Json:
+    gone = {(step.agent, step.line.position) for step in steps}
+    script = {
+        agent: [reply for position, reply in enumerate(replies) if (agent, position) not in gone]
+        for agent, replies in draft["script"].items()
+    }
+    return draft | {"script": script}
+
+
 def _abridged(draft: Json, made: Plan) -> Iterator[Json]:
     """A stretch of the story goes, together with its replies, so that those after it keep their places."""
-
-    def unscripted(steps: list[Step]) -> Json:
-        gone = {(step.agent, step.line.position) for step in steps}
-        script = {
-            agent: [reply for position, reply in enumerate(replies) if (agent, position) not in gone]
-            for agent, replies in draft["script"].items()
-        }
-        return draft | {"script": script}
-
     for turn in made.turns:
-        yield _without(unscripted(turn.steps), ("turns", turn.index))
+        yield _without(_unscripted(draft, turn.steps), ("turns", turn.index))
     steps = [step for step in made.steps if not step.optional]
     for step in steps:
-        before = [other for other in made.steps[: step.index] if other.turn == step.turn]
-        if step.via == "handoff" and "entry" in draft["team"]:
-            yield _with(unscripted(before), ("team", "entry"), step.role.member)
-        if step.via in ("delegation", "step"):  # the worker or the step alone
-            alone = next(team for team in teams_in(draft["team"]) if team["name"] == step.role.member)
-            yield _with(unscripted(made.steps[: step.index]), ("team",), alone)
-        for position, action in enumerate(step.actions):
-            if action.awaits:
-                task = [other for other in steps if (step.index, position) in other.scope]
-                assert step.line.position is not None
-                yield _without(unscripted(task), ("script", step.agent, step.line.position, "calls", position))
+        yield from _starting_at(draft, made, step)
+        yield from _without_a_task(draft, steps, step)
     for first, again in combinations(steps, 2):
         if first.role is again.role and (first.turn, first.scope) == (again.turn, again.scope):
-            yield unscripted(made.steps[first.index : again.index])
+            yield _unscripted(draft, made.steps[first.index : again.index])
+
+
+def _starting_at(draft: Json, made: Plan, step: Step) -> Iterator[Json]:
+    before = made.steps[: step.index]
+    if step.via == "handoff" and "entry" in draft["team"]:
+        in_its_turn = [other for other in before if other.turn == step.turn]
+        yield _with(_unscripted(draft, in_its_turn), ("team", "entry"), step.role.member)
+    if step.via in ("delegation", "step"):  # the worker or the step alone
+        alone = next(team for team in teams_in(draft["team"]) if team["name"] == step.role.member)
+        yield _with(_unscripted(draft, before), ("team",), alone)
+
+
+def _without_a_task(draft: Json, steps: list[Step], lead: Step) -> Iterator[Json]:
+    assert lead.line.position is not None
+    for position, action in enumerate(lead.actions):
+        if action.awaits:
+            task = [other for other in steps if (lead.index, position) in other.scope]
+            yield _without(_unscripted(draft, task), ("script", lead.agent, lead.line.position, "calls", position))
 
 
 def _edits(draft: Json) -> Iterator[Json]:

@@ -76,6 +76,11 @@ def _hops(hops: Sequence[tuple[str, str | None]]) -> str:
 @breaches.register
 def _delegations(expected: ReportsDelegations, run: Run) -> Iterator[Breach]:
     steps, events = _played(expected, run)
+    yield from _miscounted_traffic(run, steps, events)
+    yield from _unheard_workers(run, steps, events)
+
+
+def _miscounted_traffic(run: Run, steps: list[Step], events: Sequence[Event]) -> Iterator[Breach]:
     reported, made = _traffic(run, events), _calls_made(run, steps)
     due = Counter(
         Traffic(type, step.thread.path, run.spelt(action)["name"])
@@ -90,6 +95,9 @@ def _delegations(expected: ReportsDelegations, run: Run) -> Iterator[Breach]:
                 f"{event.tool} has {count(got, event.type + ' event')} under the path {quote(event.path)}, not {least}"
             )
             yield Breach("events-missing" if got < least else "extra-events", text)
+
+
+def _unheard_workers(run: Run, steps: list[Step], events: Sequence[Event]) -> Iterator[Breach]:
     speaking = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
     for step in steps:
         path = step.thread.path

@@ -1,6 +1,6 @@
 """How a flow's inputs are rendered into instructions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from handoff_conformance.cases.structure import PLACEHOLDER
 from handoff_conformance.documents.text import shorten
@@ -8,7 +8,7 @@ from handoff_conformance.judge.evaluation import Breach, breaches
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.plan.expectations.texts import DescriptionNotRendered, Misrendering, Rendered
 from handoff_conformance.plan.model import Plan, Step
-from handoff_conformance.plan.tracking import SHORT, SYSTEM
+from handoff_conformance.plan.tracking import SHORT, SYSTEM, TrackedText
 
 _MESSAGES: dict[Misrendering, str] = {
     "inputs-stale": "its instructions hold the inputs of another run",
@@ -28,22 +28,24 @@ def _rendered(expected: Rendered, run: Run) -> Iterator[Breach]:
 
 def _diagnose(plan: Plan, step: Step, request: ObservedRequest) -> Misrendering:
     system = request.prompt["system"]
-
-    def intrudes(text: str) -> bool:
-        return text in system and text not in step.instructions
-
     held = [origin for found in request.found for origin in plan.origins[found.text]]
-    other_renderings = (o for o in held if o.kind == "instructions" and o.speaker == step.agent)
-    other_inputs = (
-        value for turn in plan.turns for value in (turn.given.inputs or {}).values() if turn.index != step.turn
-    )
-    if any(map(intrudes, other_inputs)) or any(o.text != step.instructions.strip() for o in other_renderings):
+    if _is_stale(plan, step, system, held):
         return "inputs-stale"
     if any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
         return "step-output-missing"
-    if step.fed and any(intrudes(o.text) for o in held if o.kind in ("reply", "result", "answer", "reasoning")):
-        return "step-output-padded"
-    return "inputs-not-rendered"
+    said = (origin.text for origin in held if origin.kind in ("reply", "result", "answer", "reasoning"))
+    return "step-output-padded" if step.fed and _any_intrudes(said, step, system) else "inputs-not-rendered"
+
+
+def _is_stale(plan: Plan, step: Step, system: str, held: list[TrackedText]) -> bool:
+    renderings = {origin.text for origin in held if origin.kind == "instructions" and origin.speaker == step.agent}
+    inputs = [set((turn.given.inputs or {}).values()) for turn in plan.turns]
+    other_inputs = set().union(*inputs) - inputs[step.turn]
+    return bool(renderings - {step.instructions.strip()}) or _any_intrudes(other_inputs, step, system)
+
+
+def _any_intrudes(texts: Iterable[str], step: Step, system: str) -> bool:
+    return any(text in system and text not in step.instructions for text in texts)
 
 
 @breaches.register

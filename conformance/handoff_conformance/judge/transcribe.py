@@ -10,31 +10,14 @@ from handoff_conformance.plan.model import Step
 
 
 def transcribe(run: Run) -> Transcript:
-    recording = run.recording
-    # A turn that fails between a reply's calls and their results cuts short whatever else was under way.
-    cut = {
-        step.index
-        for step in run.answered
-        if len(step.actions) > 1 and step.next not in run.arrived and not run.succeeded(step.turn)
-    }
-
-    def unsettled(step: Step | None) -> bool:
-        return bool(step and any(task.step in cut for task in step.scope))
-
+    recording, cut = run.recording, _cut_short(run)
     requests = [_request(run, observed) for observed in run.requests]
-    for request, observed in zip(requests, run.requests, strict=True):
-        if unsettled(observed.exchange.step):
-            request["unsettled"] = True
-    tool_runs: list[ToolRun] = []
     for step, observed in run.arrived.items():
-        for action in (action for action in step.actions if action in run.ran):
-            tool_runs.append({"tool": action.target, "args": plain_numbers(action.args), "request": observed.index})
-            if step.index in cut or unsettled(step):
-                tool_runs[-1]["unsettled"] = True
-    extras = [ToolRun(tool=use.tool, args=use.args) for use in recording.tool_uses if not use.action]
+        if _works_for(step, cut):
+            requests[observed.index]["unsettled"] = True
     transcript: Transcript = {
         "requests": requests,
-        "tool_runs": tool_runs + sorted(extras, key=canonical),
+        "tool_runs": list(_tool_runs(run, cut)),
         "outputs": [outcome.output for _, outcome in sorted(recording.outcomes.items())],
     }
     if pauses := list(_pauses(run)):
@@ -46,6 +29,27 @@ def transcribe(run: Run) -> Transcript:
     if recording.messages is not None:
         transcript["messages"] = list(map(_tidy, recording.messages))
     return transcript
+
+
+def _cut_short(run: Run) -> set[int]:
+    """A turn that fails between a reply's calls and their results cuts short whatever else was under way."""
+    unfinished = (step for step in run.answered if step.next not in run.arrived and not run.succeeded(step.turn))
+    return {step.index for step in unfinished if len(step.actions) > 1}
+
+
+def _works_for(step: Step, replies: set[int]) -> bool:
+    return any(task.step in replies for task in step.scope)
+
+
+def _tool_runs(run: Run, cut: set[int]) -> Iterator[ToolRun]:
+    for step, observed in run.arrived.items():
+        for action in (action for action in step.actions if action in run.ran):
+            tool_run: ToolRun = {"tool": action.target, "args": plain_numbers(action.args), "request": observed.index}
+            if step.index in cut or _works_for(step, cut):
+                tool_run["unsettled"] = True
+            yield tool_run
+    uncalled = (ToolRun(tool=use.tool, args=use.args) for use in run.recording.tool_uses if not use.action)
+    yield from sorted(uncalled, key=canonical)
 
 
 def _pauses(run: Run) -> Iterator[Decision]:

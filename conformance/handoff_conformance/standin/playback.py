@@ -87,12 +87,7 @@ class Playback:
         offered = {tool["name"] for tool in prompt["tools"]}
         spelt = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
-        calls = [*spelt.values(), *answers]
-        real_calls = [*(call for action, call in spelt.items() if action.outcome != "unknown"), *answers]
-        if any(call["name"] not in offered for call in real_calls):
-            exchange.obstacle = "tool-not-offered"
-        elif step.reply.status is None:
-            exchange.obstacle = _obstacle_in_options(provider, prompt, calls)
+        exchange.obstacle = _obstacle(provider, prompt, step, spelt, answers)
         if exchange.obstacle:
             return provider.refuse(Objection("", "This request's tools or options rule out the case's next reply."))
 
@@ -102,7 +97,7 @@ class Playback:
         await self._wait_for_label(step)
         if step.reply.cancel:
             await self.cancel_points[step.turn].hold()
-        self._note_reply(step, spelt, calls)
+        self._note_reply(step, spelt, [*spelt.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
         response = provider.answer(received, _reply(step, spelt, answers), self.issued, self._shape)
@@ -220,6 +215,16 @@ def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
     if raw_args is None:
         raw_args = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
     return ReplyCall(call["id"], call["name"], call["args"], raw_args)
+
+
+def _obstacle(
+    provider: Provider, prompt: Prompt, step: Step, spelt: dict[Action, Call], answers: list[Call]
+) -> Obstacle | None:
+    offered = {tool["name"] for tool in prompt["tools"]}
+    real_calls = [*(call for action, call in spelt.items() if action.outcome != "unknown"), *answers]
+    if any(call["name"] not in offered for call in real_calls):
+        return "tool-not-offered"
+    return None if step.reply.status else _obstacle_in_options(provider, prompt, [*spelt.values(), *answers])
 
 
 def _obstacle_in_options(provider: Provider, prompt: Prompt, calls: list[Call]) -> Obstacle | None:
