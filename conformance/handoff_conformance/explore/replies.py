@@ -112,7 +112,7 @@ class Replies:
         strangers = [name for name in self._members if words.is_plain(name) and name not in role.siblings]
         transfers = [{"handoff": name} for name in (words.MADE_UP, *strangers)] if role.siblings else []
         tasks = [{"delegate": words.MADE_UP, "task": self._dice.text("task")}] if role.workers else []
-        return self._dice.pick([*tools[:2], *transfers, *tasks])
+        return self._dice.pick([*tools[:2], *transfers[:1], *transfers[1:] * 6, *tasks])
 
 
 def with_workers_reversed(dice: Dice, case: Case) -> Case:

@@ -16,7 +16,7 @@ def save(found: Found, folder: Path) -> Path:
     covers = {"covers": [found.rule]} if found.rule in REQUIREMENTS else {}
     data = found.example.case.data
     if shape := shape_of(found.result):  # pinning a look-alike endpoint's would turn its warning into a failure
-        data = data | {"shape": shapes.ALL if shape.look_alike else shape.name}
+        data = data | {"shape": shapes.ALL if shape.is_optional else shape.name}
     text = layout({"format": data["format"], "description": "", **covers} | data | {"description": _describe(found)})
     for number in count(1):
         path = folder / f"{found.rule}{f'-{number}' if number > 1 else ''}.json"

@@ -14,6 +14,7 @@ from handoff_conformance.plan.expectations.course import (
     BlankTaskNotRun,
     Ends,
     GoesOn,
+    NotAfterCancel,
     NotAskedAgain,
     StaysAway,
     WaitsForDecision,
@@ -117,6 +118,8 @@ class Course:
     def _broken_ban(self, request: ObservedRequest) -> StaysAway:
         exchange, never = request.exchange, len(self._run.answered)
 
+        was_cancelled = self._turn.index in self._run.recording.cancelled
+
         def had_gone_out(step: Step) -> bool:
             return self._run.answered.get(step, never) < exchange.replies_before
 
@@ -124,6 +127,7 @@ class Course:
             ban
             for ban in self._bans
             if ban.agent in (None, exchange.agent)
+            and (was_cancelled or not isinstance(ban, NotAfterCancel))
             and all(map(had_gone_out, ban.after))
             and not (ban.until and had_gone_out(ban.until))
             and _ONLY_FOR.get(type(ban), exchange.stray) == exchange.stray
@@ -140,6 +144,8 @@ class Course:
             return
         elif turn.ending == "endless":
             yield Breach("cycle-gives-output", f"an endless cycle ends in the output {quote(output)}, not in an error")
+        elif turn.ending == "cancelled" and turn.index not in self._run.recording.cancelled:
+            yield Breach("tool-never-ran", f"the turn gives {quote(output)}, and never ran the tool to be cancelled in")
         elif turn.ending == "cancelled":
             yield Breach("cancel-ignored", f"the turn was cancelled, yet it gives {quote(output)}")
         elif turn.ending == "failure":

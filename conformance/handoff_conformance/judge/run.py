@@ -11,7 +11,7 @@ from handoff_conformance.messages.model import Call, Message, Prompt, calls_in, 
 from handoff_conformance.plan.model import Action, Plan, Step
 from handoff_conformance.plan.spelling import target_call
 from handoff_conformance.plan.terms import Terms
-from handoff_conformance.plan.tracking import SYSTEM, Found
+from handoff_conformance.plan.tracking import SYSTEM, Found, in_two_parts
 from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.standin.recording import Exchange, Recording
 
@@ -28,6 +28,8 @@ class ObservedRequest:
         self.name = f"{exchange.agent}, request {number}"
         self.role: Role = run.plan.roles[exchange.agent]
         self._finder = run.plan.finder
+        self._tracked = run.plan.origins
+        self._split_texts = run.recording.split_texts
         self._built = run.recording.built
         prompt = exchange.prompt or _UNREADABLE
         self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange))
@@ -37,7 +39,13 @@ class ObservedRequest:
 
     @cached_property
     def found(self) -> list[Found]:
-        return self._finder.find(self.prompt)
+        """A text that the provider sent in two parts may be passed on as two, with anything between them."""
+        found = self._finder.find(self.prompt)
+        for first, second in self._split_texts:
+            text = (first + second).strip()
+            if text in self._tracked and all(each.text != text for each in found):
+                found += [Found(text, index) for index in in_two_parts(first, second, self.prompt)]
+        return sorted(found, key=lambda each: each.message) if self._split_texts else found
 
     @cached_property
     def is_misrendered(self) -> bool:

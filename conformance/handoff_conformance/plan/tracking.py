@@ -155,3 +155,12 @@ def check_distinct(tracked: list[TrackedText], finder: Finder, untracked: dict[s
 def stands_in(text: str, segments: list[str]) -> bool:
     """A search of its own, for a text that need not be distinct from the tracked ones."""
     return any(Finder([TrackedText(text, "reply", "", "", 0, glued=True)]).search(segments))
+
+
+def in_two_parts(first: str, second: str, prompt: Prompt) -> Iterator[int]:
+    """The messages that hold the first part with the second after it, there or in the next message."""
+    segments = list(map(_searchable, prompt["messages"]))
+    for index, segment in enumerate(segments):
+        _, opens, rest = segment.partition(first.strip())
+        if opens and any(second.strip() in later for later in [rest, *segments[index + 1 : index + 2]]):
+            yield index

@@ -72,6 +72,12 @@ class Shape:
     streamed: bool = True
     models: Models | None = None  # those whose usual reply it differs from, if not all
     look_alike: bool = False  # only endpoints that copy the API are known to send it
+    on_request: bool = False  # it comes only if a request asks for it, which an SDK may have no way to do
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether a sound SDK may never meet it."""
+        return self.look_alike or self.on_request
 
     def matters(self, reply: Reply, model: str, *, stream: bool) -> bool:
         """Whether this reply would go out differently in this shape."""

@@ -28,8 +28,8 @@ def beyond(result: Result, plainer: list[Result]) -> Result:
 
 
 def charged_to(shape: Shape, result: Result, binding: bool) -> Result:
-    """With each finding naming the shape. An SDK need not serve look-alike endpoints, so theirs may only warn."""
-    is_optional = shape.look_alike and not binding
+    """With each finding naming the shape. One that a sound SDK may never meet may only warn."""
+    is_optional = shape.is_optional and not binding
     findings = list(result.findings)
     if is_optional and result.status == "error":
         findings = [Finding(rule="run.output", kind="unfinished", level="fail", message=result.reason or "")]

@@ -53,7 +53,7 @@ class Playback:
         self.rewind()
 
     def rewind(self) -> None:
-        self.recording = Recording()
+        self.recording = Recording(split_texts=self.issued.split_texts)
         self._running: Sequence[int] = [0]
         self._waiting: dict[str, list[Step]] = defaultdict(list)
         self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn

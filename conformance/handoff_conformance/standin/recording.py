@@ -71,6 +71,7 @@ class Recording:
     exchanges: list[Exchange] = field(default_factory=list)
     replies: dict[Step, list[Call]] = field(default_factory=dict)  # in the order in which they went out
     calls: dict[Action, Call] = field(default_factory=dict)  # each call as it went out
+    split_texts: set[tuple[str, str]] = field(default_factory=set)  # that went out in two parts
     tool_uses: list[ToolUse] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)
     cancelled: set[int] = field(default_factory=set)  # turns

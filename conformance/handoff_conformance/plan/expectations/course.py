@@ -78,6 +78,11 @@ class WaitsForDecision(StaysAway):
     """It concerns only a request that comes before the decision."""
 
 
+@dataclass(frozen=True, eq=False)
+class NotAfterCancel(StaysAway):
+    """It is in force only if the run got as far as being cancelled."""
+
+
 def of_turn(plan: Plan, turn: Turn) -> Iterator[Expectation]:
     if not turn.steps:
         return
@@ -96,7 +101,7 @@ def of_turn(plan: Plan, turn: Turn) -> Iterator[Expectation]:
         yield _ban(turn, overrun, None, cycle, precedence=Precedence.OVERRIDING)
     for step in (step for step in turn.steps if step.is_cancelled_here):
         goes_on = Charge("cancel.stops", "called-after-cancel", "it is called after its turn was cancelled")
-        yield _ban(turn, goes_on, None, [step], precedence=Precedence.OVERRIDING)
+        yield _ban(turn, goes_on, None, [step], precedence=Precedence.OVERRIDING, sort=NotAfterCancel)
     yield Ends(_ending_requirement(plan, turn), turn)
 
 

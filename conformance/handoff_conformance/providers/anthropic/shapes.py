@@ -15,6 +15,7 @@ SEARCH_BLOCKS = Shape(
     "A server tool's call and result come before the answer",
     "langchain-ai/deepagentsjs#608",
     shaping.is_answer,
+    on_request=True,
 )
 BARE_CALLS = Shape(
     "bare-calls",

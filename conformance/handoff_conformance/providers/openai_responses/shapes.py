@@ -12,6 +12,7 @@ SEARCH_BLOCKS = Shape(
     "A `web_search_call` item comes before the answer",
     "Web searches in pydantic-ai's cassettes",
     shaping.is_answer,
+    on_request=True,
 )
 NO_PHASE = Shape(
     "no-phase",
