@@ -50,7 +50,6 @@ PACKAGES = {
     "deepagents": Package("deepagents", "deepagents.txt"),
     "agent-spec": Package("pyagentspec", "agent-spec.txt"),
     "launchdarkly-python": Package("launchdarkly-ai-langchain-agents", "launchdarkly.txt"),
-    "launchdarkly-typescript": Package("@launchdarkly/ai-langchain-agents", NPM),
 }
 
 
