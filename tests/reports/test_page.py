@@ -351,7 +351,7 @@ def test_the_page_explains_itself(visit):
     expect(row.locator("th")).to_have_text("request.accepted must The provider accepts every request.")
     expect(page.locator(".unit")).to_contain_text("Of 10 results, from 8 cases.")
     expect(page.locator(".build").get_by_text("Declared design")).to_have_count(1)
-    expect(page.locator(".design li")).to_contain_text(["winner: last (graph, swarm). The last routes"])
+    expect(page.locator(".design li")).to_contain_text(["winner: last (graph, swarm). By design: the last"])
     page.goto(f"{page.url}view=cases&case=handoff/names")
     expect(page.locator(".sentence")).to_contain_text("Requirement (must): Whatever the agents are called")
 

@@ -39,7 +39,11 @@ def sentence(rule: str) -> Prose:
 
 RULES = {row.id: Rule(_LEVELS[row.level], sentence(row.id)) for row in REQUIREMENTS.values()}
 RULES[SNAPSHOT] = Rule("must", sentence(SNAPSHOT))
-_TRAIT_MEANINGS = {(trait.name, each.value): each.meaning for trait in SPEC.traits for each in trait.values}
+_TRAIT_MEANINGS = {
+    (trait.name, each.value): f"By design: {each.in_short}. {each.meaning}."
+    for trait in SPEC.traits
+    for each in trait.values
+}
 
 
 def design(driver: Hello) -> list[Declared]:
