@@ -1,40 +1,82 @@
-"""A whole check of the reference, and the command's start-up."""
+"""A whole check, and the command's start-up."""
 
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
-from benchmark.cost import Row, cost_of
+from benchmark.cost import Bench, Cost, Row, cost_of
 from handoff_conformance.cases.files import case_files
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.results.model import load_results
 
-# Starting a driver for every case would take a quarter of an hour, so that side is a sample, scaled up.
-SAMPLE_EVERY = 10
+JOBS_SAMPLE = "1/5"
+# Starting a driver for every case would take half an hour, so that side is a sample, scaled up.
+COLD_SAMPLE_EVERY = 15
+_BUSY_LOOP = [sys.executable, "-c", "for n in range(4_000_000): str({n: [n]})"]
 
 
-def measure(_: Path) -> Iterator[Row]:
-    one, two = cost_of("check", "--jobs", 1), cost_of("check", "--jobs", 2)
-    total = two.runner + two.drivers
+def _check(bench: Bench, *options: object) -> Cost:
+    if bench.driver:
+        return cost_of("check", "--driver", bench.driver, *options, statuses=(0, 1))
+    return cost_of("check", *options)
+
+
+@cache
+def _on_two_jobs(bench: Bench) -> Cost:
+    return _check(bench, "--jobs", 2, "--json", bench.folder / "results.json")
+
+
+def whole_check(bench: Bench) -> Iterator[Row]:
+    cost, path = _on_two_jobs(bench), bench.folder / "results.json"
+    played = [result for result in load_results(path).results if result.status != "skip"]
+    endless = {case.id for case in load_cases() if case.plan.is_endless}
+    cycles = sum(result.seconds or 0 for result in played if result.case in endless)
+    every = sum(result.seconds or 0 for result in played)
     yield Row(
-        "The runner's share of a check's CPU time",
-        "≤ 15%",
-        f"{two.runner / total:.1%}",
-        f"{two.runner:.1f} s of {total:.1f} s",
+        "Endless cycles' share of a check",
+        "≤ 20%" if bench.driver else "≤ 8%",
+        f"{cycles / every:.1%}",
+        f"{cycles:.1f} s of {every:.0f} s, in a check of {cost.wall:.0f} s on two jobs",
     )
-    yield Row("Two jobs against one", "≥ 1.6x", f"{one.wall / two.wall:.2f}x", f"{two.wall:.1f} s, {one.wall:.1f} s")
-    cases = list(case_files(None))
-    sample = [cost_of("check", "--case", case) for case in cases[::SAMPLE_EVERY]]
+    size = path.stat().st_size
+    sides = f"{size / 1e6:.1f} MB, {len(played):,} results"
+    yield Row("Results file, for each result played", "≤ 7 kB", f"{size / len(played) / 1e3:.1f} kB", sides)
+    total = cost.runner + cost.drivers
+    sides = f"{cost.runner:.1f} s of {total:.1f} s"
+    yield Row("The runner's share of a check's CPU time", "≤ 8%", f"{cost.runner / total:.1%}", sides)
+
+
+def jobs(bench: Bench) -> Iterator[Row]:
+    if bench.whole:
+        one, two = _check(bench, "--jobs", 1, "--json", bench.folder / "one-job.json"), _on_two_jobs(bench)
+    else:
+        one, two = (_check(bench, "--jobs", number, "--shard", JOBS_SAMPLE) for number in (1, 2))
+    measure = "Two jobs against one" + ("" if bench.whole else f", on shard {JOBS_SAMPLE}")
+    yield Row(measure, "≥ 1.7x", f"{one.wall / two.wall:.2f}x", f"{two.wall:.1f} s, {one.wall:.1f} s")
+
+    alone = _wall(_BUSY_LOOP)
+    with ThreadPoolExecutor() as pool:
+        together = max(pool.map(_wall, [_BUSY_LOOP] * 2))
+    sides = f"{together:.1f} s, {2 * alone:.1f} s"
+    yield Row("Two busy loops at once, against in turn", "", f"{2 * alone / together:.2f}x", sides)
+
+
+def warm_drivers(bench: Bench) -> Iterator[Row]:
+    warm, cases = _on_two_jobs(bench), list(case_files(None))
+    sample = [_check(bench, "--case", case) for case in cases[::COLD_SAMPLE_EVERY]]
     cold = len(cases) * statistics.mean(cost.wall - cost.imports for cost in sample)
-    for name, warm in (("A check", two), ("A check on one job", one)):
-        measure = f"{name} against one driver process for each case"
-        yield Row(measure, "≥ 20x", f"{cold / warm.wall:.1f}x", f"{warm.wall:.1f} s, {cold:.0f} s")
+    sides = f"{warm.wall:.1f} s, {cold:.0f} s"
+    yield Row("A check against one driver process for each case", "", f"{cold / warm.wall:.1f}x", sides)
 
 
-def start_up(_: Path) -> Iterator[Row]:
+def start_up(_: Bench) -> Iterator[Row]:
     commands = [str(Path(sys.executable).with_name("handoff-conformance")), "--help"], [sys.executable, "-c", "pass"]
-    rounds = [list(map(_wall, commands)) for _ in range(40)]
+    rounds = [list(map(_wall, commands)) for _ in range(20)]
     helped, bare = map(statistics.median, zip(*rounds, strict=True))
     yield Row(
         "`--help` against `python -c pass`",

@@ -5,15 +5,23 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 from handoff_conformance.cli import main
 
 
+class Bench(NamedTuple):
+    folder: Path  # for whatever a measure writes
+    driver: str | None  # None for the reference
+    whole: bool  # no sampling of cases
+
+
 class Row(NamedTuple):
     measure: str
     target: str
-    ratio: str
+    figure: str
     sides: str
 
 
@@ -26,10 +34,10 @@ class Cost(NamedTuple):
     status: int
 
 
-def cost_of(*arguments: object, status: int = 0) -> Cost:
+def cost_of(*arguments: object, statuses: Collection[int] = (0,)) -> Cost:
     done = subprocess.run([sys.executable, __file__, *map(str, arguments)], capture_output=True, text=True)
     cost = Cost(*json.loads(done.stderr.splitlines()[-1]))
-    if cost.status != status:
+    if cost.status not in statuses:
         sys.exit(f"The measured command exited {cost.status}:\n{done.stdout[-2000:]}{done.stderr}")
     return cost
 

@@ -5,15 +5,19 @@ import socket
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmark.cost import Row
+import openai
+
+from benchmark.cost import Bench, Row
 from benchmark.scaling import Json, agent, case
 
 NPM_PACKAGES = ("@copilotkit/aimock@1.44.0", "autocannon@9.0.0")
-ROUNDS, SECONDS, CONNECTIONS = 5, 3, 8
+ROUNDS, SECONDS, CONNECTIONS = 3, 1, 8
+CLIENT_CALLS = 500
 ANSWER = "All settled."
 
 
@@ -58,7 +62,26 @@ def _rate(autocannon: Path, base_url: str, body: Path) -> float:
     return float(report["2xx"] / report["duration"])
 
 
-def measure(folder: Path) -> Iterator[Row]:
+def _client_rates(urls: Sequence[str], request: Json) -> list[float]:
+    """Calls a second, one at a time. The servers take turns, so that a change in the machine's pace hits both."""
+    with openai.DefaultHttpxClient(trust_env=False) as direct:
+        clients = [openai.OpenAI(base_url=url, api_key="none", http_client=direct, max_retries=0) for url in urls]
+        rounds = [[_call_seconds(client, request) for client in clients] for _ in range(CLIENT_CALLS)]
+    return [1 / statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+
+
+def _call_seconds(client: openai.OpenAI, request: Json) -> float:
+    started = time.perf_counter()
+    client.chat.completions.create(**request)
+    return time.perf_counter() - started
+
+
+def _row(measure: str, target: str, ours: float, theirs: float) -> Row:
+    return Row(measure, target, f"{ours / theirs:.2f}x", f"{ours:,.0f}, {theirs:,.0f}")
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    folder = bench.folder
     subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, *NPM_PACKAGES], check=True)
     tools, story, fixtures, body = (folder / name for name in ("node_modules/.bin", "story.json", "mock.json", "body"))
     story.write_text(json.dumps(case(agent("clerk"), {"clerk": [{"text": ANSWER}]})))
@@ -71,9 +94,10 @@ def measure(folder: Path) -> Iterator[Row]:
     ):
         next(line for line in mock if "listening" in line)
         urls = json.loads(next(stand_in))["clerk"], f"http://127.0.0.1:{port}/v1"
-        for messages, target in ((2, "≥ 1.3x"), (200, "≥ 0.7x")):
+        measure = "The official `openai` client's calls a second, against aimock"
+        yield _row(measure, "≥ 0.95x", *_client_rates(urls, _request(2)))
+        for messages in (2, 200):
             body.write_text(json.dumps(_request(messages)))
             rounds = [[_rate(tools / "autocannon", url, body) for url in urls] for _ in range(ROUNDS)]
             ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-            measure = f"Stand-in requests a second against aimock, {messages} messages"
-            yield Row(measure, target, f"{ours / theirs:.2f}x", f"{ours:,.0f}, {theirs:,.0f}")
+            yield _row(f"Raw requests a second against aimock, {messages} messages", "", ours, theirs)

@@ -45,10 +45,12 @@ class Hangs(Miniature):
     """Gives wrong outputs, and soon stops for good."""
 
     async def run(self, turn):
-        if next(builds) == 2:
-            (Path(sys.argv[2]) / f"{os.getpid()}.pid").touch()
+        if next(builds) == 8:
+            (Path(ARGUMENTS[0]) / f"{os.getpid()}.pid").touch()
             time.sleep(600)
         return await super().run(turn) | {"output": "Yawn."}
 
 
-serve(sys.argv[1], globals()[sys.argv[1]])
+name, *ARGUMENTS = sys.argv[1:]
+del sys.argv[1:]  # `serve` would take one for a design
+serve(name, globals()[name])

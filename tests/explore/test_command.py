@@ -44,9 +44,9 @@ def replay(ran, name):
 
 
 def story(name):
-    """A written case's agents, and the fates of each reply's calls."""
+    """A written case's agents, and the outcomes of each reply's calls."""
     made = load_case(name, Path("found", f"{name}.json")).plan
-    return len(made.roles), [[action.fate for action in step.actions] for step in made.steps]
+    return len(made.roles), [[action.outcome for action in step.actions] for step in made.steps]
 
 
 def test_nothing_is_found_in_the_reference(cli, tmp_path):
@@ -152,13 +152,13 @@ def test_a_run_that_judged_nothing_is_no_pass(explore):
 
 def test_an_interrupt_keeps_what_was_found_and_leaves_no_process(tmp_path):
     words = [sys.executable, "-m", "handoff_conformance", "explore", "--driver", moody("Hangs", str(tmp_path))]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as search:
+    with subprocess.Popen([*words, "--seed", "1"], stdout=subprocess.PIPE, text=True) as search:
         while not (pids := list(tmp_path.glob("*.pid"))) and search.poll() is None:
             time.sleep(0.02)
         search.send_signal(signal.SIGINT)
         out = search.communicate()[0]
-    assert search.returncode == 130 and re.match(r"seed \d+\n", out)
-    assert story("run.output") == (1, [[]])
+    assert search.returncode == 130 and "Shrinking was cut short" in out
+    assert read(Path("found/run.output.json"))["covers"] == ["run.output"]
     assert not psutil.pid_exists(int(pids[0].stem))
 
 
@@ -166,7 +166,7 @@ def test_an_interrupt_keeps_what_was_found_and_leaves_no_process(tmp_path):
     ("more", "cause"),
     [
         (["--provider", "gemini"], "the driver declares only openai-chat"),
-        (["--driver", command(), "--provider", "gemini"], "compared on openai-chat alone"),
+        (["--driver", command(), "--provider", "gemini"], "--provider gemini: the first build has openai-chat"),
         (["--driver", "b", "--driver", "c"], "once, or twice"),
         (["--baseline", "absent.json"], "no such baseline"),
         (["--out", f"{__file__}/found"], "is not a folder"),

@@ -87,6 +87,7 @@ def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
         args.timeout,
         shape=shapes.NONE,
         compared=True,
+        more_runs=baseline.more_runs() if baseline else None,
         jobs=args.jobs,
         snapshots=snapshots,
         pass_env=args.pass_env,

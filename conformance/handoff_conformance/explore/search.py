@@ -1,6 +1,7 @@
 """The search: play examples, and keep the smallest one for each rule that is broken."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from handoff_conformance.explore.deadline import Deadline, OutOfTime
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
 from handoff_conformance.explore.shrink import size, smaller
@@ -27,7 +29,9 @@ from handoff_conformance.runner.trial import TrialRecord
 ERROR = "error"
 # For one finding. It matters where every try costs a restart of the driver, or a timeout.
 SHRINK_SECONDS = 120
-_SHARE_OF_BUDGET = 0.25
+# What one finding may take of a budget, and of that its shrinking; the rest is for replaying it.
+_SHARE_OF_BUDGET = 0.24
+_SHRINKING_PART = 0.7
 # A fault that shows in this many plays running is taken to show always.
 _STEADY_PLAYS = 8
 
@@ -38,6 +42,7 @@ class Found:
     example: Example
     result: Result  # of the play that showed it
     shrunk: bool = False  # no smaller example shows it
+    settled: bool = False  # it has had its turn to be shrunk and replayed
     shows: Literal["always", "sometimes", "not alone"] | None = None  # None until it has been replayed
 
 
@@ -54,9 +59,11 @@ class Search:
 
     async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None]) -> None:
         """Whenever it is cancelled, `found` holds the smallest examples so far."""
-        self._shrink_seconds = min(SHRINK_SECONDS, budget * _SHARE_OF_BUDGET) if budget else SHRINK_SECONDS
+        self._share = budget * _SHARE_OF_BUDGET if budget else math.inf
+        started = time.monotonic()
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as clock, Subject.start(self.builds) as self._subject:
+                self._start_seconds = time.monotonic() - started
                 self.hellos = self._subject.builds
                 if budget:
                     clock.reschedule(asyncio.get_running_loop().time() + budget)
@@ -77,7 +84,7 @@ class Search:
             if all(result.status == "skip" for result in results):
                 self.unplayable[results[0].reason or ""] += 1
             advance()
-            while found := next((found for found in self.found.values() if not found.shows), None):
+            while found := next((found for found in self.found.values() if not found.settled), None):
                 await self._settle(found)
 
     async def _play(self, subject: Subject, example: Example, repeat: int) -> TrialRecord:
@@ -113,40 +120,48 @@ class Search:
             known.update(symptom(finding) for finding in chain[:1] if finding not in unexplained)
         return [finding for finding in result.findings if finding in new], known
 
-    async def _shows(self, subject: Subject, example: Example, rule: str, tries: int = 1) -> bool:
+    async def _shows(self, subject: Subject, example: Example, rule: str, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):
-            record = await self._play(subject, example, 2 if rule == "run.deterministic" else 1)
+            with deadline.step():
+                record = await self._play(subject, example, 2 if rule == "run.deterministic" else 1)
             if rule in self._broken(record.results):
                 return True
         return False
 
     async def _settle(self, found: Found) -> None:
-        deadline = time.monotonic() + self._shrink_seconds
-        await self._shrink(found, 1, deadline)
-        plays = 0 if found.rule == ERROR else _STEADY_PLAYS
-        steady = all([await self._shows(self._subject, found.example, found.rule) for _ in range(plays)])
-        if not steady:  # so a smaller example may have passed by luck
-            await self._shrink(found, RACE_RUNS, deadline)
-        # A warm driver may owe the fault to an earlier case, and the replay will start a new one.
+        """Shrink it, and learn how steadily it shows, as far as its share of the budget allows."""
+        shrinking = Deadline(min(SHRINK_SECONDS, self._share * _SHRINKING_PART))
+        replaying = Deadline(self._share)
+        found.settled = True
+        await self._shrink(found, 1, shrinking)
+        with suppress(OutOfTime):
+            plays = 0 if found.rule == ERROR else _STEADY_PLAYS
+            shown = [await self._shows(self._subject, found.example, found.rule, 1, replaying) for _ in range(plays)]
+            if not all(shown):  # so a smaller example may have passed by luck
+                await self._shrink(found, RACE_RUNS, shrinking)
+            await self._replay_alone(found, all(shown), replaying)
+
+    async def _replay_alone(self, found: Found, steady: bool, deadline: Deadline) -> None:
+        """A warm driver may owe the fault to an earlier case, and the user's replay will start a new one."""
+        deadline.require(self._start_seconds)
         async with Subject.start(self.builds) as fresh:
-            if steady and await self._shows(fresh, found.example, found.rule):
+            if steady and await self._shows(fresh, found.example, found.rule, 1, deadline):
                 found.shows = "always"
             else:
-                recurs = await self._shows(fresh, found.example, found.rule, RACE_RUNS)
+                recurs = await self._shows(fresh, found.example, found.rule, RACE_RUNS, deadline)
                 found.shows = "sometimes" if recurs else "not alone"
 
-    async def _shrink(self, found: Found, tries: int, deadline: float) -> None:
+    async def _shrink(self, found: Found, tries: int, deadline: Deadline) -> None:
         found.shrunk = False
         tried = set()
-        while not found.shrunk:
-            start = found.example
-            for candidate in smaller(start, self._subject.driver):
-                if time.monotonic() > deadline:
-                    return
-                if candidate.key not in tried:
-                    tried.add(candidate.key)
-                    await self._shows(self._subject, candidate, found.rule, tries)
-                    if found.example is not start:
-                        break
-            else:
-                found.shrunk = True
+        with suppress(OutOfTime):
+            while not found.shrunk:
+                start = found.example
+                for candidate in smaller(start, self._subject.driver):
+                    if candidate.key not in tried:
+                        tried.add(candidate.key)
+                        await self._shows(self._subject, candidate, found.rule, tries, deadline)
+                        if found.example is not start:
+                            break
+                else:
+                    found.shrunk = True

@@ -1,0 +1,38 @@
+"""One finding takes at most a quarter of the budget, on a clock that only plays advance."""
+
+import asyncio
+
+import pytest
+
+from faults.variants import command
+from handoff_conformance.explore import deadline
+from handoff_conformance.explore.search import Search
+from handoff_conformance.explore.subject import Subject
+from handoff_conformance.runner.settings import Settings
+
+BUDGET = 10_000
+
+
+@pytest.mark.parametrize(("seconds_a_play", "shows"), [(1, "always"), (500, None)])
+def test_a_slow_finding_is_kept_and_leaves_the_rest_of_the_budget(monkeypatch, seconds_a_play, shows):
+    now, spent = 0, []
+    play, settle = Subject.play, Search._settle
+
+    async def slow_play(*arguments):
+        nonlocal now
+        now += seconds_a_play
+        return await play(*arguments)
+
+    async def timed_settle(*arguments):
+        started = now
+        await settle(*arguments)
+        spent.append(now - started)
+
+    monkeypatch.setattr(deadline, "monotonic", lambda: now)
+    monkeypatch.setattr(Subject, "play", slow_play)
+    monkeypatch.setattr(Search, "_settle", timed_settle)
+    search = Search([Settings(command("source-runs-again"), 600)], seed=1)
+    asyncio.run(search.run(10, BUDGET, lambda *_: None))
+    assert search.played == 10
+    assert search.found["handoff.source-stops"].shows == shows
+    assert 0 < max(spent) <= BUDGET / 4
