@@ -91,3 +91,10 @@ def test_the_specs_snapshots_stay_on_their_provider(cli):
     ran = cli("snapshot", "--driver", reader("Gemini"), "--check", *LOOP)
     assert ran.status == 2
     assert "the spec's snapshots are on openai-chat" in ran.err
+
+
+def test_the_neutral_rewrite_is_compared_though_the_builds_first_providers_differ(cli, tmp_path):
+    drivers = (build(hello=f"providers={names}") for names in (["openai-chat", "gemini"], ["gemini"]))
+    pair = [word for driver in drivers for word in ("--driver", driver)]
+    assert cli("parity", *pair, "--case", "history/rewrite-text-and-calls", "--json", tmp_path / "p.json").status == 0
+    assert variants(tmp_path / "p.json") == [("gemini", False, None, "pass")]

@@ -5,6 +5,8 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from commands.builds import UNIMPORTABLE
+from faults.judging import corpus
+from faults.test_shapes import command as reader
 from faults.variants import command
 from stories import ROOT, desk, lone, read, save
 
@@ -110,3 +112,11 @@ def test_snapshot_update_replaces_no_case(run, tmp_path, folder):
     save(tmp_path / "copies", desk=desk())
     assert run(command(), f"--handoff-snapshots={folder}", "--snapshot-update")[0] == pytest.ExitCode.USAGE_ERROR
     assert read(tmp_path / folder / "desk.json") == desk()
+
+
+def test_shapes_are_played_and_snapshots_taken_on_any_provider(run, tmp_path):
+    save(tmp_path / "cases", shaped=corpus()["handoff/lone-reply-shapes"].data)
+    status, _, out = run(reader("LastPartOnly"), "-k", "shaped")
+    assert (status, "under the shape text-parts" in out) == (1, True)
+    assert run(reader("Gemini"), "-k", "shaped", "--handoff-snapshots=ours", "--snapshot-update")[0] == 0
+    assert [path.name for path in (tmp_path / "ours").iterdir()] == ["shaped@gemini.json"]

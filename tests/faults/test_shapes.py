@@ -107,3 +107,19 @@ def test_explore_finds_a_shapes_fault_and_saves_a_case_that_pins_it(cli, tmp_pat
     assert pinned
     assert cli("check", *driver, "--cases", tmp_path, "--case", pinned[0]).status == 1
     assert cli("check", "--driver", command("Responses"), "--cases", tmp_path, "--case", pinned[0]).status == 0
+
+
+def test_shards_merge_with_their_shapes(cli, tmp_path):
+    check = ("check", "--driver", command("LastPartOnly"), "--case", CASE, "--case", "handoff/lone-tool-loop")
+    shards = [tmp_path / "1.json", tmp_path / "2.json"]
+    assert [cli(*check, "--shard", f"{path.stem}/2", "--json", path).status for path in shards] == [1, 0]
+    ran = cli("report", *shards)
+    assert (ran.status, "--shape text-parts" in ran.out) == (1, True)
+
+
+def test_a_known_fault_under_a_shape_excuses_no_other_run(cli, tmp_path):
+    def check(name, *more):
+        return cli("check", "--driver", command(name), "--case", CASE, "--baseline", tmp_path / "b.json", *more).status
+
+    check("LastPartOnly", "--update-baseline")
+    assert (check("LastPartOnly"), check("LastPartOnly", "--shape", "none"), check("FirstItemOnly")) == (0, 0, 1)
