@@ -2,14 +2,16 @@
 
 import handoff_kit as kit  # isort: skip
 
+import asyncio
 import os
 from collections import defaultdict
 from contextvars import ContextVar
 from functools import partial
-from uuid import uuid4
+from typing import Any
+from uuid import UUID, uuid4
 
 import launchdarkly_ai_server as server
-from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.callbacks import AsyncCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tracers.context import register_configure_hook
 from launchdarkly_ai_langchain_agents import native_graph, to_lang_graph
@@ -39,14 +41,29 @@ class Client:
             self.handoffs[context["key"]].append({"type": "handoff", "source": data["configKey"]})
 
 
-class GraphWatch(BaseCallbackHandler):
-    """`invoke` builds the graph and then runs it. An error before LangGraph starts is a refusal of the team."""
+class GraphWatch(AsyncCallbackHandler):
+    """Notes whether LangGraph started, and has a failed model call wait for those beside it.
 
-    run_inline = True
-    has_started = False
+    Some builds call two models at once, and a failure cancels the other call. The stand-in refuses so much sooner than
+    a provider that luck would decide whether the second request is seen.
+    """
 
-    def on_chain_start(self, *args: object, **kwargs: object) -> None:
+    def __init__(self) -> None:
+        self.has_started = False
+        self._calls: dict[UUID, asyncio.Event] = {}
+
+    async def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
         self.has_started = True
+
+    async def on_chat_model_start(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
+        self._calls[run_id] = asyncio.Event()
+
+    async def on_llm_end(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
+        self._calls[run_id].set()
+
+    async def on_llm_error(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
+        self._calls[run_id].set()
+        await asyncio.gather(*(ended.wait() for ended in self._calls.values()))
 
 
 client = Client()
@@ -85,7 +102,7 @@ async def build(team: kit.Json) -> kit.Run:
         try:
             result = await graph.invoke(kit.text_of(turn["user"]))
         except Exception as error:
-            if watch.has_started:
+            if watch.has_started:  # `invoke` also builds the graph, and an error before that is done is a refusal
                 raise
             raise kit.Invalid(error) from error
         return {"output": result["response"], "events": client.handoffs[context["key"]]}

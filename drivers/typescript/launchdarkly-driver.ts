@@ -38,14 +38,33 @@ await initClient({
   },
 });
 
-/** `invoke` builds the graph and then runs it. An error before LangGraph starts is a refusal of the team. */
+/**
+ * Notes whether LangGraph started, and has a failed model call wait for those beside it. Some builds call two models at
+ * once, and a failure cancels the other call. The stand-in refuses so much sooner than a provider that luck would decide
+ * whether the second request is seen.
+ */
 class GraphWatch extends BaseCallbackHandler {
   name = "graph-watch";
   override awaitHandlers = true;
   hasStarted = false;
+  private readonly calls: Promise<void>[] = [];
+  private readonly enders = new Map<string, () => void>();
 
   override handleChainStart() {
     this.hasStarted = true;
+  }
+
+  override handleChatModelStart(_model: unknown, _messages: unknown, runId: string) {
+    this.calls.push(new Promise((end) => this.enders.set(runId, end)));
+  }
+
+  override handleLLMEnd(_output: unknown, runId: string) {
+    this.enders.get(runId)?.();
+  }
+
+  override async handleLLMError(_error: unknown, runId: string) {
+    this.enders.get(runId)?.();
+    await Promise.all(this.calls);
   }
 }
 
@@ -86,6 +105,7 @@ async function build(team: kit.Team): Promise<kit.Built> {
       );
       return { output: response, events: handoffs.get(context.key) };
     } catch (error) {
+      // `invoke` also builds the graph, and an error before that is done is a refusal.
       throw watch.hasStarted ? error : new kit.Invalid(String(error), { cause: error });
     } finally {
       handoffs.delete(context.key);
