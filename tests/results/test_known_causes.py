@@ -140,6 +140,13 @@ def test_a_race_that_has_become_constant_fails_once_that_is_certain(project):
     assert project.cases_by_reason == [("Races.", [ONE])]
 
 
+def test_one_provider_may_refuse_in_every_run_of_a_race_and_another_in_some(project):
+    always, sometimes = (found(f"request.accepted/{prefix}-call-unanswered") for prefix in ("OC", "BR"))
+    race = failed(always, sometimes | {"shown_in": 20}, DISAGREE, runs=45, racy=True)
+    project.update(race)
+    assert project.passes(race)
+
+
 def test_causes_with_one_reason_are_merged_and_a_new_case_joins_its_cause(project):
     project.update(failed(TWICE, LOSER))
     project.explain("One bug.", "One bug.")

@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from handoff_conformance.results.model import RACE_RUNS, Finding, Result
-from handoff_conformance.results.sightings import ANYWHERE, IN_SOME_RUNS, KnownCause, Sighting, Variant, sightings
+from handoff_conformance.results.sightings import (
+    ANYWHERE,
+    IN_ANY_RUN,
+    IN_SOME_RUNS,
+    KnownCause,
+    Sighting,
+    Variant,
+    sightings,
+)
 from handoff_conformance.results.symptoms import is_consequence, symptom
 
 
@@ -40,10 +48,11 @@ class Excuses:
     def is_now_constant(self, result: Result, finding: Finding) -> bool:
         """Whether what was one outcome of a race shows in every run."""
         variant = Variant.of(result)
-        was_occasional = any(
-            sighting.place == IN_SOME_RUNS and sighting.variant == variant and sighting.is_like(finding)
-            for sighting in self._by_case[result.case]
-        )
+        places = {
+            each.place for each in self._by_case[result.case] if each.variant == variant and each.is_like(finding)
+        }
+        # Two providers' refusals can be one symptom, of which one was constant all along.
+        was_occasional = IN_SOME_RUNS in places and IN_ANY_RUN not in places
         return was_occasional and finding.shown_in is None and result.runs >= RACE_RUNS
 
 
