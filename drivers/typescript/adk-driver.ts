@@ -1,5 +1,6 @@
 /** Driver for Google's ADK, with its default transfers. */
 import * as kit from "./handoff-kit.mjs";
+import { once } from "node:events";
 import * as adk from "@google/adk";
 import type { Part } from "@google/genai";
 import { Agents, stateKey } from "./adk-agents.ts";
@@ -38,11 +39,13 @@ function build(team: kit.Team): kit.Built {
     const newMessage = { role: "user", parts };
     const runConfig = { streamingMode: turn.stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE };
     const whole: adk.Event[] = [];
-    await cancellable(turn, async (abortSignal) => {
+    async function collect(abortSignal: AbortSignal) {
       for await (const event of runner.runAsync({ ...USER, sessionId, newMessage, runConfig, abortSignal })) {
         if (!event.partial) whole.push(event);
       }
-    });
+    }
+    // ADK runs tools while a stream is open, and Node's fetch may never end a stream that is aborted then.
+    await cancellable(turn, (signal) => Promise.race([collect(signal), once(signal, "abort")]));
     const [paused, events, last] = [whole.flatMap(pausesIn), whole.flatMap(handoffsIn), whole.at(-1)];
     if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a failure
     if (paused.length === 0) return { output: textOf(whole.findLast(isAnswer)), events };
@@ -87,6 +90,6 @@ kit.serve({
     ...(["ending-tools", "shared-workers"] as const),
   ],
   exact: [],
-  design: { graph: tree, swarm: tree },
+  design: { graph: tree, swarm: tree, manager: { silent_worker: "nothing" } },
   build,
 });

@@ -110,5 +110,6 @@ kit.serve({
     ...(["typed-answers", "ending-tools", "shared-workers"] as const),
   ],
   exact: [],
+  design: { manager: { silent_worker: "nothing" } },
   build,
 });

@@ -67,6 +67,6 @@ kit.serve({
     ...(["approval", "cancel", "recovery", "typed-answers"] as const),
   ],
   exact: [],
-  design: { graph: swarm, swarm },
+  design: { graph: swarm, swarm, manager: { silent_worker: "nothing" } },
   build,
 });
