@@ -20,7 +20,8 @@ CONFIRMATION = "adk_request_confirmation"
 
 class Turns:
     def __init__(self, root: Any, is_flow: bool) -> None:
-        self.runner = InMemoryRunner(app=App(name="app", root_agent=root))
+        resumability = {"is_resumable": is_flow}  # or a flow that has paused never reaches its later steps
+        self.runner = InMemoryRunner(app=App(name="app", root_agent=root, resumability_config=resumability))
         self.is_flow = is_flow
         self.sessions: dict[str, str] = {}  # by conversation
         self.aborts: dict[str, asyncio.Event] = {}
@@ -58,7 +59,7 @@ class Turns:
         config = RunConfig(streaming_mode=StreamingMode.SSE if params.get("stream") else StreamingMode.NONE)
         message = types.Content(role="user", parts=parts)
         stream = self.runner.run_async(**self.ids(params), new_message=message, run_config=config, abort_signal=abort)
-        events = [event async for event in stream if not event.partial]
+        events = [event async for event in stream if not (event.partial or event.actions.end_of_agent)]
         handoffs = [
             {"type": "handoff", "source": event.author, "target": event.actions.transfer_to_agent}
             for event in events

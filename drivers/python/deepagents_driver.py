@@ -8,7 +8,7 @@ from deepagents import create_deep_agent
 from langchain.agents.structured_output import ProviderStrategy
 from langgraph.checkpoint.memory import InMemorySaver
 
-from handoff_reference.models import CLIENTS, chat_model
+from handoff_reference.models import chat_model
 from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, built, gated_tools, tool_from
 
 
@@ -50,7 +50,7 @@ if __name__ == "__main__":
         name="deepagents",
         packages=["deepagents", *PACKAGES],
         kinds=["agent", "manager"],
-        providers=CLIENTS,
+        providers=["anthropic", "openai-responses"],  # its defaults; langgraph-swarm tries all of LangChain's clients
         features=[*FEATURES, *INTERRUPTIONS, "nested-managers", "shared-workers", "typed-answers", "ending-tools"],
         exact=[],
     )

@@ -173,5 +173,5 @@ if __name__ == "__main__":
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
         ],
         exact=[],
-        design={"graph": SWARM, "swarm": SWARM},
+        design={"graph": SWARM, "swarm": SWARM, "manager": {"silent_worker": "nothing"}},
     )
