@@ -8,7 +8,7 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_supervisor import create_handoff_tool, create_supervisor
 
-from handoff_reference.models import CLIENTS, chat_model
+from handoff_reference.models import chat_model
 from langgraph_turns import FEATURES, PACKAGES, built, tool_from
 
 
@@ -36,7 +36,7 @@ if __name__ == "__main__":
         name="langgraph-supervisor",
         packages=["langgraph-supervisor", *PACKAGES],
         kinds=["manager"],
-        providers=CLIENTS,
+        providers=["openai-chat", "openai-responses", "anthropic"],  # those on which it turns parallel calls off
         features=[*FEATURES, "nested-managers"],
         exact=[],
         design={"manager": {"worker_sees": "conversation", "parallel_calls": False, "silent_worker": "nothing"}},
