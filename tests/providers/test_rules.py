@@ -48,16 +48,23 @@ def test_what_is_only_believed_to_be_refused_is_accepted(name, what):
     assert send(name, EXAMPLES[name].ACCEPTED[what]).objections == []
 
 
+def documented_effects(when):
+    if when.startswith("Only warns."):
+        return {"warns"}
+    return {"refuses", "warns"} if re.search(r"\bwarns?\b", when) else {"refuses"}
+
+
 def test_source_examples_and_manual_name_the_same_rules():
     source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py"))
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
-    documented = dict(re.findall(rf"^\| `({RULE_ID})` \| ([^|]+) \|", manual, re.MULTILINE))
+    rows = re.findall(rf"^\| `({RULE_ID})`[✓°]* \| ([^|]+) \|", manual, re.MULTILINE)
+    documented = {rule: documented_effects(when) for rule, when in rows}
     effects = {}
     for _, example in BROKEN:
         if not example.rule.endswith("-unreadable"):  # made from each API's prefix
             effects.setdefault(example.rule, set()).add("warns" if example.warns else "refuses")
     assert set(re.findall(rf'"({RULE_ID})"', source)) == effects.keys()
-    assert documented == {rule: ", ".join(sorted(effect)) for rule, effect in effects.items()}
+    assert documented == effects
 
 
 @pytest.mark.parametrize(

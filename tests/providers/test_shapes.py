@@ -140,6 +140,6 @@ def test_equal_calls_without_ids_get_theirs_back_by_agent_and_order():
 def test_the_manual_lists_every_shape():
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
     for name, shape in SHAPES:
-        shows = {(True, True): "both", (False, True): "streamed", (True, False): "plain"}[shape.plain, shape.streamed]
-        mark = " ‡" * shape.look_alike
-        assert f"| `{name}` | `{shape.name}`{mark} | {shows} | {shape.summary} | {shape.source} |" in manual
+        shows = {(True, True): "", (False, True): " (streamed)", (True, False): " (plain)"}[shape.plain, shape.streamed]
+        mark = "‡" * shape.look_alike
+        assert f"| `{name}` | `{shape.name}`{mark} | {shape.summary}{shows} |" in manual

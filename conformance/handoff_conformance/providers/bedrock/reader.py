@@ -1,5 +1,9 @@
 """Reads and checks a Bedrock Converse request. Converse checks it first, and then the model behind it does."""
 
+# [Bedrock notes]: https://github.com/pydantic/pydantic-ai/blob/001cfdc3da15e541718b70137c8cc3adb7adf04a/pydantic_ai_slim/pydantic_ai/providers/bedrock.py
+# [Bedrock thinking]: https://docs.aws.amazon.com/bedrock/latest/userguide/claude-messages-thinking-block-binding.html
+# [pi]: https://github.com/badlogic/pi-mono/blob/0f616a5f42122c029258a163435fa4884e951c8f/packages/ai/src/providers/amazon-bedrock.ts
+
 import re
 from itertools import pairwise
 
@@ -45,11 +49,13 @@ class BedrockReader(BlockReader):
             if block.get("text") is not None:
                 self.add_system(required(block, "text", str))
                 if not block["text"]:
+                    # Source: `botocore` model
                     self.too_short("BR-empty-string", f"system.{index + 1}.member.text")
         self.each("messages", objects(self.body, "messages"), self.read_message)
 
         if self.body.get("toolConfig") is None and any(turn.calls or turn.results for turn in self.turns):
             message = "The toolConfig field must be defined when using toolUse and toolResult content blocks."
+            # Source: vxcontrol/pentagi#196
             self.objection("BR-toolconfig-missing", message)
         for before, turn in pairwise([Turn(0, ""), *self.turns]):
             if before.calls or turn.calls or turn.results:
@@ -60,10 +66,12 @@ class BedrockReader(BlockReader):
     def read_message(self, index: int, wire: Object) -> None:
         role = required(wire, "role", str)
         if role not in ("user", "assistant", "system"):
+            # Source: `botocore` model
             self.violation("BR-role", f"messages.{index + 1}.member.role", "satisfy enum value set: [user, assistant]")
         self.open_message(index, role)
         if not required(wire, "content", list):
             message = f"The content field in the Message object at messages.{index} is empty."
+            # Source: archestra-ai/archestra#4220
             self.objection("BR-content-empty", message)
         for position, block in enumerate(objects(wire, "content")):
             self.read_block(f"messages.{index}.content.{position}", block)
@@ -75,10 +83,12 @@ class BedrockReader(BlockReader):
                 break
         else:
             message = f"ContentBlock object at {where} must set one of the following keys: {', '.join(_BLOCKS)}."
+            # Source: `botocore` model
             self.objection("BR-block-type", message)
             return
         if kind == "text":
             if not (text := required(block, kind, str)):
+                # Source: LibreChat-AI/agents#501
                 self.objection("BR-text-blank", f"The text field in the ContentBlock object at {where} is blank.")
             self.add_text(text)
         elif kind == "toolUse":
@@ -100,6 +110,7 @@ class BedrockReader(BlockReader):
             self.server_calls.add(call_id)
             return
         if not _TOOL_NAME.fullmatch(name):
+            # Source: `botocore` model
             self.mismatch("BR-tool-name", f"{where}.toolUse.name", _TOOL_NAME)
         if not isinstance(args := call.get("input"), dict):
             self.not_an_object(f"{where}.toolUse.input")
@@ -107,6 +118,7 @@ class BedrockReader(BlockReader):
 
     def read_call_id(self, where: str, kind: str, holder: Object) -> str:
         if not _CALL_ID.fullmatch(call_id := required(holder, "toolUseId", str)):
+            # Source: `botocore` model
             self.mismatch("BR-call-id-pattern", f"{where}.{kind}.toolUseId", _CALL_ID)
         return call_id
 
@@ -128,20 +140,24 @@ class BedrockReader(BlockReader):
         text = optional(reasoning, "text", "")
         signature = None if reasoning.get("signature") is None else required(reasoning, "signature", str)
         if self.turn.role == "user" or self.model in models.NO_REASONING_BLOCKS:
+            # Source: [Bedrock notes], public code or notes with no stable address
             self.objection("BR-reasoning-refused", "User messages cannot contain reasoning content.")
         if content.get("redactedContent") is None:
             if reasoning.get("text") is None:
+                # Source: `botocore` model
                 self.violation("BR-reasoning-text", f"{where}.reasoningContent.reasoningText.text", "not be null")
             elif self.model in CLAUDE:
                 self.check_signature(where, text, signature)
             elif signature is not None and self.model in models.NO_SIGNATURES:
                 message = "This model doesn't support the reasoningContent.reasoningText.signature field."
+                # Source: [pi]
                 self.objection("BR-reasoning-signature", message)
         self.add_thinking(text, signature)
 
     def read_tool_config(self) -> None:
         config = section(self.body, "toolConfig")
         if self.body.get("toolConfig") is not None and not objects(config, "tools"):
+            # Source: `botocore` model
             self.too_short("BR-tools-empty", "toolConfig.tools")
         self.defined: dict[str, int] = {}
         self.each("toolConfig.tools", objects(config, "tools"), self.read_tool)
@@ -153,6 +169,7 @@ class BedrockReader(BlockReader):
         flag = section(self.body, "additionalModelRequestFields").get("parallel_tool_calls")
         if flag is not None:
             self.options["parallel_tool_calls"] = bool(flag)
+            # Source: `botocore` model, BerriAI/litellm#13825
             self.warn("BR-parallel-flag", f"{self.model_says}parallel_tool_calls: Extra inputs are not permitted")
 
     def read_output_schema(self) -> None:
@@ -168,6 +185,7 @@ class BedrockReader(BlockReader):
         if not _TOOL_NAME.fullmatch(name := required(spec, "name", str)):
             self.mismatch("BR-tool-name", f"{where}.name", _TOOL_NAME)
         if (first := self.defined.setdefault(name, index)) != index:
+            # Source: public code or notes with no stable address
             self.objection("BR-tool-name-dup", f"The tool {name} is already defined at toolConfig.tools.{first}.")
         if spec.get("description") == "":
             self.too_short("BR-empty-string", f"{where}.description")
@@ -175,6 +193,8 @@ class BedrockReader(BlockReader):
 
     def check_turn(self, before: Turn, turn: Turn) -> None:
         where = f"messages.{turn.index}.content"
+        # Source of BR-call-id-dup: BerriAI/litellm#20049
+        # Source of BR-result-dup: BerriAI/litellm#20048
         for rule, kind, ids in (
             ("BR-call-id-dup", "toolUse", turn.calls),
             ("BR-result-dup", "toolResult", turn.results),
@@ -185,6 +205,7 @@ class BedrockReader(BlockReader):
             message = (
                 f"The number of toolResult blocks at {where} exceeds the number of toolUse blocks of previous turn."
             )
+            # Source: Just-Curieous/Curie#16
             self.objection("BR-result-excess", message)
         if missing := set(before.calls).difference(turn.results):
             self.unanswered(turn.index, missing)
@@ -193,35 +214,45 @@ class BedrockReader(BlockReader):
         if turn.results and len(turn.kinds) > len(turn.results):
             if self.model in models.RESULTS_ALONE:
                 message = "Conversation blocks and tool result blocks cannot be provided in the same turn."
+                # Source: [Bedrock notes], pydantic/pydantic-ai#6318
                 self.objection("BR-result-mixed", message)
             elif self.model in CLAUDE and not turn.results_lead:
                 message = f"Did not find {len(turn.results)} `tool_result` block(s) at the beginning of this message."
                 self.claude_objects("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
         if turn.calls and "text" in turn.kinds and self.model in models.CALLS_ALONE:
+            # Source: quarkiverse/quarkus-langchain4j#1983
             self.warn("BR-call-mixed", "Conversation blocks and tool use blocks cannot be provided in the same turn.")
         if "document" in turn.kinds and "text" not in turn.kinds and "blank" not in turn.kinds:
+            # Source: recordings
             self.objection("BR-document-alone", "A text block must be included when using documents.")
         if "video" in turn.kinds and self.model in CLAUDE:
+            # Source: recordings
             self.objection("BR-video-model", "This model doesn't support the video content block that you provided.")
 
     def check_model(self) -> None:
         if self.model in models.USER_FIRST and self.turns and self.turns[0].role == "assistant":
+            # Source: [Bedrock notes]
             self.objection("BR-first-user", "A conversation must start with a user message.")
         if (self.system and self.model in models.NO_SYSTEM_PROMPT) or any(turn.role == "system" for turn in self.turns):
+            # Source: public code or notes with no stable address
             self.warn("BR-system-unsupported", "This model doesn't support system messages.")
         if self.model in CLAUDE:
             if self.turn.calls:
                 self.unanswered(self.turn.index + 1, set(self.turn.calls))
+            # Source: strands-agents/harness-sdk#1694
+            # Source: [Bedrock thinking] for binding, reports for text, and otherwise inferred from Anthropic's API
             self.check_claude(thinking_settings(self.body), "BR-prefill")
 
     def unanswered(self, index: int, ids: set[str]) -> None:
         message = (
             f"Expected toolResult blocks at messages.{index}.content for the following Ids: {', '.join(sorted(ids))}"
         )
+        # Source: NousResearch/hermes-agent#108584
         self.objection("BR-call-unanswered", message)
 
     def not_an_object(self, where: str) -> None:
         message = f"The format of the value at {where} is invalid. Provide a json object for the field and try again."
+        # Source: vercel/ai#19023, aws/aws-sdk-js-v3#7330
         self.objection("BR-json-object", message)
 
     def violation(self, rule: str, where: str, constraint: str) -> None:

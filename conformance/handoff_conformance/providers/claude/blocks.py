@@ -1,5 +1,8 @@
 """Turns made of blocks, and Claude's rules for text, prefill and thinking."""
 
+# [history probes]: https://github.com/pydantic/pydantic-ai/blob/0a12b00bbb63cdfa13117c70c409050e5aaef2bf/tests/test_history_properties.py
+# [preserved thinking]: https://platform.claude.com/docs/build-with-claude/preserved-thinking
+
 import json
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -86,10 +89,12 @@ class BlockReader(Reader):
     def check_signature(self, where: str, text: str, signature: str | None) -> None:
         thought = self.thought(signature or "")
         if signature is None:
+            # Source: `anthropic` types
             self.claude_objects("AN-thinking-unsigned", f"{where}.thinking.signature: Field required")
         elif thought and thought.signer == "claude":
             self.replayed.append(Replayed(where, text, thought, self.turn, len(self.messages)))
         elif self.issued or not signature:
+            # Source: ENTERPILOT/GoModel#964
             self.claude_objects("AN-thinking-foreign", f"{where}: Invalid `signature` in `thinking` block")
 
     def claude_objects(self, rule: str, message: str, *, refuses: bool = True) -> None:
@@ -99,12 +104,14 @@ class BlockReader(Reader):
         for turn in self.turns:
             if set(turn.kinds) == {"blank"}:
                 message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
+                # Source: [history probes]
                 self.claude_objects("AN-text-blank", message)
         if self.turn.role == "assistant" and self.model in models.CLAUDE:
             if self.model in models.NO_PREFILL:
                 self.claude_objects(prefill_rule, PREFILL)
             elif self.turn.kinds[-1:] in (["text"], ["blank"]) and text_of(self.messages[-1]["content"])[-1:].isspace():
                 message = "messages: final assistant content cannot end with trailing whitespace"
+                # Source: langchain-ai/deepagents#586
                 self.claude_objects("AN-prefill-space", message)
         if self.replayed:
             self.check_unmodified()
@@ -121,6 +128,7 @@ class BlockReader(Reader):
         moved = [second for first, second in pairwise(blocks) if first.thought.serial > second.thought.serial]
         for block in (edited + moved)[:1]:
             message = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
+            # Source: `anthropic` types, minpeter/minpeter.v2#78
             self.claude_objects("AN-thinking-modified", f"{block.where}: {message}")
 
     def check_binding(self) -> None:
@@ -128,6 +136,7 @@ class BlockReader(Reader):
         for block in self.replayed:
             if block.thought.bound_to not in (None, digests[block.messages_before]):
                 message = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+                # Source: [preserved thinking]
                 self.claude_objects("AN-thinking-prefix", f"{block.where}: {message}")
 
     def check_loop_opens_with_thinking(self) -> None:
@@ -142,6 +151,7 @@ class BlockReader(Reader):
         # The real model would have thought before these calls: the client had no block to send back.
         if not (self.issued and opener.calls[0] in self.issued.unthought_calls):
             found = f"Expected `thinking` or `redacted_thinking`, but found `{opener.kinds[0]}`."
+            # Source: openai/openai-agents-python#1704
             self.claude_objects(
                 "AN-thinking-missing", f"messages.{opener.index}.content.0.type: {found}", refuses=False
             )

@@ -58,9 +58,11 @@ class ResponsesReader(OpenAIReader):
         self.set_output_schema(section(self.body, "text", "format", "schema"))
         self.check_pairs()
         self.check_item_ids()
+        # Source: `openai` types
         self.check_fields("OR-unknown-field", _REQUEST_FIELDS)
         if section(self.body, "reasoning").get("effort") and self.model in models.NO_REASONING_ITEMS:
             message = "Unsupported parameter: 'reasoning.effort' is not supported with this model."
+            # Source: recordings
             self.objection("OR-effort-model", message, "reasoning.effort", "unsupported_parameter")
 
     def check_held_history(self) -> None:
@@ -69,9 +71,11 @@ class ResponsesReader(OpenAIReader):
         self.partial = self.issued is None and bool(previous or conversation)
         if previous and conversation:
             message = "Mutually exclusive parameters: give only one of 'previous_response_id' or 'conversation'."
+            # Source: `openai` types
             self.objection("OR-two-histories", message, code="mutually_exclusive_parameters")
         if self.issued and previous and previous not in self.issued.histories:
             message = f"Previous response with id '{previous}' not found."
+            # Source: maximhq/bifrost#2441, bigduu/Bamboo-agent#64
             self.objection("OR-previous-not-found", message, "previous_response_id", "previous_response_not_found")
         if self.issued and conversation and conversation not in self.issued.conversations:
             self.objections.append(no_conversation(conversation))
@@ -104,6 +108,7 @@ class ResponsesReader(OpenAIReader):
     def read_message(self, index: int, item: Object) -> None:
         role, content = item.get("role"), self.read_content(index, item, "content")
         if "name" in item:
+            # Source: theopenco/llmgateway#2820
             self.unknown_parameter("OR-message-name", f"input[{index}].name")
         if role == "assistant":
             if self.reply and all(part["type"] == "reasoning" for part in parts_of(self.reply["content"])):
@@ -135,6 +140,7 @@ class ResponsesReader(OpenAIReader):
                 parts.append(text_part(required(part, "text", str)))
                 if kind == "input_text" and item.get("role") == "assistant":
                     message = "Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'."
+                    # Source: jamesrochabrun/SwiftOpenAI#136
                     self.warn("OR-part-type", message, f"input[{index}].content[{position}]", "invalid_value")
             elif kind == "refusal":
                 parts.append(text_part(required(part, "refusal", str)))
@@ -142,6 +148,7 @@ class ResponsesReader(OpenAIReader):
                 parts.append(image_part(optional(part, "image_url", "") or optional(part, "file_id", "")))
             elif kind not in _PART_TYPES:
                 message = f"Invalid value: '{kind}'. Supported values are: {', '.join(map(repr, _PART_TYPES))}."
+                # Source: `openai` types, MervinPraison/PraisonAI#3934
                 self.objection("OR-part-unknown", message, f"input[{index}].{key}[{position}].type", "invalid_value")
         return content_of(parts)
 
@@ -156,6 +163,7 @@ class ResponsesReader(OpenAIReader):
 
     def read_call_id(self, index: int, item: Object) -> str:
         if len(call_id := optional(item, "call_id", "")) > 64:
+            # Source: AnswerDotAI/fastllm#45
             self.too_long("OR-call-id-length", f"input[{index}].call_id", call_id, 64, refuses=False)
         return call_id
 
@@ -164,19 +172,23 @@ class ResponsesReader(OpenAIReader):
         thought = self.thought(encrypted)
         if self.issued and encrypted and not (thought and thought.signer == "openai"):
             message = f"The encrypted content for item {item_id} could not be verified."
+            # Source: openai/codex#8145
             self.objection("OR-encrypted-foreign", message, code="invalid_encrypted_content")
         elif self.issued and item_id and not encrypted:
             self.check_stored(item_id)
             if known := self.issued.items.get(item_id):
                 thought = self.thought(known.item.get("encrypted_content", ""))
         if "status" in item and item["status"] is None:
+            # Source: openai/openai-python#3008
             self.unknown_parameter("OR-reasoning-status", f"input[{index}].status")
         if content:
             param = f"input[{index}].content"
             message = f"Invalid '{param}': array too long. Expected an array with maximum length 0."
+            # Source: musistudio/claude-code-router#1783
             self.warn("OR-reasoning-content", message, param, "array_above_max_length")
         if self.model in models.NO_REASONING_ITEMS:
             message = "Reasoning input items can only be provided to a reasoning or computer use model."
+            # Source: openai/openai-agents-python#569
             self.warn("OR-reasoning-wrong-model", message, "input")
         spelt_out = "".join(optional(part, "text", "") for part in objects(item, "summary") + content)
         self.open_reply([reasoning_part(spelt_out or (thought.text if thought else ""))])
@@ -185,11 +197,13 @@ class ResponsesReader(OpenAIReader):
         if required(tool, "type", str) == "function":
             name = required(tool, "name", str)
             self.check_name(name, "tools", index)
+            # Source: recordings
             self.check_strict_tool("OR-strict-schema", tool, f"tools[{index}].parameters")
             self.add_tool(name, optional(tool, "description", ""), section(tool, "parameters"))
 
     def check_name(self, name: str, array: str, index: int) -> None:
         if not is_plain_name(name):
+            # Source: openai/openai-agents-python#4112
             self.mismatch("OR-tool-name", f"{array}[{index}].name")
         elif len(name) > 128:
             self.too_long("OR-tool-name", f"{array}[{index}].name", name, 128)
@@ -199,6 +213,7 @@ class ResponsesReader(OpenAIReader):
             param = f"input[{index}].id"
             message = f"Invalid '{param}': '{item_id}'. Expected an ID that begins with '{prefix}'."
             # That `msg-1` fails where `msg_1` passes has one report only.
+            # Source: BerriAI/litellm#37946, CopilotKit/CopilotKit#6117
             self.objection("OR-item-id-prefix", message, param, "invalid_value", refuses=not item_id.startswith(prefix))
 
     def check_stored(self, item_id: str) -> bool:
@@ -208,6 +223,7 @@ class ResponsesReader(OpenAIReader):
         message = f"Item with id '{item_id}' not found."
         if self.body.get("store") is False:
             message += " Items are not persisted when `store` is set to false."
+        # Source: vercel/ai#7543
         self.objections.append(Objection("OR-item-not-found", message, status=404, param="input"))
         return False
 
@@ -218,14 +234,17 @@ class ResponsesReader(OpenAIReader):
         for call_id in self.answered:
             if call_id not in self.asked:
                 message = f"No tool call found for function call output with call_id {call_id}."
+                # Source: openai/openai-agents-python#722
                 self.objection("OR-result-orphan", message, "input")
         for call_id, needs_output in self.asked.items():
             if needs_output and call_id not in answered:
+                # Source: LionSR/TeXRA#1552
                 self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
 
     def check_item_ids(self) -> None:
         ids = list(filter(None, self.item_ids))
         for item_id in repeated(ids):
+            # Source: vercel/ai#13307
             self.objection("OR-item-id-dup", f"Duplicate item found with id {item_id}.", "input")
         if not self.issued or not ids:
             return
@@ -235,6 +254,8 @@ class ResponsesReader(OpenAIReader):
                 continue
             item = f"Item '{item_id}' of type '{known.item['type']}' was provided without its required"
             if known.stored and known.follower_id and known.follower_id != next_id:
+                # Source: openai/openai-agents-python#2503
                 self.objection("OR-reasoning-no-follower", f"{item} following item.", "input")
             if known.reasoning_id and known.reasoning_id not in present:
+                # Source: TanStack/ai#1212
                 self.objection("OR-item-no-reasoning", f"{item} 'reasoning' item: '{known.reasoning_id}'.", "input")
