@@ -1,6 +1,7 @@
 """The miniature's model client: Chat Completions, to and from the suite's message form."""
 
 import json
+from uuid import uuid4
 
 import handoff_kit as kit
 
@@ -33,11 +34,14 @@ async def post(model, body):
 
 async def complete(model, body):
     reply = json.loads(await post(model, body))["choices"][0]["message"]
-    calls = [
-        {"id": call["id"], "name": call["function"]["name"], "args": json.loads(call["function"]["arguments"] or "{}")}
-        for call in reply.get("tool_calls") or ()
-    ]
+    calls = list(map(_call, reply.get("tool_calls") or ()))
     return {"role": "assistant", "content": reply["content"] or "", "calls": calls}
+
+
+def _call(call):
+    """Some look-alike endpoints give a call no id."""
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    return {"id": call["id"] or uuid4().hex, "name": name, "args": json.loads(arguments or "{}")}
 
 
 def _wire(message):

@@ -1,5 +1,6 @@
 """The events that a turn reports."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -48,6 +49,18 @@ def _traffic(run: Run, events: Sequence[Event]) -> Counter[Traffic]:
     )
 
 
+def _untraced(run: Run, events: Sequence[Event]) -> Counter[tuple[str, tuple[str, ...]]]:
+    """Results known only by an id that the SDK made for a call that had none. Each may be of any tool."""
+    named = {call["id"] for call in run.recording.calls.values()}
+    named |= {e.call_id for e in events if isinstance(e, CallEvent | ResultEvent) and e.call_id and e.name}
+    return Counter(
+        ("result", tuple(event.path))
+        for event in events
+        if isinstance(event, ResultEvent) and event.call_id and event.call_id not in named
+        if any(json.dumps(event.call_id).encode() in exchange.body for exchange in run.recording.exchanges)
+    )
+
+
 def _calls_made(run: Run, steps: list[Step]) -> Counter[tuple[tuple[str, ...], str | None]]:
     return Counter((step.thread.path, call["name"]) for step in steps for call in run.recording.replies[step])
 
@@ -89,8 +102,11 @@ def _miscounted_traffic(run: Run, steps: list[Step], events: Sequence[Event]) ->
         if not step.optional and (action.outcome == "delegates" or (step.scope and action.outcome == "runs"))
         for type in ("call", "result")
     )
+    untraced = _untraced(run, events)
     for event, least in due.items():
-        if not least <= (got := reported[event]) <= made[event.path, event.tool]:
+        borrowed = min(untraced[event.type, event.path], max(least - reported[event], 0))
+        untraced[event.type, event.path] -= borrowed
+        if not least <= (got := reported[event] + borrowed) <= made[event.path, event.tool]:
             text = (
                 f"{event.tool} has {count(got, event.type + ' event')} under the path {quote(event.path)}, not {least}"
             )
