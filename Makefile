@@ -1,22 +1,30 @@
-# Each target installs what it needs, into .venv and .tox. `make check ARGS="--stream"` passes arguments on.
+# Each target installs what it needs, into .venv and .tox. `make test ARGS="-e lint"` passes arguments on.
 PYTHON ?= python3
+TOX = .venv/bin/tox run-parallel --parallel-no-spinner
 
-.PHONY: check test benchmark
+.PHONY: check test sdks benchmark pins
 
 check: .venv/reference
 	.venv/bin/handoff-conformance check $(ARGS)
 
 test: .venv/tools
-	PATH="$$PATH$$(scripts/python_3_12.sh | sed "s/^/:/")" .venv/bin/tox run-parallel --parallel-no-spinner $(ARGS)
+	$(TOX) $(ARGS)
+
+sdks: .venv/tools
+	PATH="$$PATH$$(scripts/python_3_12.sh | sed "s/^/:/")" $(TOX) $(or $(ARGS),-m sdks)
 
 benchmark: .venv/tools
 	.venv/bin/tox -e benchmark -- $(ARGS)
 
-.venv/tools:
+pins: .venv/tools
+	PATH=".venv/bin:$$PATH" scripts/pins.sh $(ARGS)
+
+.venv/tools: requirements/tools.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet "tox>=4.30" "tox-uv>=1.28"
+	.venv/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
-.venv/reference: .venv/tools pyproject.toml
-	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv --editable ".[reference]"
+.venv/reference: .venv/tools pyproject.toml requirements/reference.txt
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv --requirements requirements/reference.txt \
+		--build-constraints requirements/build.txt --editable .
 	touch $@

@@ -14,5 +14,5 @@ if command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix 
   echo "$from_conda/bin"
 else
   echo "No Python 3.12 was found, and micromamba could not install one." >&2
-  echo "Unless uv can download it, the environment launchdarkly is skipped." >&2
+  echo "Unless uv can download it, the environment launchdarkly fails." >&2
 fi

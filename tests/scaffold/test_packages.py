@@ -20,7 +20,8 @@ needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="Node is not ins
 needs_sdks = pytest.mark.skipif(not (ROOT / "node_modules/tsx").exists(), reason="the npm packages are not installed")
 
 LOCAL_IMPORT = re.compile(r'"(\.\.?/[^"]+\.m?[jt]s)"[;)]')
-VITEST = "vitest@3.2.4"
+LOCKS = ROOT / "requirements"
+VITEST = ("vitest@3.2.4", "--before=2026-12-30")  # the date fixes its own dependencies too
 REWRITES = len(list((ROOT / "fixtures/cases/history").glob("rewrite-*.json")))
 ONE_CASE = ("--provider", "openai-chat", "--jobs", "1", "--timeout", "600", "--case")
 NPM_INSTALL = ("npm", "install", "--no-audit", "--no-fund", "--ignore-scripts")
@@ -43,9 +44,10 @@ def run(folder, *words):
 def command(tmp_path_factory):
     """Of the wheel, installed with pytest and no extra."""
     folder, tool = tmp_path_factory.mktemp("wheel"), uv.find_uv_bin()
-    run(folder, tool, "build", "--wheel", "--out-dir", "dist", ROOT)
+    run(folder, tool, "build", "--wheel", "--out-dir", "dist", "--build-constraints", LOCKS / "build.txt", ROOT)
     run(folder, tool, "venv", "--python", sys.executable, "env")
-    run(folder, tool, "pip", "install", "--python", "env/bin/python", "pytest", *folder.glob("dist/*.whl"))
+    install = (tool, "pip", "install", "--python", "env/bin/python", "--constraints", LOCKS / "tests.txt")
+    run(folder, *install, "pytest", *folder.glob("dist/*.whl"))
     return folder / "env/bin/handoff-conformance"
 
 
@@ -164,7 +166,7 @@ def test_the_npm_package_gives_the_kits_types(tarball, tmp_path):
 @needs_node
 def test_the_vitest_example(tarball, tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
-    run(tmp_path, *NPM_INSTALL, tarball, VITEST)
+    run(tmp_path, *NPM_INSTALL, tarball, *VITEST)
     shutil.copy(ROOT / "examples/neutral-history.test.ts", tmp_path)
     sdk, vitest = tmp_path / "my-sdk.ts", ("node_modules/.bin/vitest", "run")
     sdk.write_text('export { neutralize } from "./node_modules/handoff-conformance/reference/typescript/history.ts";')
