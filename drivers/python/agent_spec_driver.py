@@ -63,7 +63,8 @@ class Converter:
             args_schema=tool["parameters"],
             func=lambda **args: kit.call_tool(tool["url"], args),
         )
-        return ServerTool(name=tool["name"], description=tool["description"])
+        is_gated = tool.get("approval", False)
+        return ServerTool(name=tool["name"], description=tool["description"], requires_confirmation=is_gated)
 
     def swarm(self, team: kit.Json) -> Any:
         members = {member["name"]: self.component(member) for member in team["members"]}
@@ -166,28 +167,49 @@ def events_in(stream: list[kit.Json], workers: dict[str, str], seen: set[str | N
                     yield {"type": "call", "path": path, "name": call["name"], "call_id": call["id"]}
 
 
+def paused_calls(state: Any) -> list[kit.Json]:
+    interrupts = (interrupt for task in state.tasks if task.result is None for interrupt in task.interrupts)
+    return [
+        {"id": interrupt.id, "tool": action["name"], "args": action["arguments"]}
+        for interrupt in interrupts
+        for action in interrupt.value["action_requests"]
+    ]
+
+
 def build(team: kit.Json) -> kit.Built:
     converter = Converter()
     component = converter.component(team)
     is_flow = team["kind"] == "flow"
-    checkpointer = None if is_flow else InMemorySaver()  # a flow's runs are not turns of one thread
+    can_pause = any(tool.get("approval") for part in kit.walk(team) for tool in part.get("tools", []))
+    checkpointer = InMemorySaver() if can_pause or not is_flow else None  # a flow's runs are not turns of one thread
     loader = AgentSpecLoader(tool_registry=converter.tools, checkpointer=checkpointer, middleware=[StreamOnlyIfAsked()])
     graph = loader.load_component(component)
     seen: set[str | None] = set()
+
+    async def go_on(given: object, params: kit.Json) -> kit.Json:
+        config = {"configurable": {"thread_id": params["conversation"]}}
+        is_streamed.set(params.get("stream", False))
+        stream = [event async for event in graph.astream_events(given, config, version="v2")]
+        events = list(events_in(stream, converter.workers, seen))
+        if can_pause and (paused := paused_calls(await graph.aget_state(config))):
+            return {"paused": paused, "events": events}
+        state = stream[-1]["data"]["output"]
+        outputs = list(state.get("outputs", {}).values())
+        return {"output": str(outputs[0] if outputs else state["messages"][-1].text), "events": events}
 
     async def run(turn: kit.Json) -> kit.Json:
         start: kit.Json = {"messages": [user_message(turn["user"])] if turn["user"] else []}
         if is_flow:
             start["inputs"] = turn.get("inputs", {})
-        config = {"configurable": {"thread_id": turn["conversation"]}}
-        is_streamed.set(turn.get("stream", False))
-        stream = [event async for event in graph.astream_events(start, config, version="v2")]
-        state = stream[-1]["data"]["output"]
-        outputs = list(state.get("outputs", {}).values())
-        output = outputs[0] if outputs else state["messages"][-1].text
-        return {"output": str(output), "events": list(events_in(stream, converter.workers, seen))}
+        return await go_on(start, turn)
 
-    return kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None)
+    async def resume(params: kit.Json) -> kit.Json:
+        verdicts = {each["id"]: "approve" if each["approved"] else "reject" for each in params["decisions"]}
+        answers = {call: {"decisions": [{"type": verdict}]} for call, verdict in verdicts.items()}
+        return await go_on(Command(resume=answers), params)
+
+    built = kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None, resume=resume)
+    return kit.cancellable(built)
 
 
 def has_managers() -> bool:
@@ -205,7 +227,7 @@ if __name__ == "__main__":
     # Each agent gets new HTTP clients, which would spend most of a case reading certificates that loopback never needs.
     os.environ.pop("SSL_CERT_FILE", None)
     os.environ["SSL_CERT_DIR"] = os.devnull
-    kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent"]
+    kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent", "approval", "cancel", "recovery"]
     if has_managers():
         kinds += ["manager", "flow"]
         features += ["manager-members", "nested-managers", "ports", "delegation-events"]
@@ -216,4 +238,5 @@ if __name__ == "__main__":
         kinds=kinds,
         providers=API_TYPES,
         features=features,
+        design={"swarm": {"broken_turn": "kept"}},  # the checkpointer saves each step
     )
