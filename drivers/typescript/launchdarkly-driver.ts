@@ -1,4 +1,7 @@
-/** LaunchDarkly's agent graphs, through `toLangGraph`. It declares the rewrite if the installed build has one. */
+/**
+ * LaunchDarkly's agent graphs, through `toLangGraph`. It declares the rewrite if the installed build has one.
+ * This project does not install that SDK: run `handoff-conformance init --from launchdarkly` in its repository.
+ */
 import * as kit from "./handoff-kit.mjs";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout, write_file
-from handoff_conformance.documents.schemas import FORMAT
 from handoff_conformance.documents.text import printable, quote
+from handoff_conformance.results.baseline_file import FORMAT
 from handoff_conformance.scaffold import node, python
 from handoff_conformance.scaffold.drivers import LANGUAGES, Language, copy_of, sdks
 from handoff_conformance.scaffold.model import FOLDER, Setup
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     command = f"{setup.program} {FOLDER / driver.main}"
     files = {FOLDER / path: text for path, text in driver.files.items()} | setup.files
     if not args.sdk:
-        files[_BASELINE] = layout({"format": FORMAT, "declared": _STARTER_DECLARES, "entries": []})
+        files[_BASELINE] = layout({"format": FORMAT, "declared": _STARTER_DECLARES, "causes": []})
     for name, text in files.items():
         _write_new(root / name, text)
     if _write_new(root / _WORKFLOW, workflow(language, setup, command)) and runner_source() == UNKNOWN_SOURCE:
