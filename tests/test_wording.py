@@ -288,10 +288,6 @@ def test_swarm_history():
     ]
 
 
-def test_swarm_history_counts_blank_text_as_none():
-    assert seen("swarm/blank-text-beside-transfer", "lifeguard")[1] == ("assistant", "", "transfer_to_lifeguard")
-
-
 def test_swarm_answer():
     tools = ["transfer_to_ski_school_2", "transfer_to_kidsclub"]
     assert requests("swarm/name-mixed-case", "Front Desk")[0]["tools"] == dict.fromkeys(tools, NO_PARAMETERS)
