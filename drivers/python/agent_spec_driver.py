@@ -208,8 +208,7 @@ def build(team: kit.Json) -> kit.Built:
         answers = {call: {"decisions": [{"type": verdict}]} for call, verdict in verdicts.items()}
         return await go_on(Command(resume=answers), params)
 
-    built = kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None, resume=resume)
-    return kit.cancellable(built)
+    return kit.Built(run, calls=converter.calls, ports=ports(component) if is_flow else None, resume=resume)
 
 
 def has_managers() -> bool:
@@ -227,7 +226,7 @@ if __name__ == "__main__":
     # Each agent gets new HTTP clients, which would spend most of a case reading certificates that loopback never needs.
     os.environ.pop("SSL_CERT_FILE", None)
     os.environ["SSL_CERT_DIR"] = os.devnull
-    kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent", "approval", "cancel", "recovery"]
+    kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent", "approval", "recovery"]
     if has_managers():
         kinds += ["manager", "flow"]
         features += ["manager-members", "nested-managers", "ports", "delegation-events"]
