@@ -24,6 +24,7 @@ PAGE = "docs/sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"
 PARITY = "parity-"
 NPM = "package.json"
+MOST_LISTED = 4  # faults for each build; its baseline has them all
 
 
 class Package(NamedTuple):
@@ -120,8 +121,12 @@ def faults(build: Build, first: Build) -> list[str]:
     said = set() if build is first else {cause.reason for cause in first.baseline.causes}
     causes = sorted(build.baseline.causes, key=lambda cause: (-len(cause.cases), cause.reason))
     own = [fault(cause) for cause in causes if cause.reason not in said]
-    shared = len(causes) - len(own)
-    return [*own, f"- {shared} of those of {text(first.name)}."] if shared else own
+    lines = own[:MOST_LISTED]
+    if unlisted := len(own) - len(lines):
+        lines.append(f"- {unlisted} more in [the baseline](../baselines/{build.baseline.path.name}).")
+    if shared := len(causes) - len(own):
+        lines.append(f"- {shared} of those of {text(first.name)}.")
+    return lines
 
 
 def fault(cause: KnownCause) -> str:

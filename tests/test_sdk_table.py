@@ -80,6 +80,14 @@ def test_another_setting_of_a_package_lists_only_its_own_faults(root):
     ) in rewrite(root)
 
 
+def test_a_long_list_keeps_the_most_widespread_faults_and_counts_the_rest(root):
+    causes = [cause(f"In {size}.", *(f"x/{size}-{n}" for n in range(size))) for size in range(1, 7)]
+    (root / "baselines/agent-spec.json").write_text(baseline(*causes))
+    page = rewrite(root)
+    assert [size for size in range(1, 7) if f"- In {size}." in page] == [3, 4, 5, 6]
+    assert "- 2 more in [the baseline](../baselines/agent-spec.json)." in page
+
+
 def test_a_reason_stays_text():
     reason = "as_tool makes __ of _x_ and *y*, <b>[a](b) &amp; \\ in `a_<b>`, and a lone `"
     assert MarkdownIt().renderInline(SCRIPT["text"](reason)) == (

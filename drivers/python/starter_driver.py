@@ -1,17 +1,17 @@
-"""A driver for handoff-conformance: it builds each team with your SDK, and runs its turns.
+"""A driver for handoff-conformance: it creates each team with your SDK, and runs its turns.
 
-As written it passes, on a stand-in for an SDK that knows only lone agents. Put your SDK in its place, and declare more
+As written it passes, on a toy SDK that knows only single agents. Put your SDK in its place, and declare more
 kinds, providers and features as you map them.
 """
 
-import handoff_kit as kit  # isort: skip  # first, so that nothing after it can reach beyond loopback
+import handoff_kit as kit  # isort: skip  # first, so that nothing after it can reach the network
 
 import json
 from urllib.request import Request, urlopen
 
 
 def build(team: kit.Json) -> kit.Run:
-    """Build `team` with your SDK. Each agent's client must use its own `model["base_url"]`, with retries off."""
+    """Create `team` with your SDK. Each agent's client must use its own `model["base_url"]`, with retries off."""
 
     def run(turn: kit.Json) -> str:
         return run_agent(team, kit.text_of(turn["user"]))
@@ -20,7 +20,7 @@ def build(team: kit.Json) -> kit.Run:
 
 
 def run_agent(agent: kit.Json, user: str) -> str:
-    """The stand-in for your SDK."""
+    """The toy SDK: replace it with yours."""
     urls = {tool["name"]: tool["url"] for tool in agent["tools"]}
     messages = [{"role": "system", "content": agent["instructions"]}, {"role": "user", "content": user}]
     for _ in range(25):

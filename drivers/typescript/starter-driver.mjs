@@ -1,10 +1,10 @@
 // @ts-check
-// A driver for handoff-conformance: it builds each team with your SDK, and runs its turns.
+// A driver for handoff-conformance: it creates each team with your SDK, and runs its turns.
 //
-// As written it passes, on a stand-in for an SDK that knows only lone agents. Put your SDK in its place, and declare
+// As written it passes, on a toy SDK that knows only single agents. Put your SDK in its place, and declare
 // more kinds, providers and features as you map them. To import TypeScript source, run it with `node --import tsx`.
 
-// First, so that nothing after it can reach beyond loopback.
+// First, so that nothing after it can reach the network.
 import { callTool, serve, textOf, Unsupported } from "./handoff-kit.mjs";
 
 /** @import { Agent } from "./handoff-kit.mjs" */
@@ -17,7 +17,7 @@ serve({
   features: [],
   exact: [], // the kinds for which your SDK follows the spec's own wording
 
-  // Build `team` with your SDK. Each agent's client must use its own `model.base_url`, with retries off.
+  // Create `team` with your SDK. Each agent's client must use its own `model.base_url`, with retries off.
   build(team) {
     if (team.kind !== "agent") throw new Unsupported(team.kind);
     return { run: async (turn) => ({ output: await runAgent(team, textOf(turn.user)) }) };
@@ -25,7 +25,7 @@ serve({
 });
 
 /**
- * The stand-in for your SDK.
+ * The toy SDK: replace it with yours.
  * @param {Agent} agent
  * @param {string} user
  */
