@@ -133,10 +133,13 @@ export type GroupTraits = Traits & {
     after_transfer?: "stop" | "closing-call";
     carries?: "all" | "text" | "message";
     next_turn?: "entry" | "active" | "own";
+    earlier_turns?: "kept" | "dropped";
+    broken_turn?: "undone" | "kept" | "replied";
 };
 export type ManagerTraits = Traits & {
     worker_sees?: "task" | "task-and-conversation" | "conversation";
     worker_memory?: "none" | "kept";
+    silent_worker?: "last-text" | "last-result" | "nothing";
 };
 export type Design = {
     agent?: Traits;
@@ -245,9 +248,10 @@ export type Driver = {
  *
  * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error"}} Traits
  * @typedef {Traits & {edges?: "given" | "own", winner?: "first" | "last", after_transfer?: "stop" | "closing-call",
- *   carries?: "all" | "text" | "message", next_turn?: "entry" | "active" | "own"}} GroupTraits
+ *   carries?: "all" | "text" | "message", next_turn?: "entry" | "active" | "own", earlier_turns?: "kept" | "dropped",
+ *   broken_turn?: "undone" | "kept" | "replied"}} GroupTraits
  * @typedef {Traits & {worker_sees?: "task" | "task-and-conversation" | "conversation",
- *   worker_memory?: "none" | "kept"}} ManagerTraits
+ *   worker_memory?: "none" | "kept", silent_worker?: "last-text" | "last-result" | "nothing"}} ManagerTraits
  * @typedef {{agent?: Traits, graph?: GroupTraits, swarm?: GroupTraits, manager?: ManagerTraits, flow?: Traits}} Design
  */
 /**
