@@ -34,9 +34,10 @@ def apply_diff(path, diff):
 
 def run(command, shown, folder):
     print(f"$ {command}", flush=True)
-    patience = " --timeout 300" if " check " in command else ""  # so that a busy machine changes no verdict
+    # So that a busy machine changes no verdict, and the SDK is imported only once.
+    options = " --timeout 300 --jobs 1" if " check " in command else ""
     ran = subprocess.run(
-        command + patience, shell=True, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8", check=False
+        command + options, shell=True, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8", check=False
     )
     printed = ran.stdout + ran.stderr
     fails = any(line.startswith("FAIL") for line in shown)

@@ -1,13 +1,15 @@
 """What a driver inherits, and that a value given to it shows nowhere."""
 
+import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from handoff_conformance.documents.secrets import MaskedCommand
-from handoff_conformance.driver.environment import withheld
+from handoff_conformance.driver.environment import driver_environment, withheld
 from reports.samples import GREEN, saved
 from stories import lone, read, save
 
@@ -25,6 +27,12 @@ def test_a_credential_is_withheld(name):
 def test_settings_that_only_sound_like_credentials_are_kept():
     settings = {"MAX_TOKENS": "4096", "TOKEN_LIMIT": "100", "USE_AUTH": "false", "PWD": "/a", "OLDPWD": "/b"}
     assert withheld(settings | GIT) == set()
+
+
+def test_every_driver_process_orders_its_sets_alike():
+    command = [sys.executable, "-c", "print(list(set('abcdefghijkl')))"]
+    environments = [driver_environment(os.environ | {"PYTHONHASHSEED": seed}, "") for seed in ("1", "2", "random")]
+    assert len({subprocess.check_output(command, env=environment) for environment in environments}) == 1
 
 
 def test_the_settings_of_git_go_together():

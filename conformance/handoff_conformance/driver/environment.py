@@ -39,6 +39,8 @@ _SETTINGS = {
     "DO_NOT_TRACK": "1",
     "NO_PROXY": _LOOPBACK,
     "no_proxy": _LOOPBACK,
+    # An SDK that walks a set would otherwise give other findings in each process, and no baseline could hold.
+    "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
     "PYTHONUTF8": "1",
 }
