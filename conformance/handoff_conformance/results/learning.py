@@ -65,22 +65,23 @@ class _Learner:
 
     def _to_add(self, result: Result, finding: Finding, seen: Sighting, excuse: KnownCause | None) -> Sighting | None:
         alike = [each for each in self._kept.in_case(result) if each.is_like(finding)]
-        home = self._home_of_race.get(result.case)
-        if not home:
-            vague = [each for each in alike if each.is_whole_rule and not each.races and each.variant == seen.variant]
-            if excuse and not vague:
-                return None
-            self._replaced.update(vague)
-            return seen
-        self._replaced.update(each for each in alike if not each.races and each.variant == seen.variant)
+        steady = [each for each in alike if not each.races and each.variant == seen.variant]
+        if result.case in self._home_of_race:
+            self._replaced.update(steady)
+            return self._in_race(result, finding, alike, is_excused=bool(excuse))
+        vague = [each for each in steady if each.is_whole_rule]
+        self._replaced.update(vague)
+        return None if excuse and not vague else seen
+
+    def _in_race(self, result: Result, finding: Finding, alike: list[Sighting], is_excused: bool) -> Sighting | None:
         if any(each.races and not each.is_whole_rule for each in alike):
-            if excuse:
+            if is_excused:
                 return None
             self._replaced.update(each for each in alike if each.place == IN_SOME_RUNS)  # it has become constant
         elif not result.racy and self._is_learnt(result.case, finding):
             return None
         is_occasional = finding.shown_in is not None and finding.shown_in < _NEARLY_ALWAYS * result.runs
-        variant = seen.variant if result.racy else home
+        variant = Variant.of(result) if result.racy else self._home_of_race[result.case]
         return Sighting(result.case, variant, symptom(finding), IN_SOME_RUNS if is_occasional else IN_ANY_RUN)
 
     def _is_learnt(self, case: str, finding: Finding) -> bool:
