@@ -1,6 +1,7 @@
-"""The manual's links and counts. tutorial.py follows the tutorial."""
+"""The manual's links, counts and TypeScript driver. tutorial.py follows the tutorial."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,14 @@ def test_the_readme_leads_to_every_page():
 def test_the_readmes_count_of_cases_is_rounded_down():
     claimed = int(re.search(r"over (\d+) cases", PAGES[0].read_text("utf-8"))[1])
     assert claimed < len(list((ROOT / "fixtures/cases").rglob("*.json")))
+
+
+@pytest.mark.skipif(not (ROOT / "node_modules/@openai/agents").exists(), reason="needs the npm packages")
+def test_the_typescript_driver_on_the_drivers_page_passes(cli, tmp_path):
+    (source,) = (token.content for token in tokens(ROOT / "docs/drivers.md") if token.info == "js")
+    (tmp_path / "driver.mjs").write_text(source, "utf-8")
+    shutil.copy(ROOT / "drivers/typescript/handoff-kit.mjs", tmp_path)
+    (tmp_path / "node_modules").symlink_to(ROOT / "node_modules")
+    cases = ("--case", "handoff/one-child", "--case", "handoff/tool-then-transfer")
+    ran = cli("check", "--driver", f"node {tmp_path / 'driver.mjs'}", *cases, "--jobs", 1, "--timeout", 300)
+    assert "2 passed" in ran.out, ran.out
