@@ -12,6 +12,7 @@ from handoff_conformance.plan.expectations.pauses import (
     RunsOnlyIfApproved,
     StopsWhenCancelled,
 )
+from handoff_conformance.plan.model import Action, Step
 from handoff_conformance.standin.recording import Pause
 
 
@@ -88,7 +89,12 @@ def _was_cancelled(expected: StopsWhenCancelled, run: Run) -> bool:
 def _stops(expected: StopsWhenCancelled, run: Run) -> Iterator[Breach]:
     if expected.turn.index in run.recording.hung:
         yield Breach("cancel-hangs", "the turn was cancelled, and never ends")
-    own = {action for step in expected.turn.steps for action in step.actions}
+    own = {action for step in expected.turn.steps for action in _not_yet_begun(step)}
     for use in (use for use in run.recording.tool_uses if use.moment == "cancelled" and use.action in own):
         text = f"{use.tool} runs after its turn was cancelled"
         yield Breach("tool-after-cancel", text, None, [f"+ {use.tool} {quote(use.args, 160)}"])
+
+
+def _not_yet_begun(step: Step) -> list[Action]:
+    """The calls before the one that cancels are under way by then, however late they reach their tools."""
+    return step.actions[next((index for index, action in enumerate(step.actions) if action.cancels), 0) :]

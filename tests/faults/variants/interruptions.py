@@ -353,3 +353,17 @@ class SharedWorkerHasOneBuffer(Interruptible):
         shared = self.conversation(seat.name)["messages"]
         shared += [message for message in earlier if message not in shared]
         return shared + own
+
+
+@sound
+class FirstCallReachesItsToolLate(Interruptible):
+    """As from a busy thread, which began before the turn was cancelled and cannot be stopped."""
+
+    async def use_tool(self, seat, call):
+        use = super().use_tool
+
+        async def late():
+            await asyncio.sleep(0.05)
+            return await use(seat, call)
+
+        return await (asyncio.shield(late()) if "Leeds" in json.dumps(call) else use(seat, call))
