@@ -2,8 +2,8 @@
 
 import handoff_kit as kit  # isort: skip
 
+import ast
 import asyncio
-import json
 from itertools import permutations
 from typing import Any
 
@@ -126,7 +126,7 @@ async def go_on(team: Any, prompt: str | list[kit.Json]) -> kit.Json:
         return {"output": output_of(result), "events": handoffs}
     paused = [{"id": each.id, "tool": each.reason["name"], "args": each.reason["input"]} for each in result.interrupts]
     state = team.serialize_state() if isinstance(team, Swarm) else team.take_snapshot(preset="session").to_dict()
-    return {"paused": paused, "state": json.dumps(state), "events": handoffs}
+    return {"paused": paused, "state": repr(state), "events": handoffs}  # not JSON: an image is bytes
 
 
 def build(team: kit.Json) -> kit.Built:
@@ -140,7 +140,7 @@ def build(team: kit.Json) -> kit.Built:
         return await go_on(team_for(turn), prompt)
 
     async def resume(params: kit.Json) -> kit.Json:
-        paused, state = team_for(params), json.loads(params["state"])
+        paused, state = team_for(params), ast.literal_eval(params["state"])
         if params["conversation"] not in running:
             paused.deserialize_state(state) if isinstance(paused, Swarm) else paused.load_snapshot(
                 Snapshot.from_dict(state)
