@@ -154,6 +154,14 @@ def test_causes_with_one_reason_are_merged_and_a_new_case_joins_its_cause(projec
     assert project.cases_by_reason == [("One bug.", [TWO, ONE])]
 
 
+def test_a_new_case_that_merely_stops_in_the_same_way_takes_no_reason(project):
+    stops = found("handoff.target-runs/target-never-called")
+    project.update(failed(stops))
+    project.explain("A lone surrogate raises.")
+    project.update(failed(stops), failed(stops, case=TWO))
+    assert project.cases_by_reason == [("", [TWO]), ("A lone surrogate raises.", [ONE])]
+
+
 def test_a_new_fault_in_a_known_case_does_not_take_its_reason(project):
     project.update(failed(TWICE))
     project.explain("Sent twice.")

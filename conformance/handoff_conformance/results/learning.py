@@ -7,7 +7,7 @@ from handoff_conformance.results.causes import named_chains
 from handoff_conformance.results.excuses import Excuses
 from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.results.sightings import IN_ANY_RUN, IN_SOME_RUNS, KnownCause, Sighting, Variant, sightings
-from handoff_conformance.results.symptoms import family, symptom
+from handoff_conformance.results.symptoms import RACE, family, is_consequence, symptom
 
 # An outcome that is this common could show in every run of a check by chance.
 _NEARLY_ALWAYS = 0.9
@@ -44,7 +44,7 @@ class _Learner:
         excused = dict(zip(seen, self._kept.of(result), strict=True))
         for name, chain in named_chains(result.findings, races=result.case in self._home_of_race):
             reasons = [self._reason_in_case(result, finding) for finding in chain]
-            usual_reason = next(filter(None, reasons), None) or self._reason_elsewhere(name)
+            usual_reason = next(filter(None, reasons), None) or self._reason_elsewhere(name, chain[0])
             for finding, reason in zip(chain, reasons, strict=True):
                 if finding.level == "warn" and not excused[id(finding)] and reason is None:
                     continue
@@ -58,8 +58,10 @@ class _Learner:
         reasons = [cause.reason for each, cause in self._before.in_case(result).items() if each.is_like(finding)]
         return next(filter(None, reasons), "" if reasons else None)
 
-    def _reason_elsewhere(self, name: str) -> str:
-        """A new case joins the cause that starts in the same way, if just one does."""
+    def _reason_elsewhere(self, name: str, first: Finding) -> str:
+        """A new case joins the cause that starts in the same way, if just one does and the start says what is wrong."""
+        if name != RACE and is_consequence(first):
+            return ""
         reasons = {cause.reason for cause in self._explained if family(name) in map(family, cause.first_symptoms)}
         return reasons.pop() if len(reasons) == 1 else ""
 
