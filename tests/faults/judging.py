@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from faults.registry import command
+from faults.variants import command
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.settings import Settings

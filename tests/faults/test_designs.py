@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from faults.judging import judge
+from faults.judging import judge, judge_cases
 from faults.registry import TRAITS, command
 from handoff_conformance.documents.locations import SCHEMAS
+from handoff_conformance.plan.load import load_cases
 from handoff_conformance.protocol.design import SPEC_DESIGN, Traits
 from handoff_conformance.spec.model import SPEC
 
@@ -75,3 +76,12 @@ def test_a_build_that_lacks_what_its_design_needs_is_an_error(cli, traits, lacks
     ran = cli("check", "--driver", f"{command()} '{json.dumps({'graph': traits})}'", "--case", "handoff/one-child")
     assert ran.status != 0
     assert lacks in ran.out
+
+
+def test_a_blank_reply_is_left_open_where_an_empty_one_is_an_error(tmp_path):
+    team = {"kind": "agent", "name": "desk", "instructions": "You run the desk."}
+    script = {"desk": [{"text": "\n"}]}
+    case = {"format": 1, "description": "A blank reply.", "team": team, "turns": [{"user": "Hello?"}], "script": script}
+    (tmp_path / "blank.json").write_text(json.dumps(case))
+    (result,) = judge_cases("empty-reply-is-error", load_cases(tmp_path))
+    assert (result.status, "white space alone" in result.reason) == ("skip", True)

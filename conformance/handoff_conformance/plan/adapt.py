@@ -78,6 +78,8 @@ def _check_calls(step: Step, terms: Terms) -> None:
     one_at_a_time = not terms.design[step.role.setting].parallel_calls
     if len(step.actions) > 1 and one_at_a_time and terms.provider_of(step.role).honours_parallel_flag:
         raise Meaningless("no reply has several calls")
+    if step.text.isspace() and not step.actions and terms.design[step.role.setting].empty_reply == "error":
+        raise Meaningless("a reply of white space alone may count as empty")
     if step.role.agent.output_schema and terms.design[step.role.setting].answer == "tool" and step.role.group:
         raise Meaningless("a member answers in its team's form, and has no schema of its own")
     if terms.design["manager"].worker_sees == "conversation" and any(a.outcome == "blank" for a in step.actions):

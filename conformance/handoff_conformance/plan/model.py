@@ -167,6 +167,15 @@ class Step:
         return next((action for action in self.actions if action.outcome == "routes"), None)
 
     @property
+    def transfer_has_rival(self) -> bool:
+        """Another transfer, or a tool that raises."""
+        return bool(self.transfer) and any(action.outcome in ("ignored", "raises") for action in self.actions)
+
+    @property
+    def worker_pauses_beside_calls(self) -> bool:
+        return len(self.actions) > 1 and any(step.gated_calls for action in self.actions for step in action.work)
+
+    @property
     def earlier_in_visit(self) -> "list[Step]":
         return [step for step in self.visit if step.index < self.index]
 
@@ -264,9 +273,8 @@ class Plan:
 
     @property
     def invites_race(self) -> bool:
-        """Whether a transfer has a rival in its reply, another or a tool that raises: SDKs leave these to chance."""
-        beside_transfers = (action for step in self.steps if step.transfer for action in step.actions)
-        return any(action.outcome in ("ignored", "raises") for action in beside_transfers)
+        """Whether a reply has rival calls, whose outcome SDKs leave to chance."""
+        return any(step.transfer_has_rival or step.worker_pauses_beside_calls for step in self.steps)
 
     @cached_property
     def finder(self) -> Finder:
