@@ -45,6 +45,12 @@ def test_values_are_merged(values, merged):
     assert line.endswith(f"design: {json.dumps({'swarm': merged})},")
 
 
+def test_a_worker_that_sees_the_conversation_is_not_also_said_to_remember():
+    sees, remembers = ("manager", "worker_sees", "conversation"), ("manager", "worker_memory", "kept")
+    assert "worker_memory" in hints(hinting(remembers, remembers))[-1]
+    assert hints(hinting(sees, sees, remembers, remembers))[-1].endswith('{"worker_sees": "conversation"}},')
+
+
 def test_kinds_may_differ_in_one_trait():
     line = hints(hinting(("graph", "next_turn", "active"), ("swarm", "next_turn", "entry")))[-1]
     assert line.endswith('design={"graph": {"next_turn": "active"}, "swarm": {"next_turn": "entry"}},')

@@ -78,7 +78,7 @@ def _driving(command: ArgumentParser) -> None:
 def _playing(command: ArgumentParser) -> None:
     _selection(command)
     _driving(command)
-    command.add_argument("--jobs", type=positive, metavar="N", help="driver processes (default: one for each core)")
+    command.add_argument("--jobs", type=positive, metavar="N", help="driver processes (default: one a core, up to 8)")
 
 
 def _baseline(command: ArgumentParser, holds: str, update: bool = True) -> None:
@@ -146,7 +146,7 @@ def _explore(command: ArgumentParser) -> None:
         "--out", type=Path, default=Path("found"), metavar="DIR", help="for the cases found (default: %(default)s)"
     )
     command.add_argument("--strict", action="store_true", help="fail on warnings")
-    _baseline(command, "known failures, whose rules are passed over", update=False)
+    _baseline(command, "known faults, whose causes are passed over", update=False)
 
 
 def _lint(command: ArgumentParser) -> None:

@@ -38,8 +38,8 @@ def run(args: Namespace) -> int:
     if args.sdk:
         _advise_on_sdk(root, setup, check)
     else:
-        print(f"\nThe starter passes as it is. Once your SDK is in {FOLDER / driver.main}, --update-baseline records")
-        print("what it declares and its known failures.")
+        print(f"\nThe starter passes as it is. Once your SDK is in {FOLDER / driver.main}, delete the starter's")
+        print("baseline. --update-baseline then records what your driver declares, and its known faults.")
         _print_next(root, [check])
     return 0
 

@@ -61,6 +61,9 @@ def _hinted(results: Results) -> dict[tuple[str, str], dict[TraitValue, set[str]
         for hint in filter(None, hints):
             if (hint.trait, hint.value) in choices:
                 hinted[hint.kind, hint.trait][hint.value].add(result.case)
+    # A worker that sees the conversation finds its earlier answers there, with no memory of its own.
+    if ("manager", "worker_sees") in hinted:
+        hinted.pop(("manager", "worker_memory"), None)
     return hinted
 
 

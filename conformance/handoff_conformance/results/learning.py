@@ -44,7 +44,7 @@ class _Learner:
         excused = dict(zip(seen, self._kept.of(result), strict=True))
         for name, chain in named_chains(result.findings, races=result.case in self._home_of_race):
             reasons = [self._reason_in_case(result, finding) for finding in chain]
-            usual_reason = next(filter(None, reasons), None) or self._reason_elsewhere(name, chain[0])
+            usual_reason = next(filter(None, reasons), None) or self._reason_elsewhere(result, name, chain[0])
             for finding, reason in zip(chain, reasons, strict=True):
                 if finding.level == "warn" and not excused[id(finding)] and reason is None:
                     continue
@@ -58,9 +58,9 @@ class _Learner:
         reasons = [cause.reason for each, cause in self._before.in_case(result).items() if each.is_like(finding)]
         return next(filter(None, reasons), "" if reasons else None)
 
-    def _reason_elsewhere(self, name: str, first: Finding) -> str:
+    def _reason_elsewhere(self, result: Result, name: str, first: Finding) -> str:
         """A new case joins the cause that starts in the same way, if just one does and the start says what is wrong."""
-        if name != RACE and is_consequence(first):
+        if name != RACE and (is_consequence(first) or result.case in self._home_of_race):
             return ""
         reasons = {cause.reason for cause in self._explained if family(name) in map(family, cause.first_symptoms)}
         return reasons.pop() if len(reasons) == 1 else ""
