@@ -138,8 +138,8 @@ driver.serve("variant", type("Variant", (miniature.Miniature,), dict({attribute}
 
 def test_a_refusal_that_is_not_about_names_does_not_pass_for_one(cli):
     cases = ("--case", "handoff/names-collide", "--case", "flow/step-name-with-dots", "--case", "delegation/names-*")
-    assert cli("check", *SOUND, *cases).out.endswith("5 passed\n")
-    assert cli("check", "--driver", ONLY_LONE_AGENTS, *cases).out.endswith("0 passed, 5 failed\n")
+    assert cli("check", *SOUND, *cases).out.endswith("6 passed\n")
+    assert cli("check", "--driver", ONLY_LONE_AGENTS, *cases).out.endswith("0 passed, 6 failed\n")
 
 
 def test_a_stream_that_was_never_asked_for_is_no_pass(cli):

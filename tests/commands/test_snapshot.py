@@ -1,6 +1,7 @@
 import pytest
 
 from faults.variants import command
+from faults.wording import worded
 from stories import ROOT, desk, lone, read, save, statuses
 
 
@@ -34,7 +35,9 @@ def test_a_change_is_shown_fails_the_check_and_is_then_written(run, folder):
     run("snapshot")
     current = contents(folder)
     assert current.keys() == {"desk.json", "lone.json"}
-    (folder / "desk.json").write_bytes(current["desk.json"].replace(b"Handed off", b"Passed on"))
+    (folder / "desk.json").write_bytes(
+        current["desk.json"].replace(worded("graph_routed", name="refunds").encode(), b"Passed on")
+    )
     stale = contents(folder)
 
     ran = run("snapshot", "--check")

@@ -43,5 +43,6 @@ def test_a_sound_variant_passes_every_case(name):
 
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
 def test_another_way_with_mishaps_warns_and_never_fails(name):
-    cases = [case.id for case in corpus().values() if any(action.outcome in MISHAPS for action in case.plan.actions)]
+    plans = {case: corpus()[case].plan for case in cases_for(Miniature)}
+    cases = [case for case, plan in plans.items() if any(action.outcome in MISHAPS for action in plan.actions)]
     assert {result.status for result in judge(name, cases)} == {"pass", "warn"}

@@ -9,9 +9,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from faults.variants import command
+from faults.wording import worded
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports.page import render
 from reports.samples import MIXED, finding, hello, hostile, result, run, typed
+
+ROUTED = worded("graph_routed", name="nurse")
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -72,8 +75,8 @@ def test_a_cell_leads_to_the_expected_and_actual_messages(visit, played):
     cells.last.click()
     expect(page.locator("#list span")).to_have_text(sorted(CASES[:2]))
     expect(page.locator(".sent th")).to_have_text(["− Expected", "+ Actual"])  # noqa: RUF001
-    expect(page.locator("#request .minus")).to_contain_text("Handed off to")
-    expect(page.locator("#request .plus")).not_to_contain_text("Handed off to")
+    expect(page.locator("#request .minus")).to_contain_text(ROUTED)
+    expect(page.locator("#request .plus")).not_to_contain_text(ROUTED)
     page.go_back()
     expect(page.locator("#matrix")).to_be_visible()
 
@@ -402,7 +405,7 @@ def test_parity_shows_the_two_builds_side_by_side(visit, played):
     page = visit(played["parity"], at="view=cases")
     expect(page.locator("h1")).to_have_text("Hand-off parity")
     expect(page.locator(".sent th")).to_contain_text(["miniature", "other-routing-answer"])
-    expect(page.locator("#request .minus")).to_contain_text("Handed off to")
+    expect(page.locator("#request .minus")).to_contain_text(ROUTED)
     expect(page.locator(".diagram")).to_have_count(1)  # they call alike
     expect(page.locator(".rerun code")).to_contain_text(f"{played['parity']['command']} --case handoff/one-child")
 
