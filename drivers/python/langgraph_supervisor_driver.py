@@ -2,8 +2,6 @@
 
 import handoff_kit as kit  # isort: skip
 
-import os
-import sys
 from typing import Any
 
 from langchain.agents import create_agent
@@ -33,9 +31,6 @@ def build(team: kit.Json) -> kit.Built:
 
 
 if __name__ == "__main__":
-    # It makes its tools from a set of names, so the hash seed decides which of two with one name is lost.
-    if os.environ.get("PYTHONHASHSEED") != "0":
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, "PYTHONHASHSEED": "0"})
     kit.serve(
         build,
         name="langgraph-supervisor",
