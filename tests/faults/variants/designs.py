@@ -6,7 +6,7 @@ from dataclasses import replace
 import handoff_kit as kit
 from faults import chat
 from faults.registry import Shows, fault, sound, trait
-from faults.variants.unlike import Loose, OneTransferTool
+from faults.variants.unlike import KeepsOnlyAnswers, Loose, OneTransferTool
 
 GROUPS = ("graph", "swarm")
 EVERY_KIND = ("agent", *GROUPS, "manager", "flow")
@@ -141,7 +141,7 @@ class TakesNote(Loose):
     undeclared=Shows("context.kept", "handoff/chain", "it lacks the reply of"),
     not_done=Shows("design.kept", "handoff/chain", "it still holds the reply of"),
 )
-class CarriesMessage(TakesNote):
+class CarriesMessage(TakesNote, KeepsOnlyAnswers):
     design = declaring(GROUPS, carries="message")
 
     def shared(self, seat, own, latest, transfer):
@@ -154,13 +154,6 @@ class CarriesMessage(TakesNote):
         if target := super().fall_through(seat, chain):
             del chain.messages[:-1]
         return target
-
-    async def converse(self, turn, events):
-        kept = self.conversation(turn["conversation"])
-        before = [*kept["messages"], *self.closed(turn.get("history", [])), chat.user(turn["user"])]
-        output = await super().converse(turn, events)
-        kept["messages"] = before + self.closed([{"role": "assistant", "content": output}])
-        return output
 
 
 @fault("design.kept", "swarm/one-hand-off", "it lacks the note from")

@@ -141,15 +141,8 @@ class OtherChoices(Loose):
         return messages
 
 
-@sound
-class ErasesTransfers(Loose):
-    """No transfer stays in the conversation, and a later turn sees only what the user saw."""
-
-    def shared(self, seat, own, latest, transfer):
-        messages = super().shared(seat, own, latest, transfer)
-        erased = {call["id"] for call in latest[0]["calls"] if self.aim(seat, call) in seat.siblings}
-        kept = [message for message in messages if message.get("call_id") not in erased]
-        return [m | {"calls": [c for c in m["calls"] if c["id"] not in erased]} if "calls" in m else m for m in kept]
+class KeepsOnlyAnswers(Loose):
+    """A later turn sees only what the user saw."""
 
     async def converse(self, turn, events):
         kept = self.conversation(turn["conversation"])
@@ -157,6 +150,17 @@ class ErasesTransfers(Loose):
         output = await super().converse(turn, events)
         kept["messages"] = before + self.closed([{"role": "assistant", "content": output}])
         return output
+
+
+@sound
+class ErasesTransfers(KeepsOnlyAnswers):
+    """No transfer stays in the conversation."""
+
+    def shared(self, seat, own, latest, transfer):
+        messages = super().shared(seat, own, latest, transfer)
+        erased = {call["id"] for call in latest[0]["calls"] if self.aim(seat, call) in seat.siblings}
+        kept = [message for message in messages if message.get("call_id") not in erased]
+        return [m | {"calls": [c for c in m["calls"] if c["id"] not in erased]} if "calls" in m else m for m in kept]
 
 
 @sound
