@@ -23,6 +23,11 @@ class Objection:
     param: str | None = None
     code: str | None = None
 
+    @property
+    def kind(self) -> str:
+        """The rule's id without its API's prefix. It is the kind of the finding, which baselines store."""
+        return self.rule.partition("-")[2]
+
 
 @dataclass
 class Received:
@@ -173,7 +178,6 @@ class Provider(ABC):
     model_field: ClassVar[str] = "model"  # where a captured request may name its model
     shapes: ClassVar[tuple[Shape, ...]] = ()
 
-    gives_reasoning: ClassVar[bool] = True
     takes_reasoning_back: ClassVar[bool] = True  # a client must return a model's reasoning within its tool loop
     takes_image_urls: ClassVar[bool] = True
     needs_tools_for_tool_history: ClassVar[bool] = False

@@ -34,7 +34,6 @@ class OpenAIChat(OpenAIProvider):
     path = re.compile(f"{ROOT}/chat/completions")
     reader = ChatReader
     shapes = shapes.ALL
-    gives_reasoning = False
     takes_reasoning_back = False
     keeps_white_space = True
 
