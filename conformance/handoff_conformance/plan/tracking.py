@@ -1,14 +1,11 @@
 """Tracked texts, and finding them in a request however an SDK has wrapped them."""
 
 import json
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Literal, NamedTuple
-
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
@@ -67,6 +64,27 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
+class _Needles:
+    """Many texts to search for at once. They are grouped by their first two bytes, which bounds the passes."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = {_bytes(text): text for text in texts}
+        self._lengths: defaultdict[bytes, set[int]] = defaultdict(set)
+        for needle in self._texts:
+            self._lengths[needle[:2]].add(len(needle))
+
+    def matches(self, haystack: bytes) -> list[tuple[int, int, str]]:
+        """Every match with its start and end, overlapping ones too: by start, and the longest first."""
+        matches = []
+        for head, lengths in self._lengths.items():
+            start = -1
+            while (start := haystack.find(head, start + 1)) >= 0:
+                for end in (start + length for length in lengths):
+                    if end <= len(haystack) and (text := self._texts.get(haystack[start:end])):
+                        matches.append((start, end, text))
+        return sorted(matches, key=lambda match: (match[0], -match[1]))
+
+
 def _is_word(haystack: bytes, start: int, end: int) -> bool:
     follows_escaped_newline = haystack[start - 2 : start] == b"\\n"
     joins_left = start > 0 and haystack[start - 1 : start + 1].isalnum() and not follows_escaped_newline
@@ -99,19 +117,26 @@ class Finder:
         self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in tracked if item.glued}
         escaped = {form: text for text in texts for form in _disguises(text)}
         others = {form: item.text for item in tracked for form in item.forms}
-        forms = escaped | others | {text: text for text in texts}
-        self._texts = list(forms.values())
-        self._automaton = BytesAhoCorasick(list(map(_bytes, forms)), matchkind=MatchKind.LeftmostLongest)
+        self._texts = escaped | others | {text: text for text in texts}
+        self._forms = _Needles(self._texts)
+        self._by_segment: dict[str, list[str]] = {}  # each request repeats most messages of the one before
 
     def search(self, segments: list[str]) -> Iterator[tuple[str, int]]:
         """Each tracked text in the segments, in order, with its segment's index."""
-        encoded = list(map(_bytes, segments))
-        haystack = b"\0".join(encoded)
-        ends = list(accumulate(len(segment) + 1 for segment in encoded))
-        for pattern, start, end in self._automaton.find_matches_as_indexes(haystack):
-            text = self._texts[pattern]
-            if text not in self._short or _is_word(haystack, start, end):
-                yield text, bisect_right(ends, start)
+        for index, segment in enumerate(segments):
+            if segment not in self._by_segment:
+                self._by_segment[segment] = list(self._texts_in(_bytes(segment)))
+            for text in self._by_segment[segment]:
+                yield text, index
+
+    def _texts_in(self, haystack: bytes) -> Iterator[str]:
+        """Of two matches that overlap, the earlier counts, or else the longer."""
+        position = 0
+        for start, end, form in self._forms.matches(haystack):
+            if start >= position:
+                position, text = end, self._texts[form]
+                if text not in self._short or _is_word(haystack, start, end):
+                    yield text
 
     def find(self, prompt: Prompt) -> list[Found]:
         segments = [prompt["system"], *map(_searchable, prompt["messages"])]
@@ -143,13 +168,12 @@ def check_distinct(tracked: list[TrackedText], finder: Finder, untracked: dict[s
     others = list(untracked)
     for text, index in finder.search(others):
         raise clash(text, f"{untracked[others[index]]}, {quote(others[index])}")
-    texts = list(first)
-    automaton = BytesAhoCorasick(list(map(_bytes, texts)))
-    for outer in (text for text in texts if text not in rendered):
+    needles = _Needles(first)
+    for outer in (text for text in first if text not in rendered):
         haystack = _bytes(outer)
-        for pattern, start, end in automaton.find_matches_as_indexes(haystack, overlapping=True):
-            if texts[pattern] != outer and _is_word(haystack, start, end):
-                raise clash(texts[pattern], f"{quote(outer)} at {first[outer].place}")
+        for start, end, inner in needles.matches(haystack):
+            if inner != outer and _is_word(haystack, start, end):
+                raise clash(inner, f"{quote(outer)} at {first[outer].place}")
 
 
 def stands_in(text: str, segments: list[str]) -> bool:
