@@ -46,6 +46,10 @@ class Driver(asyncio.SubprocessProtocol):
             raise DriverFault(f"cannot run {words[0]}: {error.strerror}") from None
         return driver
 
+    @property
+    def pid(self) -> int:
+        return self._transport.get_pid()
+
     async def call(self, method: str, params: dict[str, Any]) -> dict[str, Any] | Failure:
         if self.fault:
             raise self.fault
@@ -85,7 +89,7 @@ class Driver(asyncio.SubprocessProtocol):
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._transport.get_pid(), signal.SIGKILL)
+            os.killpg(self.pid, signal.SIGKILL)
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if process.environ().get(_MARKER) == self._marker:
