@@ -1,12 +1,14 @@
-"""Reading JSON files within limits, and writing files whole or not at all."""
+"""Reading JSON and TOML files within limits, and writing files whole or not at all."""
 
 import fcntl
 import json
 import os
+import re
 import stat
 import sys
+import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ MB = 2**20
 MAX_FILE_BYTES = 32 * MB
 LINE_WIDTH = 120
 _DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
+_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 
 def _read(path: Path, max_bytes: int) -> bytes:
@@ -34,11 +37,32 @@ def _read(path: Path, max_bytes: int) -> bytes:
 
 
 def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES, max_depth: int = MAX_DEPTH) -> Any:
+    return _parse_file(path, max_bytes, lambda data: parse_json(data, max_depth))
+
+
+def read_toml(path: Path) -> Any:
+    return _parse_file(path, MAX_FILE_BYTES, _parse_toml)
+
+
+def _parse_toml(data: bytes) -> Any:
     try:
-        return parse_json(_read(path, max_bytes), max_depth)
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise DocumentError("", "the text is not UTF-8; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise DocumentError("", f"not valid TOML: {error}") from None
+
+
+def _parse_file(path: Path, max_bytes: int, parse: Callable[[bytes], Any]) -> Any:
+    data = b""
+    try:
+        return parse(data := _read(path, max_bytes))
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     except DocumentError as error:
+        if marker := _CONFLICT_MARKER.search(data):
+            line = data.count(b"\n", 0, marker.start()) + 1
+            raise UserError(f"{path}: at line {line}: it has a merge conflict; resolve that first") from None
         raise UserError(f"{path}: {error}") from None
 
 

@@ -10,6 +10,7 @@ _BUNDLED = _PACKAGE / "bundled"
 HOME = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
 SCHEMAS = HOME / "fixtures" / "schemas"
 DRIVERS = HOME / "drivers"
+DEFAULTS_FILE = Path("handoff-conformance.toml")
 
 
 def fixtures() -> Path:

@@ -1,12 +1,17 @@
 """Telling credentials by their look, and keeping them out of whatever is shown or stored."""
 
+import json
 import re
 import shlex
+from bisect import bisect_left
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from handoff_conformance.documents.text import ELLIPSIS
+
 MASK = "***"
 SHORTEST_SECRET = 8  # below this, a value under a plain name is a switch, and would turn up in any text by chance
+_SHORTEST_PART = 4  # of a secret that was cut
 
 _SECRET_NAME = re.compile(
     r"(KEYS?|TOKENS?|SECRETS?|PASS(WORD|WD|PHRASE|CODE)?|CREDENTIALS?|CREDS|AUTH(ORIZATION)?|DSN|JWT|BEARER|COOKIES?"
@@ -90,11 +95,27 @@ def _is_opaque_variable(name: str, value: str, before: list[str]) -> bool:
 def without(secrets: Collection[str], value: Any) -> Any:
     """Any JSON value, with these secrets masked in its texts."""
     if isinstance(value, str):
-        for secret in sorted(secrets, key=len, reverse=True):
-            value = value.replace(secret, MASK)
-        return value
+        forms = {form for secret in secrets for form in (secret, json.dumps(secret, ensure_ascii=False)[1:-1])}
+        for form in sorted(forms, key=len, reverse=True):
+            value = value.replace(form, MASK)
+        return _without_cut_parts("\0".join(forms), value)
     if isinstance(value, dict):
         return {key: without(secrets, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(without(secrets, item) for item in value)
     return value
+
+
+def _without_cut_parts(secrets: str, text: str) -> str:
+    """Shortening a text may cut a secret in two. What is left of the secret then stands beside an ellipsis."""
+    pieces = text.split(ELLIPSIS)
+    for index in range(1, len(pieces)):
+        pieces[index - 1] = _without_start(secrets[::-1], pieces[index - 1][::-1])[::-1]
+        pieces[index] = _without_start(secrets, pieces[index])
+    return ELLIPSIS.join(pieces)
+
+
+def _without_start(secrets: str, text: str) -> str:
+    """Masks the longest start of the text that is a part of the joined secrets."""
+    length = bisect_left(range(1, len(text) + 1), True, key=lambda length: text[:length] not in secrets)
+    return MASK + text[length:] if length >= _SHORTEST_PART else text

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
+ELLIPSIS = "…"
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # CI runners obey these in a log: `::` at the start of a line, the others anywhere in it.
@@ -21,7 +22,7 @@ def for_a_log(text: str) -> str:
 
 
 def shorten(text: str, width: int = 160) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return text if len(text) <= width else text[: width - 1] + ELLIPSIS
 
 
 def quote(value: object, width: int = 80) -> str:

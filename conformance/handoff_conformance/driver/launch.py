@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.secrets import MASK, SHORTEST_SECRET, Hidden, MaskedCommand, looks_secret
@@ -15,6 +16,7 @@ from handoff_conformance.driver.environment import driver_environment, withheld
 class Launch:
     command: str
     pass_env: Sequence[str] = ()
+    debug: bool = False  # the driver shares our stderr, where a debugger can use the terminal
 
     @property
     def shown(self) -> str:
@@ -33,6 +35,12 @@ class Launch:
         if "=" in words[0] and "/" not in words[0].partition("=")[0]:
             raise UserError("--driver is not run by a shell, so it cannot start with NAME=value; use --pass-env NAME")
         return words
+
+    def files(self) -> list[Path]:
+        """Those that the command names, such as the driver's script. The command may also name its working folder."""
+        words = self.words()
+        folders = [Path(), *(Path(word) for word in words if os.path.isdir(word))]  # noqa: PTH112
+        return [folder / word for folder in folders for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
 
     def environment(self, stray_url: str) -> dict[str, str]:
         return driver_environment(os.environ, stray_url) | dict(self._passed())

@@ -1,5 +1,6 @@
 """Splitting what a driver prints into protocol messages and logs, in bounded memory."""
 
+import sys
 from collections import deque
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -15,6 +16,7 @@ MAX_LINE_BYTES = 32 * MB
 MAX_OUTPUT_BYTES = 256 * MB  # in one run of a case
 KEPT_LOG_LINES = 100
 KEPT_LOG_WIDTH = 1000
+_KEPT_LOG_BYTES = 4 * KEPT_LOG_WIDTH + 1  # in UTF-8, more characters than are shown
 
 STDOUT, STDERR = 1, 2
 _MARK = b'"jsonrpc"'
@@ -29,7 +31,8 @@ class BrokenInstall(DriverFault):
 
 
 class Output:
-    def __init__(self, private_values: Collection[str] = ()) -> None:
+    def __init__(self, private_values: Collection[str] = (), echo: bool = False) -> None:
+        self._echo = echo
         # A log is kept line by line, so each line of a value is masked by itself.
         self._private = {line.strip() for value in private_values for line in value.splitlines() if line.strip()}
         self._logs: deque[bytes] = deque(maxlen=KEPT_LOG_LINES)
@@ -42,17 +45,14 @@ class Output:
 
     @property
     def logs(self) -> list[str]:
-        lines = [*self._logs, *(bytes(rest[:KEPT_LOG_WIDTH]) for rest in self._partial.values() if rest.strip())]
-        return [self.masked(line.decode(errors="replace").rstrip()) for line in lines]
+        lines = [*self._logs, *(bytes(rest) for rest in self._partial.values() if rest.strip())]
+        return list(map(self._shown, lines))
 
     def masked(self, text: str) -> str:
         return str(without(self._private, text))
 
-    def _shown(self, line: bytes) -> bytes:
-        """Masked before it is cut, which could leave a part of a value."""
-        if self._private:
-            line = self.masked(line.decode(errors="replace")).encode()
-        return line[:KEPT_LOG_WIDTH]
+    def _shown(self, line: bytes) -> str:
+        return self.masked(shorten(line[:_KEPT_LOG_BYTES].decode(errors="replace").rstrip(), KEPT_LOG_WIDTH))
 
     def feed(self, pipe: int, data: bytes) -> Iterator[dict[str, Any]]:
         """Each response that `data` completes."""
@@ -66,16 +66,19 @@ class Output:
             partial.clear()
         partial += rest
         if pipe == STDERR:
-            del partial[KEPT_LOG_WIDTH:]
+            del partial[_KEPT_LOG_BYTES:]
         elif max(len(partial), len(block.partition(b"\n")[0])) > MAX_LINE_BYTES:
             raise DriverFault(f"the driver printed a line over the limit of {MAX_LINE_BYTES // MB} MB")
         # A flood of logs is not worth looking at line by line.
-        speaks = pipe == STDOUT and _MARK in block
-        for line in block.split(b"\n") if speaks else block.rsplit(b"\n", KEPT_LOG_LINES)[-KEPT_LOG_LINES:]:
-            if speaks and (response := self._response(line)):
+        may_hold_response = pipe == STDOUT and _MARK in block
+        reads_all = may_hold_response or self._echo
+        for line in block.split(b"\n") if reads_all else block.rsplit(b"\n", KEPT_LOG_LINES)[-KEPT_LOG_LINES:]:
+            if may_hold_response and (response := self._response(line)):
                 yield response
             elif line.strip():
-                self._logs.append(self._shown(line))
+                self._logs.append(line[:_KEPT_LOG_BYTES])
+                if self._echo:
+                    print(line.decode(errors="replace"), file=sys.stderr)
 
     def _response(self, line: bytes) -> dict[str, Any] | None:
         """The response on this line, or None if the line is a log."""
@@ -87,7 +90,7 @@ class Output:
                 return None
             validate(message, "protocol", "response")
         except DocumentError as error:
-            shown = shorten(self._shown(line).decode(errors="replace"))
+            shown = shorten(self._shown(line))
             cause = self.masked(str(error))
             raise DriverFault(f"the driver sent a broken response: {cause}. It reads {shown}") from None
         return message

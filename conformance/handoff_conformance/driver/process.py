@@ -20,27 +20,31 @@ from handoff_conformance.protocol.model import Failure
 
 # Inherited by every descendant, so one that leaves the process group can still be found.
 _MARKER = "HANDOFF_CONFORMANCE_DRIVER"
-_LAST_WORDS_SECONDS = 3.0
+_LAST_OUTPUT_SECONDS = 3.0
 _QUIT_SECONDS = 2.0
 
 
 class Driver(asyncio.SubprocessProtocol):
-    def __init__(self, output: Output) -> None:
-        self.output = output
+    def __init__(self, launch: Launch) -> None:
+        self.output = Output(launch.private_values(), echo=launch.debug)
         self.fault: DriverFault | None = None
         self._marker = uuid.uuid4().hex
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._exited = asyncio.Event()
-        self._open_pipes = {STDOUT, STDERR}
+        self._open_pipes = {STDOUT} if launch.debug else {STDOUT, STDERR}
 
     @classmethod
     async def start(cls, launch: Launch, stray_url: str) -> Self:
-        driver = cls(Output(launch.private_values()))
+        driver = cls(launch)
         words, environment = launch.words(), launch.environment(stray_url)
         try:
             await asyncio.get_running_loop().subprocess_exec(
-                lambda: driver, *words, env=environment | {_MARKER: driver._marker}, start_new_session=True
+                lambda: driver,
+                *words,
+                stderr=None if launch.debug else asyncio.subprocess.PIPE,
+                env=environment | {_MARKER: driver._marker},
+                start_new_session=True,
             )
         except OSError as error:
             raise DriverFault(f"cannot run {words[0]}: {error.strerror}") from None
@@ -122,8 +126,8 @@ class Driver(asyncio.SubprocessProtocol):
 
     def _give_up_soon(self) -> None:
         """At once only if nothing more can come: the last lines, and the exit status, may still be on their way."""
-        all_is_in = self._exited.is_set() and not self._open_pipes
-        asyncio.get_running_loop().call_later(0 if all_is_in else _LAST_WORDS_SECONDS, self._give_up)
+        is_finished = self._exited.is_set() and not self._open_pipes
+        asyncio.get_running_loop().call_later(0 if is_finished else _LAST_OUTPUT_SECONDS, self._give_up)
 
     def _give_up(self) -> None:
         status = self._transport.get_returncode()
