@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TextIO
 
-from handoff_conformance.cli.arguments import parser
+from handoff_conformance.cli.arguments import parsers
 from handoff_conformance.documents.errors import UserError
 
 INTERRUPTED = 130
@@ -16,8 +16,11 @@ INTERRUPTED = 130
 
 def main(argv: list[str] | None = None) -> int:
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
-    args = parser().parse_args(argv)
+    parsers()[0].parse_args(argv)  # `--help` ends here, before the slower imports
+    from handoff_conformance.cli.defaults import parse_with_defaults
+
     try:
+        args = parse_with_defaults(argv)
         status: int = import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except UserError as error:

@@ -101,9 +101,10 @@ def _check(command: ArgumentParser) -> None:
     command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
     _streaming(command)
     command.add_argument("--shape", metavar="NAME", help="play every case under this reply shape too, or all, or none")
-    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    command.add_argument("--strict", action=argparse.BooleanOptionalAction, default=False, help="fail on warnings")
     command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
     command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
+    command.add_argument("--debug", action="store_true", help="give the driver the terminal, and set no timeout")
     _baseline(command, "known failures")
     _reports(command)
 
@@ -124,7 +125,7 @@ def _parity(command: ArgumentParser) -> None:
     _playing(command)
     _providers(command)
     _streaming(command)
-    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    command.add_argument("--strict", action=argparse.BooleanOptionalAction, default=False, help="fail on warnings")
     _baseline(command, "accepted differences")
     _reports(command)
 
@@ -145,7 +146,7 @@ def _explore(command: ArgumentParser) -> None:
     command.add_argument(
         "--out", type=Path, default=Path("found"), metavar="DIR", help="for the cases found (default: %(default)s)"
     )
-    command.add_argument("--strict", action="store_true", help="fail on warnings")
+    command.add_argument("--strict", action=argparse.BooleanOptionalAction, default=False, help="fail on warnings")
     _baseline(command, "known faults, whose causes are passed over", update=False)
 
 
@@ -172,7 +173,10 @@ def _serve(command: ArgumentParser) -> None:
 
 def _init(command: ArgumentParser) -> None:
     command.add_argument("--language", choices=("python", "typescript"), help="by default, the repository's")
-    command.add_argument("--from", dest="sdk", metavar="SDK", help="start from the shipped driver for this SDK")
+    add_one = command.add_mutually_exclusive_group().add_argument
+    add_one("--from", dest="sdk", metavar="SDK", help="start from the shipped driver for this SDK")
+    add_one("--driver", metavar="CMD", help="write no driver, since this command starts yours")
+    add_one("--parity", metavar="OWNER/REPO", help="write only a workflow that compares with that GitHub repository")
     command.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="the repository's root")
 
 
@@ -199,14 +203,15 @@ _COMMANDS = {
     "explore": (_explore, "generate cases, and shrink a failure to a case file"),
     "lint": (_lint, "say whether a provider would refuse captured requests"),
     "serve": (_serve, "run the stand-in alone for one case"),
-    "init": (_init, "write a starter driver and a CI workflow"),
+    "init": (_init, "write a driver, the options and a CI workflow"),
     "list": (_list, "list the cases"),
     "show": (_show, "print a case with its expected messages"),
     "report": (_report, "render saved results, merging shards"),
 }
 
 
-def parser() -> ArgumentParser:
+def parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
+    """The whole parser, and that of each command."""
     top = ArgumentParser(
         prog="handoff-conformance",
         description="Judge how an agent SDK hands off and delegates, offline.",
@@ -215,5 +220,7 @@ def parser() -> ArgumentParser:
     top.add_argument("--version", action=_Version, nargs=0, help="show the versions of the runner and the spec")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, summary) in _COMMANDS.items():
-        add_arguments(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
-    return top
+        add_arguments(command := commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+        if name != "init":
+            command.add_argument("--no-config", action="store_true", help="ignore handoff-conformance.toml")
+    return top, commands.choices
