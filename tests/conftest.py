@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from handoff_conformance.cli import main
+from handoff_conformance.cli import INTERRUPTED, main
 from stories import Ran
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -19,6 +19,8 @@ def _plain_surroundings(monkeypatch):
 def cli(capsys):
     def run(*args):
         status = main(list(map(str, args)))
+        if status == INTERRUPTED:  # the command took the Ctrl-C that was meant for pytest
+            raise KeyboardInterrupt
         return Ran(status, *capsys.readouterr())
 
     return run

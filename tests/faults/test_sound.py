@@ -6,14 +6,6 @@ from faults.judging import corpus, judge
 from faults.miniature import Miniature
 from faults.variants import SOUND
 from handoff_conformance.plan.model import MISHAPS
-from handoff_conformance.runner import trial
-from handoff_conformance.standin import playback
-
-
-@pytest.fixture(autouse=True)
-def haste(monkeypatch):
-    monkeypatch.setattr(trial, "RACE_RUNS", 1)
-    monkeypatch.setattr(playback, "HOLD_SECONDS", 0.1)
 
 
 def cases_for(variant):

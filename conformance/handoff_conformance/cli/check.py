@@ -16,7 +16,7 @@ from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.control import vouched_for
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.shapes import require_known
-from handoff_conformance.runner.suite import can_play_any, run_suite
+from handoff_conformance.runner.suite import Interrupted, can_play_any, run_suite
 
 
 def run(args: Namespace) -> int:
@@ -43,8 +43,11 @@ def run(args: Namespace) -> int:
         snapshots=snapshots,
         pass_env=args.pass_env,
     )
-    with progress_bar() as progress:
-        results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+    try:
+        with progress_bar() as progress:
+            results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+    except Interrupted as interrupted:
+        results = interrupted.results
     results = replace(results, filtered=bool(args.case))
     if args.shard:
         results = _as_shard(results, selected, args)

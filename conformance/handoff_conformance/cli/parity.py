@@ -32,10 +32,7 @@ def _stored(path: Path, globs: list[str]) -> Results:
 
 def _played(cases: list[Case], settings: Settings) -> Results:
     with progress_bar() as progress:
-        results = vouched_for(run_suite(cases, settings, "", progress), settings)
-    if not results.complete:
-        raise KeyboardInterrupt
-    return results
+        return vouched_for(run_suite(cases, settings, "", progress), settings)
 
 
 def _both(args: Namespace) -> tuple[list[Results], list[str]]:

@@ -22,7 +22,7 @@ from handoff_conformance.results.snapshots import Snapshots, case_and_provider, 
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.control import vouched_for
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
-from handoff_conformance.runner.suite import greet, run_suite
+from handoff_conformance.runner.suite import Interrupted, greet, run_suite
 from handoff_conformance.spec.manual import with_current_tables
 
 
@@ -63,7 +63,7 @@ def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> di
     return {
         snapshot_name(result.case, result.provider): snapshot
         for result in results.results
-        if (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
+        if not result.reversed and (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
     }
 
 
@@ -94,8 +94,11 @@ def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
     )
     (driver,) = greet(settings)
     settings = dataclasses.replace(settings, providers=snapshots.providers_to_take(driver, args.provider))
-    with progress_bar() as progress:
-        results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+    try:
+        with progress_bar() as progress:
+            results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+    except Interrupted as interrupted:
+        results = interrupted.results
     return replace(results, results=list(map(baseline.marked, results.results))) if baseline else results
 
 

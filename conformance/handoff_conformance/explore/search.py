@@ -56,6 +56,7 @@ class Search:
     played: int = 0
     unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
     known: Counter[str] = field(default_factory=Counter)  # cases that have a cause which is passed over
+    _cancelled: list[tuple[Example, TrialRecord]] = field(default_factory=list)  # a late call may change their results
 
     async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None]) -> None:
         """Whenever it is cancelled, `found` holds the smallest examples so far."""
@@ -69,6 +70,7 @@ class Search:
                     clock.reschedule(asyncio.get_running_loop().time() + budget)
                 stream = islice(examples(self._subject.driver, self.seed), limit)
                 await self._explore(stream, lambda: progress(self.played, limit))
+        self._note_late_calls()  # also where the budget ran out
 
     async def _explore(self, stream: Iterator[Example], advance: Callable[[], None]) -> None:
         earlier: tuple[Example, TrialRecord] | None = None
@@ -79,13 +81,25 @@ class Search:
             if earlier:  # a result turns into an error if the SDK goes on calling after its case
                 self._note(earlier[0], earlier[1].results)
             earlier = example, record
+            if "cancel" in example.case.plan.features:
+                self._cancelled.append(earlier)
             self.played += 1
             self.known.update({name for result in results for name in self._sift(result)[1]})
             if all(result.status == "skip" for result in results):
                 self.unplayable[results[0].reason or ""] += 1
             advance()
-            while found := next((found for found in self.found.values() if not found.settled), None):
-                await self._settle(found)
+            await self._settle_all()
+        await self._subject.wait_for_late_calls()
+        self._note_late_calls()
+        await self._settle_all()
+
+    def _note_late_calls(self) -> None:
+        for example, record in self._cancelled:
+            self._note(example, record.results)
+
+    async def _settle_all(self) -> None:
+        while found := next((found for found in self.found.values() if not found.settled), None):
+            await self._settle(found)
 
     async def _play(self, subject: Subject, example: Example, repeat: int) -> TrialRecord:
         record = await subject.play(example, repeat)
@@ -124,6 +138,9 @@ class Search:
         for _ in range(tries):
             with deadline.step():
                 record = await self._play(subject, example, 2 if rule == "run.deterministic" else 1)
+            if rule == "cancel.stops" and rule not in self._broken(record.results):
+                await subject.wait_for_late_calls()
+                self._note(example, record.results)
             if rule in self._broken(record.results):
                 return True
         return False

@@ -11,7 +11,6 @@ from msgspec import structs
 from handoff_conformance.explore.example import Example
 from handoff_conformance.parity import compare_runs, compared_providers
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.model import Result
 from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, TrialRecord, chosen_providers, run_trial
@@ -37,15 +36,11 @@ class Subject:
         trial = Trial(example.case, example.provider)
         if len(self._jobs) == 1:
             return await run_trial(self._jobs[0], trial, settings)
-        results = await self._compare(trial, settings)
-        differ = any(result.findings for result in results)
-        if differ and example.case.plan.invites_race:  # `parity` will put a race's differences down to it
-            results = await self._compare(trial._replace(races=True), settings)
-        return TrialRecord(results)
-
-    async def _compare(self, trial: Trial, settings: Settings) -> list[Result]:
         left, right = await asyncio.gather(*(run_trial(job, trial, settings) for job in self._jobs))
-        return compare_runs(left.results, right.results, settings.strict)
+        return TrialRecord(lambda: compare_runs(left.results, right.results, settings.strict))
+
+    async def wait_for_late_calls(self) -> None:
+        await asyncio.gather(*(job.wait_for_late_calls() for job in self._jobs))
 
 
 def _common(builds: list[Hello], wanted: list[str]) -> Hello:

@@ -51,6 +51,7 @@ def _blank(played: Result) -> Result:
         provider=played.provider,
         stream=played.stream,
         shape=played.shape,
+        reversed=played.reversed,
         status="skip",
         findings=[],
         checked=[],
@@ -65,10 +66,14 @@ def _race(racing: list[tuple[str, Result]]) -> Finding:
     return Finding(rule="parity.race", kind=kind, level="fail", message=message, evidence=evidence)
 
 
+def _manner(result: Result) -> tuple[str, bool, bool]:
+    return result.shape or "", result.reversed, result.stream
+
+
 def compare_runs(lefts: list[Result], rights: list[Result], strict: bool) -> list[Result]:
-    """One case on one provider. A streamed or shaped run counts only for what the plainer ones do not show."""
-    others = {(result.stream, result.shape): result for result in rights}
-    pairs = [(left, others[left.stream, left.shape]) for left in lefts if (left.stream, left.shape) in others]
+    """One case on one provider. Any run but the plain one counts only for what the plainer ones do not show."""
+    others = {_manner(result): result for result in rights}
+    pairs = [(left, others[_manner(left)]) for left in lefts if _manner(left) in others]
     compared = [compare(left, right, strict) for left, right in pairs]
     if not compared:
         return [replace(_blank(lefts[0]), reason="the two did not play it in the same way")]
@@ -87,7 +92,12 @@ def compare_runs(lefts: list[Result], rights: list[Result], strict: bool) -> lis
 
 
 def _is_plainer(one: Result, other: Result) -> bool:
-    return one is not other and one.stream <= other.stream and one.shape in (None, other.shape)
+    return (
+        one is not other
+        and one.stream <= other.stream
+        and one.reversed <= other.reversed
+        and one.shape in (None, other.shape)
+    )
 
 
 def compared_providers(first: Collection[str], second: Collection[str], wanted: list[str]) -> list[str]:
@@ -113,7 +123,7 @@ def providers_in(results: Results) -> list[str]:
 def _by_trial(results: Results, providers: list[str]) -> dict[tuple[str, str], list[Result]]:
     """The neutral rewrite involves no provider, so it is compared whichever it was filed under."""
     trials = defaultdict(list)
-    for result in sorted(results.results, key=lambda result: (result.shape or "", result.stream)):
+    for result in sorted(results.results, key=_manner):
         provider = providers[0] if _is_rewrite(result) else result.provider
         if provider in providers:
             trials[result.case, provider].append(replace(result, provider=provider))

@@ -18,6 +18,7 @@ class Terms:
     provider: str
     stream: bool = False
     shape: str | None = None  # of the replies, where it is not the provider's usual one
+    reversed: bool = False  # calls that run side by side are answered in the reverse of the script's order
     own_wording: bool = False  # a team's own snapshots stand in for the spec's wording
 
     @cached_property

@@ -120,10 +120,11 @@ class Conformance:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
         """An SDK that goes on calling after its case is found out only once that test has been reported."""
-        if nextitem is None and (
-            late := [result for record in self._reported for result in record.results if result.status == "error"]
-        ):
-            self._fail(self._results(late))
+        if nextitem is None and self._reported:
+            self._loop.run(self._job.wait_for_late_calls())
+            final = (result for record in self._reported for result in self._collect(record).results)
+            if late := [result for result in final if result.status in ("fail", "error")]:
+                self._fail(self._results(late))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.nodeid.startswith(f"{_NAME}::case["):
@@ -157,15 +158,21 @@ class Conformance:
     def _results(self, results: list[Result]) -> Results:
         return new_results(self._job.hello, self._rerun, results)
 
+    def _collect(self, record: TrialRecord) -> Results:
+        results = self._results([result.masking(self._settings.launch.credentials()) for result in record.results])
+        if not self._baseline:
+            return results
+        stale = self._baseline.entry_problems(results, Scope(None, every_provider=False, whole=False))
+        return self._results(list(map(self._baseline.marked, results.results))).with_problems(*stale)
+
     def _test_of(self, trial: Trial) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
             record = self._loop.run(run_trial(self._job, trial, self._settings))
-            played = [result.masking(self._settings.launch.credentials()) for result in record.results]
-            results = self._results(played)
-            if self._baseline:
-                stale = self._baseline.entry_problems(results, Scope(None, every_provider=False, whole=False))
-                played = list(map(self._baseline.marked, played))
-                results = self._results(played).with_problems(*stale)
+            results = self._collect(record)
+            if results.problems:  # a known fault that seems fixed may still show in a late call
+                self._loop.run(self._job.wait_for_late_calls())
+                results = self._collect(record)
+            played = list(results.results)
             self._judged += played
             if exit_status(results) == 1:
                 self._fail(results)

@@ -37,7 +37,7 @@ def title(results: Results) -> str:
 
 
 def variant(result: Result) -> str:
-    return str(Variant.of(result))
+    return f"{Variant.of(result)} reversed" if result.reversed else str(Variant.of(result))
 
 
 def model(results: Results) -> str | None:

@@ -57,6 +57,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     provider: str
     stream: bool
     shape: str | None = None  # of the replies, where it is not the provider's usual one
+    reversed: bool = False  # the stand-in answered calls that ran side by side in reverse order
     status: Status
     findings: Sequence[Finding]
     checked: Sequence[str]

@@ -53,7 +53,7 @@ def require_a_working_build(settings: Settings) -> None:
 
 def vouched_for(results: Results, settings: Settings) -> Results:
     """A verdict on a team that never asked its model is worth something only if the build can ask one."""
-    if not (results.complete and results.silent_teams):
+    if not results.silent_teams:
         return results
     require_a_working_build(settings)
     return structs.replace(results, controlled=True)

@@ -1,7 +1,7 @@
 """Playing one plan after another on a warm driver."""
 
 import asyncio
-from collections.abc import Callable
+import time
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -18,6 +18,8 @@ from handoff_conformance.standin.recording import Recording
 from handoff_conformance.standin.server import StandIn
 
 SHOWN_LOG_LINES = 15
+# How long after a cancel the SDK is kept alive, at the least, to show that its loop goes on.
+LATE_CALL_SECONDS = 2.0
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Played:
     skipped: str | None = None  # why the case has no meaning for this build
     fault: str | None = None  # why the case could not be finished
     logs: list[str] = field(default_factory=list)
+    called_when_closed: bool = False  # the SDK finished the run, and later called its endpoint again
 
 
 class Job:
@@ -34,6 +37,7 @@ class Job:
         self._launch = settings.launch
         self._stand_in = stand_in
         self._timeout = settings.timeout
+        self._late_calls_until = 0.0
         stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
         # The second is started only for a turn that must be resumed in another process.
         self._seats = [Seat(self._launch, stray.url, self._timeout) for _ in range(2)]
@@ -54,12 +58,18 @@ class Job:
         return self
 
     async def __aexit__(self, error_type: object, *_: object) -> None:
-        await self._stop(gently=not error_type)
+        try:
+            if not error_type:
+                await self.wait_for_late_calls()
+        finally:
+            await self._stop(gently=not error_type)
 
-    async def play(
-        self, plan: Plan, terms: Terms, model: str | None = None, on_late: Callable[[], None] | None = None
-    ) -> Played:
-        """Play a plan once. `on_late` is called if the SDK turns out to go on calling after a run that it finished."""
+    async def wait_for_late_calls(self) -> None:
+        """Returns at once unless a turn was cancelled recently."""
+        await asyncio.sleep(max(self._late_calls_until - time.monotonic(), 0))
+
+    async def play(self, plan: Plan, terms: Terms, model: str | None = None) -> Played:
+        """Play a plan once. If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
         playback = Playback(plan, terms.provider, model, terms.shape)
         played = Played(plan, playback.recording)
         stage = self._stand_in.open(playback, self._abort)
@@ -81,7 +91,11 @@ class Job:
         # A turn that fails may leave requests in flight, and they are nobody's fault.
         was_cut_short = bool(played.fault or played.recording.hung)
         finished = not was_cut_short and all(not outcome.failure for outcome in played.recording.outcomes.values())
-        stage.playback, stage.alarm = None, lambda _: self._late(on_late) if finished else None
+        stage.alarm = lambda _: self._called_when_closed(played) if finished else None
+        if played.recording.cancelled and not was_cut_short:
+            self._late_calls_until = time.monotonic() + LATE_CALL_SECONDS
+        else:
+            stage.playback = None
         if was_cut_short and not driver_is_fit:
             await self._stop(gently=False)
         return played
@@ -90,11 +104,10 @@ class Job:
         for seat in self._seats:
             seat.abort(why)
 
-    def _late(self, on_late: Callable[[], None] | None) -> None:
+    def _called_when_closed(self, played: Played) -> None:
+        played.called_when_closed = True
         for seat in self._seats:
             seat.needs_restart = True  # before the next case, so that the one under way is not disturbed
-        if on_late:
-            on_late()
 
     async def _stop(self, gently: bool) -> None:
         await asyncio.gather(*(seat.stop(gently) for seat in self._seats))

@@ -8,6 +8,7 @@ from msgspec import convert
 from msgspec.structs import replace
 
 from handoff_conformance.cases.model import JsonObject
+from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.plan.adapt import adapt
 from handoff_conformance.plan.model import Turn
@@ -21,8 +22,8 @@ CANCEL_ANSWER_SECONDS = 5.0
 CANCELLED_RUN_SECONDS = 0.3
 # A cancelled turn that has not ended this long after the release never will.
 HUNG_SECONDS = 15.0
-# Time for a turn that ignores its cancellation to show that, before the next begins.
-AFTERMATH_SECONDS = 0.1
+# Time for an SDK to store what a cancelled turn leaves, before the next turn reads it.
+CLEAN_UP_SECONDS = 0.1
 # Pauses that a turn may make beyond one for each call that needs approval.
 SPARE_PAUSES = 3
 
@@ -100,7 +101,10 @@ class Performance:
             self._recording.cancelled.add(turn.index)
             self._playback.cancel_points[turn.index].released.set()
             await asyncio.wait([running], timeout=HUNG_SECONDS)
-            await asyncio.sleep(AFTERMATH_SECONDS)
+            if cancelling.done() and isinstance(failure := cancelling.result(), Failure):
+                raise DriverFault(f"the driver's cancel failed: {failure.message}")
+            if turn.batch < self._playback.plan.turns[-1].batch:
+                await asyncio.sleep(CLEAN_UP_SECONDS)
         finally:
             cancelling.cancel()
 

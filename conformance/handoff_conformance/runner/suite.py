@@ -25,6 +25,13 @@ _MAX_DEFAULT_JOBS = 8
 Progress = Callable[[int, int], None]  # trials done, of how many
 
 
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped the suite. A caller that does not ask for the partial results is stopped too."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+
+
 def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
     """Run `work`, cancelling it on a signal to stop. True if it ran to its end."""
 
@@ -102,7 +109,9 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
         raise KeyboardInterrupt
     credentials = settings.launch.credentials()
     results = [result.masking(credentials) for index in sorted(finished) for result in finished[index].results]
-    return new_results(hellos[0], rerun, results, complete)
+    if not complete:
+        raise Interrupted(new_results(hellos[0], rerun, results, complete=False))
+    return new_results(hellos[0], rerun, results)
 
 
 async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:

@@ -4,7 +4,7 @@ import dataclasses
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -17,33 +17,31 @@ from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.results.model import RACE_RUNS, Finding, Result
+from handoff_conformance.providers.base import Shape
+from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.results.shapes import beyond, charged_to
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.job import Job, Played
+from handoff_conformance.runner.judged_run import JudgedRun
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.recording import Recording
 
 
 class Trial(NamedTuple):
     case: Case
     provider: str
-    races: bool = False  # whether a race, if the case invites one, is looked for here
 
 
 @dataclass
 class TrialRecord:
-    """A trial's results as they stand now. That an SDK goes on calling is found out only after its trial."""
+    """A trial's results are collected anew at each reading, since a late call changes the verdict on its run."""
 
-    judged: list[Result] = field(default_factory=list)
-    late: set[tuple[bool, str | None]] = field(default_factory=set)  # the stream and shape of runs after which it did
+    collect: Callable[[], list[Result]]
 
     @property
     def results(self) -> list[Result]:
-        blame = "the SDK went on calling the stand-in after the case was over"
-        return [each.as_error(blame) if (each.stream, each.shape) in self.late else each for each in self.judged]
+        return self.collect()
 
 
 def chosen_providers(driver: Hello, wanted: list[str]) -> list[str]:
@@ -66,53 +64,80 @@ def trials(cases: list[Case], driver: Hello, wanted: list[str], compared: bool =
         # An endless cycle takes up to 100 model calls, and where it ends does not depend on the provider.
         return providers[:1] if case.plan.is_endless else providers
 
-    return [Trial(case, name, races=name == providers[0]) for case in cases for name in providers_for(case)]
+    return [Trial(case, name) for case in cases for name in providers_for(case)]
 
 
-class _Verdict(NamedTuple):
-    result: Result
-    recording: Recording  # of the last run
+@dataclass
+class _Variant:
+    """The runs of a case on the same terms."""
+
+    blank: Result
+    runs: list[JudgedRun]
+    seconds: float | None = None
+
+    @property
+    def result(self) -> Result:
+        return replace(_merged([run.result for run in self.runs]), seconds=self.seconds) if self.runs else self.blank
 
 
-_Play = Callable[[bool, str | None], Awaitable[_Verdict]]  # streamed or not, and under a shape or not
+_Play = Callable[..., Awaitable[_Variant]]  # takes fields of `Terms`
 
 
 async def run_trial(job: Job, trial: Trial, settings: Settings) -> TrialRecord:
-    """The plain result comes first, then the streamed one, and then any under shapes."""
-    record = TrialRecord()
+    """The plain result comes first, then the streamed one, the reversed one, and any under shapes."""
 
-    async def play(stream: bool, shape: str | None) -> _Verdict:
-        terms = Terms(job.hello, trial.provider, stream, shape, own_wording=settings.own_wording)
-        return await _repeated(job, trial, terms, settings, partial(record.late.add, (stream, shape)))
+    async def play(stream: bool = False, shape: str | None = None, reversed: bool = False) -> _Variant:
+        terms = Terms(job.hello, trial.provider, stream, shape, reversed, own_wording=settings.own_wording)
+        # A snapshot is taken in the script's order.
+        return await _repeated(
+            job, trial, terms, dataclasses.replace(settings, snapshots=None) if reversed else settings
+        )
 
-    plain = await play(False, None)
-    usual = [plain]
-    is_worth_streaming = trial.case.plan.structure and not trial.case.plan.is_endless
-    if settings.stream and is_worth_streaming and "stream" in job.hello.features:
-        streamed = await play(True, None)
-        usual.append(streamed._replace(result=_held_to_plain(streamed.result, plain.result)))
-    record.judged = [verdict.result for verdict in usual] + await _under_shapes(play, usual, trial, settings)
-    return record
+    plan, plain = trial.case.plan, await play()
+    is_worth_streaming = plan.structure and not plan.is_endless
+    streamed = (
+        [await play(stream=True)] if settings.stream and is_worth_streaming and "stream" in job.hello.features else []
+    )
+    other_order = (
+        [await play(reversed=True)] if plan.invites_race and plain.result.status not in ("skip", "error") else []
+    )
+    shaped = await _under_shapes(play, [plain, *streamed], trial, settings)
+
+    def collect() -> list[Result]:
+        return [
+            plain.result,
+            *(_held_to_plain(each.result, plain.result) for each in streamed),
+            *(each.result for each in other_order),
+            *(result() for result in shaped),
+        ]
+
+    return TrialRecord(collect)
 
 
-async def _under_shapes(play: _Play, usual: list[_Verdict], trial: Trial, settings: Settings) -> list[Result]:
+async def _under_shapes(
+    play: _Play, usual: list[_Variant], trial: Trial, settings: Settings
+) -> list[Callable[[], Result]]:
     pinned, plain = trial.case.document.shape, usual[0].result
     wanted = settings.shape or pinned
     if wanted in (None, shapes.NONE) or plain.status == "skip":
         return []
+
+    def added_by(shape: Shape, shaped: _Variant, unshaped: _Variant) -> Result:
+        binding = settings.strict or shape.name == pinned
+        return charged_to(shape, beyond(shaped.result, [unshaped.result]), binding)
+
     models = Playback(trial.case.plan, trial.provider, settings.model).models
     # Where the usual run races or hangs, nothing could be put down to a shape.
-    steady = [] if plain.racy else [verdict for verdict in usual if verdict.result.status != "error"]
-    results = []
-    for result, recording in steady:
-        for shape in shapes.that_matter(recording, models):
+    steady = [] if plain.racy else [each for each in usual if each.runs and each.result.status != "error"]
+    results: list[Callable[[], Result]] = []
+    for variant in steady:
+        for shape in shapes.that_matter(variant.runs[-1].played.recording, models):
             if wanted in (shapes.ALL, shape.name):
-                shaped = beyond((await play(result.stream, shape.name)).result, [result])
-                results.append(charged_to(shape, shaped, binding=settings.strict or shape.name == pinned))
+                results.append(partial(added_by, shape, await play(variant.blank.stream, shape.name), variant))
     if results or wanted == shapes.ALL:
         return results
     why = "changes no reply here" if steady else "is not played where the usual run races or is unfinished"
-    return [replace(_blank(trial, False, wanted), reason=f"the shape {wanted} {why}")]
+    return [lambda: replace(_blank(trial), shape=wanted, reason=f"the shape {wanted} {why}")]
 
 
 def _held_to_plain(streamed: Result, plain: Result) -> Result:
@@ -122,39 +147,37 @@ def _held_to_plain(streamed: Result, plain: Result) -> Result:
     return streamed.with_findings(finding).with_checked("run.deterministic")
 
 
-def _blank(trial: Trial, stream: bool, shape: str | None) -> Result:
+def _blank(trial: Trial) -> Result:
     return Result(
         case=trial.case.id,
         digest=trial.case.digest,
         description=trial.case.description,
         provider=trial.provider,
-        stream=stream,
-        shape=shape,
+        stream=False,
         status="skip",
         findings=[],
         checked=[],
     )
 
 
-async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings, on_late: Callable[[], None]) -> _Verdict:
-    case, blank = trial.case, _blank(trial, terms.stream, terms.shape)
+async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings) -> _Variant:
+    case = trial.case
+    blank = replace(_blank(trial), stream=terms.stream, shape=terms.shape, reversed=terms.reversed)
     if reason := terms.skip_reason(case.plan):
-        return _Verdict(replace(blank, reason=reason), Recording())
+        return _Variant(replace(blank, reason=reason), [])
 
-    is_home_of_races = trial.races and not terms.stream and not terms.shape
-    wanted = max(settings.repeat, RACE_RUNS if case.plan.invites_race and is_home_of_races else 1)
-    started = time.perf_counter()
-    runs: list[Result] = []
-    while len(runs) < wanted:
-        played = await job.play(case.plan, terms, settings.model, on_late)
+    wanted, started, variant = settings.repeat, time.perf_counter(), _Variant(blank, [])
+    while len(variant.runs) < wanted:
+        played = await job.play(case.plan, terms, settings.model)
         if played.plan.may_refuse and played.recording.refusal:
             played = await _controlled(job, played, terms, settings)
-        runs.append(assess(blank, case, played, terms, settings))
-        if runs[-1].status in ("error", "skip"):
+        variant.runs.append(run := JudgedRun(played, lambda played: assess(blank, case, played, terms, settings)))
+        if run.result.status in ("error", "skip"):
             break
-        if len(runs) == wanted and settings.more_runs and settings.more_runs(_merged(runs)):
+        if len(variant.runs) == wanted and settings.more_runs and settings.more_runs(variant.result):
             wanted += max(wanted // 2, 1)
-    return _Verdict(replace(_merged(runs), seconds=round(time.perf_counter() - started, 3)), played.recording)
+    variant.seconds = round(time.perf_counter() - started, 3)
+    return variant
 
 
 async def _controlled(job: Job, played: Played, terms: Terms, settings: Settings) -> Played:
@@ -166,8 +189,10 @@ async def _controlled(job: Job, played: Played, terms: Terms, settings: Settings
 
 def _merged(runs: list[Result]) -> Result:
     """One result for all the runs: the worst of them, with every kind of finding that any has."""
-    if len(runs) == 1 or runs[-1].status == "error":
-        return runs[-1]
+    if error := next((run for run in runs if run.status == "error"), None):
+        return error
+    if len(runs) == 1:
+        return runs[0]
     worst = max(runs, key=lambda run: len(run.findings))
     merged = replace(worst, runs=len(runs)).with_checked("run.deterministic")
     for run in runs:

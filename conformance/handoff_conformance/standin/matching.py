@@ -1,7 +1,7 @@
 """Finding the step that a request is for. Concurrent requests arrive in any order, so their content decides."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from handoff_conformance.messages.model import Prompt, calls_in
@@ -40,6 +40,11 @@ class Matcher:
     def holds_no_task(self) -> bool:
         tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task"}
         return self._prompt is not None and tasks.isdisjoint(self._held)
+
+    def newest_turn(self, among: Collection[int]) -> int | None:
+        """The last of these turns from which the request contains a text."""
+        origins = (origin for text in self._held for origin in self._plan.origins[text])
+        return max((each.turn for each in origins if each.kind != "instructions" and each.turn in among), default=None)
 
     def goes_on_with_another_conversation(self, step: Step) -> bool:
         """Such a request is one too many of its own conversation's, and must not take this one's reply."""

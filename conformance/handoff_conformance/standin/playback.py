@@ -65,7 +65,7 @@ class Playback:
     def begin(self, turns: Sequence[int]) -> None:
         self._running = turns
         self._waiting.clear()
-        self._toolbox.forget()
+        self._toolbox.forget(but=[a for a, turn in self._turns.items() if turn in self.recording.cancelled])
         for turn in turns:
             for step in self.plan.turns[turn].steps:
                 self._waiting[step.agent].append(step)
@@ -152,11 +152,13 @@ class Playback:
     def _record(self, agent: str, received: Received, body: bytes) -> Exchange:
         prompt = received.prompt and _unsealed(received.prompt, self.issued)
         matcher, replies = Matcher(self.plan, prompt), self.recording.replies
-        step, stray = self._match(agent, prompt, matcher)
+        late_for = self._cancelled_turn_of(matcher)
+        step, stray = self._match(agent, prompt, matcher) if late_for is None else (None, None)
         exchange = Exchange(
             agent=agent,
             provider=self.models[agent].provider,
-            turn=step.turn if step else self._turn_of(matcher),
+            model=received.model,
+            turn=step.turn if step else self._turn_of(matcher) if late_for is None else late_for,
             step=step,
             prompt=prompt,
             body=body,
@@ -168,6 +170,13 @@ class Playback:
         )
         self.recording.exchanges.append(exchange)
         return exchange
+
+    def _cancelled_turn_of(self, matcher: Matcher) -> int | None:
+        """The cancelled turn that a request continues. A request of a later turn contains a text of that later turn."""
+        cancelled = self.recording.cancelled
+        if not cancelled or matcher.newest_turn(set(self._running) - cancelled) is not None:
+            return None
+        return matcher.newest_turn(cancelled)
 
     def _turn_of(self, matcher: Matcher) -> int:
         openings = [step for turn in self._running for step in self.plan.turns[turn].steps[:1]]

@@ -20,6 +20,7 @@ class Exchange:
 
     agent: str
     provider: Provider
+    model: str  # as the request names it, in its body or its path
     turn: int
     step: Step | None  # None if the script has no reply for it
     prompt: Prompt | None  # None if it could not be read
@@ -78,3 +79,7 @@ class Recording:
     hung: set[int] = field(default_factory=set)  # cancelled turns that never ended
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     messages: list[Message] | None = None  # from `neutralize`
+
+    @property
+    def calls_received(self) -> int:
+        return len(self.exchanges) + len(self.tool_uses)

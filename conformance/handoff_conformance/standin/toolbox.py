@@ -1,6 +1,6 @@
 """The played tools: which call each run is for, and which calls have been approved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from handoff_conformance.messages.difference import canonical, plain_numbers
@@ -31,9 +31,10 @@ class Toolbox:
     def go_past(self, step: Step) -> None:
         self._passed.update(step.actions)
 
-    def forget(self) -> None:
-        """What an earlier turn left undone is due no longer."""
-        self._due.clear()
+    def forget(self, but: Collection[Action]) -> None:
+        """What an earlier turn left undone is due no longer. A call that is kept yields to equal, later ones."""
+        self._due = {key: [call for call in calls if call in but] for key, calls in self._due.items()}
+        self._passed.update(but)
 
     def take(self, tool: str, args: Any) -> Action | None:
         """The call that a run with these arguments is for. Of equal ones, it is one that may run."""
@@ -47,7 +48,11 @@ class Toolbox:
         return action in self._passed, action.outcome == "rejected", self.is_undecided(action)
 
     def any_due(self, tool: str) -> Action | None:
-        return next((calls[0] for (name, _), calls in self._due.items() if calls and name == tool), None)
+        return min(
+            (call for (name, _), calls in self._due.items() if name == tool for call in calls),
+            key=self._passed.__contains__,
+            default=None,
+        )
 
     def is_undecided(self, action: Action) -> bool:
         return action.is_gated and action not in self._decided

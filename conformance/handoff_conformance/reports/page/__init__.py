@@ -134,6 +134,7 @@ def _case(played: list[tuple[int, Result]], cause_marks: CauseMarks) -> dict[str
                 "provider": result.provider,
                 "stream": result.stream,
                 "shape": result.shape,
+                "reversed": result.reversed,
                 "variant": phrases.variant(result),
                 "status": result.status,
                 "causes": cause_marks[id(result)],

@@ -51,6 +51,7 @@ export function runView(result, build, open) {
     transcript?.refused && h("p.note", `The SDK refused the team: ${transcript.refused}.`),
     result.shape &&
       h("p.note", "The replies had the shape ", h("code", result.shape), ". What the usual run finds is not repeated."),
+    result.reversed && h("p.note", "Calls that ran side by side were answered in the reverse of the script's order."),
     result.racy &&
       h("p.note.warn", `Its ${result.runs ? count(result.runs, "run") : "runs"} disagreed. This is one of them.`),
     result.findings.length &&

@@ -7,7 +7,7 @@ import { markOf } from "./filters.js";
 
 const MAX_UNFOLDED_BUILDS = 3;
 
-const manner = ({ stream, shape }) => [stream && "streamed", shape].filter(Boolean).join(", ");
+const manner = (run) => [run.stream && "streamed", run.reversed && "reversed", run.shape].filter(Boolean).join(", ");
 
 function pill(state, { id, runs }, run, chosen, label) {
   const mark = markOf(run, state);
