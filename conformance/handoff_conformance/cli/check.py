@@ -13,7 +13,7 @@ from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.results.baseline import Scope
 from handoff_conformance.results.model import Results
 from handoff_conformance.results.snapshots import load_snapshots
-from handoff_conformance.runner.control import vouched_for
+from handoff_conformance.runner.control import with_smoke_check
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.shapes import require_known
 from handoff_conformance.runner.suite import Interrupted, can_play_any, run_suite
@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     )
     try:
         with progress_bar() as progress:
-            results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+            results = with_smoke_check(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
     except Interrupted as interrupted:
         results = interrupted.results
     results = replace(results, filtered=bool(args.case))

@@ -14,7 +14,7 @@ from handoff_conformance.plan.load import Case, load_cases
 from handoff_conformance.reports.terminal import progress_bar
 from handoff_conformance.results.baseline import Scope
 from handoff_conformance.results.model import Results, load_results
-from handoff_conformance.runner.control import vouched_for
+from handoff_conformance.runner.control import with_smoke_check
 from handoff_conformance.runner.settings import Settings, parity_command
 from handoff_conformance.runner.suite import greet, run_suite
 
@@ -32,7 +32,7 @@ def _stored(path: Path, globs: list[str]) -> Results:
 
 def _played(cases: list[Case], settings: Settings) -> Results:
     with progress_bar() as progress:
-        return vouched_for(run_suite(cases, settings, "", progress), settings)
+        return with_smoke_check(run_suite(cases, settings, "", progress), settings)
 
 
 def _both(args: Namespace) -> tuple[list[Results], list[str]]:

@@ -15,7 +15,7 @@ from handoff_conformance.standin.recording import Exchange
 from handoff_conformance.standin.server import StandIn
 
 
-class Rehearsal(Playback):
+class LoopingPlayback(Playback):
     """Tells of each request that is not answered, and starts the script again when it has ended."""
 
     async def ask(self, agent: str, received: Received, body: bytes) -> Response:
@@ -41,12 +41,11 @@ def _notes(exchange: Exchange) -> list[str]:
 
 async def _serve(case: Case, provider: str, model: str | None) -> None:
     async with StandIn() as stand_in:
-        rehearsal = Rehearsal(case.plan, provider, model)
-        stage = stand_in.open(rehearsal, lambda what: say(what, stderr=True), limited=False)
-        print(json.dumps({agent: stage.base_url(rehearsal, agent) for agent in rehearsal.models}))
-        print(
-            json.dumps({"team": stage.wire(rehearsal), "turns": [turn.params for turn in case.plan.turns]}), flush=True
-        )
+        playback = LoopingPlayback(case.plan, provider, model)
+        endpoint = stand_in.open(playback, lambda what: say(what, stderr=True), limited=False)
+        print(json.dumps({agent: endpoint.base_url(playback, agent) for agent in playback.models}))
+        turns = [turn.params for turn in case.plan.turns]
+        print(json.dumps({"team": endpoint.wire(playback), "turns": turns}), flush=True)
         await asyncio.Future()
 
 

@@ -20,7 +20,7 @@ from handoff_conformance.results.expected import Snapshot
 from handoff_conformance.results.model import Results, tally
 from handoff_conformance.results.snapshots import Snapshots, case_and_provider, folder_to_rewrite, snapshot_name
 from handoff_conformance.runner import shapes
-from handoff_conformance.runner.control import vouched_for
+from handoff_conformance.runner.control import with_smoke_check
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
 from handoff_conformance.runner.suite import Interrupted, greet, run_suite
 from handoff_conformance.spec.manual import with_current_tables
@@ -96,7 +96,7 @@ def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
     settings = dataclasses.replace(settings, providers=snapshots.providers_to_take(driver, args.provider))
     try:
         with progress_bar() as progress:
-            results = vouched_for(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+            results = with_smoke_check(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
     except Interrupted as interrupted:
         results = interrupted.results
     return replace(results, results=list(map(baseline.marked, results.results))) if baseline else results

@@ -11,36 +11,36 @@ from msgspec import structs
 from handoff_conformance.explore.example import Example
 from handoff_conformance.parity import compare_runs, compared_providers
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.runner.job import Job
+from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, TrialRecord, chosen_providers, run_trial
 from handoff_conformance.standin.server import StandIn
 
 
 class Subject:
-    def __init__(self, jobs: list[Job], settings: Settings) -> None:
-        self._jobs = jobs
+    def __init__(self, runners: list[CaseRunner], settings: Settings) -> None:
+        self._runners = runners
         self._settings = settings
-        self.builds = [job.hello for job in jobs]
+        self.builds = [runner.hello for runner in runners]
         self.driver = _common(self.builds, settings.providers)  # what a generated case may use
 
     @classmethod
     @asynccontextmanager
     async def start(cls, builds: list[Settings]) -> AsyncIterator[Self]:
         async with StandIn() as stand_in, AsyncExitStack() as stack:
-            jobs = [await stack.enter_async_context(Job(each, stand_in)) for each in builds]
-            yield cls(jobs, builds[0])
+            runners = [await stack.enter_async_context(CaseRunner(each, stand_in)) for each in builds]
+            yield cls(runners, builds[0])
 
     async def play(self, example: Example, repeat: int = 1) -> TrialRecord:
         settings = replace(self._settings, stream=example.stream, shape=example.shape, repeat=repeat)
         trial = Trial(example.case, example.provider)
-        if len(self._jobs) == 1:
-            return await run_trial(self._jobs[0], trial, settings)
-        left, right = await asyncio.gather(*(run_trial(job, trial, settings) for job in self._jobs))
+        if len(self._runners) == 1:
+            return await run_trial(self._runners[0], trial, settings)
+        left, right = await asyncio.gather(*(run_trial(runner, trial, settings) for runner in self._runners))
         return TrialRecord(lambda: compare_runs(left.results, right.results, settings.strict))
 
     async def wait_for_late_calls(self) -> None:
-        await asyncio.gather(*(job.wait_for_late_calls() for job in self._jobs))
+        await asyncio.gather(*(runner.wait_for_late_calls() for runner in self._runners))
 
 
 def _common(builds: list[Hello], wanted: list[str]) -> Hello:

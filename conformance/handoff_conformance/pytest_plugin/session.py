@@ -21,8 +21,8 @@ from handoff_conformance.reports.phrases import build_name, caveats, hints, reas
 from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
 from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable, snapshot_name
+from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.control import require_a_model_call
-from handoff_conformance.runner.job import Job
 from handoff_conformance.runner.settings import Settings, rerun_command
 from handoff_conformance.runner.suite import can_play_any
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
@@ -100,12 +100,12 @@ class Conformance:
     @pytest.hookimpl(tryfirst=True)  # before -k deselects
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         with _usage_errors():
-            self._job = self._loop.run(self._start())
-            self._trials = trials(self._cases, self._job.hello, self._settings.providers)
-            require_comparable(self._settings.snapshots, self._job.hello)
-            if not can_play_any(self._cases, self._job.hello, self._settings.providers):
+            self._runner = self._loop.run(self._start())
+            self._trials = trials(self._cases, self._runner.hello, self._settings.providers)
+            require_comparable(self._settings.snapshots, self._runner.hello)
+            if not can_play_any(self._cases, self._runner.hello, self._settings.providers):
                 raise UserError("the driver can play none of the cases")
-            self._loop.run(require_a_model_call(self._job, self._settings))
+            self._loop.run(require_a_model_call(self._runner, self._settings))
         tests = {f"case[{trial.case.id}-{trial.provider}]": self._test_of(trial) for trial in self._trials}
         if self._baseline:
             tests["baseline"] = self._test_baseline
@@ -114,14 +114,14 @@ class Conformance:
         )
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        notes = [build_name(self._job.hello), *caveats(self._results([]))] if self._trials else []
+        notes = [build_name(self._runner.hello), *caveats(self._results([]))] if self._trials else []
         return list(map(for_a_log, notes))
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
         """An SDK that goes on calling after its case is found out only once that test has been reported."""
         if nextitem is None and self._reported:
-            self._loop.run(self._job.wait_for_late_calls())
+            self._loop.run(self._runner.wait_for_late_calls())
             final = (result for record in self._reported for result in self._collect(record).results)
             if late := [result for result in final if result.status in ("fail", "error")]:
                 self._fail(self._results(late))
@@ -151,12 +151,12 @@ class Conformance:
         for number in self._signals:
             signal.signal(number, signal.SIG_DFL)
 
-    async def _start(self) -> Job:
+    async def _start(self) -> CaseRunner:
         stand_in = await self._open.enter_async_context(StandIn())
-        return await self._open.enter_async_context(Job(self._settings, stand_in))
+        return await self._open.enter_async_context(CaseRunner(self._settings, stand_in))
 
     def _results(self, results: list[Result]) -> Results:
-        return new_results(self._job.hello, self._rerun, results)
+        return new_results(self._runner.hello, self._rerun, results)
 
     def _collect(self, record: TrialRecord) -> Results:
         results = self._results([result.masking(self._settings.launch.credentials()) for result in record.results])
@@ -167,10 +167,10 @@ class Conformance:
 
     def _test_of(self, trial: Trial) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
-            record = self._loop.run(run_trial(self._job, trial, self._settings))
+            record = self._loop.run(run_trial(self._runner, trial, self._settings))
             results = self._collect(record)
             if results.problems:  # a known fault that seems fixed may still show in a late call
-                self._loop.run(self._job.wait_for_late_calls())
+                self._loop.run(self._runner.wait_for_late_calls())
                 results = self._collect(record)
             played = list(results.results)
             self._judged += played
@@ -194,9 +194,9 @@ class Conformance:
     def _store_snapshot(self, trial: Trial, result: Result, request: pytest.FixtureRequest) -> None:
         if not self._updated:
             return
-        if trial.provider not in self._updated.providers_to_take(self._job.hello, self._settings.providers):
+        if trial.provider not in self._updated.providers_to_take(self._runner.hello, self._settings.providers):
             return
-        if snapshot := self._updated.to_store(result, trial.case, self._job.hello):
+        if snapshot := self._updated.to_store(result, trial.case, self._runner.hello):
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
             extension = stored_at(self._updated.path(snapshot_name(trial.case.id, trial.provider)).resolve())

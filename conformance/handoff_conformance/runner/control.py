@@ -7,7 +7,7 @@ from msgspec import structs
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.results.model import Result, Results
-from handoff_conformance.runner.job import Job
+from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.runner.trial import run_trial, trials
@@ -23,14 +23,14 @@ CONTROLS = [
 ]
 
 
-async def require_a_model_call(job: Job, settings: Settings) -> None:
+async def require_a_model_call(runner: CaseRunner, settings: Settings) -> None:
     """Raise unless the build asks a model in one of the controls."""
     plainly = replace(settings, stream=False, shape=None, repeat=1, more_runs=None, snapshots=None)
     silent: list[Result] = []
-    for trial in trials(load_cases(None, CONTROLS), job.hello, settings.providers):
+    for trial in trials(load_cases(None, CONTROLS), runner.hello, settings.providers):
         if any(result.status == "error" and result.provider == trial.provider for result in silent):
             continue  # each further try might cost a timeout
-        (result,) = (await run_trial(job, trial, plainly)).results
+        (result,) = (await run_trial(runner, trial, plainly)).results
         if result.asked_a_model:
             return
         if result.status != "skip":
@@ -38,21 +38,21 @@ async def require_a_model_call(job: Job, settings: Settings) -> None:
     if silent:
         first = silent[0]
         said = [line for text in (first.reason or "", *first.errors) for line in text.splitlines()]
-        lines = [f"nothing was judged: {job.hello.name} asks no model, even in {first.case}"]
+        lines = [f"nothing was judged: {runner.hello.name} asks no model, even in {first.case}"]
         raise UserError("\n".join([*lines, *(f"  | {line}" for line in said), *settings.launch.withheld_note()]))
 
 
 def require_a_working_build(settings: Settings) -> None:
     async def play() -> None:
-        async with StandIn() as stand_in, Job(settings, stand_in) as job:
-            await require_a_model_call(job, settings)
+        async with StandIn() as stand_in, CaseRunner(settings, stand_in) as runner:
+            await require_a_model_call(runner, settings)
 
     if not until_interrupted(play()):
         raise KeyboardInterrupt
 
 
-def vouched_for(results: Results, settings: Settings) -> Results:
-    """A verdict on a team that never asked its model is worth something only if the build can ask one."""
+def with_smoke_check(results: Results, settings: Settings) -> Results:
+    """If no case called a model, check that the build can call one at all. Otherwise the verdicts mean nothing."""
     if not results.silent_teams:
         return results
     require_a_working_build(settings)

@@ -1,25 +1,11 @@
-"""Playing one plan after another on a warm driver."""
+"""One run of a case, before it is judged."""
 
-import asyncio
-import time
 from dataclasses import dataclass, field
-from typing import Self
 
-from handoff_conformance.driver.output import BrokenInstall, DriverFault
-from handoff_conformance.plan.adapt import Contradiction, Meaningless
 from handoff_conformance.plan.model import Plan
-from handoff_conformance.plan.terms import Terms
-from handoff_conformance.protocol.model import Hello
-from handoff_conformance.runner.performance import Performance
-from handoff_conformance.runner.seat import Seat
-from handoff_conformance.runner.settings import Settings
-from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.recording import Recording
-from handoff_conformance.standin.server import StandIn
 
 SHOWN_LOG_LINES = 15
-# How long after a cancel the SDK is kept alive, at the least, to show that its loop goes on.
-LATE_CALL_SECONDS = 2.0
 
 
 @dataclass
@@ -30,84 +16,3 @@ class Played:
     fault: str | None = None  # why the case could not be finished
     logs: list[str] = field(default_factory=list)
     called_when_closed: bool = False  # the SDK finished the run, and later called its endpoint again
-
-
-class Job:
-    def __init__(self, settings: Settings, stand_in: StandIn) -> None:
-        self._launch = settings.launch
-        self._stand_in = stand_in
-        self._timeout = settings.timeout
-        self._late_calls_until = 0.0
-        stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
-        # The second is started only for a turn that must be resumed in another process.
-        self._seats = [Seat(self._launch, stray.url, self._timeout) for _ in range(2)]
-
-    @property
-    def hello(self) -> Hello:
-        return self._seats[0].hello
-
-    async def __aenter__(self) -> Self:
-        try:
-            await self._seats[0].start()
-        except BaseException as error:
-            logs = self._seats[0].logs[-SHOWN_LOG_LINES:]
-            await self._stop(gently=False)
-            if isinstance(error, DriverFault):
-                raise self._launch.would_not_start(error, logs) from None
-            raise
-        return self
-
-    async def __aexit__(self, error_type: object, *_: object) -> None:
-        try:
-            if not error_type:
-                await self.wait_for_late_calls()
-        finally:
-            await self._stop(gently=not error_type)
-
-    async def wait_for_late_calls(self) -> None:
-        """Returns at once unless a turn was cancelled recently."""
-        await asyncio.sleep(max(self._late_calls_until - time.monotonic(), 0))
-
-    async def play(self, plan: Plan, terms: Terms, model: str | None = None) -> Played:
-        """Play a plan once. If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
-        playback = Playback(plan, terms.provider, model, terms.shape)
-        played = Played(plan, playback.recording)
-        stage = self._stand_in.open(playback, self._abort)
-        seats = self._seats if "saved-state" in plan.features else self._seats[:1]
-        driver_is_fit = False
-        try:
-            drivers = [await seat.warm() for seat in seats]
-            async with asyncio.timeout(self._timeout):
-                await Performance(drivers, stage, playback, terms).perform()
-        except Meaningless as why:
-            played.skipped = str(why)
-        except Contradiction as contradiction:
-            played.fault, driver_is_fit = f"the driver contradicts itself: {contradiction}", True
-        except TimeoutError:
-            played.fault = f"the driver did not finish the case within {self._timeout:g} s"
-        except DriverFault as fault:
-            played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
-        played.plan, played.logs = playback.plan, [line for seat in seats for line in seat.logs]
-        # A turn that fails may leave requests in flight, and they are nobody's fault.
-        was_cut_short = bool(played.fault or played.recording.hung)
-        finished = not was_cut_short and all(not outcome.failure for outcome in played.recording.outcomes.values())
-        stage.alarm = lambda _: self._called_when_closed(played) if finished else None
-        if played.recording.cancelled and not was_cut_short:
-            self._late_calls_until = time.monotonic() + LATE_CALL_SECONDS
-        else:
-            stage.playback = None
-        if was_cut_short and not driver_is_fit:
-            await self._stop(gently=False)
-        return played
-
-    def _abort(self, why: str) -> None:
-        for seat in self._seats:
-            seat.abort(why)
-
-    def _called_when_closed(self, played: Played) -> None:
-        played.called_when_closed = True
-        for seat in self._seats:
-            seat.needs_restart = True  # before the next case, so that the one under way is not disturbed
-
-    async def _stop(self, gently: bool) -> None:
-        await asyncio.gather(*(seat.stop(gently) for seat in self._seats))

@@ -15,7 +15,7 @@ class JudgedRun:
 
     @property
     def result(self) -> Result:
-        """The verdict on all calls so far. Read it for the last time after `Job.wait_for_late_calls`."""
+        """The verdict on all calls so far. Read it for the last time after `CaseRunner.wait_for_late_calls`."""
         if self.played.called_when_closed:
             return self._result.as_error("the SDK went on calling the stand-in after the case was over")
         if (received := self.played.recording.calls_received) != self._judged_calls:

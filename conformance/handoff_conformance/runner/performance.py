@@ -15,7 +15,7 @@ from handoff_conformance.plan.model import Turn
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Built, Failure, Outcome, outcome_of
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.server import Stage
+from handoff_conformance.standin.server import CaseEndpoint
 
 # What a cancelled turn waits for is released after this long, since an SDK may see a request or a tool to its end.
 CANCEL_ANSWER_SECONDS = 5.0
@@ -28,16 +28,16 @@ CLEAN_UP_SECONDS = 0.1
 SPARE_PAUSES = 3
 
 
-class Performance:
-    def __init__(self, drivers: list[Driver], stage: Stage, playback: Playback, terms: Terms) -> None:
+class TurnRunner:
+    def __init__(self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, terms: Terms) -> None:
         self._drivers = deque(drivers)  # the first has the team
-        self._stage = stage
+        self._endpoint = endpoint
         self._playback = playback
         self._recording = playback.recording
         self._terms = terms
         self._streaming = {"stream": True} if terms.stream else {}
 
-    async def perform(self) -> None:
+    async def run(self) -> None:
         playback, recording = self._playback, self._recording
         if playback.plan.structure:
             answer = await self._build()
@@ -53,7 +53,7 @@ class Performance:
             await self._take_turns()
 
     async def _build(self) -> JsonObject | Failure:
-        return await self._drivers[0].call("build", {"team": self._stage.wire(self._playback)})
+        return await self._drivers[0].call("build", {"team": self._endpoint.wire(self._playback)})
 
     async def _take_turns(self) -> None:
         recording = self._recording

@@ -13,7 +13,7 @@ from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Results, new_results
 from handoff_conformance.results.snapshots import require_comparable
-from handoff_conformance.runner.job import Job
+from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import TrialRecord, run_trial, trials
 from handoff_conformance.standin.server import StandIn
@@ -60,8 +60,8 @@ def greet(*builds: Settings) -> list[Hello]:
     hellos: dict[int, Hello] = {}
 
     async def ask(index: int, stand_in: StandIn) -> None:
-        async with Job(builds[index], stand_in) as job:
-            hellos[index] = job.hello
+        async with CaseRunner(builds[index], stand_in) as runner:
+            hellos[index] = runner.hello
 
     async def work() -> None:
         async with StandIn() as stand_in:
@@ -89,15 +89,15 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
             todo = []
 
             async def worker() -> None:
-                async with Job(settings, stand_in) as job:
+                async with CaseRunner(settings, stand_in) as runner:
                     if not hellos:
-                        hellos.append(job.hello)
-                        require_comparable(settings.snapshots, job.hello)
-                        todo.extend(trials(cases, job.hello, settings.providers, settings.compared))
+                        hellos.append(runner.hello)
+                        require_comparable(settings.snapshots, runner.hello)
+                        todo.extend(trials(cases, runner.hello, settings.providers, settings.compared))
                         queue.extend(range(len(todo)))
                     while queue:
                         index = queue.popleft()
-                        finished[index] = await run_trial(job, todo[index], settings)
+                        finished[index] = await run_trial(runner, todo[index], settings)
                         if progress:
                             progress(len(finished), len(todo))
 

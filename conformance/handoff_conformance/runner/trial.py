@@ -22,7 +22,8 @@ from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.results.shapes import beyond, charged_to
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.assess import assess
-from handoff_conformance.runner.job import Job, Played
+from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.job import Played
 from handoff_conformance.runner.judged_run import JudgedRun
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.standin.playback import Playback
@@ -83,24 +84,21 @@ class _Variant:
 _Play = Callable[..., Awaitable[_Variant]]  # takes fields of `Terms`
 
 
-async def run_trial(job: Job, trial: Trial, settings: Settings) -> TrialRecord:
+async def run_trial(runner: CaseRunner, trial: Trial, settings: Settings) -> TrialRecord:
     """The plain result comes first, then the streamed one, the reversed one, and any under shapes."""
 
     async def play(stream: bool = False, shape: str | None = None, reversed: bool = False) -> _Variant:
-        terms = Terms(job.hello, trial.provider, stream, shape, reversed, own_wording=settings.own_wording)
+        terms = Terms(runner.hello, trial.provider, stream, shape, reversed, own_wording=settings.own_wording)
         # A snapshot is taken in the script's order.
         return await _repeated(
-            job, trial, terms, dataclasses.replace(settings, snapshots=None) if reversed else settings
+            runner, trial, terms, dataclasses.replace(settings, snapshots=None) if reversed else settings
         )
 
     plan, plain = trial.case.plan, await play()
-    is_worth_streaming = plan.structure and not plan.is_endless
-    streamed = (
-        [await play(stream=True)] if settings.stream and is_worth_streaming and "stream" in job.hello.features else []
-    )
-    other_order = (
-        [await play(reversed=True)] if plan.invites_race and plain.result.status not in ("skip", "error") else []
-    )
+    streams = settings.stream and "stream" in runner.hello.features and plan.structure and not plan.is_endless
+    streamed = [await play(stream=True)] if streams else []
+    is_about_order = plan.invites_race and plain.result.status not in ("skip", "error")
+    other_order = [await play(reversed=True)] if is_about_order else []
     shaped = await _under_shapes(play, [plain, *streamed], trial, settings)
 
     def collect() -> list[Result]:
@@ -160,7 +158,7 @@ def _blank(trial: Trial) -> Result:
     )
 
 
-async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings) -> _Variant:
+async def _repeated(runner: CaseRunner, trial: Trial, terms: Terms, settings: Settings) -> _Variant:
     case = trial.case
     blank = replace(_blank(trial), stream=terms.stream, shape=terms.shape, reversed=terms.reversed)
     if reason := terms.skip_reason(case.plan):
@@ -168,9 +166,9 @@ async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings) ->
 
     wanted, started, variant = settings.repeat, time.perf_counter(), _Variant(blank, [])
     while len(variant.runs) < wanted:
-        played = await job.play(case.plan, terms, settings.model)
+        played = await runner.play(case.plan, terms, settings.model)
         if played.plan.may_refuse and played.recording.refusal:
-            played = await _controlled(job, played, terms, settings)
+            played = await _controlled(runner, played, terms, settings)
         variant.runs.append(run := JudgedRun(played, lambda played: assess(blank, case, played, terms, settings)))
         if run.result.status in ("error", "skip"):
             break
@@ -180,9 +178,9 @@ async def _repeated(job: Job, trial: Trial, terms: Terms, settings: Settings) ->
     return variant
 
 
-async def _controlled(job: Job, played: Played, terms: Terms, settings: Settings) -> Played:
+async def _controlled(runner: CaseRunner, played: Played, terms: Terms, settings: Settings) -> Played:
     """A refused case loses its leave to be refused if the SDK refuses this team whatever the names."""
-    control = await job.play(plainly_named(played.plan), terms, settings.model)
+    control = await runner.play(plainly_named(played.plan), terms, settings.model)
     plan = dataclasses.replace(played.plan, may_refuse=not control.recording.refusal)
     return dataclasses.replace(played, plan=plan, fault=control.fault)
 

@@ -28,12 +28,12 @@ _TOOLS = "tools"
 
 
 @dataclass
-class Stage:
-    """The paths of one build. `alarm` is told of traffic that the run cannot be judged with."""
+class CaseEndpoint:
+    """The paths of one build. `on_error` is called for a request that makes the run impossible to judge."""
 
     url: str
     playback: Playback | None  # None once the run is over
-    alarm: Callable[[str], None]
+    on_error: Callable[[str], None]
     requests_left: float
     bytes_left: float
 
@@ -73,7 +73,7 @@ class Stage:
 
 class StandIn:
     def __init__(self) -> None:
-        self._stages: dict[str, Stage] = {}
+        self._endpoints: dict[str, CaseEndpoint] = {}
         self._numbers = count(1)
 
     async def __aenter__(self) -> Self:
@@ -87,39 +87,39 @@ class StandIn:
     async def __aexit__(self, *_: object) -> None:
         await self._runner.cleanup()
 
-    def open(self, playback: Playback | None, alarm: Callable[[str], None], limited: bool = True) -> Stage:
+    def open(self, playback: Playback | None, on_error: Callable[[str], None], limited: bool = True) -> CaseEndpoint:
         name = f"build-{next(self._numbers)}"
         scripted = len(playback.plan.steps) + len(playback.plan.actions) if playback else 0
         limits = (scripted + MAX_EXTRA_REQUESTS, MAX_RUN_BYTES) if limited else (math.inf, math.inf)
-        self._stages[name] = Stage(f"{self.url}/{name}", playback, alarm, *limits)
-        return self._stages[name]
+        self._endpoints[name] = CaseEndpoint(f"{self.url}/{name}", playback, on_error, *limits)
+        return self._endpoints[name]
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        _, name, seat, rest = (*request.raw_path.split("/", 3), "", "", "")[:4]
-        if not (stage := self._stages.get(name)):
+        _, name, callee, rest = (*request.raw_path.split("/", 3), "", "", "")[:4]
+        if not (endpoint := self._endpoints.get(name)):
             return _text(404, "No build has this address. Give the client the whole base_url, with its path.")
-        if not (playback := stage.playback):
-            return _alarm(stage, "a request came for it")
+        if not (playback := endpoint.playback):
+            return _reject(endpoint, "a request came for it")
         body = await _read(request)
         if body is None:
-            return _alarm(stage, f"a request's body is over the limit of {MAX_BODY_BYTES // MB} MB")
-        stage.requests_left -= 1
-        stage.bytes_left -= len(body)
-        if stage.requests_left < 0:
-            return _alarm(stage, f"the SDK made over {MAX_EXTRA_REQUESTS:,} requests beyond the script")
-        if stage.bytes_left < 0:
-            return _alarm(stage, f"the SDK's requests are over the limit of {MAX_RUN_BYTES // MB} MB in all")
-        agent = next((agent for index, agent in enumerate(playback.models) if seat == f"agent-{index}"), None)
+            return _reject(endpoint, f"a request's body is over the limit of {MAX_BODY_BYTES // MB} MB")
+        endpoint.requests_left -= 1
+        endpoint.bytes_left -= len(body)
+        if endpoint.requests_left < 0:
+            return _reject(endpoint, f"the SDK made over {MAX_EXTRA_REQUESTS:,} requests beyond the script")
+        if endpoint.bytes_left < 0:
+            return _reject(endpoint, f"the SDK's requests are over the limit of {MAX_RUN_BYTES // MB} MB in all")
+        agent = next((agent for index, agent in enumerate(playback.models) if callee == f"agent-{index}"), None)
         try:
-            if request.method == "POST" and seat == _TOOLS and rest in playback.plan.tools:
+            if request.method == "POST" and callee == _TOOLS and rest in playback.plan.tools:
                 return _text(*await playback.use_tool(rest, _arguments(body)))
             if agent is None:
                 return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
             response = await playback.serve(agent, request.method, f"/{rest}", body)
         except Exception as error:  # a 500 would be charged to the SDK
-            return _alarm(stage, f"the stand-in itself failed, which is worth reporting: {error!r}")
+            return _reject(endpoint, f"the stand-in itself failed, which is worth reporting: {error!r}")
         if isinstance(response, Unserved):
-            return _alarm(stage, response.message)
+            return _reject(endpoint, response.message)
         return await _send(request, response)
 
 
@@ -147,8 +147,8 @@ def _text(status: int, text: str) -> web.Response:
     return web.Response(status=status, body=encode(text), content_type="text/plain", charset="utf-8")
 
 
-def _alarm(stage: Stage, what: str) -> web.Response:
-    stage.alarm(what)
+def _reject(endpoint: CaseEndpoint, what: str) -> web.Response:
+    endpoint.on_error(what)
     return _text(400, "The stand-in has closed this build.")
 
 

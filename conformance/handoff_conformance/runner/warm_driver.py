@@ -14,14 +14,14 @@ MIN_START_SECONDS = 20.0
 MAX_FAILED_STARTS = 3
 
 
-class Seat:
+class WarmDriver:
     hello: Hello
 
     def __init__(self, launch: Launch, stray_url: str, timeout: float) -> None:
         self.needs_restart = False
         self._launch = launch
         self._stray_url = stray_url
-        self._patience = max(timeout, MIN_START_SECONDS)
+        self._start_timeout = max(timeout, MIN_START_SECONDS)
         self._driver: Driver | None = None
         self._failed_starts = 0
 
@@ -29,7 +29,7 @@ class Seat:
     def logs(self) -> list[str]:
         return self._driver.output.logs if self._driver else []
 
-    async def warm(self) -> Driver:
+    async def ready(self) -> Driver:
         """A driver that is ready for a case."""
         driver = self._driver
         if not driver or driver.fault or self.needs_restart:
@@ -46,9 +46,9 @@ class Seat:
         self.needs_restart = False
         self._driver = driver = await Driver.start(self._launch, self._stray_url)
         try:
-            hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._patience)
+            hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._start_timeout)
         except TimeoutError:
-            raise DriverFault(f"the driver did not answer hello within {self._patience:g} s") from None
+            raise DriverFault(f"the driver did not answer hello within {self._start_timeout:g} s") from None
         if isinstance(hello, Failure):
             raise DriverFault(f"hello failed: {hello.message}")
         self.hello = convert(hello, Hello, strict=False)
