@@ -1,15 +1,16 @@
 """Plans for tests."""
 
-from handoff_conformance.plan.expectations import Expectations
+from handoff_conformance.judge.run import Run
+from handoff_conformance.judge.verdict import judge
 from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.spelling import spell
 from handoff_conformance.plan.terms import Terms
-from handoff_conformance.protocol.model import Hello
+from handoff_conformance.protocol.model import Hello, Outcome
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.spec.requirements import KINDS, REQUIREMENTS
+from handoff_conformance.spec.model import SPEC
+from handoff_conformance.spec.requirements import KINDS
+from handoff_conformance.standin.recording import Exchange, Recording, ToolUse
 
-FEATURES = {"stream", "images", "history", "worker-approval"} | {
-    row.feature for row in REQUIREMENTS.values() if row.feature
-}
 FULL = Hello(
     protocol=1,
     name="full",
@@ -17,7 +18,7 @@ FULL = Hello(
     packages={},
     kinds=list(KINDS),
     providers=list(PROVIDERS),
-    features=sorted(FEATURES),
+    features=sorted(SPEC.features),
 )
 # No one run can break these: they compare it with another, or with its snapshot.
 COMPARED = {"run.deterministic", "history.rewrite"}
@@ -28,5 +29,19 @@ def plan(data):
 
 
 def expected_of(made, provider):
-    """The requirements of all that a plan expects of a driver that declares everything."""
-    return {expectation.requirement for expectation in Expectations(made, Terms(FULL, provider, stream=True))}
+    """The requirements that are checked if an SDK that declares everything follows the plan to its end."""
+    terms = Terms(FULL, provider, stream=True)
+    recording = Recording(messages=None if made.structure else made.messages)
+    recording.calls = {action: spell(recording.built, action, ()) for action in made.actions}
+    recording.tool_uses = [ToolUse(a.target, a.args, a) for a in made.actions if a.runs_tool and not a.is_gated]
+    recording.outcomes = {turn.index: Outcome(output=turn.output) for turn in made.turns}
+    recording.cancelled = {turn.index for turn in made.turns if turn.ending == "cancelled"}
+    for step in made.steps:
+        recording.replies[step] = [recording.calls[action] for action in step.actions]
+        calls = [{"id": "earlier", "name": "a_tool", "args": {}}] if step.index else []
+        messages = [{"role": "assistant", "content": "", "calls": calls}]
+        tools = [{"name": name, "description": "", "parameters": {}} for name in step.role.tools]
+        prompt = {"system": "", "messages": messages, "tools": tools, "options": {}}
+        exchange = Exchange(step.agent, terms.provider_of(step.role), step.turn, step, prompt, b"", [], True, 0, 0)
+        recording.exchanges.append(exchange)
+    return set(judge(Run(made, recording, terms)).checked)

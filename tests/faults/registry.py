@@ -12,12 +12,14 @@ from typing import NamedTuple
 class Fault:
     name: str
     variant: object  # a subclass of the miniature, or a function that patches the reference
-    rule: str  # that must catch it
+    symptom: str  # the requirement that must catch it, and the kind of finding
     case: str  # on which it does
-    says: str  # a part of the finding's message
     provider: str = "openai-chat"
     stream: bool = False
-    worded: bool = False  # it breaks only the W part of an M rule
+
+    @property
+    def rule(self):
+        return self.symptom.partition("/")[0]
 
     @property
     def in_miniature(self):
@@ -25,9 +27,8 @@ class Fault:
 
 
 class Shows(NamedTuple):
-    rule: str
+    symptom: str
     case: str
-    says: str
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ def _name(variant):
     return name
 
 
-def fault(rule, case, says, **more):
+def fault(symptom, case, **more):
     def register(variant):
         name = _name(variant)
-        FAULTS[name] = Fault(name, variant, rule, case, says, **more)
+        FAULTS[name] = Fault(name, variant, symptom, case, **more)
         return variant
 
     return register

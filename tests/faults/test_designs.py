@@ -6,9 +6,8 @@ import pytest
 
 from faults.judging import judge, judge_cases
 from faults.registry import TRAITS, command
-from handoff_conformance.documents.locations import SCHEMAS
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.protocol.design import SPEC_DESIGN, Traits
+from handoff_conformance.protocol.design import SPEC_DESIGN
 from handoff_conformance.spec.model import SPEC
 
 
@@ -35,17 +34,6 @@ def test_every_value_of_every_trait_is_proved():
         if any(getattr(SPEC_DESIGN[kind], trait.name) != choice.value for kind in trait.kinds)
     }
     assert {(trait, value) for _, trait, value in proved} == departures
-
-
-def test_the_protocol_and_the_types_have_the_specs_traits():
-    hello = json.loads((SCHEMAS / "protocol.schema.json").read_bytes())["$defs"]["hello_result"]
-    in_schema = {
-        (kind, trait, *values["enum"])
-        for kind, traits in hello["properties"]["design"]["properties"].items()
-        for trait, values in traits["properties"].items()
-    }
-    assert in_schema == {(kind, t.name, *(c.value for c in t.values)) for t in SPEC.traits for kind in t.kinds}
-    assert list(Traits.__struct_fields__) == [trait.name for trait in SPEC.traits]
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,19 @@ import pytest
 from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
 from handoff_conformance.plan.load import Case
+from handoff_conformance.results.symptoms import symptom
 from handoff_conformance.runner import performance
+from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 from stories import office
+
+
+def is_declared(found):
+    rule, _, kind = found.partition("/")
+    if rule == SNAPSHOT:
+        return True
+    declared = {each.replace("<text>", text) for each in REQUIREMENTS[rule].findings for text in SPEC.finding_texts}
+    return kind in declared or "<objection>" in declared
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -19,10 +29,10 @@ def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
     fault = FAULTS[name]
     result = judge(name, [fault.case], fault.provider, fault.stream)[-1]
     findings = result.findings
-    caught = [found for found in findings if found.rule == fault.rule and fault.says in found.message]
+    caught = [found for found in findings if symptom(found) == fault.symptom]
     assert caught, (result.status, result.reason, result.logs, findings)
     assert fault.rule in result.checked
-    assert all(found.kind for found in findings)
+    assert [symptom(found) for found in findings if not is_declared(symptom(found))] == []
     if REQUIREMENTS[fault.rule].level == "S":
         assert caught[0].level == "warn"
         assert {found.rule for found in findings if found.level == "fail"} <= {SNAPSHOT, "history.rewrite"}
@@ -37,12 +47,12 @@ def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
         ("unreadable-request", "handoff/conversations-at-once"),  # neither request can be matched to its turn
     ],
 )
-def test_what_follows_from_a_refusal_is_not_charged_too(name, case_id):
+def test_what_follows_from_a_refusal_is_not_reported_too(name, case_id):
     (result,) = judge(name, [case_id])
     assert {found.rule for found in result.findings} == {"request.accepted"}
 
 
-def test_what_follows_from_clashing_names_is_not_charged_too():
+def test_what_follows_from_clashing_names_is_not_reported_too():
     (result,) = judge("colliding-names-merged", ["delegation/names-collide"])
     assert {found.rule for found in result.findings} == {"names.legal"}
 

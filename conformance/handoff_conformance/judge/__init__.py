@@ -1,1 +1,1 @@
-"""Evaluating a plan's expectations against a recording. Nothing here knows a wire format or does I/O."""
+"""Comparing a recording with its plan. Nothing here knows a wire format or does I/O."""

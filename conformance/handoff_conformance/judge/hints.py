@@ -1,19 +1,18 @@
-"""Traits that would explain a breach. They are only ever suggested: the same wire is a bug in another SDK."""
+"""Traits that would explain a violation. They are only ever suggested: the same requests are a bug in another SDK."""
 
 from collections.abc import Callable
 
-from handoff_conformance.judge.evaluation import Breach
+from handoff_conformance.judge.check import Violation
 from handoff_conformance.judge.run import ObservedRequest, Run
-from handoff_conformance.plan.expectations.base import Expectation, OfTurn
-from handoff_conformance.plan.expectations.course import Arrives, StaysAway
 from handoff_conformance.plan.model import Step
+from handoff_conformance.plan.tracking import TrackedText
 from handoff_conformance.results.model import Hint
 from handoff_conformance.spec.model import SPEC
 
 
-def hint_for(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    guess = _GUESSES.get(breach.kind)
-    hint = guess(expected, breach, run) if guess else None
+def hint_for(violation: Violation, run: Run) -> Hint | None:
+    guess = _GUESSES.get(violation.kind)
+    hint = guess(violation, run) if guess else None
     if not hint or not any(trait.name == hint.trait and hint.kind in trait.kinds for trait in SPEC.traits):
         return None
     is_declared = hint.trait in (run.terms.driver.design or {}).get(hint.kind, {})
@@ -21,34 +20,34 @@ def hint_for(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
     return None if is_declared or is_in_force else hint
 
 
-Guess = Callable[[Expectation, Breach, Run], Hint | None]
+Guess = Callable[[Violation, Run], Hint | None]
 
 
 def _always(trait: str, value: str | bool) -> Guess:
-    return lambda expected, breach, run: Hint(breach.request.role.setting, trait, value) if breach.request else None
+    return lambda violation, run: Hint(violation.request.role.setting, trait, value) if violation.request else None
 
 
-def _closing_call(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    request = breach.request
-    assert request and isinstance(expected, StaysAway)
+def _closing_call(violation: Violation, run: Run) -> Hint | None:
+    request, source = violation.request, violation.about
+    assert request and isinstance(source, Step)
     replies_before = list(run.answered)[: request.exchange.replies_before]
-    if expected.after[0].next in replies_before:  # a closing call comes before the target runs
+    if source.next in replies_before:  # a closing call comes before the target runs
         return None
     has_answered_calls = request.call_ids and set(request.call_ids) == request.results.keys()
     return Hint(request.role.setting, "after_transfer", "closing-call") if has_answered_calls else None
 
 
-def _last_wins(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    assert isinstance(expected, StaysAway) and breach.request
-    source = expected.after[0]
+def _last_wins(violation: Violation, run: Run) -> Hint | None:
+    source = violation.about
+    assert violation.request and isinstance(source, Step)
     last = [action for action in source.actions if action.outcome in ("routes", "ignored")][-1]
-    only_last_ran = last.target == breach.request.role.member and source.next not in run.arrived
+    only_last_ran = last.target == violation.request.role.member and source.next not in run.arrived
     return Hint(source.role.setting, "winner", "last") if only_last_ran else None
 
 
-def _next_turn(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    assert isinstance(expected, OfTurn) and breach.request
-    role, before = breach.request.role, expected.turn.before
+def _next_turn(violation: Violation, run: Run) -> Hint | None:
+    assert violation.request
+    role, before = violation.request.role, run.plan.turns[violation.request.exchange.turn].before
     if not (role.group and before):
         return None
     if before.ending != "output" and run.terms.design[role.setting].next_turn != "entry":
@@ -58,9 +57,9 @@ def _next_turn(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
     return Hint(role.setting, "next_turn", "entry" if role.member == role.group.entry else "own")
 
 
-def _carries_less(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    request, lost = breach.request, breach.about
-    assert request and request.exchange.step and lost
+def _carries_less(violation: Violation, run: Run) -> Hint | None:
+    request, lost = violation.request, violation.about
+    assert request and request.exchange.step and isinstance(lost, TrackedText)
     entered, kind = request.exchange.step.visit[0], request.role.setting
     if lost.turn < entered.turn and entered.via == "start":
         return Hint(kind, "earlier_turns", "dropped") if lost.kind == "user" else None
@@ -76,9 +75,9 @@ def _takes_free_text(run: Run, source: Step) -> bool:
     """Whether the transfer's tool has a parameter besides the one that names the target."""
     assert source.transfer
     request = run.arrived[source]
-    way = request.ways[source.transfer.target]
-    naming = {name for name, value in way.args.items() if value == source.transfer.target}
-    return bool(_parameters(request, way.name) - naming)
+    call = request.target_calls[source.transfer.target]
+    naming = {name for name, value in call.args.items() if value == source.transfer.target}
+    return bool(_parameters(request, call.name) - naming)
 
 
 def _parameters(request: ObservedRequest, tool: str) -> set[str]:
@@ -86,24 +85,24 @@ def _parameters(request: ObservedRequest, tool: str) -> set[str]:
     return set(properties) if isinstance(properties, dict) else set()
 
 
-def _worker_sees_more(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    request, leaked = breach.request, breach.about
-    assert request and request.exchange.step and leaked
+def _worker_sees_more(violation: Violation, run: Run) -> Hint | None:
+    request, leaked = violation.request, violation.about
+    assert request and request.exchange.step and isinstance(leaked, TrackedText)
     thread = request.exchange.step.thread
-    if not thread.lead or expected.requirement != "delegation.isolated":
+    if not thread.lead or violation.requirement != "delegation.isolated":
         return None
     if leaked.kind == "user":
         lead = run.arrived[thread.lead]
-        takes_task = _parameters(lead, lead.ways[request.role.member].name)
+        takes_task = _parameters(lead, lead.target_calls[request.role.member].name)
         return Hint("manager", "worker_sees", "task-and-conversation" if takes_task else "conversation")
     earlier = thread.tasks[: thread.tasks.index(thread)]
     return Hint("manager", "worker_memory", "kept") if any(task.scope == leaked.scope for task in earlier) else None
 
 
-def _silent_worker(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    request, about = breach.request, breach.about
+def _silent_worker(violation: Violation, run: Run) -> Hint | None:
+    request, about = violation.request, violation.about
     step = request.exchange.step if request else None
-    if not (request and about and step and step.previous):
+    if not (request and isinstance(about, TrackedText) and step and step.previous):
         return None
     for delegation in (a for a in step.previous.actions if a.work and not a.work[-1].text.strip()):
         results = {action.result.strip() for each in delegation.work for action in each.actions} - {""}
@@ -114,21 +113,20 @@ def _silent_worker(expected: Expectation, breach: Breach, run: Run) -> Hint | No
     return None
 
 
-def _answer_missing(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    return _silent_worker(expected, breach, run) or _carries_less(expected, breach, run)
+def _answer_missing(violation: Violation, run: Run) -> Hint | None:
+    return _silent_worker(violation, run) or _carries_less(violation, run)
 
 
-def _answers_by_tool(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    assert breach.request
-    forces_a_call = breach.request.prompt["options"].get("tool_choice", "none") != "none"
-    return Hint(breach.request.role.setting, "answer", "tool") if forces_a_call else None
+def _answers_by_tool(violation: Violation, run: Run) -> Hint | None:
+    assert violation.request
+    forces_a_call = violation.request.prompt["options"].get("tool_choice", "none") != "none"
+    return Hint(violation.request.role.setting, "answer", "tool") if forces_a_call else None
 
 
-def _empty_reply_fails(expected: Expectation, breach: Breach, run: Run) -> Hint | None:
-    assert isinstance(expected, OfTurn)
-    step = expected.step.previous if isinstance(expected, Arrives) else expected.turn.steps[-1]
-    is_empty = step is not None and not (step.text or step.actions)
-    return Hint(step.role.setting, "empty_reply", "error") if step and is_empty else None
+def _empty_reply_fails(violation: Violation, run: Run) -> Hint | None:
+    step = violation.about
+    assert isinstance(step, Step)
+    return None if step.text or step.actions else Hint(step.role.setting, "empty_reply", "error")
 
 
 _GUESSES: dict[str, Guess] = {

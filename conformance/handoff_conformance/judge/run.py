@@ -1,6 +1,7 @@
-"""A recording laid beside its plan: the view of a run that every expectation is evaluated on."""
+"""A recording matched with its plan: the view of a run that the checks read."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from handoff_conformance.cases.structure import Role
@@ -81,8 +82,8 @@ class ObservedRequest:
         return [text_of(message["content"]) for message in self.messages]
 
     @cached_property
-    def ways(self) -> dict[str, TargetCall]:
-        """How its agent reaches each target."""
+    def target_calls(self) -> dict[str, TargetCall]:
+        """The call by which the agent reaches each target."""
         return {target: target_call(self._built, self.role, target, self.tools) for target in self.role.targets}
 
     @property
@@ -120,7 +121,7 @@ class Run:
         self.answered = {step: position for position, step in enumerate(recording.replies)}
         self.ran = {use.action for use in recording.tool_uses if use.action}
 
-    def has_answered(self, steps: list[Step]) -> bool:
+    def has_answered(self, steps: Iterable[Step]) -> bool:
         return all(step in self.answered for step in steps)
 
     def answered_by_tool(self, step: Step) -> bool:

@@ -1,112 +1,77 @@
-"""Evaluating all that a plan expects of a run."""
+"""Calling every check on a run, and turning the violations into findings."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-# Importing a topic registers its evaluations.
-from handoff_conformance.judge import (  # noqa: F401
-    building,
-    events,
-    exactness,
-    history,
-    inputs,
-    offers,
-    pauses,
-    requests,
-    rewrite,
-    texts,
-    tools,
-    typed,
-)
-from handoff_conformance.judge.course import Course
-from handoff_conformance.judge.evaluation import Breach, breaches, is_due
+from handoff_conformance.judge.check import Fail, Violation
+from handoff_conformance.judge.checks import ALL_CHECKS
 from handoff_conformance.judge.hints import hint_for
 from handoff_conformance.judge.run import Run
-from handoff_conformance.plan.expectations import Expectations
-from handoff_conformance.plan.expectations.base import Expectation
-from handoff_conformance.plan.expectations.requests import TargetsToldApart
 from handoff_conformance.results.model import Finding
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
 # One fault often repeats in every later request.
 MAX_FINDINGS_OF_A_KIND = 3
 
+_BUILD = [function for checks in ALL_CHECKS for function in checks.build]
+_WHOLE_RUN = [function for checks in ALL_CHECKS for function in checks.whole_run]
+_EACH_REQUEST = [function for checks in ALL_CHECKS for function in checks.each_request]
+_EACH_TURN = [function for checks in ALL_CHECKS for function in checks.each_turn]
+
 
 class Verdict(NamedTuple):
     findings: list[Finding]  # in the order of the run
-    checked: list[str]  # the requirements of the expectations that were evaluated
-
-
-class _Judge:
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.checked: set[str] = set()
-        self.broken: list[tuple[Expectation, Breach]] = []
-
-    def evaluate(self, expectations: Iterable[Expectation]) -> None:
-        run = self.run
-        self.evaluate_with(expectations, lambda each: is_due(each, run), lambda each: breaches(each, run))
-
-    def evaluate_with(
-        self,
-        expectations: Iterable[Expectation],
-        due: Callable[[Expectation], bool],
-        broken_by: Callable[[Expectation], Iterable[Breach]],
-    ) -> None:
-        for expected in filter(due, expectations):
-            self.checked.add(expected.requirement)
-            self.broken += [(expected, breach) for breach in broken_by(expected)]
+    checked: list[str]  # the requirements that the run got far enough to test
 
 
 def judge(run: Run) -> Verdict:
-    expectations, verdict = Expectations(run.plan, run.terms), _Judge(run)
-    verdict.evaluate(expectations.of_build())
-    if run.requests:
-        verdict.evaluate(expectations.of_any_request())
+    checked: set[str] = set()
+    violations: list[Violation] = []
+
+    def check(requirement: str, wording: bool = False) -> Fail:
+        if not run.terms.binds(requirement) or (wording and run.terms.own_wording):
+            return lambda *_, **__: None
+        checked.add(requirement)
+        return lambda *args, **named: violations.append(Violation(requirement, *args, **named))
+
+    for of_run in _BUILD + (_WHOLE_RUN if run.requests else []):
+        of_run(run, check)
     # Once two targets share a name, calls reach the wrong one, and the script says nothing about the rest.
-    if not any(isinstance(expected, TargetsToldApart) for expected, _ in verdict.broken):
-        _judge_script(verdict, expectations)
-    return Verdict(_findings(verdict), sorted(verdict.checked))
+    if all(violation.kind != "names-collide" for violation in violations):
+        for step, request in run.arrived.items():
+            for of_request in _EACH_REQUEST if request.exchange.prompt else ():
+                of_request(run, step, request, check)
+        for turn in run.plan.turns:
+            for of_turn in _EACH_TURN:
+                of_turn(run, turn, check)
+    return Verdict(_findings(run, violations), sorted(checked))
 
 
-def _judge_script(verdict: _Judge, expectations: Expectations) -> None:
-    run = verdict.run
-    for step, request in run.arrived.items():
-        if request.exchange.prompt:
-            verdict.evaluate(expectations.of_request(step))
-    for turn in run.plan.turns:
-        if turn.steps and turn.index in run.recording.outcomes:
-            course = Course(run, turn, expected := expectations.of_course(turn))
-            verdict.evaluate_with(expected, course.is_due, course.breaches)
-        verdict.evaluate(expectations.of_turn(turn))
+def _place_in_run(violation: Violation) -> tuple[float, bool]:
+    """A provider's objection to a request comes after the request's other violations, which usually explain it."""
+    request = violation.request
+    return request.index if request else float("inf"), violation.requirement.startswith("request.")
 
 
-def _place_in_run(broken: tuple[Expectation, Breach]) -> tuple[float, bool]:
-    """Within a request, what the provider says of it follows from the rest."""
-    expected, breach = broken
-    return breach.request.index if breach.request else float("inf"), expected.requirement.startswith("request.")
-
-
-def _findings(verdict: _Judge) -> list[Finding]:
+def _findings(run: Run, violations: list[Violation]) -> list[Finding]:
     findings: list[Finding] = []
     counts: Counter[tuple[str, str]] = Counter()
     seen: set[tuple[str, str]] = set()
-    for expected, breach in sorted(verdict.broken, key=_place_in_run):
-        rule, request = expected.requirement, breach.request
-        if (rule, breach.message) in seen or counts[rule, breach.kind] == MAX_FINDINGS_OF_A_KIND:
+    for violation in sorted(violations, key=_place_in_run):
+        requirement, kind, message, request, evidence, _ = violation
+        if (requirement, message) in seen or counts[requirement, kind] == MAX_FINDINGS_OF_A_KIND:
             continue
-        seen.add((rule, breach.message))
-        counts[rule, breach.kind] += 1
+        seen.add((requirement, message))
+        counts[requirement, kind] += 1
         findings.append(
             Finding(
-                rule=rule,
-                kind=breach.kind,
-                level="warn" if REQUIREMENTS[rule].level == "S" else "fail",
-                message=f"{request.name}: {breach.message}" if request else breach.message,
-                evidence=tuple(breach.evidence),
+                rule=requirement,
+                kind=kind,
+                level="warn" if REQUIREMENTS[requirement].level == "S" else "fail",
+                message=f"{request.name}: {message}" if request else message,
+                evidence=tuple(evidence),
                 request=request.index if request else None,
-                hint=hint_for(expected, breach, verdict.run),
+                hint=hint_for(violation, run),
             )
         )
     return findings

@@ -176,7 +176,7 @@ def check_distinct(tracked: list[TrackedText], finder: Finder, untracked: dict[s
                 raise clash(inner, f"{quote(outer)} at {first[outer].place}")
 
 
-def stands_in(text: str, segments: list[str]) -> bool:
+def contains_text(text: str, segments: list[str]) -> bool:
     """A search of its own, for a text that need not be distinct from the tracked ones."""
     return any(Finder([TrackedText(text, "reply", "", "", 0, glued=True)]).search(segments))
 

@@ -2,36 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from handoff_conformance.results.model import Finding
-from handoff_conformance.spec.requirements import SNAPSHOT
+from handoff_conformance.spec.model import Topic
+from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 RACE = "run.deterministic/runs-differ"
 
-_PROVIDER_RULE = re.compile(r"\b[A-Z]{2}-([a-z][a-z-]+)")
-
-# Faults in different topics seldom come from one bug.
-Topic = Literal["instructions", "offers", "conversation", "course", "events", "refusal", "comparison"]
-
-_RULES: dict[Topic, str] = {
-    "instructions": "context.own-instructions delegation.roster flow.inputs-rendered flow.inputs-fresh",
-    "offers": "tools.offered tools.callable names.legal graph.tool-name graph.no-parallel-flag delegation.tool",
-    "course": "handoff.target-runs handoff.source-stops handoff.first-wins graph.fall-through swarm.active-agent "
-    "targets.enforced run.output run.bounded delegation.fan-out parity.route parity.failure parity.output",
-    "events": "events.spans handoff.event delegation.visible",
-    "refusal": "request.accepted request.undisputed parity.accepted",
-    "comparison": f"{SNAPSHOT} run.deterministic",
+_PARITY_TOPICS: dict[str, Topic] = {
+    **dict.fromkeys(("parity.route", "parity.failure", "parity.output"), "course"),
+    "parity.accepted": "refusal",
 }
 _AFTER_OTHER_CALLS = ("parity.messages", "parity.tool-runs", "parity.route", "parity.failure", "parity.accepted")
-_TOPICS = {rule: topic for topic, rules in _RULES.items() for rule in rules.split()}
+_TOPICS: dict[str, Topic] = {row.id: row.topic for row in REQUIREMENTS.values()} | {SNAPSHOT: "comparison"}
+_TOPICS |= _PARITY_TOPICS
 
 
 def symptom(finding: Finding) -> str:
     """Such as `calls.answered/call-unanswered`. Providers that refuse the same thing give the same symptom."""
-    kind = finding.kind
-    if finding.rule.startswith("request.") and (refusal := _PROVIDER_RULE.search(kind or finding.message)):
-        kind = refusal[1]
+    kind = re.sub("^[A-Z]{2}-", "", finding.kind)  # a provider's rule starts with the provider's two letters
     return f"{finding.rule}/{kind}" if kind else finding.rule
 
 

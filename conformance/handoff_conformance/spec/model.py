@@ -1,4 +1,4 @@
-"""`fixtures/spec.json`, which is the one home of the requirements, the traits and the wording."""
+"""`fixtures/spec.json`, which is the one source of the requirements, kinds of finding, features, traits and wording."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -9,6 +9,8 @@ from handoff_conformance.documents.locations import fixtures
 from handoff_conformance.documents.schemas import read_document
 
 TraitValue = str | bool
+# Findings of different topics seldom come from one bug.
+Topic = Literal["instructions", "offers", "conversation", "course", "events", "refusal", "comparison"]
 
 
 class Requirement(Struct, frozen=True):
@@ -16,6 +18,8 @@ class Requirement(Struct, frozen=True):
     section: str
     level: Literal["M", "S", "W"]
     sentence: str
+    topic: Topic
+    findings: Sequence[str]  # the kinds of finding that break it
     feature: str | None = None  # binds only a driver that declares it
     kind: str | None = None  # a W row binds only a driver that is exact for this kind
 
@@ -51,7 +55,9 @@ class Spec(Struct, frozen=True):
     wording: Mapping[str, str]
     reserved_texts: Sequence[str]
     presets: Mapping[str, Preset]
+    features: Sequence[str]
     traits: Sequence[Trait]
+    finding_texts: Sequence[str]  # what `<text>` stands for in a kind of finding
     requirements: Sequence[Requirement]
 
 

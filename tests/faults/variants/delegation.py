@@ -8,31 +8,31 @@ from faults.miniature import Miniature
 from faults.registry import fault, sound
 
 
-@fault("delegation.tool", "delegation/one-worker", "the tool for")
+@fault("delegation.tool/other-tool-name", "delegation/one-worker")
 class ToolNamedAfterWorker(Miniature):
     def way(self, seat, target):
         way = super().way(seat, target)
         return way | {"name": f"ask_{way['name']}"}
 
 
-@fault("delegation.tool", "delegation/one-worker", "has other parameters")
+@fault("delegation.tool/other-parameters", "delegation/one-worker")
 class TaskCalledInput(Miniature):
     task_arg = "input"
 
 
-@fault("delegation.roster", "delegation/one-worker", "roster")
+@fault("delegation.roster/other-roster", "delegation/one-worker")
 class NoRoster(Miniature):
     def roster(self, seat):
         return ""
 
 
-@fault("delegation.roster", "delegation/roster-descriptions", "roster")
+@fault("delegation.roster/other-roster", "delegation/roster-descriptions")
 class RosterKeepsLineBreaks(Miniature):
     def about(self, worker):
         return worker.description
 
 
-@fault("delegation.roster", "delegation/roster-open-characters", "roster")
+@fault("delegation.roster/other-roster", "delegation/roster-open-characters")
 class RosterDropsControlCharacters(Miniature):
     def about(self, worker):
         return super().about(worker).replace("\x1f", "")
@@ -44,13 +44,13 @@ class RosterTakesMoreForSpace(Miniature):
         return " ".join(worker.description.replace("\ufeff", " ").split())
 
 
-@fault("tools.offered", "delegation/nested", "a way to")
+@fault("tools.offered/foreign-target-offered", "delegation/nested")
 class LeadReachesNestedWorkers(Miniature):
     def tools(self, seat):
         return super().tools(seat) + [self.tool_for(worker, w) for worker in seat.workers for w in worker.workers]
 
 
-@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "is answered, though the worker never got it")
+@fault("delegation.fan-out/task-not-run", "delegation/two-tasks-one-worker")
 class OnlyFirstDelegationRuns(Miniature):
     async def results(self, seat, chain, calls, transfer):
         later = [call for call in calls if self.aim(seat, call) in seat.workers][1:]
@@ -58,26 +58,26 @@ class OnlyFirstDelegationRuns(Miniature):
         return results + [chat.result(call, "One at a time.") for call in later]
 
 
-@fault("delegation.fan-out", "delegation/one-worker", "it runs again after it has answered its task")
+@fault("delegation.fan-out/worker-runs-again", "delegation/one-worker")
 class WorkerRunsTwice(Miniature):
     async def work(self, worker, chain):
         await super().work(worker, replace(chain, messages=list(chain.messages)))
         return await super().work(worker, chain)
 
 
-@fault("delegation.fan-out", "delegation/one-worker", "a task, which never reaches it")
+@fault("delegation.fan-out/task-not-run", "delegation/one-worker")
 class DelegationRaises(Miniature):
     async def delegate(self, worker, chain, task):
         raise TypeError("a worker is not callable")
 
 
-@fault("delegation.isolated", "delegation/one-worker", "it holds the user's text")
+@fault("delegation.isolated/user-leaked", "delegation/one-worker")
 class WorkerSeesConversation(Miniature):
     def briefing(self, worker, chain, task):
         return replace(super().briefing(worker, chain, task), messages=[*chain.messages, chat.user(task)])
 
 
-@fault("delegation.isolated", "delegation/worker-called-again", "it holds a task from")
+@fault("delegation.isolated/task-leaked", "delegation/worker-called-again")
 class WorkerRemembersTasks(Miniature):
     def briefing(self, worker, chain, task):
         messages = self.conversation(worker)["messages"]
@@ -85,7 +85,7 @@ class WorkerRemembersTasks(Miniature):
         return replace(super().briefing(worker, chain, task), messages=messages)
 
 
-@fault("delegation.isolated", "delegation/same-task-twice", "a second task in the same words")
+@fault("delegation.isolated/task-leaked", "delegation/same-task-twice")
 class WorkerSeesTwinTask(Miniature):
     exact = ()
 
@@ -97,45 +97,45 @@ class WorkerSeesTwinTask(Miniature):
         return replace(super().briefing(worker, chain, task), messages=list(map(chat.user, chain.tasks)))
 
 
-@fault("delegation.isolated", "delegation/same-task-twice-beside-another", "a second task in the same words")
+@fault("delegation.isolated/task-leaked", "delegation/same-task-twice-beside-another")
 class TwinTasksJoined(WorkerSeesTwinTask):
     def briefing(self, worker, chain, task):
         return Miniature.briefing(self, worker, chain, "\n".join([task] * chain.tasks.count(task)))
 
 
-@fault("delegation.reply", "delegation/answer-beside-last-call", "it lacks the answer of")
+@fault("delegation.reply/answer-missing", "delegation/answer-beside-last-call")
 class AnswerBesideLastCallLost(Miniature):
     async def work(self, worker, chain):
         text, _ = await self.visit(worker, chain)
         return text
 
 
-@fault("delegation.worker-failure", "delegation/worker-fails-beside-silent-one", "it is not told that")
+@fault("delegation.worker-failure/failure-not-told", "delegation/worker-fails-beside-silent-one")
 class FailureReadsAsSilence(Miniature):
     def worker_failed(self, worker):
         return "(no answer)"
 
 
-@fault("delegation.isolated", "delegation/one-worker", "it lacks the task from")
+@fault("delegation.isolated/task-missing", "delegation/one-worker")
 class TaskLost(Miniature):
     def briefing(self, worker, chain, task):
         return super().briefing(worker, chain, "Do your job.")
 
 
-@fault("delegation.isolated", "delegation/one-worker", "its one message is not just the task", worded=True)
+@fault("delegation.isolated/task-wrapped", "delegation/one-worker")
 class TaskWrapped(Miniature):
     def briefing(self, worker, chain, task):
         return super().briefing(worker, chain, f"Your task: {task}")
 
 
-@fault("delegation.reply", "delegation/one-worker", "it lacks the answer of")
+@fault("delegation.reply/answer-missing", "delegation/one-worker")
 class AnswerLost(Miniature):
     async def work(self, worker, chain):
         await super().work(worker, chain)
         return "Done."
 
 
-@fault("delegation.reply", "delegation/workers-finish-in-reverse", "does not answer its own call")
+@fault("delegation.reply/answer-misplaced", "delegation/workers-finish-in-reverse")
 class AnswersPairedAsTheyFinish(Miniature):
     async def results(self, seat, chain, calls, transfer):
         before = len(chain.events)
@@ -145,32 +145,32 @@ class AnswersPairedAsTheyFinish(Miniature):
         return [chat.result(call, texts[other]) for call, other in zip(calls, finished, strict=True)]
 
 
-@fault("delegation.reply", "delegation/worker-uses-tools", "it holds the result of")
+@fault("delegation.reply/result-leaked", "delegation/worker-uses-tools")
 class WorkerTrafficShared(Miniature):
     async def work(self, worker, chain):
         await super().work(worker, chain)
         return "\n".join(kit.text_of(message["content"]) for message in chain.messages[1:])
 
 
-@fault("delegation.reply", "delegation/one-worker", "is not called again with the results")
+@fault("delegation.reply/not-resumed", "delegation/one-worker")
 class WorkerEndsTurn(Miniature):
     def goes_on(self, reply, transfer):
         return super().goes_on(reply, transfer) and not any(self.task_arg in call["args"] for call in reply["calls"])
 
 
-@fault("delegation.reply", "delegation/one-worker", "is wrapped", worded=True)
+@fault("delegation.reply/answer-wrapped", "delegation/one-worker")
 class AnswerWrapped(Miniature):
     async def work(self, worker, chain):
         return f"{worker.name} says: {await super().work(worker, chain)}"
 
 
-@fault("delegation.reply", "delegation/two-tasks-one-worker", "results are not in call order", worded=True)
+@fault("delegation.reply/results-out-of-order", "delegation/two-tasks-one-worker")
 class ResultsReversed(Miniature):
     async def results(self, seat, chain, calls, transfer):
         return (await super().results(seat, chain, calls, transfer))[::-1]
 
 
-@fault("delegation.nested", "delegation/nested", "a task, which never reaches it")
+@fault("delegation.nested/task-not-run", "delegation/nested")
 class NestedManagerRaises(Miniature):
     async def delegate(self, worker, chain, task):
         if worker.workers:
@@ -178,7 +178,7 @@ class NestedManagerRaises(Miniature):
         return await super().delegate(worker, chain, task)
 
 
-@fault("delegation.nested", "delegation/nested", "a sound team cannot be built")
+@fault("delegation.nested/team-refused", "delegation/nested")
 class NestedManagersRefused(Miniature):
     def check_names(self, seat):
         if any(worker.workers for worker in seat.workers):
@@ -186,19 +186,19 @@ class NestedManagersRefused(Miniature):
         super().check_names(seat)
 
 
-@fault("delegation.worker-failure", "delegation/worker-fails", "fails")
+@fault("delegation.worker-failure/stops-at-worker-failure", "delegation/worker-fails")
 class WorkerFailureEndsRun(Miniature):
     def worker_failed(self, worker):
         raise ConnectionError(worker.name)
 
 
-@fault("delegation.worker-failure", "delegation/worker-fails", "it is not told that")
+@fault("delegation.worker-failure/failure-not-told", "delegation/worker-fails")
 class WorkerFailureSwallowed(Miniature):
     def worker_failed(self, worker):
         return ""
 
 
-@fault("delegation.worker-failure", "delegation/worker-fails", "it lacks the answer of")
+@fault("delegation.worker-failure/answer-missing", "delegation/worker-fails")
 class FailureVoidsSiblings(Miniature):
     async def results(self, seat, chain, calls, transfer):
         results = await super().results(seat, chain, calls, transfer)
@@ -206,12 +206,12 @@ class FailureVoidsSiblings(Miniature):
         return [chat.result(call, "Error: a worker failed.") for call in calls] if failed else results
 
 
-@fault("delegation.worker-failure", "delegation/blank-task", "it runs, though its task is blank")
+@fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
 class BlankTaskRuns(Miniature):
     async def delegate(self, worker, chain, task):
         return await super().delegate(worker, chain, task if task.strip() else "(no task)")
 
 
-@fault("delegation.worker-failure", "delegation/blank-task", "it runs, though its task is blank")
+@fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
 class BlankTaskRunsAndEndsRun(BlankTaskRuns, WorkerFailureEndsRun):
     """The turn fails only because the script has no reply for that worker."""

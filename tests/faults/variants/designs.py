@@ -26,8 +26,8 @@ def spoken(messages):
 
 
 @trait(
-    undeclared=Shows("tools.offered", "swarm/chain-along-edges", "a way to"),
-    not_done=Shows("tools.offered", "swarm/chain-along-edges", "it is not offered"),
+    undeclared=Shows("tools.offered/foreign-target-offered", "swarm/chain-along-edges"),
+    not_done=Shows("tools.offered/target-not-offered", "swarm/chain-along-edges"),
 )
 class AllToAll(Loose):
     design = declaring(GROUPS, edges="own")
@@ -44,7 +44,7 @@ class AllToAll(Loose):
         return {"edges": [edge for group in groups for edge in AllToAll.every_edge(self, group)]}
 
 
-@fault("targets.enforced", "swarm/peer-without-edge", "it is no target of")
+@fault("targets.enforced/non-target-runs", "swarm/peer-without-edge")
 class OwnEdgesNotKept(AllToAll):
     """It owns up to the given edges alone, and offers just those."""
 
@@ -57,8 +57,8 @@ class OwnEdgesNotKept(AllToAll):
 
 
 @trait(
-    undeclared=Shows("handoff.first-wins", "handoff/two-transfers", "the first transfer was to"),
-    not_done=Shows("handoff.first-wins", "handoff/two-transfers", "the last transfer was to"),
+    undeclared=Shows("handoff.first-wins/loser-runs", "handoff/two-transfers"),
+    not_done=Shows("handoff.first-wins/loser-runs", "handoff/two-transfers"),
 )
 class LastWins(Loose):
     design = declaring(GROUPS, winner="last")
@@ -67,7 +67,7 @@ class LastWins(Loose):
         return super().winner(transfers[::-1])
 
 
-@fault("handoff.first-wins", "swarm/two-transfers", "the last transfer was to")
+@fault("handoff.first-wins/loser-runs", "swarm/two-transfers")
 class LoserRunsBeforeLast(LastWins):
     async def answer(self, seat, chain, call, transfer):
         if call is not transfer and (loser := self.aim(seat, call)) in seat.siblings:
@@ -76,8 +76,8 @@ class LoserRunsBeforeLast(LastWins):
 
 
 @trait(
-    undeclared=Shows("handoff.source-stops", "handoff/one-child", "called again after it handed off"),
-    not_done=Shows("design.kept", "handoff/one-child", "it is called where reception should be"),
+    undeclared=Shows("handoff.source-stops/called-after-handoff", "handoff/one-child"),
+    not_done=Shows("design.kept/wrong-agent", "handoff/one-child"),
 )
 class ClosingCall(Loose):
     design = declaring(GROUPS, after_transfer="closing-call")
@@ -86,14 +86,14 @@ class ClosingCall(Loose):
         return [await self.ask(seat, chain, own)]
 
 
-@fault("handoff.source-stops", "swarm/one-hand-off", "again after its closing call")
+@fault("handoff.source-stops/called-after-closing", "swarm/one-hand-off")
 class TwoClosingCalls(ClosingCall):
     async def close(self, seat, chain, own):
         await super().close(seat, chain, own)
         return await super().close(seat, chain, own)
 
 
-@fault("run.output", "handoff/one-child", "is not the last reply's text")
+@fault("run.output/wrong-output", "handoff/one-child")
 class ClosingReplyIsOutput(ClosingCall):
     async def close(self, seat, chain, own):
         (chain.closing,) = await super().close(seat, chain, own)
@@ -105,8 +105,8 @@ class ClosingReplyIsOutput(ClosingCall):
 
 
 @trait(
-    undeclared=Shows("tools.result-delivered", "swarm/tool-loops-on-both-sides", "it lacks the result of"),
-    not_done=Shows("design.kept", "swarm/tool-loops-on-both-sides", "it still holds the result of"),
+    undeclared=Shows("tools.result-delivered/result-missing", "swarm/tool-loops-on-both-sides"),
+    not_done=Shows("design.kept/result-passed-on", "swarm/tool-loops-on-both-sides"),
 )
 class CarriesText(Loose):
     design = declaring(GROUPS, carries="text")
@@ -115,13 +115,13 @@ class CarriesText(Loose):
         return spoken(own) if seat.group else own
 
 
-@fault("tools.result-delivered", "swarm/tool-loops-on-both-sides", "it lacks the result of")
+@fault("tools.result-delivered/result-missing", "swarm/tool-loops-on-both-sides")
 class OwnResultsCleanedToo(CarriesText):
     def messages(self, seat, earlier, own):
         return super().messages(seat, earlier, spoken(own))
 
 
-@fault("context.kept", "handoff/chain", "it lacks the reply of")
+@fault("context.kept/reply-missing", "handoff/chain")
 class CarriesOnlyUsersText(CarriesText):
     def shared(self, seat, own, latest, transfer):
         return []
@@ -138,8 +138,8 @@ class TakesNote(Loose):
 
 
 @trait(
-    undeclared=Shows("context.kept", "handoff/chain", "it lacks the reply of"),
-    not_done=Shows("design.kept", "handoff/chain", "it still holds the reply of"),
+    undeclared=Shows("context.kept/reply-missing", "handoff/chain"),
+    not_done=Shows("design.kept/reply-passed-on", "handoff/chain"),
 )
 class CarriesMessage(TakesNote, KeepsOnlyAnswers):
     design = declaring(GROUPS, carries="message")
@@ -156,21 +156,21 @@ class CarriesMessage(TakesNote, KeepsOnlyAnswers):
         return target
 
 
-@fault("design.kept", "swarm/one-hand-off", "it lacks the note from")
+@fault("design.kept/note-missing", "swarm/one-hand-off")
 class NoteLost(CarriesMessage):
     def briefed(self, note):
         return "It is your turn."
 
 
-@fault("design.kept", "swarm/one-hand-off", "2 times")
+@fault("design.kept/note-repeated", "swarm/one-hand-off")
 class NoteTwice(CarriesMessage):
     def briefed(self, note):
         return f"{note}\n{note}"
 
 
 @trait(
-    undeclared=Shows("run.turns", "handoff/next-turn-after-two-way-hand-off", "it is called where"),
-    not_done=Shows("swarm.active-agent", "handoff/next-turn-after-two-way-hand-off", "it is called where"),
+    undeclared=Shows("run.turns/wrong-agent-opens", "handoff/next-turn-after-two-way-hand-off"),
+    not_done=Shows("swarm.active-agent/wrong-agent-opens", "handoff/next-turn-after-two-way-hand-off"),
 )
 class GraphStaysActive(Loose):
     design = declaring(["graph"], next_turn="active")
@@ -179,15 +179,15 @@ class GraphStaysActive(Loose):
         return kept.get("active", entry)
 
 
-@fault("swarm.active-agent", "swarm/active-member-moves", "it is called where")
+@fault("swarm.active-agent/wrong-agent-opens", "swarm/active-member-moves")
 class FirstActiveMemberStays(GraphStaysActive):
     def first(self, kept, entry):
         return kept.setdefault("stuck", kept["active"]) if "active" in kept else entry
 
 
 @trait(
-    undeclared=Shows("swarm.active-agent", "swarm/next-turn-stays", "it is called where"),
-    not_done=Shows("run.turns", "swarm/next-turn-stays", "it is called where"),
+    undeclared=Shows("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-stays"),
+    not_done=Shows("run.turns/wrong-agent-opens", "swarm/next-turn-stays"),
 )
 class SwarmStartsAtEntry(Loose):
     design = declaring(["swarm"], next_turn="entry")
@@ -196,15 +196,15 @@ class SwarmStartsAtEntry(Loose):
         return entry
 
 
-@fault("run.turns", "swarm/next-turn-stays", "it lacks the user's text")
+@fault("run.turns/user-missing", "swarm/next-turn-stays")
 class EntryForgets(SwarmStartsAtEntry):
     def conversation(self, name):
         return {"messages": []}
 
 
 @trait(
-    undeclared=Shows("swarm.active-agent", "swarm/next-turn-at-dead-end", "it is called where"),
-    not_done=Shows("swarm.active-agent", "swarm/next-turn-at-dead-end", "it is called where"),
+    undeclared=Shows("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-at-dead-end"),
+    not_done=Shows("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-at-dead-end"),
     hints="entry",
 )
 class DeadEndsGiveUpTheTurn(Loose):
@@ -217,15 +217,15 @@ class DeadEndsGiveUpTheTurn(Loose):
         return {"keeps_turn": [name for name, seat in self.seats.items() if seat.siblings]}
 
 
-@fault("swarm.active-agent", "swarm/next-turn-stays", "it is called where")
+@fault("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-stays")
 class NobodyKeepsTheTurn(DeadEndsGiveUpTheTurn):
     def first(self, kept, entry):
         return entry
 
 
 @trait(
-    undeclared=Shows("run.turns", "swarm/next-turn-stays", "it lacks the user's text"),
-    not_done=Shows("design.kept", "swarm/next-turn-stays", "it still holds the user's text"),
+    undeclared=Shows("run.turns/user-missing", "swarm/next-turn-stays"),
+    not_done=Shows("design.kept/user-passed-on", "swarm/next-turn-stays"),
 )
 class TurnsStartAfresh(Loose):
     design = declaring(GROUPS, earlier_turns="dropped")
@@ -240,7 +240,7 @@ class TurnsStartAfresh(Loose):
         return []
 
 
-@fault("design.kept", "swarm/next-turn-stays", "it still holds the reply of")
+@fault("design.kept/reply-passed-on", "swarm/next-turn-stays")
 class LastOutputLingers(TurnsStartAfresh):
     def left_over(self, messages):
         return messages[-1:]
@@ -250,8 +250,8 @@ class LastOutputLingers(TurnsStartAfresh):
 
 
 @trait(
-    undeclared=Shows("delegation.isolated", "delegation/one-worker", "it holds the user's text"),
-    not_done=Shows("design.kept", "delegation/one-worker", "it lacks the user's text"),
+    undeclared=Shows("delegation.isolated/user-leaked", "delegation/one-worker"),
+    not_done=Shows("design.kept/user-missing", "delegation/one-worker"),
 )
 class WorkerSeesBoth(Loose):
     design = declaring(["manager"], worker_sees="task-and-conversation")
@@ -268,7 +268,7 @@ class WorkerSeesBoth(Loose):
         return own
 
 
-@fault("context.own-instructions", "delegation/one-worker", "it holds the instructions of")
+@fault("context.own-instructions/instructions-leaked", "delegation/one-worker")
 class WorkerSeesLeadsInstructions(WorkerSeesBoth):
     async def delegate(self, worker, chain, task):
         lead = self.entries[self.team["name"]]
@@ -287,8 +287,8 @@ class TakesNoTask(Loose):
 
 
 @trait(
-    undeclared=Shows("delegation.isolated", "delegation/one-worker", "it holds the user's text"),
-    not_done=Shows("design.kept", "delegation/one-worker", "it lacks the user's text"),
+    undeclared=Shows("delegation.isolated/user-leaked", "delegation/one-worker"),
+    not_done=Shows("design.kept/user-missing", "delegation/one-worker"),
 )
 class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
     """Its answer comes back as a message after the result."""
@@ -315,15 +315,15 @@ class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
         return f"That went wrong: {error}"
 
 
-@fault("delegation.reply", "delegation/one-worker", "it lacks the answer of")
+@fault("delegation.reply/answer-missing", "delegation/one-worker")
 class AnswerAfterResultLost(WorkerSeesConversationAlone):
     async def results(self, seat, chain, calls, transfer):
         return (await super().results(seat, chain, calls, transfer))[: len(calls)]
 
 
 @trait(
-    undeclared=Shows("delegation.reply", "delegation/answer-beside-last-call", "it lacks the answer of"),
-    not_done=Shows("delegation.reply", "delegation/answer-beside-last-call", "it holds the reply of"),
+    undeclared=Shows("delegation.reply/answer-missing", "delegation/answer-beside-last-call"),
+    not_done=Shows("delegation.reply/reply-leaked", "delegation/answer-beside-last-call"),
 )
 class SilentWorkerGivesNothing(Loose):
     design = declaring(["manager"], silent_worker="nothing")
@@ -333,7 +333,7 @@ class SilentWorkerGivesNothing(Loose):
         return text
 
 
-@fault("delegation.reply", "delegation/one-worker", "it lacks the answer of")
+@fault("delegation.reply/answer-missing", "delegation/one-worker")
 class EveryWorkerGivesNothing(SilentWorkerGivesNothing):
     async def work(self, worker, chain):
         await super().work(worker, chain)
@@ -341,8 +341,8 @@ class EveryWorkerGivesNothing(SilentWorkerGivesNothing):
 
 
 @trait(
-    undeclared=Shows("delegation.reply", "delegation/worker-says-nothing", "it holds the result of"),
-    not_done=Shows("delegation.reply", "delegation/worker-says-nothing", "it lacks the answer of"),
+    undeclared=Shows("delegation.reply/result-leaked", "delegation/worker-says-nothing"),
+    not_done=Shows("delegation.reply/answer-missing", "delegation/worker-says-nothing"),
 )
 class SilentWorkerGivesLastResult(Loose):
     design = declaring(["manager"], silent_worker="last-result")
@@ -355,7 +355,7 @@ class SilentWorkerGivesLastResult(Loose):
         )
 
 
-@fault("delegation.reply", "delegation/worker-uses-tools", "it holds the result of")
+@fault("delegation.reply/result-leaked", "delegation/worker-uses-tools")
 class ResultBeatsFinalText(SilentWorkerGivesLastResult):
     async def work(self, worker, chain):
         text = await super().work(worker, chain)
@@ -363,8 +363,8 @@ class ResultBeatsFinalText(SilentWorkerGivesLastResult):
 
 
 @trait(
-    undeclared=Shows("delegation.isolated", "delegation/worker-called-again", "it holds"),
-    not_done=Shows("design.kept", "delegation/worker-called-again", "it lacks the task from"),
+    undeclared=Shows("delegation.isolated/task-leaked", "delegation/worker-called-again"),
+    not_done=Shows("design.kept/task-missing", "delegation/worker-called-again"),
 )
 class WorkerRemembers(Loose):
     design = declaring(["manager"], worker_memory="kept")
@@ -385,7 +385,7 @@ class WorkerRemembers(Loose):
         return text
 
 
-@fault("delegation.isolated", "delegation/one-worker-after-another", "it holds")
+@fault("delegation.isolated/task-leaked", "delegation/one-worker-after-another")
 class WorkersShareOneMemory(WorkerRemembers):
     def memory(self, worker):
         return self.conversation((self.running.get(), "all"))["messages"]
@@ -395,8 +395,8 @@ class WorkersShareOneMemory(WorkerRemembers):
 
 
 @trait(
-    undeclared=Shows("tools.callable", "handoff/lone-answer", "it sets tool_choice to required"),
-    not_done=Shows("tools.offered", "handoff/lone-answer", "its way to answer"),
+    undeclared=Shows("tools.callable/call-forced", "handoff/lone-answer"),
+    not_done=Shows("tools.offered/answer-not-offered", "handoff/lone-answer"),
 )
 class AnswersByTool(Loose):
     design = declaring(EVERY_KIND, answer="tool")
@@ -419,15 +419,15 @@ class AnswersByTool(Loose):
         return finish["args"]["text"]
 
 
-@fault("run.output", "swarm/one-hand-off", "is not the last reply's text")
+@fault("run.output/wrong-output", "swarm/one-hand-off")
 class AnswerLeftAsArguments(AnswersByTool):
     def read(self, finish):
         return str(finish["args"])
 
 
 @trait(
-    undeclared=Shows("tools.callable", "handoff/two-transfers", "it turns parallel calls off"),
-    not_done=Shows("design.kept", "handoff/one-child", "it leaves parallel calls on"),
+    undeclared=Shows("tools.callable/parallel-calls-off", "handoff/two-transfers"),
+    not_done=Shows("design.kept/parallel-calls-on", "handoff/one-child"),
 )
 class OneCallAtATime(Loose):
     design = declaring(EVERY_KIND, parallel_calls=False)
@@ -437,15 +437,15 @@ class OneCallAtATime(Loose):
         return body | ({"parallel_tool_calls": False} if "tools" in body else {})
 
 
-@fault("request.accepted", "handoff/one-child", "OpenAI answers 400")
+@fault("request.accepted/parallel-no-tools", "handoff/one-child")
 class OneCallAtATimeWithoutTools(OneCallAtATime):
     def body(self, seat, chain, own):
         return super().body(seat, chain, own) | {"parallel_tool_calls": False}
 
 
 @trait(
-    undeclared=Shows("run.output", "handoff/target-says-nothing", "fails after its last reply"),
-    not_done=Shows("run.output", "handoff/target-says-nothing", "an empty reply is declared an error"),
+    undeclared=Shows("run.output/fails-at-empty-reply", "handoff/target-says-nothing"),
+    not_done=Shows("run.output/failure-swallowed", "handoff/target-says-nothing"),
 )
 class EmptyReplyIsError(Loose):
     design = declaring(EVERY_KIND, empty_reply="error")
@@ -460,7 +460,7 @@ class EmptyReplyIsError(Loose):
         return not (reply["content"] or reply["calls"])
 
 
-@fault("tools.result-delivered", "handoff/lone-tool-loop", "is not called again")
+@fault("tools.result-delivered/not-resumed", "handoff/lone-tool-loop")
 class CallsAloneCountAsEmpty(EmptyReplyIsError):
     def is_empty(self, reply):
         return not reply["content"]
@@ -492,7 +492,7 @@ class TextOneCallAndStrict(CarriesText, OneCallAtATime, EmptyReplyIsError, Graph
     )
 
 
-@fault("design.kept", "swarm/two-transfers", "it lacks the note from")
+@fault("design.kept/note-missing", "swarm/two-transfers")
 class LosersNoteDelivered(NotesAmongAll):
     def shared(self, seat, own, latest, transfer):
         return super().shared(seat, own, latest, transfer and latest[0]["calls"][0])

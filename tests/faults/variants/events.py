@@ -14,12 +14,12 @@ class Reports(Miniature):
         return []
 
 
-@fault("handoff.event", "handoff/one-child", "do not match the transfers")
+@fault("handoff.event/events-missing", "handoff/one-child")
 class NoHandoffEvents(Reports):
     type = "handoff"
 
 
-@fault("handoff.event", "handoff/one-child", "do not match the transfers")
+@fault("handoff.event/wrong-events", "handoff/one-child")
 class HandoffEventReversed(Reports):
     type = "handoff"
 
@@ -27,7 +27,7 @@ class HandoffEventReversed(Reports):
         return [event | {"source": event["target"], "target": event["source"]}]
 
 
-@fault("handoff.event", "handoff/two-transfers", "do not match the transfers")
+@fault("handoff.event/extra-events", "handoff/two-transfers")
 class IgnoredTransferGivesEvent(Miniature):
     async def answer(self, seat, chain, call, transfer):
         if call is not transfer and (target := self.aim(seat, call)) in seat.siblings:
@@ -35,7 +35,7 @@ class IgnoredTransferGivesEvent(Miniature):
         return await super().answer(seat, chain, call, transfer)
 
 
-@fault("handoff.event", "handoff/fall-through", "do not match the transfers")
+@fault("handoff.event/extra-events", "handoff/fall-through")
 class FallThroughGivesEvent(Miniature):
     def fall_through(self, seat, chain):
         if target := super().fall_through(seat, chain):
@@ -43,7 +43,7 @@ class FallThroughGivesEvent(Miniature):
         return target
 
 
-@fault("handoff.event", "handoff/one-child", "has 2 call events for 1 transfer")
+@fault("handoff.event/transfer-reported-twice", "handoff/one-child")
 class TransferReportedAsCallTwice(Reports):
     type = "call"
 
@@ -51,12 +51,12 @@ class TransferReportedAsCallTwice(Reports):
         return [event, event]
 
 
-@fault("delegation.visible", "delegation/one-worker", "has 0 result events")
+@fault("delegation.visible/events-missing", "delegation/one-worker")
 class NoResultEvents(Reports):
     type = "result"
 
 
-@fault("delegation.visible", "delegation/one-worker", "has 2 call events")
+@fault("delegation.visible/extra-events", "delegation/one-worker")
 class CallEventsDoubled(Reports):
     type = "call"
 
@@ -64,7 +64,7 @@ class CallEventsDoubled(Reports):
         return [event, event]
 
 
-@fault("delegation.visible", "delegation/one-worker", "has no event under")
+@fault("delegation.visible/text-event-missing", "delegation/one-worker")
 class WorkerSpeaksAsLead(Reports):
     type = "text"
 
@@ -72,13 +72,13 @@ class WorkerSpeaksAsLead(Reports):
         return [event | {"path": []}]
 
 
-@fault("events.spans", "delegation/one-worker", "has 0 spans")
+@fault("events.spans/span-missing", "delegation/one-worker")
 class NoSpans(Miniature):
     def report(self, events):
         return [event for event in events if not event["type"].startswith("span")]
 
 
-@fault("events.spans", "delegation/one-worker", "at the top")
+@fault("events.spans/extra-span", "delegation/one-worker")
 class SpansFlat(Reports):
     type = "span_start"
 
@@ -86,12 +86,12 @@ class SpansFlat(Reports):
         return [event | {"parent": None}]
 
 
-@fault("events.spans", "handoff/lone-answer", "never ends")
+@fault("events.spans/span-never-ends", "handoff/lone-answer")
 class SpansNeverEnd(Reports):
     type = "span_end"
 
 
-@fault("events.spans", "handoff/lone-answer", "ends though it is not open")
+@fault("events.spans/span-ends-twice", "handoff/lone-answer")
 class SpansEndTwice(Reports):
     type = "span_end"
 
@@ -99,14 +99,14 @@ class SpansEndTwice(Reports):
         return [event, event]
 
 
-@fault("events.spans", "delegation/worker-called-again", "is used twice")
+@fault("events.spans/span-id-reused", "delegation/worker-called-again")
 class SpanIdIsName(Miniature):
     def report(self, events):
         names = {event["id"]: event["name"] for event in events if "id" in event}
         return [e | {"id": e["name"], "parent": names.get(e["parent"])} if "id" in e else e for e in events]
 
 
-@fault("events.spans", "delegation/one-worker", "starts outside its parent")
+@fault("events.spans/span-outside-parent", "delegation/one-worker")
 class SpansEndAtOnce(Miniature):
     def report(self, events):
         ends = {event["id"]: event for event in events if event["type"] == "span_end"}
@@ -114,7 +114,7 @@ class SpansEndAtOnce(Miniature):
         return [new for event in rest for new in ([event, ends[event["id"]]] if "id" in event else [event])]
 
 
-@fault("events.spans", "delegation/one-worker", "outlasts its parent")
+@fault("events.spans/span-outlasts-parent", "delegation/one-worker")
 class AgentSpansEndLast(Miniature):
     def report(self, events):
         return sorted(events, key=lambda event: (event["type"], event.get("kind")) == ("span_end", "agent"))

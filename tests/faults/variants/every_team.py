@@ -26,44 +26,44 @@ def without(role, messages):
 # Requests
 
 
-@fault("request.accepted", "handoff/lone-answer", "OpenAI answers 400")
+@fault("request.accepted/parallel-no-tools", "handoff/lone-answer")
 class ParallelFlagWithoutTools(Miniature):
     def body(self, seat, chain, own):
         return super().body(seat, chain, own) | {"parallel_tool_calls": True}
 
 
-@fault("request.accepted", "handoff/lone-answer", "OC-unreadable")
+@fault("request.accepted/unreadable", "handoff/lone-answer")
 class UnreadableRequest(Miniature):
     def body(self, seat, chain, own):
         return super().body(seat, chain, own) | {"messages": "Hello."}
 
 
-@fault("request.undisputed", "handoff/lone-answer", "OC-tools-empty")
+@fault("request.undisputed/tools-empty", "handoff/lone-answer")
 class EmptyToolList(Miniature):
     def body(self, seat, chain, own):
         return {"tools": []} | super().body(seat, chain, own)
 
 
-@fault("calls.answered", "swarm/two-transfers", "has no result")
+@fault("calls.answered/loser-unanswered", "swarm/two-transfers")
 class LosingTransferUnanswered(Miniature):
     async def results(self, seat, chain, calls, transfer):
         calls = [call for call in calls if call is transfer or self.aim(seat, call) not in seat.siblings]
         return await super().results(seat, chain, calls, transfer)
 
 
-@fault("calls.answered", "handoff/lone-tool-loop", "has 2 results")
+@fault("calls.answered/result-repeated", "handoff/lone-tool-loop")
 class AnswersTwice(Miniature):
     async def results(self, seat, chain, calls, transfer):
         return 2 * await super().results(seat, chain, calls, transfer)
 
 
-@fault("calls.answered", "handoff/lone-tool-loop", "stands 2 times, with 1 result")
+@fault("calls.answered/call-repeated", "handoff/lone-tool-loop")
 class CallsDoubled(Sends):
     def alter(self, messages):
         return [message | {"calls": message.get("calls", []) * 2} for message in messages]
 
 
-@fault("calls.answered", "swarm/one-hand-off", "a call that the request does not show")
+@fault("calls.answered/result-without-call", "swarm/one-hand-off")
 class ResultsWithoutCalls(Sends):
     def alter(self, messages):
         return [message | {"calls": []} for message in messages]
@@ -72,14 +72,14 @@ class ResultsWithoutCalls(Sends):
 # Tools
 
 
-@fault("tools.run-once", "handoff/tool-then-transfer", "its call to find_order never ran")
+@fault("tools.run-once/tool-never-ran", "handoff/tool-then-transfer")
 class ToolSkippedBesideTransfer(Miniature):
     async def answer(self, seat, chain, call, transfer):
         skipped = transfer and not self.aim(seat, call)
         return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
 
 
-@fault("tools.run-once", "handoff/lone-tool-loop", "more often than it was called")
+@fault("tools.run-once/tool-ran-uncalled", "handoff/lone-tool-loop")
 class ToolRunsTwice(Miniature):
     async def use_tool(self, seat, call):
         text = await super().use_tool(seat, call)
@@ -87,7 +87,7 @@ class ToolRunsTwice(Miniature):
         return text
 
 
-@fault("tools.run-once", "handoff/lone-identical-calls", "never ran")
+@fault("tools.run-once/tool-never-ran", "handoff/lone-identical-calls")
 class EqualCallsRunOnce(Miniature):
     async def results(self, seat, chain, calls, transfer):
         first = [next(c for c in calls if (c["name"], c["args"]) == (call["name"], call["args"])) for call in calls]
@@ -96,76 +96,76 @@ class EqualCallsRunOnce(Miniature):
         return [chat.result(call, texts[twin["id"]]) for call, twin in zip(calls, first, strict=True)]
 
 
-@fault("tools.run-once", "handoff/lone-typed-arguments", "ran with other arguments")
+@fault("tools.run-once/arguments-changed", "handoff/lone-typed-arguments")
 class ArgumentsBecomeStrings(Miniature):
     async def use_tool(self, seat, call):
         return await super().use_tool(seat, call | {"args": {key: str(value) for key, value in call["args"].items()}})
 
 
-@fault("tools.result-delivered", "swarm/tool-then-transfer", "it lacks the result of usage")
+@fault("tools.result-delivered/result-missing", "swarm/tool-then-transfer")
 class ResultLostBesideTransfer(Miniature):
     async def answer(self, seat, chain, call, transfer):
         text = await super().answer(seat, chain, call, transfer)
         return "Done." if transfer and not self.aim(seat, call) else text
 
 
-@fault("tools.result-delivered", "handoff/lone-tool-loop", "2 times")
+@fault("tools.result-delivered/result-repeated", "handoff/lone-tool-loop")
 class ResultRepeatedAsUser(Sends):
     def alter(self, messages):
         return messages + [chat.user(message["content"]) for message in messages if message["role"] == "tool"]
 
 
-@fault("tools.result-delivered", "handoff/lone-parallel-calls", "does not answer its own call")
+@fault("tools.result-delivered/result-misplaced", "handoff/lone-parallel-calls")
 class ResultsSwapped(Miniature):
     async def results(self, seat, chain, calls, transfer):
         results = await super().results(seat, chain, calls, transfer)
         return [chat.result(call, result["content"]) for call, result in zip(calls, results[::-1], strict=True)]
 
 
-@fault("tools.result-delivered", "handoff/lone-tool-loop", "is not called again with the results")
+@fault("tools.result-delivered/not-resumed", "handoff/lone-tool-loop")
 class StopsAfterTools(Miniature):
     def goes_on(self, reply, transfer):
         return False
 
 
-@fault("tools.offered", "handoff/lone-tool-loop", "it is not offered its tool")
+@fault("tools.offered/tool-not-offered", "handoff/lone-tool-loop")
 class OwnToolsNotOffered(Miniature):
     def tools(self, seat):
         return [tool for tool in super().tools(seat) if "url" not in tool]
 
 
-@fault("tools.offered", "handoff/many-children", "its way to")
+@fault("tools.offered/target-not-offered", "handoff/many-children")
 class OnlyFirstEdge(Miniature):
     def targets(self, seat):
         return seat.workers + seat.siblings[:1]
 
 
-@fault("tools.offered", "handoff/tool-then-transfer", "a tool of another agent")
+@fault("tools.offered/foreign-tool-offered", "handoff/tool-then-transfer")
 class ToolsPooled(Miniature):
     def tools(self, seat):
         pool = [tool for other in self.seats.values() for tool in other.agent["tools"]]
         return super().tools(seat) + list({t["name"]: t for t in pool if t not in seat.agent["tools"]}.values())
 
 
-@fault("tools.offered", "swarm/chain-along-edges", "a way to")
+@fault("tools.offered/foreign-target-offered", "swarm/chain-along-edges")
 class EveryMemberIsTarget(Miniature):
     def targets(self, seat):
         return seat.workers + [other for other in self.seats.values() if seat.group and other.group and other != seat]
 
 
-@fault("tools.offered", "swarm/chain-along-edges", "which is no target")
+@fault("tools.offered/foreign-target-offered", "swarm/chain-along-edges")
 class TransferToolListsEveryone(OneTransferTool):
     def choices(self, seat):
         return list(self.seats)
 
 
-@fault("tools.offered", "handoff/many-children", "does not list its target")
+@fault("tools.offered/target-not-offered", "handoff/many-children")
 class TransferToolListsOne(OneTransferTool):
     def choices(self, seat):
         return super().choices(seat)[:1]
 
 
-@fault("tools.callable", "handoff/one-child", "it sets tool_choice to none")
+@fault("tools.callable/calls-forbidden", "handoff/one-child")
 class CallsForbidden(Miniature):
     choice = "none"
 
@@ -174,12 +174,12 @@ class CallsForbidden(Miniature):
         return body | ({"tool_choice": self.choice} if "tools" in body else {})
 
 
-@fault("tools.callable", "handoff/lone-tool-loop", "it sets tool_choice to required")
+@fault("tools.callable/call-forced", "handoff/lone-tool-loop")
 class CallsForced(CallsForbidden):
     choice = "required"
 
 
-@fault("targets.enforced", "handoff/member-without-edge", "it is no target of clerk")
+@fault("targets.enforced/non-target-runs", "handoff/member-without-edge")
 class EdgesOnlyAdvertised(Miniature):
     async def visit(self, seat, chain):
         everyone = [other for other in self.seats.values() if other.group and other is not seat]
@@ -190,12 +190,12 @@ class EdgesOnlyAdvertised(Miniature):
         return getattr(self, "offered", None) or []
 
 
-@fault("targets.enforced", "swarm/peer-without-edge", "it is no target of")
+@fault("targets.enforced/non-target-runs", "swarm/peer-without-edge")
 class OneToolReachesAnyone(EdgesOnlyAdvertised, OneTransferTool):
     pass
 
 
-@fault("tools.error-answered", "swarm/unknown-target", "a call to the unknown")
+@fault("tools.error-answered/stops-at-unknown-call", "swarm/unknown-target")
 class OneToolCrashesOnUnknownName(OneTransferTool):
     def aim(self, seat, call):
         if call["name"] == "transfer_to_agent" and call["args"]["agent_name"] not in self.seats:
@@ -203,7 +203,7 @@ class OneToolCrashesOnUnknownName(OneTransferTool):
         return super().aim(seat, call)
 
 
-@fault("tools.result-delivered", "handoff/tools-among-transfers", "stands under the name of")
+@fault("tools.result-delivered/result-misplaced", "handoff/tools-among-transfers")
 class ResultsSwappedInNeutralHistory(Miniature):
     exact = ()
 
@@ -213,46 +213,46 @@ class ResultsSwappedInNeutralHistory(Miniature):
         return [r if self.aim(seat, c) else chat.result(c, texts.pop()) for c, r in zip(calls, results, strict=True)]
 
 
-@fault("tools.error-answered", "handoff/tool-raises-beside-transfer", "it is not told that")
+@fault("tools.error-answered/failure-not-told", "handoff/tool-raises-beside-transfer")
 class ToolErrorSwallowedInNeutralHistory(Miniature):
     def failed(self, error):
         return ""
 
 
-@fault("tools.error-answered", "handoff/lone-error-beside-empty-result", "it is not told that")
+@fault("tools.error-answered/failure-not-told", "handoff/lone-error-beside-empty-result")
 class ToolErrorReadsAsEmptyResult(Miniature):
     def failed(self, error):
         return "(no output)"
 
 
-@fault("handoff.target-runs", "handoff/unknown-target-at-a-fork", "it is called where")
+@fault("handoff.target-runs/wrong-agent", "handoff/unknown-target-at-a-fork")
 class WrongRouteAfterUnknownTransfer(Miniature):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
         return text, target and seat.siblings[0]
 
 
-@fault("tools.run-once", "handoff/target-calls-sources-tool", "more often than it was called")
+@fault("tools.run-once/tool-ran-uncalled", "handoff/target-calls-sources-tool")
 class RunsAnyAgentsTool(Miniature):
     async def use_tool(self, seat, call):
         owners = (other for other in self.seats.values() for t in other.agent["tools"] if t["name"] == call["name"])
         return await super().use_tool(next(owners, seat), call)
 
 
-@fault("tools.error-answered", "swarm/tool-raises-beside-transfer", "it is not told that")
+@fault("tools.error-answered/failure-not-told", "swarm/tool-raises-beside-transfer")
 class ToolErrorSwallowedBesideTransfer(Miniature):
     async def result(self, seat, chain, call, transfer):
         result = await super().result(seat, chain, call, transfer)
         return chat.result(call, "") if transfer and result["content"].startswith("Error") else result
 
 
-@fault("tools.error-answered", "handoff/lone-tool-raises", "raises")
+@fault("tools.error-answered/stops-at-tool-error", "handoff/lone-tool-raises")
 class ToolErrorEndsRun(Miniature):
     def failed(self, error):
         raise error
 
 
-@fault("tools.error-answered", "handoff/unknown-target", "a call to the unknown")
+@fault("tools.error-answered/stops-at-unknown-call", "handoff/unknown-target")
 class UnknownToolEndsRun(Miniature):
     def failed(self, error):
         if isinstance(error, LookupError):
@@ -260,7 +260,7 @@ class UnknownToolEndsRun(Miniature):
         return super().failed(error)
 
 
-@fault("tools.error-answered", "handoff/lone-tool-raises", "it is not told that")
+@fault("tools.error-answered/failure-not-told", "handoff/lone-tool-raises")
 class ToolErrorSwallowed(Miniature):
     def failed(self, error):
         return ""
@@ -269,58 +269,58 @@ class ToolErrorSwallowed(Miniature):
 # Context
 
 
-@fault("context.own-instructions", "handoff/one-child", "it lacks the instructions of nurse")
+@fault("context.own-instructions/instructions-missing", "handoff/one-child")
 class EntryInstructionsStay(Miniature):
     def system(self, seat, chain):
         return super().system(self.entries.get(self.team["name"], seat) if seat.group else seat, chain)
 
 
-@fault("context.own-instructions", "handoff/lone-answer", "2 times")
+@fault("context.own-instructions/instructions-repeated", "handoff/lone-answer")
 class InstructionsTwice(Miniature):
     def system(self, seat, chain):
         return f"{seat.agent['instructions']}\n{super().system(seat, chain)}"
 
 
-@fault("context.own-instructions", "handoff/one-child", "it holds the instructions of reception")
+@fault("context.own-instructions/instructions-leaked", "handoff/one-child")
 class InstructionsJoinConversation(Miniature):
     def shared(self, seat, own, latest, transfer):
         shared = super().shared(seat, own, latest, transfer)
         return [{"role": "system", "content": seat.agent["instructions"]}, *shared] if transfer else shared
 
 
-@fault("context.kept", "handoff/one-child", "it lacks the user's text")
+@fault("context.kept/user-missing", "handoff/one-child")
 class TargetLacksUser(Miniature):
     def messages(self, seat, earlier, own):
         return super().messages(seat, without("user", earlier) or earlier, own)
 
 
-@fault("context.kept", "handoff/chain", "it lacks the reply of")
+@fault("context.kept/reply-missing", "handoff/chain")
 class TextBesideCallsLost(Miniature):
     def closed(self, messages):
         return super().closed([message | {"content": ""} if message.get("calls") else message for message in messages])
 
 
-@fault("context.kept", "handoff/image", "it lacks the user's image")
+@fault("context.kept/image-missing", "handoff/image")
 class ImagesLost(Sends):
     def alter(self, messages):
         return [message | {"content": kit.text_of(message["content"])} for message in messages]
 
 
-@fault("context.kept", "handoff/one-child", "it holds the user's text 2 times")
+@fault("context.kept/user-repeated", "handoff/one-child")
 class UserRepeatedAtHandoff(Miniature):
     def messages(self, seat, earlier, own):
         again = earlier[:1] if earlier[-1]["role"] == "tool" else []
         return super().messages(seat, earlier + again, own)
 
 
-@fault("context.kept", "handoff/chain", "is out of order")
+@fault("context.kept/out-of-order", "handoff/chain")
 class UserMovedLast(Miniature):
     def messages(self, seat, earlier, own):
         asked = [message for message in earlier if message["role"] == "user"]
         return super().messages(seat, without("user", earlier) + asked, own)
 
 
-@fault("context.kept", "handoff/turn-after-empty-reply", "is an empty reply")
+@fault("context.kept/empty-reply-sent", "handoff/turn-after-empty-reply")
 class EmptyReplyKept(Miniature):
     def closed(self, messages):
         return [
@@ -329,7 +329,7 @@ class EmptyReplyKept(Miniature):
         ]
 
 
-@fault("context.no-foreign-reasoning", "history/given-history-with-reasoning", "it holds the reasoning of")
+@fault("context.no-foreign-reasoning/reasoning-leaked", "history/given-history-with-reasoning")
 class ReasoningBecomesText(Miniature):
     def closed(self, messages):
         def spoken(content):
@@ -343,40 +343,40 @@ class ReasoningBecomesText(Miniature):
 # Names
 
 
-@fault("names.legal", "handoff/name-punctuation", "not distinct and legal")
+@fault("names.legal/tool-name-illegal", "handoff/name-punctuation")
 class NamesNotCleaned(Miniature):
     def way(self, seat, target):
         way = super().way(seat, target)
         return way | {"name": f"{way['name'][:12]}{target.name}"}
 
 
-@fault("names.legal", "handoff/names-collide", "so one of them is lost")
+@fault("names.legal/names-collide", "handoff/names-collide")
 class CollidingNamesMerged(Miniature):
     def tools(self, seat):
         return list({tool["name"]: tool for tool in super().tools(seat)}.values())
 
 
-@fault("names.legal", "handoff/names-too-long", "so one of them is lost")
+@fault("names.legal/names-collide", "handoff/names-too-long")
 class LongNamesCut(CollidingNamesMerged):
     def way(self, seat, target):
         way = super().way(seat, target)
         return way | {"name": way["name"][:64]}
 
 
-@fault("request.undisputed", "swarm/name-too-long", "OC-tool-name-length")
+@fault("request.undisputed/tool-name-length", "swarm/name-too-long")
 class LongNamesSent(Miniature):
     def check_names(self, seat):
         pass
 
 
-@fault("names.legal", "handoff/ring", "2 tools named")
+@fault("names.legal/tool-name-repeated", "handoff/ring")
 class TransfersOfferedTwice(Miniature):
     def body(self, seat, chain, own):
         body = super().body(seat, chain, own)
         return body | ({"tools": body["tools"] * 2} if seat.siblings else {})
 
 
-@fault("names.legal", "handoff/names-collide", "the driver says unsupported")
+@fault("names.legal/refused-otherwise", "handoff/names-collide")
 class NamesRefusedAsUnsupported(Miniature):
     def check_names(self, seat):
         try:
@@ -388,14 +388,14 @@ class NamesRefusedAsUnsupported(Miniature):
 # Turns
 
 
-@fault("run.output", "handoff/chain", "is not the last reply's text")
+@fault("run.output/wrong-output", "handoff/chain")
 class OutputJoinsReplies(Miniature):
     async def follow(self, seat, chain):
         last, _ = await super().follow(seat, chain)
         return last, " ".join(message["content"] for message in chain.messages if message["role"] == "assistant")
 
 
-@fault("run.output", "handoff/lone-model-fails", "the last model call failed, yet")
+@fault("run.output/failure-swallowed", "handoff/lone-model-fails")
 class ModelFailureSwallowed(Miniature):
     async def follow(self, seat, chain):
         try:
@@ -404,7 +404,7 @@ class ModelFailureSwallowed(Miniature):
             return seat, "Sorry."
 
 
-@fault("run.output", "handoff/lone-model-fails", "called again after its model failed")
+@fault("run.output/called-after-failure", "handoff/lone-model-fails")
 class RefusedRequestRetried(Miniature):
     async def ask(self, seat, chain, own):
         try:
@@ -413,31 +413,31 @@ class RefusedRequestRetried(Miniature):
             return await super().ask(seat, chain, own)
 
 
-@fault("run.output", "handoff/target-says-nothing", "called again after it has answered")
+@fault("run.output/called-after-answer", "handoff/target-says-nothing")
 class EmptyReplyRetried(Miniature):
     def goes_on(self, reply, transfer):
         return super().goes_on(reply, transfer) or not (reply["content"] or reply["calls"])
 
 
-@fault("run.output", "handoff/entry-answers", "called after the turn's last reply")
+@fault("run.output/called-after-the-end", "handoff/entry-answers")
 class FallsThroughAtForks(Miniature):
     def fall_through(self, seat, chain):
         return super().fall_through(seat, chain) or next(iter(seat.siblings), None)
 
 
-@fault("run.output", "handoff/lone-answer", "turn 1 does not reach")
+@fault("run.output/turn-not-started", "handoff/lone-answer")
 class NeverAsks(Miniature):
     async def follow(self, seat, chain):
         return seat, "Hello."
 
 
-@fault("run.output", "handoff/lone-answer", "a sound team cannot be built")
+@fault("run.output/team-refused", "handoff/lone-answer")
 class NeverBuilds(Miniature):
     def seat(self, team):
         raise ValueError("no")
 
 
-@fault("run.deterministic", "handoff/two-transfers", "runs of one script differ")
+@fault("run.deterministic/runs-differ", "handoff/two-transfers")
 class RacingTransfers(Miniature):
     """A race whose winners take turns, so that the test does not rest on chance."""
 
@@ -447,7 +447,7 @@ class RacingTransfers(Miniature):
         return transfers[next(self.races) % 2] if len(transfers) > 1 else super().winner(transfers)
 
 
-@fault("run.deterministic", "handoff/lone-answer", "the plain and the streamed run differ", stream=True)
+@fault("run.deterministic/stream-differs", "handoff/lone-answer", stream=True)
 class StreamCutShort(Miniature):
     features = (*Miniature.features, "stream")
 
@@ -461,17 +461,17 @@ class StreamCutShort(Miniature):
         return {"role": "assistant", "content": text, "calls": []}
 
 
-@fault("run.streams", "handoff/lone-answer", "none of its requests did", stream=True)
+@fault("run.streams/never-streams", "handoff/lone-answer", stream=True)
 class NeverStreams(Miniature):
     features = (*Miniature.features, "stream")
 
 
-@fault("run.bounded", "handoff/endless-cycle", "goes on past 100 model calls")
+@fault("run.bounded/cycle-unbounded", "handoff/endless-cycle")
 class Unbounded(Miniature):
     most_model_calls = 1000
 
 
-@fault("run.bounded", "handoff/lone-endless-loop", "not in an error")
+@fault("run.bounded/cycle-gives-output", "handoff/lone-endless-loop")
 class LimitEndsInOutput(Miniature):
     most_model_calls = 10
 
@@ -482,7 +482,7 @@ class LimitEndsInOutput(Miniature):
             return seat, "I need more steps."
 
 
-@fault("run.bounded", "swarm/endless-cycle", "a request without tools")
+@fault("run.bounded/cycle-forces-answer", "swarm/endless-cycle")
 class LimitForcesAnswer(Miniature):
     def body(self, seat, chain, own):
         return {
@@ -492,13 +492,13 @@ class LimitForcesAnswer(Miniature):
         }
 
 
-@fault("run.turns", "handoff/lone-later-turns", "it lacks the user's text")
+@fault("run.turns/user-missing", "handoff/lone-later-turns")
 class TurnsForgotten(Miniature):
     def conversation(self, name):
         return super().conversation(name) | {"messages": []}
 
 
-@fault("run.turns", "handoff/lone-later-turns", "2 times")
+@fault("run.turns/user-repeated", "handoff/lone-later-turns")
 class EarlierTurnsDoubled(Miniature):
     def conversation(self, name):
         kept = super().conversation(name)
@@ -506,19 +506,19 @@ class EarlierTurnsDoubled(Miniature):
         return kept
 
 
-@fault("run.turns", "handoff/later-turn-starts-at-entry", "it is called where agency should be")
+@fault("run.turns/wrong-agent-opens", "handoff/later-turn-starts-at-entry")
 class GraphKeepsActiveAgent(Miniature):
     def first(self, kept, entry):
         return kept.get("active", entry)
 
 
-@fault("run.isolated", "handoff/conversations-in-turn", "it holds the user's text")
+@fault("run.isolated/user-leaked", "handoff/conversations-in-turn")
 class OneConversationForAll(Miniature):
     def conversation(self, name):
         return super().conversation("all")
 
 
-@fault("run.isolated", "swarm/conversations-at-once", "it holds the user's text")
+@fault("run.isolated/user-leaked", "swarm/conversations-at-once")
 class RunsShareOneBuffer(Miniature):
     """Sound as long as no two turns overlap."""
 
@@ -531,13 +531,13 @@ class RunsShareOneBuffer(Miniature):
             chain.messages = list(buffer)
 
 
-@fault("run.isolated", "swarm/conversations-keep-own-member", "it is called where")
+@fault("run.isolated/wrong-agent-opens", "swarm/conversations-keep-own-member")
 class ActiveMemberShared(Miniature):
     def first(self, kept, entry):
         return super().first(next(iter(self.conversations.values())), entry)
 
 
-@fault("delegation.fan-out", "delegation/two-tasks-one-worker", "had 2 calls, and the one to")
+@fault("delegation.fan-out/call-dropped", "delegation/two-tasks-one-worker")
 class OnlyLastCallRead(Miniature):
     async def ask(self, seat, chain, own):
         reply = await super().ask(seat, chain, own)

@@ -7,38 +7,38 @@ from faults.miniature import Miniature
 from faults.registry import fault
 
 
-@fault("flow.ports", "flow/edge-to-missing-port", "must be refused as invalid")
+@fault("flow.ports/not-refused", "flow/edge-to-missing-port")
 class DataEdgesUnchecked(Miniature):
     def check_data(self):
         pass
 
 
-@fault("flow.ports", "flow/manager-step", "a sound team cannot be built")
+@fault("flow.ports/team-refused", "flow/manager-step")
 class ManagerHasNoPorts(Miniature):
     def ports(self):
         bare = {step: {"inputs": [], "outputs": []} for step, seat in self.entries.items() if seat.workers}
         return super().ports() | bare
 
 
-@fault("flow.ports", "flow/agent-step", "has the wrong ports")
+@fault("flow.ports/wrong-ports", "flow/agent-step")
 class ExtraPort(Miniature):
     def ports(self):
         return {step: sides | {"inputs": [*sides["inputs"], "messages"]} for step, sides in super().ports().items()}
 
 
-@fault("flow.inputs-rendered", "flow/agent-step", "not rendered")
+@fault("flow.inputs-rendered/inputs-not-rendered", "flow/agent-step")
 class InputsNotRendered(Miniature):
     def render(self, text, inputs):
         return text
 
 
-@fault("flow.inputs-rendered", "flow/value-holds-placeholder", "not rendered")
+@fault("flow.inputs-rendered/inputs-not-rendered", "flow/value-holds-placeholder")
 class InputsRenderedTwice(Miniature):
     def render(self, text, inputs):
         return super().render(super().render(text, inputs), inputs)
 
 
-@fault("flow.inputs-rendered", "flow/value-with-special-characters", "turn 1 does not reach")
+@fault("flow.inputs-rendered/turn-not-started", "flow/value-with-special-characters")
 class ValuesReadAsTemplates(Miniature):
     def render(self, text, inputs):
         for name, value in inputs.items():
@@ -46,19 +46,19 @@ class ValuesReadAsTemplates(Miniature):
         return text
 
 
-@fault("flow.inputs-rendered", "flow/roster-not-rendered", "is rendered too")
+@fault("flow.inputs-rendered/description-rendered", "flow/roster-not-rendered")
 class RosterRendered(Miniature):
     def system(self, seat, chain):
         return self.render(seat.agent["instructions"] + self.roster(seat), chain.inputs.get(seat, {}))
 
 
-@fault("flow.inputs-fresh", "flow/second-run-fresh-inputs", "the inputs of another run")
+@fault("flow.inputs-fresh/inputs-stale", "flow/second-run-fresh-inputs")
 class FirstInputsStay(Miniature):
     def inputs(self, step, values):
         return self.conversation(step).setdefault("inputs", super().inputs(step, values))
 
 
-@fault("flow.inputs-fresh", "flow/runs-at-once", "the inputs of another run")
+@fault("flow.inputs-fresh/inputs-stale", "flow/runs-at-once")
 class RunsShareInputs(Miniature):
     async def flow(self, turn, events):
         self.latest = {f"inputs.{port}": value for port, value in turn.get("inputs", {}).items()}
@@ -68,7 +68,7 @@ class RunsShareInputs(Miniature):
         return super().inputs(step, values | self.latest)
 
 
-@fault("flow.output", "flow/output-feeds-next-step", "did not reach its instructions")
+@fault("flow.output/step-output-missing", "flow/output-feeds-next-step")
 class StepOutputLost(Miniature):
     def inputs(self, step, values):
         return super().inputs(
@@ -76,28 +76,28 @@ class StepOutputLost(Miniature):
         )
 
 
-@fault("flow.output", "flow/output-feeds-next-step", "more of a step than its final text")
+@fault("flow.output/step-output-padded", "flow/output-feeds-next-step")
 class StepOutputIsWholeVisit(Miniature):
     async def follow(self, seat, chain):
         last, _ = await super().follow(seat, chain)
         return last, "\n".join(message["content"] for message in chain.messages[1:])
 
 
-@fault("flow.output", "flow/steps-without-data", "the flow does not go on to")
+@fault("flow.output/step-never-called", "flow/steps-without-data")
 class OnlyFirstStepRuns(Miniature):
     async def flow(self, turn, events):
         self.entries = dict([*self.entries.items()][:1])
         return await super().flow(turn, events)
 
 
-@fault("flow.output", "flow/agent-step", "is not the last reply's text")
+@fault("flow.output/wrong-output", "flow/agent-step")
 class FlowHasNoOutput(Miniature):
     async def flow(self, turn, events):
         await super().flow(turn, events)
         return ""
 
 
-@fault("flow.fresh-start", "flow/steps-without-data", "it still holds the reply of")
+@fault("flow.fresh-start/reply-passed-on", "flow/steps-without-data")
 class StepsShareMessages(Miniature):
     def opening(self, turn):
         messages = turn.setdefault("messages", [])
@@ -105,7 +105,7 @@ class StepsShareMessages(Miniature):
         return messages
 
 
-@fault("flow.fresh-start", "flow/agent-step", "does not start from one user message")
+@fault("flow.fresh-start/other-opening", "flow/agent-step")
 class StepOpensWithPreamble(Miniature):
     def opening(self, turn):
         return [chat.user("A flow has started."), *super().opening(turn)]

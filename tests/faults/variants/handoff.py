@@ -9,21 +9,21 @@ from faults.miniature import Miniature
 from faults.registry import fault
 
 
-@fault("handoff.target-runs", "handoff/one-child", "which is never called")
+@fault("handoff.target-runs/target-never-called", "handoff/one-child")
 class TransferEndsTurn(Miniature):
     async def follow(self, seat, chain):
         text, _ = await self.visit(seat, chain)
         return seat, text
 
 
-@fault("handoff.target-runs", "handoff/ring", "it is called where")
+@fault("handoff.target-runs/wrong-agent", "handoff/ring")
 class AlwaysFirstChild(Miniature):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
         return text, target and seat.siblings[0]
 
 
-@fault("handoff.target-runs", "handoff/hand-back", "a sound team cannot be built")
+@fault("handoff.target-runs/team-refused", "handoff/hand-back")
 class CyclesRefused(Miniature):
     def check_names(self, seat):
         if any(seat in sibling.siblings for sibling in seat.siblings):
@@ -31,19 +31,19 @@ class CyclesRefused(Miniature):
         super().check_names(seat)
 
 
-@fault("handoff.source-stops", "handoff/one-child", "called again after it handed off")
+@fault("handoff.source-stops/called-after-handoff", "handoff/one-child")
 class SourceRunsAgain(Miniature):
     def goes_on(self, reply, transfer):
         return reply["calls"]
 
 
-@fault("handoff.first-wins", "handoff/two-transfers", "it runs, though the first transfer was to")
+@fault("handoff.first-wins/loser-runs", "handoff/two-transfers")
 class LastTransferWins(Miniature):
     def winner(self, transfers):
         return super().winner(transfers[::-1])
 
 
-@fault("handoff.first-wins", "handoff/same-transfer-twice", "it runs again, though only the first")
+@fault("handoff.first-wins/target-runs-twice", "handoff/same-transfer-twice")
 class EveryTransferRoutes(Miniature):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
@@ -53,7 +53,7 @@ class EveryTransferRoutes(Miniature):
         return text, target
 
 
-@fault("handoff.first-wins", "swarm/two-transfers", "which is never called")
+@fault("handoff.first-wins/target-never-called", "swarm/two-transfers")
 class CompetingTransfersFail(Miniature):
     def winner(self, transfers):
         if len(transfers) > 1:
@@ -64,56 +64,56 @@ class CompetingTransfersFail(Miniature):
 # Graphs
 
 
-@fault("graph.tool-name", "handoff/name-mixed-case", "the tool for")
+@fault("graph.tool-name/other-tool-name", "handoff/name-mixed-case")
 class GraphNamesInLowerCase(Miniature):
     def way(self, seat, target):
         way = super().way(seat, target)
         return way | {"name": way["name"].lower()}
 
 
-@fault("graph.tool-name", "handoff/one-child", "has other parameters")
+@fault("graph.tool-name/other-parameters", "handoff/one-child")
 class TransferTakesReason(Miniature):
     def tool_for(self, seat, target):
         tool = super().tool_for(seat, target)
         return tool if target in seat.workers else chat.tool(tool["name"], "", reason={"type": "string"})
 
 
-@fault("graph.answer", "handoff/one-child", "is not answered in the spec's words")
+@fault("graph.answer/other-answer", "handoff/one-child")
 class OtherRoutingAnswer(Miniature):
     def routed(self, seat, name):
         return "Transferred."
 
 
-@fault("graph.answer", "handoff/two-transfers", "is not answered in the spec's words")
+@fault("graph.answer/other-answer", "handoff/two-transfers")
 class LoserAnsweredAsWinner(Miniature):
     passed_over = Miniature.routed
 
 
-@fault("graph.no-parallel-flag", "handoff/one-child", "it sets parallel_tool_calls")
+@fault("graph.no-parallel-flag/parallel-flag-set", "handoff/one-child")
 class SetsParallelFlag(Miniature):
     def body(self, seat, chain, own):
         return super().body(seat, chain, own) | ({"parallel_tool_calls": True} if seat.siblings else {})
 
 
-@fault("graph.fall-through", "handoff/fall-through", "is never called")
+@fault("graph.fall-through/child-never-called", "handoff/fall-through")
 class NoFallThrough(Miniature):
     def fall_through(self, seat, chain):
         return None
 
 
-@fault("graph.fall-through", "handoff/fall-through", "should take over")
+@fault("graph.fall-through/called-after-answer", "handoff/fall-through")
 class FallsThroughToItself(Miniature):
     def fall_through(self, seat, chain):
         return super().fall_through(seat, chain) and seat
 
 
-@fault("history.neutral", "handoff/tool-then-transfer", "what came before its entry")
+@fault("history.neutral/history-native", "handoff/tool-then-transfer")
 class GraphHistoryNative(Miniature):
     def messages(self, seat, earlier, own):
         return earlier + own
 
 
-@fault("history.own-loop-native", "history/own-loop-after-entry", "is no longer a native call")
+@fault("history.own-loop-native/own-call-rewritten", "history/own-loop-after-entry")
 class OwnLoopRewritten(Miniature):
     def messages(self, seat, earlier, own):
         return super().messages(seat, earlier + own, [])
@@ -130,7 +130,7 @@ class Rewrites(Miniature):
         return rewrite.neutralize([cls.alter(message) for message in messages])
 
 
-@fault("history.rewrite", "history/rewrite-args-key-order", "differs from the snapshot")
+@fault("history.rewrite/messages-changed", "history/rewrite-args-key-order")
 class RewriteSortsKeys(Rewrites):
     @staticmethod
     def alter(message):
@@ -138,28 +138,28 @@ class RewriteSortsKeys(Rewrites):
         return message | {"calls": calls} if calls else message
 
 
-@fault("tools.result-delivered", "history/rewrite-text-and-calls", "the rewrite loses")
+@fault("tools.result-delivered/rewrite-loses-text", "history/rewrite-text-and-calls")
 class RewriteLosesResults(Rewrites):
     @staticmethod
     def alter(message):
         return message | {"content": ""} if message["role"] == "tool" else message
 
 
-@fault("context.kept", "history/rewrite-text-and-calls", "the rewrite loses")
+@fault("context.kept/rewrite-loses-text", "history/rewrite-text-and-calls")
 class RewriteLosesReplies(Rewrites):
     @staticmethod
     def alter(message):
         return message | {"content": ""} if message.get("calls") else message
 
 
-@fault("context.kept", "history/rewrite-passes-system-and-user", "the rewrite loses the user's image")
+@fault("context.kept/rewrite-loses-image", "history/rewrite-passes-system-and-user")
 class RewriteLosesImages(Rewrites):
     @staticmethod
     def alter(message):
         return message | {"content": kit.text_of(message["content"])}
 
 
-@fault("context.no-foreign-reasoning", "history/rewrite-other-parts-dropped", "turns reasoning into text")
+@fault("context.no-foreign-reasoning/rewrite-speaks-reasoning", "history/rewrite-other-parts-dropped")
 class RewriteSpeaksReasoning(Rewrites):
     @staticmethod
     def alter(message):
@@ -168,19 +168,19 @@ class RewriteSpeaksReasoning(Rewrites):
         return message | {"content": [part | {"type": "text"} if "text" in part else part for part in parts]}
 
 
-@fault("context.kept", "history/rewrite-empty-replies-dropped", "leaves an empty reply")
+@fault("context.kept/rewrite-empty-reply", "history/rewrite-empty-replies-dropped")
 class RewriteKeepsEmptyReplies(Miniature):
     @staticmethod
     def neutralize(messages):
         return rewrite.neutralize(messages) + [m for m in messages if m == {"role": "assistant", "content": ""}]
 
 
-@fault("history.neutral", "history/rewrite-text-and-calls", "leaves a call, result or reasoning")
+@fault("history.neutral/rewrite-native", "history/rewrite-text-and-calls")
 class RewriteDoesNothing(Miniature):
     neutralize = staticmethod(list)
 
 
-@fault("context.kept", "history/rewrite-text-and-calls", "neutralize fails")
+@fault("context.kept/rewrite-fails", "history/rewrite-text-and-calls")
 class RewriteRaises(Miniature):
     neutralize = staticmethod(int)
 
@@ -188,58 +188,58 @@ class RewriteRaises(Miniature):
 # Swarms
 
 
-@fault("swarm.history", "swarm/tool-then-transfer", "earlier calls are not all there")
+@fault("swarm.history/calls-not-native", "swarm/tool-then-transfer")
 class SwarmHistoryNeutral(Miniature):
     def messages(self, seat, earlier, own):
         return self.neutralize(earlier) + own if seat.group else earlier + own
 
 
-@fault("swarm.history", "swarm/tool-then-transfer", "results are not in call order")
+@fault("swarm.history/results-out-of-order", "swarm/tool-then-transfer")
 class ResultsAsTheyFinish(Miniature):
     async def results(self, seat, chain, calls, transfer):
         running = [asyncio.ensure_future(self.result(seat, chain, call, transfer)) for call in calls]
         return [await result for result in asyncio.as_completed(running)]
 
 
-@fault("swarm.answer", "swarm/name-mixed-case", "is not answered in the spec's words")
+@fault("swarm.answer/other-answer", "swarm/name-mixed-case")
 class AnswerNamesIdentifier(Miniature):
     def routed(self, seat, name):
         return super().routed(seat, name.lower())
 
 
-@fault("swarm.answer", "swarm/name-mixed-case", "the tool for")
+@fault("swarm.answer/other-tool-name", "swarm/name-mixed-case")
 class SwarmNamesKeepCase(Miniature):
     def way(self, seat, target):
         return super().way(replace(seat, group="graph"), target)
 
 
-@fault("swarm.active-agent", "swarm/next-turn-stays", "it is called where")
+@fault("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-stays")
 class SwarmRestartsAtEntry(Miniature):
     def first(self, kept, entry):
         return entry
 
 
-@fault("swarm.manager-member", "swarm/manager-hands-off", "which is never called")
+@fault("swarm.manager-member/target-never-called", "swarm/manager-hands-off")
 class ManagerCannotHandOff(Miniature):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
         return text, None if seat.workers else target
 
 
-@fault("swarm.manager-member", "swarm/hand-off-to-manager", "a sound team cannot be built")
+@fault("swarm.manager-member/team-refused", "swarm/hand-off-to-manager")
 class ManagerMembersRefused(Miniature):
     def check_member(self, member):
         if member["kind"] != "agent":
             raise NotImplementedError("members are agents")
 
 
-@fault("swarm.manager-private", "swarm/manager-work-stays-private", "it still holds the")
+@fault("swarm.manager-private/reply-passed-on", "swarm/manager-work-stays-private")
 class ManagerSharesAll(Miniature):
     def shared(self, seat, own, latest, transfer):
         return own
 
 
-@fault("swarm.manager-private", "swarm/manager-handed-back", "it still holds the manager's call")
+@fault("swarm.manager-private/call-passed-on", "swarm/manager-handed-back")
 class ManagerHidesOnlyResults(ManagerSharesAll):
     def closed(self, messages):
         return [
@@ -248,26 +248,26 @@ class ManagerHidesOnlyResults(ManagerSharesAll):
         ]
 
 
-@fault("swarm.manager-private", "swarm/manager-answer-is-shared", "that visit ended in an answer")
+@fault("swarm.manager-private/call-missing", "swarm/manager-answer-is-shared")
 class ManagerSharesOnlyAnswer(Miniature):
     def shared(self, seat, own, latest, transfer):
         return latest if seat.workers and seat.group else own
 
 
-@fault("swarm.handoff-beats-delegation", "swarm/delegation-then-hand-off", "though the same reply hands off")
+@fault("swarm.handoff-beats-delegation/beaten-worker-runs", "swarm/delegation-then-hand-off")
 class WorkerRunsBesideHandoff(Miniature):
     async def answer(self, seat, chain, call, transfer):
         return await super().answer(seat, chain, call, None if self.aim(seat, call) in seat.workers else transfer)
 
 
-@fault("swarm.handoff-beats-delegation", "swarm/hand-off-then-delegation", "is not answered in the spec's words")
+@fault("swarm.handoff-beats-delegation/other-answer", "swarm/hand-off-then-delegation")
 class BeatenDelegationClaimsSuccess(Miniature):
     async def answer(self, seat, chain, call, transfer):
         beaten = transfer and self.aim(seat, call) in seat.workers
         return "Done." if beaten else await super().answer(seat, chain, call, transfer)
 
 
-@fault("swarm.member-kinds", "swarm/flow-as-member", "but the driver says invalid")
+@fault("swarm.member-kinds/refused-otherwise", "swarm/flow-as-member")
 class MemberKindInvalid(Miniature):
     def check_member(self, member):
         if member["kind"] not in ("agent", "manager"):

@@ -53,106 +53,106 @@ class TypedByTool(Interruptible):
 # Approval
 
 
-@fault("approval.gated", "approval/approved", "ran before it was approved")
+@fault("approval.gated/ran-unapproved", "approval/approved")
 class ApprovalIgnored(Interruptible):
     def is_gated(self, seat, call):
         return False
 
 
-@fault("approval.gated", "approval/worker-pauses", "ran before it was approved")
+@fault("approval.gated/ran-unapproved", "approval/worker-pauses")
 class WorkersNeedNoApproval(Interruptible):
     def is_gated(self, seat, call):
         return seat in self.entries.values() and super().is_gated(seat, call)
 
 
-@fault("approval.gated", "approval/rejected", "though it was rejected")
+@fault("approval.gated/ran-rejected", "approval/rejected")
 class RejectedCallRuns(Interruptible):
     async def rejected(self, seat, call):
         await Miniature.use_tool(self, seat, call)
         return await super().rejected(seat, call)
 
 
-@fault("approval.gated", "approval/one-of-two-rejected", "though it was rejected")
+@fault("approval.gated/ran-rejected", "approval/one-of-two-rejected")
 class OneApprovalCoversAll(Interruptible):
     def decision(self, journal, call):
         return any(journal.decisions.values()) or super().decision(journal, call)
 
 
-@fault("approval.gated", "approval/asked-again-next-round", "ran before it was approved")
+@fault("approval.gated/ran-unapproved", "approval/asked-again-next-round")
 class ApprovalSticks(OneApprovalCoversAll):
     pass
 
 
-@fault("approval.asked", "approval/graph-gated-then-transfer", "does not pause for its call")
+@fault("approval.asked/never-asked", "approval/graph-gated-then-transfer")
 class GatedCallSkippedBesideTransfer(Interruptible):
     async def answer(self, seat, chain, call, transfer):
         skipped = transfer and self.is_gated(seat, call)
         return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
 
 
-@fault("approval.asked", "approval/not-called", "which needs no approval")
+@fault("approval.asked/asked-needlessly", "approval/not-called")
 class EveryToolIsGated(Interruptible):
     def is_gated(self, seat, call):
         return any(tool.get("approval") for tool in seat.agent["tools"])
 
 
-@fault("approval.asked", "approval/approved", "pauses again for refund")
+@fault("approval.asked/asked-again", "approval/approved")
 class DecisionsForgotten(Interruptible):
     def decision(self, journal, call):
         return None
 
 
-@fault("approval.asked", "approval/approved", "is shown with other arguments")
+@fault("approval.asked/asked-otherwise", "approval/approved")
 class PauseHidesArguments(Interruptible):
     def asked_about(self, calls):
         return [asked | {"args": {}} for asked in super().asked_about(calls)]
 
 
-@fault("approval.rejection", "approval/rejected", "is not told that refund was rejected")
+@fault("approval.rejection/failure-not-told", "approval/rejected")
 class RejectionUnspoken(Interruptible):
     async def rejected(self, seat, call):
         return ""
 
 
-@fault("approval.rejection", "approval/rejected", "is not called again")
+@fault("approval.rejection/not-resumed", "approval/rejected")
 class RejectionEndsRun(Interruptible):
     async def rejected(self, seat, call):
         raise PermissionError("rejected")
 
 
-@fault("approval.resumes", "approval/graph-target-pauses", "asked again for a reply")
+@fault("approval.resumes/asked-again", "approval/graph-target-pauses")
 class ResumeStartsAgain(Interruptible):
     def restore(self, state):
         return replace(super().restore(state), replies={})
 
 
-@fault("approval.resumes", "approval/worker-pauses", "asked again for a reply")
+@fault("approval.resumes/asked-again", "approval/worker-pauses")
 class WorkerStartsAgain(Interruptible):
     def restore(self, state):
         journal, lead = super().restore(state), self.team["lead"]["model"]["base_url"]
         return replace(journal, replies={key: reply for key, reply in journal.replies.items() if lead in key})
 
 
-@fault("approval.resumes", "approval/approved", "while a call still awaits approval")
+@fault("approval.resumes/called-while-paused", "approval/approved")
 class ModelToldThatCallIsPending(Interruptible):
     async def use_tool(self, seat, call):
         return "Pending." if self.is_gated(seat, call) else await super().use_tool(seat, call)
 
 
-@fault("approval.resumes", "approval/swarm-gated-then-transfer", "which is never called")
+@fault("approval.resumes/target-never-called", "approval/swarm-gated-then-transfer")
 class PauseForgetsTransfer(Interruptible):
     async def visit(self, seat, chain):
         text, target = await super().visit(seat, chain)
         return text, None if self.journal.get().decisions else target
 
 
-@fault("tools.run-once", "approval/tool-before-gated", "more often than it was called")
+@fault("tools.run-once/tool-ran-uncalled", "approval/tool-before-gated")
 class CallsBesideGatedRunAgain(Interruptible):
     def restore(self, state):
         return replace(super().restore(state), results={})
 
 
-@fault("approval.saved-state", "approval/saved-in-target", "after the pause")
+@fault("approval.saved-state/not-resumed", "approval/saved-in-target")
 class StateIsOnlyAKey(Interruptible):
     in_memory = {}  # noqa: RUF012
 
@@ -164,7 +164,7 @@ class StateIsOnlyAKey(Interruptible):
         return super().restore(self.in_memory[state])
 
 
-@fault("approval.saved-state", "approval/saved-lone", "gives no state")
+@fault("approval.saved-state/no-state", "approval/saved-lone")
 class StateStaysInside(Interruptible):
     async def replay(self, journal):
         answer = await super().replay(journal)
@@ -175,7 +175,7 @@ class StateStaysInside(Interruptible):
         return await super().resume(params | {"state": self.state})
 
 
-@fault("run.turns", "approval/saved-between-turns", "it lacks the user's text")
+@fault("run.turns/user-missing", "approval/saved-between-turns")
 class StateLacksEarlierTurns(Interruptible):
     def save(self, journal):
         return super().save(journal) | {"messages": []}
@@ -189,13 +189,13 @@ class StateLacksEarlierTurns(Interruptible):
 # Breaks
 
 
-@fault("cancel.stops", "recovery/cancel-at-last-reply", "was cancelled, yet it gives")
+@fault("cancel.stops/cancel-ignored", "recovery/cancel-at-last-reply")
 class CancelIgnored(Interruptible):
     async def cancel(self, params):
         pass
 
 
-@fault("cancel.stops", "recovery/cancel-at-model", "never ends")
+@fault("cancel.stops/cancel-hangs", "recovery/cancel-at-model")
 class CancelledTurnHangs(Interruptible):
     async def replay(self, journal):
         try:
@@ -204,7 +204,7 @@ class CancelledTurnHangs(Interruptible):
             await asyncio.Future()
 
 
-@fault("cancel.stops", "recovery/cancel-at-model", "runs after its turn was cancelled")
+@fault("cancel.stops/tool-after-cancel", "recovery/cancel-at-model")
 class CancelOnlyBetweenRounds(Interruptible):
     async def cancel(self, params):
         self.cancelled = True
@@ -215,7 +215,7 @@ class CancelOnlyBetweenRounds(Interruptible):
         return await super().ask(seat, chain, own)
 
 
-@fault("cancel.stops", "recovery/cancel-in-workers-tool", "called after its turn was cancelled")
+@fault("cancel.stops/called-after-cancel", "recovery/cancel-in-workers-tool")
 class WorkerOutlivesCancel(Interruptible):
     """The turn fails only when its worker is done, so that the test does not rest on time."""
 
@@ -249,15 +249,15 @@ class KeepsBrokenTurns(Interruptible):
         kept["messages"] = chain.messages
 
 
-@fault("calls.answered", "recovery/cancel-in-tool", "has no result")
+@fault("calls.answered/call-unanswered", "recovery/cancel-in-tool")
 class CancelLeavesCallOpen(KeepsBrokenTurns):
     def salvage(self, kept, chain):
         kept["messages"] = chain.messages + self.unfinished
 
 
 @trait(
-    undeclared=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where desk should be"),
-    not_done=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where guide should be"),
+    undeclared=Shows("recovery.next-turn/wrong-agent-opens", "recovery/swarm-target-fails"),
+    not_done=Shows("recovery.next-turn/wrong-agent-opens", "recovery/swarm-target-fails"),
 )
 class BrokenTurnsHandoffsStay(KeepsBrokenTurns):
     design = declaring(GROUPS, broken_turn="kept")
@@ -266,15 +266,15 @@ class BrokenTurnsHandoffsStay(KeepsBrokenTurns):
         kept.update(messages=chain.messages, active=self.at_work)
 
 
-@fault("calls.answered", "recovery/swarm-target-fails", "has no result")
+@fault("calls.answered/transfer-unanswered", "recovery/swarm-target-fails")
 class BrokenTurnLosesLastResult(BrokenTurnsHandoffsStay):
     def salvage(self, kept, chain):
         kept.update(messages=chain.messages[:-1], active=self.at_work)
 
 
 @trait(
-    undeclared=Shows("recovery.next-turn", "recovery/swarm-target-fails", "it is called where desk should be"),
-    not_done=Shows("recovery.next-turn", "recovery/swarm-cancel-after-transfer", "it is called where desk should be"),
+    undeclared=Shows("recovery.next-turn/wrong-agent-opens", "recovery/swarm-target-fails"),
+    not_done=Shows("recovery.next-turn/wrong-agent-opens", "recovery/swarm-cancel-after-transfer"),
     hints="kept",
 )
 class LastAuthorKeepsTheTurn(BrokenTurnsHandoffsStay):
@@ -289,12 +289,12 @@ class LastAuthorKeepsTheTurn(BrokenTurnsHandoffsStay):
             raise
 
 
-@fault("calls.answered", "recovery/swarm-cancel-after-transfer", "has no result")
+@fault("calls.answered/transfer-unanswered", "recovery/swarm-cancel-after-transfer")
 class LastAuthorLosesItsResult(LastAuthorKeepsTheTurn, BrokenTurnLosesLastResult):
     pass
 
 
-@fault("recovery.next-turn", "recovery/model-fails-after-tool", "turn 3 does not reach")
+@fault("recovery.next-turn/turn-not-started", "recovery/model-fails-after-tool")
 class FailedTurnLocksConversation(Interruptible):
     async def converse(self, turn, events):
         kept = self.conversation(turn["conversation"])
@@ -309,43 +309,43 @@ class FailedTurnLocksConversation(Interruptible):
 # Answers
 
 
-@fault("typed.schema", "answers/typed-target", "does not ask for an answer in its own schema")
+@fault("typed.schema/schema-missing", "answers/typed-target")
 class EntrysSchemaStays(Interruptible):
     def schema(self, seat):
         return super().schema(self.entries[self.team["name"]])
 
 
-@fault("typed.schema", "answers/typed-source", "in the schema of office")
+@fault("typed.schema/schema-leaked", "answers/typed-source")
 class SourcesSchemaBindsTarget(EntrysSchemaStays):
     pass
 
 
-@fault("typed.output", "answers/typed-lone", "is not the last reply's text")
+@fault("typed.output/wrong-output", "answers/typed-lone")
 class ObjectPrintedAsPython(Interruptible):
     async def converse(self, turn, events):
         return str(json.loads(await super().converse(turn, events)))
 
 
-@fault("delegation.reply", "answers/typed-worker-two-tasks", "it lacks the answer of")
+@fault("delegation.reply/answer-missing", "answers/typed-worker-two-tasks")
 class WorkerKeepsOneObject(Interruptible):
     async def results(self, seat, chain, calls, transfer):
         results = await super().results(seat, chain, calls, transfer)
         return [chat.result(call, results[-1]["content"]) for call in calls]
 
 
-@fault("tools.ends-run", "answers/ending-tool-in-worker", "has ended its run")
+@fault("tools.ends-run/called-after-ending-tool", "answers/ending-tool-in-worker")
 class EndingToolEndsNoWorker(Interruptible):
     def ending(self, seat, latest):
         return super().ending(seat, latest) if seat in self.entries.values() else None
 
 
-@fault("tools.ends-run", "answers/ending-tool-beside-another", "is not the result of submit_quote")
+@fault("tools.ends-run/wrong-output", "answers/ending-tool-beside-another")
 class LastResultIsTheAnswer(Interruptible):
     def ending(self, seat, latest):
         return super().ending(seat, latest) and latest[-1]["content"]
 
 
-@fault("delegation.shared", "delegation/worker-under-two-managers", "it holds")
+@fault("delegation.shared/task-leaked", "delegation/worker-under-two-managers")
 class SharedWorkerHasOneBuffer(Interruptible):
     exact = ()
 

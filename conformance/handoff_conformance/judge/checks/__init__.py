@@ -1,0 +1,21 @@
+"""The checks, in one module for each topic. `judge/check.py` shows how to write one."""
+
+from handoff_conformance.judge.checks import (
+    building,
+    course,
+    events,
+    exactness,
+    history,
+    inputs,
+    offers,
+    pauses,
+    requests,
+    rewrite,
+    texts,
+    tools,
+    typed,
+)
+
+# One request's findings are listed in this order, so a likely cause comes before its effects.
+_MODULES = building, rewrite, requests, offers, tools, typed, inputs, texts, history, exactness, course, events, pauses
+ALL_CHECKS = [module.checks for module in _MODULES]

@@ -1,0 +1,109 @@
+"""What becomes of a reply's calls: tools run once, and the model is told of failures."""
+
+import re
+
+from handoff_conformance.documents.text import quote
+from handoff_conformance.judge.check import Check, Checks
+from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.plan.model import MISHAPS, Action, Step
+from handoff_conformance.standin.recording import ToolUse
+
+checks = Checks()
+
+
+def _went_on_after(run: Run, step: Step) -> bool:
+    """A turn that fails first may rightly leave a call undone."""
+    return step in run.answered and (step.next in run.arrived or (run.succeeded(step.turn) and not step.optional))
+
+
+def _line(use: ToolUse) -> str:
+    return f"+ {use.tool} {quote(use.args, 160)}"
+
+
+@checks.each_request
+def called_tools_run(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    for action in () if step.reply.cancel else step.actions:
+        if not action.runs_tool or not (action in run.ran or _went_on_after(run, step)):
+            continue
+        fail = check("tools.run-once")
+        if action in run.ran:
+            continue
+        expected = f"- {action.target} {quote(action.args, 160)}"
+        if other := next((u for u in run.recording.tool_uses if not u.action and u.tool == action.target), None):
+            message = f"the call to {action.target} ran with other arguments"
+            fail("arguments-changed", message, request, [expected, _line(other)])
+        else:
+            fail("tool-never-ran", f"the call to {action.target} never ran", request, [expected])
+
+
+@checks.whole_run
+def no_tool_runs_uncalled(run: Run, check: Check) -> None:
+    if not run.recording.tool_uses:
+        return
+    fail = check("tools.run-once")
+    calls = (action for step in run.answered if _went_on_after(run, step) for action in step.actions)
+    not_run = [action.target for action in calls if action.runs_tool and action not in run.ran]
+    for use in (use for use in run.recording.tool_uses if not use.action):
+        if use.tool in not_run:  # `called_tools_run` reports this run, as a call with other arguments
+            not_run.remove(use.tool)
+        else:
+            message = f"{use.tool} ran more often than it was called by agents that have it"
+            fail("tool-ran-uncalled", message, None, [_line(use)])
+
+
+@checks.each_request
+def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    calls = step.previous.actions if step.previous else []
+    workers_answer_in_messages = run.plan.design["manager"].worker_sees == "conversation"
+    for failed in calls:
+        is_rejected = failed.outcome == "rejected"
+        requirement = "approval.rejection" if is_rejected else MISHAPS.get(failed.outcome)
+        if not requirement or not _must_be_told(step, failed) or (failed.work and workers_answer_in_messages):
+            continue
+        fail, others = check(requirement), [action for action in calls if action is not failed]
+        if failed.id in request.results:
+            is_told = bool(request.result_of(failed.id)) and not _reads_as_success(run, request, failed, others)
+        else:  # `calls.answered` reports a call that has no result
+            is_told = failed.id in request.call_ids or _is_told_in_text(run, request, failed, others)
+        if not is_told:
+            what = f"{run.spelt(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
+            fail("failure-not-told", f"the model is not told that {what}", request, request.excerpt())
+
+
+def _must_be_told(step: Step, failed: Action) -> bool:
+    """Once another transfer has routed, an SDK may erase a transfer to an unknown target, like any that lost."""
+    takes_over = step.via == "closing" or (step.via == "handoff" and step.traits.carries == "all")
+    return step.via == "resume" or (takes_over and failed.outcome in ("raises", "rejected"))
+
+
+def _reads_as_success(run: Run, request: ObservedRequest, failed: Action, others: list[Action]) -> bool:
+    """Whether the failed call has the same result as another call that succeeded and returned nothing."""
+
+    def nameless(action: Action) -> str:
+        result = request.result_of(action.id) or ""
+        for name in (run.spelt(action)["name"], action.target, action.id):
+            result = result.replace(name, "")
+        return result
+
+    silent = (action for action in others if action.outcome in ("runs", "delegates") and not action.result.strip())
+    return any(nameless(action) == nameless(failed) for action in silent if action.id in request.results)
+
+
+def _is_told_in_text(run: Run, request: ObservedRequest, failed: Action, others: list[Action]) -> bool:
+    """For a history in text. If the tool is named for its call and again for its result, words must follow."""
+    name = run.spelt(failed)["name"]
+    if failed.result.strip() in request.places:
+        return True
+    mentions = [text for text in request.texts if name in text]
+    if sum(text.count(name) for text in mentions) < 2:
+        return bool(mentions)
+    other_names = [run.spelt(action)["name"] for action in others]
+    before, _, after = mentions[-1].rpartition(name)
+    result, *later_lines = after.split("\n")
+    for line in later_lines:
+        if any(other in line for other in other_names):
+            break
+        result += line
+    label = before.rpartition("\n")[2]
+    labels_others_too = any(label + other in mentions[-1] for other in other_names)
+    return bool(re.search(r"\w", result)) or not labels_others_too

@@ -1,0 +1,42 @@
+"""Output schemas. Clients rewrite a schema in many ways, so a schema is recognised by the names of its properties."""
+
+from handoff_conformance.cases.model import JsonObject
+from handoff_conformance.documents.text import quote
+from handoff_conformance.judge.check import Check, Checks
+from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.plan.model import Step
+
+checks = Checks()
+
+
+def _properties(schema: JsonObject | None) -> set[str]:
+    properties = (schema or {}).get("properties")
+    return set(properties) if isinstance(properties, dict) else set()
+
+
+def _asked_for(run: Run, request: ObservedRequest) -> list[set[str]]:
+    """Each schema that the request asks the answer to fit, by the provider's option or by an answering tool."""
+    answering = {answer.name for answer in run.recording.built.answers.values()} & request.tools.keys()
+    schemas = [request.prompt["options"].get("output_schema"), *(request.tools[n]["parameters"] for n in answering)]
+    return [_properties(schema) for schema in schemas if schema is not None]
+
+
+@checks.each_request
+def asks_for_own_schema(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    """Only the request for the answer has to, since some providers take no schema beside tools."""
+    if step.reply.object is not None:
+        fail, own = check("typed.schema"), _properties(step.role.agent.output_schema)
+        if own not in (asked := _asked_for(run, request)):
+            evidence = [f"- {quote(sorted(own), 160)}", *(f"+ {quote(sorted(names), 160)}" for names in asked)]
+            fail("schema-missing", "the request does not ask for an answer in the agent's schema", request, evidence)
+
+
+@checks.each_request
+def asks_for_no_other_schema(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    own = step.role.agent.output_schema
+    for agent, role in run.plan.roles.items():
+        if role.agent.output_schema and role.agent.output_schema != own:
+            fail, names = check("typed.schema"), _properties(role.agent.output_schema)
+            if names in _asked_for(run, request) and names != _properties(own):
+                message = f"the request asks for an answer in the schema of {agent}"
+                fail("schema-leaked", message, request, [f"+ {quote(sorted(names), 160)}"])
