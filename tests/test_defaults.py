@@ -1,6 +1,7 @@
 """handoff-conformance.toml gives defaults for the options."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -112,3 +113,12 @@ def subfolder(monkeypatch):
 def test_paths_and_the_drivers_folder_are_the_files(cli, subfolder, tmp_path):
     ran = cli("check")
     assert (ran.status, (tmp_path / "results.json").exists()) == (0, True), ran
+
+
+def test_pytest_reads_the_file_only_when_asked(subfolder):
+    def run(*options):
+        command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-p", "handoff_conformance", *options]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    assert "1 passed" in run("--handoff")
+    assert "no tests ran" in run()
