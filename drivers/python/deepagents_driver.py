@@ -8,7 +8,7 @@ from deepagents import create_deep_agent
 from langchain.agents.structured_output import ProviderStrategy
 from langgraph.checkpoint.memory import InMemorySaver
 
-from handoff_reference.models import chat_model
+from langchain_models import chat_model
 from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, built, gated_tools, tool_from
 
 

@@ -304,6 +304,8 @@ def _take_stdout() -> BinaryIO:
 
 def _read_input(loop: asyncio.AbstractEventLoop, lines: asyncio.Queue[bytes]) -> None:
     with os.fdopen(os.dup(0), "rb") as stdin:
+        if os.isatty(2):  # as under `check --debug`: pdb then reads its commands from the terminal
+            os.dup2(2, 0)
         for line in stdin:
             if line.strip():
                 loop.call_soon_threadsafe(lines.put_nowait, line)

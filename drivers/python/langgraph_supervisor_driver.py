@@ -8,7 +8,7 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_supervisor import create_handoff_tool, create_supervisor
 
-from handoff_reference.models import chat_model
+from langchain_models import chat_model
 from langgraph_turns import FEATURES, PACKAGES, built, tool_from
 
 

@@ -7,7 +7,7 @@ from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_swarm import create_handoff_tool, create_swarm
 
-from handoff_reference.models import CLIENTS, chat_model
+from langchain_models import CLIENTS, chat_model
 from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, built, gated_tools, tool_from
 
 

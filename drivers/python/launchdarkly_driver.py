@@ -16,8 +16,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tracers.context import register_configure_hook
 from launchdarkly_ai_langchain_agents import native_graph, to_lang_graph
 
-from handoff_reference.models import CLIENTS, chat_model
 from langchain_messages import message_from, message_to
+from langchain_models import CLIENTS, chat_model
 
 # Where the OpenTelemetry SDK is installed, init_client aims an exporter at LaunchDarkly, whatever client it is given.
 os.environ["OTEL_TRACES_SAMPLER"] = "always_off"

@@ -9,9 +9,9 @@ from dataclasses import asdict, replace
 from functools import partial
 
 import handoff_reference as reference
-from handoff_reference.models import CLIENTS
 from handoff_reference.wording import ANSWER_TOOL
 from langchain_messages import content_from, message_from, message_to
+from langchain_models import CLIENTS, chat_model
 
 KINDS: dict[str, Callable[..., reference.Team]] = {
     "agent": reference.Agent,
@@ -38,7 +38,7 @@ def team_from(spec: kit.Json, made: dict[str, reference.Team]) -> reference.Team
         if spec["kind"] == "manager":
             fields["lead"] = team_from(spec["lead"], made)
         if spec["kind"] == "agent":
-            fields |= {"model": reference.chat_model(**spec["model"]), "tools": [*map(tool_from, spec["tools"])]}
+            fields |= {"model": chat_model(**spec["model"]), "tools": [*map(tool_from, spec["tools"])]}
         made[definition] = KINDS[spec["kind"]](**fields)
     return made[definition]
 

@@ -5,9 +5,9 @@ import { tool } from "@langchain/core/tools";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createHandoffTool, createSwarm } from "@langchain/langgraph-swarm";
-import { toLangChain } from "../../reference/typescript/chat.ts";
-import { stockChatModel } from "../../reference/typescript/models.ts";
 import { cancellation } from "./bookkeeping.ts";
+import { toLangChain } from "./langchain-messages.ts";
+import { stockChatModel } from "./langchain-models.ts";
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: schema, ends_run: returnDirect } = spec;

@@ -9,8 +9,8 @@ import { devNull } from "node:os";
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { BaseMessage } from "@langchain/core/messages";
 import { AsyncLocalStorageProviderSingleton as runnableContext } from "@langchain/core/singletons";
-import { stockChatModel } from "../../reference/typescript/models.ts";
 import { fromLangChain, toLangChain } from "./langchain-messages.ts";
+import { stockChatModel } from "./langchain-models.ts";
 
 // Where the OpenTelemetry SDK is installed, initClient aims an exporter at LaunchDarkly, whatever client it is given.
 process.env.OTEL_TRACES_SAMPLER = "always_off";

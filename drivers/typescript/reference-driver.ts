@@ -5,6 +5,7 @@ import { portsOf } from "../../reference/typescript/flow.ts";
 import { neutralize } from "../../reference/typescript/history.ts";
 import { buildTeam } from "../../reference/typescript/team.ts";
 import { ANSWER_TOOL } from "../../reference/typescript/wording.ts";
+import { stockChatModel } from "./langchain-models.ts";
 
 /** `made` has the teams so far by definition, so that a worker of two managers is one object. */
 function teamFrom(spec: kit.Team, made: Map<string, Team>): Team {
@@ -17,7 +18,11 @@ function teamFrom(spec: kit.Team, made: Map<string, Team>): Team {
 function convert(spec: kit.Team, childFrom: (child: kit.Team) => Team): Team {
   switch (spec.kind) {
     case "agent":
-      return { ...spec, tools: spec.tools.map((tool) => ({ ...tool, run: (args) => kit.callTool(tool, args) })) };
+      return {
+        ...spec,
+        model: { provider: spec.model.provider, newClient: () => stockChatModel(spec.model) },
+        tools: spec.tools.map((tool) => ({ ...tool, run: (args) => kit.callTool(tool, args) })),
+      };
     case "manager":
       return { ...spec, lead: childFrom(spec.lead) as Agent, workers: spec.workers.map(childFrom) };
     case "flow":

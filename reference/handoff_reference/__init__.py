@@ -6,11 +6,10 @@ from .conversations import Conversations, Finished, Paused
 from .description import Agent, Flow, Graph, Manager, Swarm, Team, Tool
 from .events import events_in
 from .history import neutralize
-from .models import chat_model
 from .state import State
 from .teams import build, ports
 from .wording import is_delegation_tool
 
 __all__ = ["Agent", "Flow", "Graph", "Manager", "State", "Swarm", "Team", "Tool"]
 __all__ += ["Cancelled", "Conversations", "Finished", "Paused", "PausedCall"]
-__all__ += ["build", "chat_model", "events_in", "is_delegation_tool", "neutralize", "ports"]
+__all__ += ["build", "events_in", "is_delegation_tool", "neutralize", "ports"]

@@ -12,13 +12,12 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import type { Model, Offer } from "./description.ts";
 import { mendReply, mendRequests } from "./mends.ts";
 import { type Call, type Message, textOf } from "./messages.ts";
-import { stockChatModel } from "./models.ts";
 
 /** `native` is the reply as its provider gave it, with reasoning, signatures and item ids. */
 export type Reply = Message & { content: string; calls: Call[]; native: AIMessageFields };
 
 export async function connect(model: Model, offers: Offer[]) {
-  const client = await stockChatModel(model);
+  const client = await model.newClient();
   mendRequests(client, model.provider);
   const tools = offers.map(({ name, description, parameters }) => ({
     type: "function",
@@ -39,7 +38,7 @@ function fieldsOf({ id, content, tool_calls, additional_kwargs, response_metadat
   return { id, content, tool_calls, additional_kwargs, response_metadata };
 }
 
-export function toLangChain(message: Message | Reply): BaseMessage {
+function toLangChain(message: Message | Reply): BaseMessage {
   if ("native" in message) return new AIMessage(message.native);
   const { role, content, calls = [], call_id = "" } = message;
   if (role === "system") return new SystemMessage(textOf(content));

@@ -1,7 +1,8 @@
 /** How a team is described. */
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 
 export type Provider = "openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini";
-export type Model = { provider: Provider; id: string; base_url: string; api_key: string; reasoning: boolean };
+export type Model = { provider: Provider; newClient(): Promise<BaseChatModel> };
 export type JsonSchema = Record<string, unknown>;
 
 /** A tool as a model sees it. */

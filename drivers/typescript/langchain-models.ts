@@ -1,6 +1,7 @@
 /** The LangChain chat client for each provider: aimed at the given base URL alone, with retries off. */
+
+import type { Model } from "./handoff-kit.mjs";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import type { Model } from "./description.ts";
 
 const MAX_TOKENS = 4096;
 const THINKING = { type: "adaptive" } as const;

@@ -1,4 +1,4 @@
-"""The five chat clients, with retries off. Each is imported on first use, and shares what is slow to set up."""
+"""LangChain's five chat clients, with retries off. Each is imported on first use, and shares what is slow to set up."""
 
 import ssl
 from collections.abc import Callable
