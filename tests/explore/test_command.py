@@ -62,7 +62,7 @@ def test_a_lost_result_shrinks_to_two_agents_and_one_reply_with_calls(cli, explo
     assert read(Path("found/tools.result-delivered.json"))["covers"] == ["tools.result-delivered"]
     words = replay(ran, "tools.result-delivered")
     again = cli(*words)
-    assert again.status == 1 and "it lacks the result of find_order" in again.out
+    assert again.status == 1 and "the request lacks the result of find_order" in again.out
     assert cli(*[command() if word == LOST_RESULT else word for word in words]).status == 0
 
 

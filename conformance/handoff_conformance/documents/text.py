@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 ELLIPSIS = "…"
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
@@ -31,6 +31,11 @@ def quote(value: object, width: int = 80) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(items: Sequence[str], noun: str) -> str:
+    """The first item, and how many others there are."""
+    return items[0] + (f" (and {count(len(items) - 1, f'other {noun}')})" if items[1:] else "")
 
 
 def place(path: Iterable[str | int]) -> str:
