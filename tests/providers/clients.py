@@ -118,6 +118,7 @@ class Gemini:
     def send(self, body, stream):
         models = self.client.models
         chunks = list(models.generate_content_stream(**body)) if stream else [models.generate_content(**body)]
+        chunks = [chunk for chunk in chunks if chunk.candidates]
         assert chunks[-1].candidates[0].finish_reason == "STOP"
         parts = [part for chunk in chunks for part in chunk.candidates[0].content.parts]
         return [genai.types.Content(role="model", parts=parts)]

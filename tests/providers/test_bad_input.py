@@ -29,7 +29,7 @@ def survives(name, body, model, stream=False):
         body = body | {"stream": True}
     issued = Issued(ISSUED.serial, dict(ISSUED.thoughts), dict(ISSUED.items), dict(ISSUED.histories))
     issued.conversations = deepcopy(ISSUED.conversations)
-    received = provider.receive(path_for(name, model, stream), json.dumps(body).encode(), issued)
+    received = provider.route("POST", path_for(name, model, stream), json.dumps(body).encode(), issued)
     json.dumps(received.prompt, allow_nan=False)
     if received.refusal:
         assert provider.refuse(received.refusal).status in (400, 404)
@@ -86,7 +86,7 @@ def test_arbitrary_json(name, body):
     ids=lambda body: repr(body[:12]),
 )
 def test_a_body_that_cannot_be_read_is_refused(name, body):
-    received = PROVIDERS[name].receive(path_for(name, "m"), body, Issued())
+    received = PROVIDERS[name].route("POST", path_for(name, "m"), body, Issued())
     assert (received.prompt, received.refusal.rule[2:], received.refusal.status) == (None, "-unreadable", 400)
 
 
@@ -104,5 +104,5 @@ def test_the_nesting_limit_is_exact_whatever_the_strings_hold(text):
 
 def test_the_error_names_the_place():
     body = b'{"model":"m","messages":[{"role":"user","content":"Hi."},{"role":"tool","content":""}]}'
-    refusal = PROVIDERS["openai-chat"].receive("/v1/chat/completions", body, Issued()).refusal
+    refusal = PROVIDERS["openai-chat"].route("POST", "/v1/chat/completions", body, Issued()).refusal
     assert refusal.message == "Invalid request: messages[1]: 'tool_call_id' is required"

@@ -1,5 +1,6 @@
 """`lint` on what recorders write."""
 
+import gzip
 import json
 from base64 import b64encode
 
@@ -28,6 +29,24 @@ def ruby_vcr(*calls):
     return cassette.replace("interactions", "http_interactions").replace("POST", "post")
 
 
+def aiohttp_vcr(*calls):
+    header = "    headers:\n      ? !!python/object/new:multidict._multidict.istr [Accept]\n      : [text/plain]\n"
+    return vcr(*calls).replace("- request:\n", f"- request:\n{header}")
+
+
+def go_vcr(*calls):
+    interactions = [
+        {"request": {"url": url, "body": json.dumps(body)}, "response": {"status": f"{status} Text", "code": status}}
+        for url, body, status in calls
+    ]
+    return yaml.safe_dump({"interactions": interactions})
+
+
+def langchain(*calls):
+    interactions = yaml.safe_load(vcr(*calls))["interactions"]
+    return yaml.safe_dump({f"{side}s": [each[side] for each in interactions] for side in ("request", "response")})
+
+
 def har(*calls):
     entries = [
         {
@@ -47,6 +66,10 @@ FORMATS = {
     "text.yaml": vcr,
     "parsed.yaml": lambda *calls: vcr(*calls, key="parsed_body", spell=dict),
     "binary.yml": lambda *calls: vcr(*calls, spell=lambda body: json.dumps(body).encode()),
+    "aiohttp.yaml": aiohttp_vcr,
+    "go.yaml": go_vcr,
+    "langchain.yaml.gz": langchain,
+    "browser.har.gz": har,
     "ruby.yml": ruby_vcr,
     "browser.har": har,
     "log.jsonl": lambda *calls: "\r\n".join(records(*calls)) + "\r\n\r\n",
@@ -59,11 +82,12 @@ FORMATS = {
 def lint(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
-    def run(files, *options, encoding="utf-8"):
+    def run(files, *options, encoding="utf-8", path="."):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(text.encode(encoding))
-        return main(["lint", *options, "."]), "".join(capsys.readouterr())
+            data = text.encode(encoding)
+            (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        return main(["lint", *options, path]), "".join(capsys.readouterr())
 
     return run
 
@@ -124,17 +148,52 @@ def test_a_tag_builds_no_object(lint, tmp_path):
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+URL_LINE = f"uri: {CHAT}\n"
 UNREADABLE = [
-    ("a.yaml", "a: [", "line 2: not valid YAML"),
-    ("a.yaml", "name: CI", "not a VCR cassette"),
-    ("a.yaml", "[" * 100_000, "nest"),
-    ("a.yaml", ALIASES, "aliases"),
+    ("a.yaml", URL_LINE + "a: [", "line 3: not valid YAML"),
+    ("a.yaml", URL_LINE + "a: " + "[" * 100_000, "nest"),
+    ("a.yaml", URL_LINE + ALIASES, "aliases"),
     ("a.yaml", vcr((CHAT, "{", 200), spell=str), "a.yaml#1: in the request's body"),
     ("a.yaml", vcr((CHAT, "", 200), spell=str), "without its body"),
     ("a.har", har((CHAT, GOOD, 200))[:-1], "not valid JSON"),
-    ("a.jsonl", "\n{", "at line 2: column 2"),
-    ("a.json", json.dumps(GOOD), "give --provider"),
+    ("a.jsonl", "\n" + json.dumps(GOOD)[:-1], "at line 2: column"),
 ]
+OTHER_FILES = {
+    "openapi.yaml": "paths: {/chat/completions: {}}",
+    "manifests.yaml": "a: 1\n---\nb: 2",
+    "template.yaml": "{{ if }}: [",
+    "package.json": '{"name": "a"}',
+    "tsconfig.json": "// A comment\n{}",
+    "rows.jsonl": "1\n2",
+    "empty.yml": "",
+    "github.yaml": vcr(("https://api.github.com/user", "", 200)),
+}
+
+
+@pytest.mark.parametrize("options", [(), ("--provider", "openai-chat")])
+def test_a_folders_other_files_are_counted_and_skipped(lint, options):
+    status, output = lint({**OTHER_FILES, "b.yaml": vcr((CHAT, GOOD, 200))}, *options)
+    assert (status, "Left out: 8 files with no model call." in output) == (0, True)
+
+
+@pytest.mark.parametrize("name", OTHER_FILES)
+def test_a_file_that_is_named_must_hold_a_model_call(lint, name):
+    assert lint(OTHER_FILES, path=name)[0] == 2
+
+
+def test_a_body_in_a_folder_is_judged_only_when_the_provider_is_named(lint):
+    status, output = lint({"a.json": json.dumps(BAD), "b.yaml": vcr((CHAT, GOOD, 200))})
+    assert (status, "1 request without a URL. Give --provider" in output) == (0, True)
+    assert lint({}, "--provider", "openai-chat")[0] == 1
+
+
+def test_gzip_data_must_be_whole_and_within_the_limit(lint, tmp_path, monkeypatch):
+    (tmp_path / "a.yaml.gz").write_bytes(gzip.compress(vcr((CHAT, GOOD, 200)).encode())[:-20])
+    monkeypatch.setattr("handoff_conformance.captures.files.MAX_FILE_BYTES", 1000)
+    status, output = lint({"b.json.gz": " " * 2000})
+    assert status == 2
+    assert "a.yaml.gz: not valid gzip data" in output
+    assert "b.json.gz: larger than the limit" in output
 
 
 @pytest.mark.parametrize(("name", "text", "cause"), UNREADABLE, ids=[cause for *_, cause in UNREADABLE])

@@ -28,6 +28,7 @@ def test_each_file_gets_a_verdict_and_one_refusal_fails(lint):
         "The toolConfig field must be defined when using toolUse and toolResult content blocks.\n"
         "b: accepted\n"
         "\n"
+        "Evidence for BR-toolconfig-missing: https://github.com/vxcontrol/pentagi/issues/196\n"
         "Bedrock would refuse 1 of 2 requests.\n"
         "Not checked: rules that need to know what the provider issued (signatures, encrypted and stored items).\n",
     )
@@ -37,6 +38,14 @@ def test_a_warning_does_not_fail(lint):
     status, output = lint("openai-chat", a=openai_chat.request(tools=[]))
     assert status == 0
     assert "a: accepted\n  warning  OC-tools-empty" in output
+
+
+def test_a_disputed_rule_only_warns(lint):
+    prefill = anthropic.request(anthropic.USER, anthropic.SAID)
+    status, output = lint("anthropic", "--dispute", "AN-prefill", a=prefill)
+    assert (status, "a: accepted\n  warning  AN-prefill" in output) == (0, True)
+    status, output = lint("anthropic", "--dispute", "AN-prefil", a=prefill)
+    assert (status, '"AN-prefil" to dispute; did you mean "AN-prefill"?' in output) == (2, True)
 
 
 def test_the_model_comes_from_the_option_before_the_body(lint):

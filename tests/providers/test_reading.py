@@ -184,3 +184,20 @@ def test_gemini_schema_types_are_lowered_at_any_depth_and_nothing_else_is():
 
     body = gemini.request(tools=gemini.tools("find", parameters=schema(str.upper)))
     assert send("gemini", body).prompt["tools"][0]["parameters"] == schema(str.lower)
+
+
+@pytest.mark.parametrize("kind", ["additional_tools", "tool_search_output"])
+def test_tools_in_a_responses_item_are_offered_once(kind):
+    item = openai_responses.added(openai_responses.tool("a"), openai_responses.tool("b")) | {"type": kind}
+    body = openai_responses.request(item, openai_responses.USER, item, tools=[openai_responses.tool("c")])
+    assert [tool["name"] for tool in send("openai-responses", body).prompt["tools"]] == ["c", "a", "b"]
+
+
+def test_a_tool_that_an_anthropic_block_defines_is_offered():
+    block = {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": anthropic.tool("a")}}
+    body = anthropic.request(anthropic.USER, {"role": "system", "content": [block]}, model=anthropic.NEW)
+    assert [tool["name"] for tool in send("anthropic", body).prompt["tools"]] == ["a"]
+
+
+def test_a_schema_that_anthropic_refuses_is_shown_as_sent():
+    assert send("anthropic", anthropic.strict({}, strict=False)).prompt["tools"][0]["parameters"] == {}

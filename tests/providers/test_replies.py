@@ -5,8 +5,8 @@ import pytest
 
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Issued, Reply, ReplyCall
-from providers.examples import EXAMPLES, bedrock
-from providers.wire import REPLY, answer, send
+from providers.examples import EXAMPLES, bedrock, openai_responses
+from providers.wire import REPLY, STRICT, answer, send
 
 each_provider = pytest.mark.parametrize("name", PROVIDERS)
 
@@ -64,6 +64,23 @@ def test_empty_text_goes_beside_calls_only_when_asked_for(name, empty, asked):
     assert (empty in chunks(name, Reply(calls=REPLY.calls, empty_text=asked), stream=False)[0]) == asked
 
 
+def test_a_response_repeats_the_requests_settings():
+    def settings(body):
+        response = answer("openai-responses", body, issued=Issued())
+        return [response["instructions"], response["metadata"], response["reasoning"], response["text"]["format"]]
+
+    assert settings(openai_responses.request()) == [None, {}, {"effort": "medium", "summary": None}, {"type": "text"}]
+    reasoning = {"effort": "low", "summary": "detailed"}
+    body = openai_responses.typed(STRICT) | {"instructions": "Hi.", "metadata": {"a": "b"}, "reasoning": reasoning}
+    assert settings(body) == ["Hi.", {"a": "b"}, reasoning, body["text"]["format"]]
+
+
+def test_a_call_names_its_functions_namespace():
+    tools = [{"type": "namespace", "name": "orders", "tools": [openai_responses.tool("find")]}]
+    output = answer("openai-responses", openai_responses.request(tools=tools), issued=Issued())["output"]
+    assert [call.get("namespace") for call in output[-2:]] == ["orders", None]
+
+
 def thinking_config(**settings):
     return {"generationConfig": {"thinkingConfig": settings}}
 
@@ -88,7 +105,7 @@ def thinking_config(**settings):
         ),
         ("anthropic", {"model": "claude-opus-5", "thinking": {"type": "disabled"}}, False, False),
         ("bedrock", {}, False, False),
-        ("bedrock", {bedrock.PASSED_ON: {"reasoning_config": {"type": "enabled"}}}, True, True),
+        ("bedrock", {bedrock.PASSED_ON: {"reasoning_config": bedrock.MANUAL}}, True, True),
         ("bedrock", {"model": "us.deepseek.r1-v1:0"}, False, True),
         ("bedrock", {"model": bedrock.NOVA}, False, False),
         ("gemini", {}, True, False),

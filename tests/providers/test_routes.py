@@ -7,14 +7,14 @@ import pytest
 
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Issued, Reply, Unserved
-from providers.examples import openai_responses
+from providers.examples import EXAMPLES, openai_responses
 from providers.wire import without
 
 on_responses = pytest.mark.parametrize("api", ["openai-responses"], indirect=True)
 
 
-def route(name, method, path, body=b"{}"):
-    return PROVIDERS[name].route(method, path, body, Issued())
+def route(name, method, path, body=b"{}", disputed=frozenset()):
+    return PROVIDERS[name].route(method, path, body, Issued(), disputed)
 
 
 @pytest.mark.parametrize("api", ["openai-responses", "anthropic", "bedrock", "gemini"], indirect=True)
@@ -81,6 +81,46 @@ def test_a_deleted_conversation_is_not_found(api):
         conversations.items.list(conversation)
 
 
+@on_responses
+def test_a_conversation_has_the_documented_limits(api):
+    conversations, twenty = api.client.client.conversations, [openai_responses.USER] * 20
+    conversation = conversations.create(items=twenty).id
+    conversations.items.create(conversation, items=twenty)
+    assert [len(conversations.items.list(conversation, limit=limit).data) for limit in (1, 100)] == [1, 40]
+    for refused in (
+        lambda: conversations.create(items=[*twenty, openai_responses.USER]),
+        lambda: conversations.items.create(conversation, items=[*twenty, openai_responses.USER]),
+        lambda: conversations.items.list(conversation, limit=0),
+        lambda: conversations.items.list(conversation, limit=101),
+    ):
+        with pytest.raises(openai.BadRequestError, match=r"\[OR-conversation-limit\] Evidence: "):
+            refused()
+
+
+def test_a_side_routes_rule_can_be_disputed():
+    body = json.dumps({"items": [openai_responses.USER] * 21}).encode()
+    assert route("openai-responses", "POST", "/v1/conversations", body, {"OR-conversation-limit"}).status == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("anthropic", "/messages"),
+        ("gemini", "/models/gemini-3.6-flash:generateContent"),
+        ("openai-chat", "/chat/completions"),
+        ("openai-responses", "/v1/v1/responses"),
+    ],
+)
+def test_a_client_may_expect_the_version_in_its_base_url_or_add_it(name, path):
+    received = route(name, "POST", path, json.dumps(EXAMPLES[name].request()).encode())
+    assert (received.model, received.objections) == (PROVIDERS[name].default_model, [])
+
+
+def test_side_routes_need_no_version_either():
+    assert route("anthropic", "POST", "/messages/count_tokens").status == 200
+    assert isinstance(route("anthropic", "POST", "/files"), Unserved)
+
+
 @pytest.mark.parametrize("body", [b"[]", b"{", b'{"items":1}', b'{"items":[{"id":1}]}', b'{"metadata":[]}'])
 def test_a_side_route_refuses_what_it_cannot_read(body):
     assert route("openai-responses", "POST", "/v1/conversations", body).status == 400
@@ -107,7 +147,7 @@ def test_a_real_route_that_is_lacking_is_no_refusal(name, method, path):
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-@pytest.mark.parametrize("path", ["", "/v1/v1/messages", "/v1/v1/chat/completions", "/model/m/talk"])
+@pytest.mark.parametrize("path", ["", "/v1/v1/messages", "/v2/chat/completions", "/model/m/talk"])
 def test_a_path_that_the_provider_lacks_too_is_not_found(name, path):
     refusal = route(name, "POST", path).refusal
     assert (refusal.rule[2:], refusal.status) == ("-path", 404)

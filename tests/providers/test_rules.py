@@ -4,12 +4,15 @@ from pathlib import Path
 import pytest
 
 from handoff_conformance import providers
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.providers.base import Issued
 from handoff_conformance.providers.claude import models as claude
 from handoff_conformance.providers.gemini import models as gemini
 from handoff_conformance.providers.openai_responses import models as responses
-from providers.examples import EXAMPLES
-from providers.wire import send, without
+from handoff_conformance.providers.rules import RULES, disputed_rules
+from providers.examples import EXAMPLES, anthropic, bedrock
+from providers.wire import REPLY, send, without
 
 RULE_ID = r"(?:OC|OR|AN|BR|GE)-[a-z-]+"
 BROKEN = [(name, example) for name, module in EXAMPLES.items() for example in module.BROKEN]
@@ -48,6 +51,36 @@ def test_what_is_only_believed_to_be_refused_is_accepted(name, what):
     assert send(name, EXAMPLES[name].ACCEPTED[what]).objections == []
 
 
+@each_example
+def test_a_disputed_rule_only_warns_and_the_request_is_answered(name, example):
+    if not example.rule.endswith("-unreadable"):
+        received = send(name, example.bad, disputed=disputed_rules([example.rule, *example.also]))
+        assert {objection.rule for objection in received.objections} == {example.rule, *example.also}
+        assert received.refusal is None
+        assert PROVIDERS[name].answer(received, REPLY, Issued()).status == 200
+
+
+def test_disputing_one_rule_leaves_the_others():
+    body = anthropic.request(anthropic.USER, anthropic.SAID, max_tokens=None)
+    assert send("anthropic", body, disputed={"AN-max-tokens"}).refusal.rule == "AN-prefill"
+
+
+@pytest.mark.parametrize("rule", ["AN-prefil", "prefill", "AN-unreadable", ""])
+def test_only_a_known_rule_can_be_disputed(rule):
+    with pytest.raises(UserError, match=f'no provider rule "{rule}"'):
+        disputed_rules(["AN-prefill", rule])
+
+
+def test_a_refusal_links_to_its_evidence():
+    refusal = send("bedrock", without(bedrock.loop(), "toolConfig")).refusal
+    assert refusal.kind == "toolconfig-missing"
+    assert (
+        PROVIDERS["bedrock"]
+        .describe(refusal)
+        .endswith("[BR-toolconfig-missing] Evidence: https://github.com/vxcontrol/pentagi/issues/196")
+    )
+
+
 def documented_effects(when):
     if when.startswith("Only warns."):
         return {"warns"}
@@ -55,15 +88,15 @@ def documented_effects(when):
 
 
 def test_source_examples_and_manual_name_the_same_rules():
-    source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py"))
+    source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py") if path.stem != "rules")
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
     rows = re.findall(rf"^\| `({RULE_ID})`[✓°]* \| ([^|]+) \|", manual, re.MULTILINE)
     documented = {rule: documented_effects(when) for rule, when in rows}
-    effects = {}
+    effects = {"OR-conversation-limit": {"refuses"}}  # test_routes.py has its examples
     for _, example in BROKEN:
         if not example.rule.endswith("-unreadable"):  # made from each API's prefix
             effects.setdefault(example.rule, set()).add("warns" if example.warns else "refuses")
-    assert set(re.findall(rf'"({RULE_ID})"', source)) == effects.keys()
+    assert set(re.findall(rf'"({RULE_ID})"', source)) == effects.keys() == RULES.keys()
     assert documented == effects
 
 

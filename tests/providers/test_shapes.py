@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 from handoff_conformance.messages.model import calls_in, text_of
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Reply, ReplyCall
+from handoff_conformance.providers.base import Issued, Reply
 from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat
 from providers.wire import REPLY, answer, send
 
@@ -56,6 +57,9 @@ def test_the_official_client_takes_a_shape_and_it_reads_back_as_scripted(api, sh
             api.send(api.examples.USER, *sent_back, *results)
             assert api.received.objections == []
             read.append(api.received.prompt["messages"])
+        if shape.name == "no-call-ids":
+            ids = dict(zip((call["id"] for call in calls_in(read[1])), (call.id for call in reply.calls), strict=True))
+            read[1] = json.loads(re.sub(r"call@[\d.]+", lambda match, ids=ids: ids[match[0]], json.dumps(read[1])))
         assert read[0] == read[1]
         assert text_of(read[1][1]["content"]) == reply.text
         assert [call["id"] for call in calls_in(read[1])] == [call.id for call in reply.calls]
@@ -69,9 +73,14 @@ def test_a_shape_of_another_api_changes_nothing():
     ("name", "field", "has", "lacks"),
     [
         ("openai-responses", b'"phase":"commentary"', "gpt-5.4", "gpt-5.2"),
-        ("anthropic", b'"caller":{"type":"direct"}', "claude-sonnet-4-6", anthropic.OLD),
+        ("anthropic", b'"caller":{"type":"direct"}', anthropic.OLD, "claude-3-7-sonnet-20250219"),
         ("bedrock", b'"type":"tool_use"', bedrock.OLD, bedrock.NOVA),
-        ("gemini", b'"id":"c1"', "gemini-3.6-flash", "gemini-3-flash-preview"),
+        (
+            "gemini",
+            b'"id":"c1"',
+            "gemini-3-flash-preview",
+            "projects/p/publishers/google/models/gemini-3-flash-preview",
+        ),
         ("gemini", b'"id":"c1"', "gemini-3.6-flash", gemini.OLD),
     ],
 )
@@ -113,32 +122,19 @@ def test_text_parts_survive_trimming_and_one_alone_is_not_the_text(text):
         )
 
 
-def test_equal_calls_without_ids_get_theirs_back_by_agent_and_order():
+@pytest.mark.parametrize("sent_id", ["", "call_0"])
+def test_calls_that_had_no_id_may_share_one_and_keep_their_results(sent_id):
     issued = Issued()
-
-    def request(agent, *messages):
-        return openai_chat.request({"role": "system", "content": agent}, openai_chat.USER, *messages)
-
-    for agent, call_id in (("A", "a1"), ("A", "a2"), ("B", "b1")):
-        reply = Reply(calls=(ReplyCall(call_id, "find", {"id": "A7"}, "{}"),))
-        answer("openai-chat", request(agent), reply, issued, "no-call-ids")
-
-    def read(agent, *sent_ids, name="find"):
-        rounds = [message for id in sent_ids for message in (openai_chat.calls(id, name=name), openai_chat.result(id))]
-        messages = send("openai-chat", request(agent, *rounds), issued).prompt["messages"]
-        ids = [call["id"] for call in calls_in(messages)]
-        assert [message["call_id"] for message in messages if message["role"] == "tool"] == ids
-        return ids
-
-    assert read("A", "x") == ["a2"]
-    assert read("B", "") == ["b1"]
-    assert read("A", "", "", "") == ["a1", "a2", "b1"]
-    assert read("A", "w", "x", "y", "z") == ["w", "a1", "a2", "b1"]
-    assert read("A", "x", name="other") == ["x"]
+    answer("openai-chat", openai_chat.request(), CALLS, issued, "no-call-ids")
+    rounds = [openai_chat.calls(sent_id), openai_chat.result(sent_id)] * 2
+    messages = send("openai-chat", openai_chat.request(openai_chat.USER, *rounds), issued).prompt["messages"]
+    first, second = (call["id"] for call in calls_in(messages))
+    assert first != second
+    assert [message["call_id"] for message in messages if message["role"] == "tool"] == [first, second]
 
 
 def test_the_manual_lists_every_shape():
-    manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/shapes.md").read_text(encoding="utf-8")
     for name, shape in SHAPES:
         shows = {(True, True): "", (False, True): " (streamed)", (True, False): " (plain)"}[shape.plain, shape.streamed]
         mark = "‡" * shape.look_alike

@@ -52,12 +52,12 @@ def path_for(name, model, stream=False):
     }[name]
 
 
-def send(name, body, issued=ISSUED):
+def send(name, body, issued=ISSUED, disputed=frozenset()):
     """Bodies name their model under `model`, also for the APIs that take it from the path."""
     path = path_for(name, body["model"])
     if name in ("bedrock", "gemini"):
         body = {key: value for key, value in body.items() if key != "model"}
-    return PROVIDERS[name].receive(path, json.dumps(body).encode(), issued)
+    return PROVIDERS[name].route("POST", path, json.dumps(body).encode(), issued, disputed)
 
 
 def answer(name, body, reply=REPLY, issued=ISSUED, shape=None):

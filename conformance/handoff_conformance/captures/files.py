@@ -1,6 +1,9 @@
 """Finding capture files, and reading each by its format."""
 
+import gzip
 import json
+import re
+import zlib
 from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
@@ -15,43 +18,61 @@ from handoff_conformance.providers.decoding import MAX_DEPTH
 
 MAX_FILE_BYTES = 256 * MB  # a browser's HAR holds every image that it loaded
 _MAX_DEPTH = MAX_DEPTH + 10  # a body, and the record around it
+_GZIP = ".gz"
 _YAML = (".yaml", ".yml")
 _JSON_LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (*_YAML, *_JSON_LINES, ".har", ".json")
+# The path of a model call, or the main field of its body.
+_MODEL_CALL = re.compile(
+    rb'/chat/completions|/responses|/v1/messages|/converse|[gG]enerateContent|"(messages|contents|input)"\s*:'
+)
 
 
-def files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES and not file.is_dir())
-    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+class NotARecording(UserError):
+    """The file is valid but of another kind, or is invalid and shows no sign of a model call."""
+
+
+def files_in(folder: Path) -> list[Path]:
+    found = (file for file in folder.rglob("*") if _format_suffix(file) in _SUFFIXES and not file.is_dir())
+    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(folder).parts))
 
 
 def read_captures(path: Path) -> Iterator[Capture]:
+    data = _read(path)
     try:
-        yield from _captures(_read(path), path)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
+        yield from _captures(data, path)
     except DocumentError as error:
-        raise UserError(f"{path}: {error}") from None
+        is_damaged_recording = _MODEL_CALL.search(data.replace(b"\0", b""))  # the NULs of UTF-16
+        raise (UserError if is_damaged_recording else NotARecording)(f"{path}: {error}") from None
+
+
+def _format_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(_GZIP)).suffix
 
 
 def _read(path: Path) -> bytes:
-    with path.open("rb") as file:  # a pipe has no size to ask for, so the read is bounded as well
-        if path.stat().st_size > MAX_FILE_BYTES or len(data := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-            raise DocumentError("", f"larger than the limit of {MAX_FILE_BYTES // MB} MB")
+    try:
+        with gzip.open(path) if path.suffix.lower() == _GZIP else path.open("rb") as file:
+            # The size of a pipe or of unzipped data is not known in advance, so the read is bounded as well.
+            if path.stat().st_size > MAX_FILE_BYTES or len(data := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+                raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES // MB} MB")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{path}: not valid gzip data ({error})") from None
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
     return data
 
 
 def _captures(data: bytes, path: Path) -> Iterator[Capture]:
-    if path.suffix.lower() in _JSON_LINES:
+    if (suffix := _format_suffix(path)) in _JSON_LINES:
         yield from _lines(data, path)
-    elif path.suffix.lower() not in _YAML:
+    elif suffix not in _YAML:
         yield from captures_in(parse_json(data, _MAX_DEPTH), str(path))
-    elif is_recording(cassette := parse_yaml(data)):
-        yield from captures_in(cassette, str(path))
+    elif cassettes := list(filter(is_recording, parse_yaml(data))):
+        for cassette in cassettes:
+            yield from captures_in(cassette, str(path))
     else:
-        raise DocumentError("", "not a VCR cassette, since it has no list of `interactions` or `http_interactions`")
+        raise NotARecording(f"{path}: not a VCR cassette: it has no `interactions`, `http_interactions` or `requests`")
 
 
 def _lines(data: bytes, path: Path) -> Iterator[Capture]:

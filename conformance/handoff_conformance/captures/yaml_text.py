@@ -1,6 +1,7 @@
 """YAML as recorders write it, read within limits."""
 
 from base64 import b64decode
+from collections.abc import Hashable
 from typing import Any
 
 import yaml
@@ -14,6 +15,12 @@ MAX_ALIASED_CHARACTERS = 64_000_000  # a few aliases can stand for more than mem
 class _Loader(yaml.CSafeLoader):
     """Builds plain data only, whatever tags the file has."""
 
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        # For aiohttp, VCR.py writes a header's name as a tagged list. No rule reads headers.
+        if isinstance(node, yaml.MappingNode):
+            node.value = [(key, value) for key, value in node.value if isinstance(key, yaml.ScalarNode)]
+        return super().construct_mapping(node, deep)
+
 
 def _untagged(loader: _Loader, node: yaml.Node) -> Any:
     if isinstance(node, yaml.MappingNode):
@@ -26,10 +33,11 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", _untagged)  # JSON has no
 _Loader.add_constructor("!binary", lambda _, node: b64decode(node.value))  # Ruby's spelling
 
 
-def parse_yaml(data: bytes) -> Any:
+def parse_yaml(data: bytes) -> list[Any]:
+    """The file's documents."""
     try:
         _check_limits(data)
-        return yaml.load(data, _Loader)
+        return list(yaml.load_all(data, _Loader))
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise DocumentError(place, f"not valid YAML ({error.problem})") from None

@@ -101,6 +101,7 @@ def _check(command: ArgumentParser) -> None:
     command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
     _streaming(command)
     command.add_argument("--shape", metavar="NAME", help="play every case under this reply shape too, or all, or none")
+    _dispute(command)
     command.add_argument("--strict", action=argparse.BooleanOptionalAction, default=False, help="fail on warnings")
     command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
     command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
@@ -150,11 +151,22 @@ def _explore(command: ArgumentParser) -> None:
     _baseline(command, "known faults, whose causes are passed over", update=False)
 
 
+def _dispute(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--dispute",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="only warn of this provider rule, as in AN-prefill",
+    )
+
+
 def _lint(command: ArgumentParser) -> None:
     command.add_argument(
         "--provider", choices=PROVIDER_NAMES, help="judge only this API, on any host (default: by URL)"
     )
     command.add_argument("--model", metavar="ID", help="judge for this model, whatever the request names")
+    _dispute(command)
     command.add_argument(
         "files",
         nargs="+",

@@ -1,9 +1,4 @@
-"""The wire APIs that the stand-in speaks, one package each. Importing this loads none of them.
-
-A comment above each rule gives its source. `owner/repo#N` is a GitHub issue or pull request, and "recordings" are the
-cassettes that docs/providers.md names. The types are those of `openai` 3.76.1, `anthropic` 2.25.0, `google-genai`
-3.12.0 and `botocore` 1.45.10. Most sources were read in excerpt, and some vendors' pages only in others' copies.
-"""
+"""The model APIs that the stand-in serves, one package each. Importing this module loads none of them."""
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module

@@ -3,20 +3,21 @@
 import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, replace
 from hashlib import shake_128
 from typing import Any, ClassVar
 
 from handoff_conformance.messages.model import Prompt
 from handoff_conformance.providers.models import Models
+from handoff_conformance.providers.rules import cite
 
 
 @dataclass(frozen=True)
 class Objection:
     """One provider rule that a request breaks."""
 
-    rule: str  # an id from docs/providers.md, such as "OC-call-unanswered"
+    rule: str  # an id from `rules.RULES`, such as "OC-call-unanswered"
     message: str  # in the provider's own words
     refuses: bool = True  # false where the evidence is thin: the request is accepted, with a warning
     status: int = 400
@@ -27,6 +28,10 @@ class Objection:
     def kind(self) -> str:
         """The rule's id without its API's prefix. It is the kind of the finding, which baselines store."""
         return self.rule.partition("-")[2]
+
+    def unless_disputed(self, disputed: Set[str]) -> "Objection":
+        """A disputed rule only warns."""
+        return replace(self, refuses=False) if self.rule in disputed else self
 
 
 @dataclass
@@ -71,7 +76,6 @@ class Shape:
 
     name: str  # APIs that have the same shape give it the same name
     summary: str
-    source: str
     changes: Callable[[Reply], bool]
     plain: bool = True
     streamed: bool = True
@@ -125,14 +129,6 @@ class OutputItem:
     follower_id: str | None  # for a reasoning item, the item that came next
 
 
-@dataclass(frozen=True)
-class IdlessCall:
-    """A call that went out without its id."""
-
-    call: ReplyCall
-    system: str  # of the request that it answered, which tells one agent's call from another's
-
-
 @dataclass
 class Conversation:
     metadata: dict[str, Any]
@@ -150,12 +146,8 @@ class Issued:
     conversations: dict[str, Conversation] = field(default_factory=dict)  # by id
     unthought_calls: set[str] = field(default_factory=set)  # Claude's, where the script gave no thinking
     call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id went out
-    idless_calls: list[IdlessCall] = field(default_factory=list)
+    omitted_call_ids: bool = False  # whether any call was sent without its id
     split_texts: set[tuple[str, str]] = field(default_factory=set)  # those that went out in two parts
-
-    def withhold_ids(self, received: Received, reply: Reply) -> None:
-        system = received.prompt["system"] if received.prompt else ""
-        self.idless_calls += [IdlessCall(call, system) for call in reply.calls]
 
     def new_id(self, prefix: str) -> str:
         self.serial += 1
@@ -186,19 +178,20 @@ class Provider(ABC):
 
     def describe(self, objection: Objection) -> str:
         verdict = f"answers {objection.status}" if objection.refuses else "is reported to answer"
-        return f"{self.vendor} {verdict}: {objection.message} [{objection.rule}]"
+        return f"{self.vendor} {verdict}: {objection.message} {cite(objection.rule)}"
 
     @abstractmethod
-    def route(self, method: str, path: str, body: bytes, issued: Issued) -> Received | Response | Unserved:
-        """Take any request: read a model call, answer a side route such as a token count, or own up to lacking it."""
+    def route(
+        self, method: str, path: str, body: bytes, issued: Issued, disputed: Set[str] = frozenset()
+    ) -> Received | Response | Unserved:
+        """Read a model call, answer a side route such as a token count, or report a route that is not served.
+
+        Never raises, whatever the input. The `disputed` rules only warn.
+        """
 
     @abstractmethod
     def model_in(self, path: str) -> str | None:
         """The model that a captured URL's path names: empty if it names none, and None if it is no model call."""
-
-    @abstractmethod
-    def receive(self, path: str, body: bytes, issued: Issued) -> Received:
-        """Read and check a POST to `path`, which starts with `base_path`. Never raises, whatever the input."""
 
     @abstractmethod
     def lint(self, body: Any, model: str | None) -> list[Objection]:

@@ -1,8 +1,9 @@
 """The steps from an HTTP request to `Received` that are the same for every API."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote
 
@@ -11,6 +12,7 @@ from handoff_conformance.providers.decoding import Object, Unreadable, optional,
 from handoff_conformance.providers.encoding import json_response
 from handoff_conformance.providers.reader import Reader
 from handoff_conformance.providers.routes import Refused, SideRequest, SideRoute
+from handoff_conformance.providers.rules import cite
 
 _MAX_PATH_SEGMENTS = 12  # Vertex AI's paths are the longest, with nine
 
@@ -21,18 +23,25 @@ class JsonProvider(Provider):
     path: ClassVar[re.Pattern[str]]  # of a model call; may have the groups `model` and `stream`, or `deployment`
     side_routes: ClassVar[tuple[SideRoute, ...]] = ()
     real_paths: ClassVar[re.Pattern[str]]  # how the vendor's other paths begin
+    version: ClassVar[str] = ""  # the path prefix that some clients expect in their base URL, and others add
     reader: ClassVar[type[Reader]]
 
-    def route(self, method: str, path: str, body: bytes, issued: Issued) -> Received | Response | Unserved:
-        bare, _, query = path.partition("?")
-        if method == "POST" and self.path.fullmatch(bare):
-            return self.receive(path, body, issued)
-        for route in self.side_routes:
-            if match := route.match(method, bare):
-                return self._serve(route, match.groupdict(), query, body, issued)
-        if self.real_paths.match(bare):
-            return Unserved(f"the stand-in lacks {self.vendor}'s route {method} {bare} on {self.name}")
-        return self.receive(path, body, issued) if method == "POST" else self.refuse(self._unknown_url(method, path))
+    def route(
+        self, method: str, path: str, body: bytes, issued: Issued, disputed: Set[str] = frozenset()
+    ) -> Received | Response | Unserved:
+        sent, _, query = path.partition("?")
+        # Every client is given the same base URL, so its path may lack the version or have it twice.
+        for candidate in (sent, self.version + sent, sent.removeprefix(self.base_path)):
+            if method == "POST" and (match := self.path.fullmatch(candidate)):
+                received = self._receive(match, body, issued)
+                return replace(received, objections=[each.unless_disputed(disputed) for each in received.objections])
+            for route in self.side_routes:
+                if match := route.match(method, candidate):
+                    return self._serve(route, match.groupdict(), query, body, issued, disputed)
+            if self.real_paths.match(candidate):
+                return Unserved(f"the stand-in lacks {self.vendor}'s route {method} {sent} on {self.name}")
+        unknown = Objection(f"{self.reader.prefix}-path", f"Unknown URL: {method} {path}", status=404)
+        return Received("", False, None, None, [unknown]) if method == "POST" else self.refuse(unknown)
 
     def model_in(self, path: str) -> str | None:
         segments = path.strip("/").split("/")[-_MAX_PATH_SEGMENTS:]
@@ -42,12 +51,8 @@ class JsonProvider(Provider):
                 return unquote(match.groupdict().get("model") or match.groupdict().get("deployment") or "")
         return None
 
-    def receive(self, path: str, body: bytes, issued: Issued) -> Received:
+    def _receive(self, match: re.Match[str], body: bytes, issued: Issued) -> Received:
         received = Received(model="", stream=False, body=None, prompt=None, objections=[])
-        match = self.path.fullmatch(path.partition("?")[0])
-        if not match:
-            received.objections.append(self._unknown_url("POST", path))
-            return received
         named = {group: unquote(text) for group, text in match.groupdict().items() if text}
         with self._noting_unreadable(received):
             received.body = parse_body(body)
@@ -67,14 +72,19 @@ class JsonProvider(Provider):
             self._read(received, None)
         return received.objections
 
-    def _serve(self, route: SideRoute, ids: dict[str, str], query: str, body: bytes, issued: Issued) -> Response:
+    def _serve(
+        self, route: SideRoute, ids: dict[str, str], query: str, body: bytes, issued: Issued, disputed: Set[str]
+    ) -> Response:
         try:
             fields = _request(parse_body(body)) if body else {}
-            return json_response(route.answer(SideRequest(ids, dict(parse_qsl(query)), fields, len(body), issued)))
+            request = SideRequest(ids, dict(parse_qsl(query)), fields, len(body), issued, disputed)
+            return json_response(route.answer(request))
         except Unreadable as error:
-            return self.refuse(self._unreadable(error))
+            objection = self._unreadable(error)
         except Refused as refused:
-            return self.refuse(refused.objection)
+            objection = refused.objection
+        # No finding records a side route, so the rule reaches a report only inside the SDK's own error.
+        return self.refuse(replace(objection, message=f"{objection.message} {cite(objection.rule)}"))
 
     def _read(self, received: Received, issued: Issued | None) -> None:
         reader = self.reader(_request(received.body), received.model, issued)
@@ -92,9 +102,6 @@ class JsonProvider(Provider):
 
     def _unreadable(self, error: Unreadable) -> Objection:
         return Objection(f"{self.reader.prefix}-unreadable", f"Invalid request: {error}")
-
-    def _unknown_url(self, method: str, path: str) -> Objection:
-        return Objection(f"{self.reader.prefix}-path", f"Unknown URL: {method} {path}", status=404)
 
 
 def _request(body: Any) -> Object:

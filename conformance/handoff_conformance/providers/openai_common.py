@@ -7,7 +7,8 @@ from handoff_conformance.providers.base import Objection, Response
 from handoff_conformance.providers.decoding import Object, optional, required, section
 from handoff_conformance.providers.encoding import json_response
 from handoff_conformance.providers.json_api import JsonProvider
-from handoff_conformance.providers.reader import NAME_PATTERN, Reader
+from handoff_conformance.providers.reader import NAME_PATTERN, Reader, or_no_parameters
+from handoff_conformance.providers.schemas import has_type, is_open_object, optional_properties, subschemas
 
 # OpenAI's root, or one of Azure's. An Azure client adds its own to the base URL that it is given.
 ROOT = r"(?:/v1|(?:/v1)?/openai(?:/v1)?)(?:/deployments/(?P<deployment>[^/]+))?"
@@ -15,7 +16,7 @@ ROOT = r"(?:/v1|(?:/v1)?/openai(?:/v1)?)(?:/deployments/(?P<deployment>[^/]+))?"
 
 class OpenAIProvider(JsonProvider):
     vendor = "OpenAI"
-    base_path = "/v1"
+    base_path = version = "/v1"
     real_paths = re.compile(
         rf"{ROOT}/(agents|assistants|audio|batches|chat/completions|chatkit|completions|containers|conversations"
         r"|content_provenance_checks|decisions|embeddings|evals|files|fine_tuning|images|live|models|moderations"
@@ -54,10 +55,29 @@ class OpenAIReader(Reader):
             if key not in known and value is not None:
                 self.unknown_parameter(rule, key)
 
-    def check_strict_tool(self, rule: str, function: Object, param: str) -> None:
-        if function.get("strict") is True and (fault := next(_loose_objects(function.get("parameters"), ()), None)):
-            message = f"Invalid schema for function '{function['name']}': {fault}"
-            self.objection(rule, message, param, "invalid_function_parameters")
+    def check_required(self, rule: str, holder: Object, param: str, *keys: str) -> None:
+        for key in keys:
+            if holder.get(key) is None:
+                missing = f"{param}.{key}"
+                self.objection(rule, f"Missing required parameter: '{missing}'.", missing, "missing_required_parameter")
+
+    def read_function(self, function: Object, param: str, schema_rule: str, strict_rule: str) -> None:
+        name, schema = required(function, "name", str), section(function, "parameters")
+        invalid, param = f"Invalid schema for function '{name}'", f"{param}.parameters"
+        is_strict, code = function.get("strict") is True, "invalid_function_parameters"
+        if schema and schema.get("type") != "object":
+            # The reports do not say whether a tool that is not strict may leave its type out.
+            refuses = is_strict or "type" in schema
+            self.objection(schema_rule, f"{invalid}: {_not_an_object(schema)}", param, code, refuses=refuses)
+        elif is_strict and (error := next(_strict_errors(schema), None)):
+            self.objection(strict_rule, f"{invalid}: {error}", param, code)
+        self.add_tool(name, optional(function, "description", ""), or_no_parameters(schema))
+
+    def read_output_format(self, output: Object, param: str, strict_rule: str) -> None:
+        self.set_output_schema(schema := section(output, "schema"))
+        if output.get("strict") is True and schema and (error := next(_strict_errors(schema), None)):
+            message = f"Invalid schema for response_format '{optional(output, 'name', '')}': {error}"
+            self.objection(strict_rule, message, param, "invalid_json_schema")
 
     def read_options(self) -> None:
         if self.body.get("parallel_tool_calls") is not None:
@@ -70,20 +90,15 @@ class OpenAIReader(Reader):
             self.options["tool_choice"] = choice
 
 
-def _loose_objects(schema: object, context: tuple[str, ...]) -> Iterator[str]:
-    """What strict mode has against each object in a schema."""
-    if not isinstance(schema, dict):
-        return
-    kind, properties, needed = schema.get("type"), section(schema, "properties"), schema.get("required")
-    if kind == "object" or (isinstance(kind, list) and "object" in kind):
-        if schema.get("additionalProperties") is not False:
+def _not_an_object(schema: Object) -> str:
+    return f"""schema must be a JSON Schema of 'type: "object"', got 'type: "{schema.get("type")}"'."""
+
+
+def _strict_errors(schema: Object) -> Iterator[str]:
+    if schema.get("type", "object") != "object":
+        yield _not_an_object(schema)
+    for context, inner in subschemas(schema):
+        if is_open_object(inner):
             yield f"In context={context}, 'additionalProperties' is required to be supplied and to be false."
-        listed = set(map(str, needed)) if isinstance(needed, list) else set()
-        if missing := properties.keys() - listed:
+        if has_type(inner, "object") and (missing := optional_properties(inner)):
             yield f"In context={context}, 'required' must include every key in properties. Missing '{min(missing)}'."
-    for keyword in ("properties", "$defs", "definitions"):
-        for name, inner in section(schema, keyword).items():
-            yield from _loose_objects(inner, (*context, keyword, name))
-    for index, option in enumerate(optional(schema, "anyOf", list[object]())):
-        yield from _loose_objects(option, (*context, "anyOf", str(index)))
-    yield from _loose_objects(schema.get("items"), (*context, "items"))

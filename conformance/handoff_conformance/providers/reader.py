@@ -20,6 +20,11 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def or_no_parameters(schema: Object) -> Object:
+    """For the APIs on which a function without parameters needs no schema."""
+    return _without_dialect(schema) or {"type": "object", "properties": {}}
+
+
 def text_part(text: str) -> Part:
     return {"type": "text", "text": text}
 
@@ -70,7 +75,7 @@ class Reader(ABC):
 
     def prompt(self) -> Prompt:
         system = "\n\n".join(filter(None, self.system))
-        messages = as_scripted(self.messages, system, self.issued) if self.issued else self.messages
+        messages = as_scripted(self.messages, self.issued) if self.issued else self.messages
         return {"system": system, "messages": messages, "tools": self.tools, "options": self.options}
 
     def objection(
@@ -107,10 +112,7 @@ class Reader(ABC):
         self.messages.append({"role": "tool", "content": content, "call_id": call_id})
 
     def add_tool(self, name: str, description: str, schema: Object) -> None:
-        parameters = _without_dialect(schema)
-        self.tools.append(
-            {"name": name, "description": description, "parameters": parameters or {"type": "object", "properties": {}}}
-        )
+        self.tools.append({"name": name, "description": description, "parameters": _without_dialect(schema)})
 
     def set_output_schema(self, schema: Object) -> None:
         if schema:

@@ -1,7 +1,7 @@
 """The routes beside an API's model call, which need no script to be answered."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from handoff_conformance.providers.base import Issued, Objection
@@ -20,6 +20,11 @@ class SideRequest:
     body: Object
     size: int  # of the body, in bytes
     issued: Issued
+    disputed: Set[str]
+
+    def refuse_unless_disputed(self, objection: Objection) -> None:
+        if objection.rule not in self.disputed:
+            raise Refused(objection)
 
     @property
     def tokens(self) -> int:

@@ -1,6 +1,6 @@
 from handoff_conformance.providers.base import Reply, ReplyCall
 from providers.examples.openai_responses import REASONING
-from providers.wire import PNG, SCHEMA, Example, answer, without
+from providers.wire import PNG, SCHEMA, STRICT, Example, answer, without
 
 
 def tool(name="find"):
@@ -39,6 +39,22 @@ def thought(**fields):
     return answer("anthropic", request(thinking={"type": "adaptive"}, **fields))["content"][0]
 
 
+def strict(*schemas, strict=True):
+    return request(tools=[{"name": f"t{n}", "input_schema": each, "strict": strict} for n, each in enumerate(schemas)])
+
+
+def typed(schema):
+    return request(output_config={"format": {"type": "json_schema", "schema": schema}})
+
+
+def with_property(schema, **keywords):
+    return STRICT | {"properties": {"id": schema}, **keywords}
+
+
+def failed(content):
+    return request(USER, assistant(call()), user(result(content=content, is_error=True)))
+
+
 def after(call_ids):
     return [user(*map(result, call_ids)) if call_ids else USER]
 
@@ -55,7 +71,36 @@ DROPPING = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "d
 RUNNING = request(USER, assistant(call()), user(result(status="running"), result()), SAID, user(result()))
 answer("anthropic", request(thinking=MANUAL), Reply(calls=(ReplyCall("unthought", "find", {}, "{}"),)))
 
+OPTIONAL = STRICT | {"required": [], "properties": {name: {"type": "string"} for name in "abcd"}}
+UNION = with_property({"type": ["string", "null"]})
+LINK = with_property({"$ref": "#/$defs/Node"})
+FORCED = request(tools=[tool()], tool_choice={"type": "any"}, thinking=MANUAL)
+
 BROKEN = [
+    *(
+        Example("AN-tool-schema", strict(schema, strict=False), strict({"type": "object"}, strict=False))
+        for schema in ({}, {"type": "string"}, SCHEMA | {"anyOf": []})
+    ),
+    Example("AN-strict-schema", strict(SCHEMA), strict(SCHEMA, strict=False)),
+    Example("AN-strict-schema", typed(with_property(SCHEMA)), typed(OPTIONAL)),
+    Example(
+        "AN-strict-schema",
+        typed(with_property({"type": "integer", "minimum": 0})),
+        typed(STRICT | {"properties": {"minimum": {"type": "integer"}}}),
+    ),
+    Example("AN-strict-schema", typed(LINK | {"$defs": {"Node": LINK}}), typed(LINK | {"$defs": {"Node": STRICT}})),
+    Example("AN-strict-limit", strict(*[STRICT] * 21), strict(*[STRICT] * 20)),
+    Example("AN-strict-limit", strict(*[OPTIONAL] * 6, STRICT | {"required": []}), strict(*[OPTIONAL] * 6)),
+    Example("AN-strict-limit", strict(*[UNION] * 16) | typed(UNION), strict(*[UNION] * 16)),
+    Example("AN-thinking-forced", FORCED, FORCED | {"thinking": {"type": "adaptive"}}),
+    Example(
+        "AN-thinking-forced",
+        FORCED | {"tool_choice": {"type": "tool", "name": "find"}},
+        FORCED | {"tool_choice": {"type": "none"}},
+    ),
+    *(Example("AN-error-empty", failed(content), failed("Lost.")) for content in ("", [], None)),
+    Example("AN-field-required", request(thinking={"type": "enabled"}), request(thinking=MANUAL)),
+    Example("AN-field-required", typed(None), typed(STRICT)),
     Example("AN-max-tokens", without(request(), "max_tokens"), request()),
     Example(
         "AN-result-block",

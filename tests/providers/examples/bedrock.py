@@ -1,5 +1,5 @@
 from providers.examples.anthropic import BOUND, MANUAL, THINKING
-from providers.wire import PNG, SCHEMA, Example, without
+from providers.wire import PNG, SCHEMA, STRICT, Example, without
 
 
 def tools(*names, description="Find."):
@@ -44,6 +44,14 @@ def answered(*blocks, **fields):
     return request(USER, assistant(call()), user(*blocks), **fields)
 
 
+def spec(**fields):
+    return request(toolConfig={"tools": [{"toolSpec": {"name": "find", **fields}}]})
+
+
+def failed(content):
+    return answered({"toolResult": {"toolUseId": "a", "content": content, "status": "error"}})
+
+
 def after(call_ids):
     return [user(*map(result, call_ids)) if call_ids else USER]
 
@@ -55,14 +63,26 @@ OLD, FABLE = "anthropic.claude-sonnet-4-5-20250929-v1:0", "us.anthropic.claude-f
 SIGNED = reasoning(text=THINKING["thinking"], signature=THINKING["signature"])  # issued on Anthropic's own API
 UNSIGNED = reasoning(text="Hm.")
 PASSED_ON = "additionalModelRequestFields"
+DOCUMENT = {"document": {"name": "a", "source": {}}}
+VIDEO = {"video": {"format": "mp4", "source": {}}}
+CACHE_POINT = {"cachePoint": {"type": "default"}}
+FORCED = request(toolConfig=tools("find") | {"toolChoice": {"any": {}}})
+LOOSE_TOOL = spec(inputSchema={"json": SCHEMA}, strict=True)
 
 BROKEN = [
-    Example("BR-document-alone", request(user({"document": {}})), request(user({"document": {}}, {"text": " "}))),
-    Example("BR-video-model", request(user({"video": {}})), request(user({"video": {}}), model=NOVA)),
+    Example("BR-tool-schema", spec(inputSchema={"json": {}}), spec(inputSchema={"json": {"type": "object"}})),
+    Example("BR-field-required", spec(), request()),
+    Example("BR-field-required", answered({"toolResult": {"toolUseId": "a"}}), loop()),
+    Example("BR-field-required", request(user(TEXT, {"cachePoint": {}})), request(user(TEXT, CACHE_POINT))),
+    Example("BR-error-empty", failed([]), failed([TEXT])),
+    Example("AN-strict-schema", LOOSE_TOOL, spec(inputSchema={"json": STRICT}, strict=True)),
+    Example("AN-thinking-forced", FORCED | {PASSED_ON: {"thinking": MANUAL}}, FORCED),
+    Example("BR-document-alone", request(user(DOCUMENT)), request(user(DOCUMENT, {"text": " "}))),
+    Example("BR-video-model", request(user(VIDEO)), request(user(VIDEO), model=NOVA)),
     Example(
         "BR-result-mixed",
         answered(result(), TEXT, model="us.writer.palmyra-x4-v1:0"),
-        answered(result(), {"cachePoint": {}}, model=LLAMA),
+        answered(result(), CACHE_POINT, model=LLAMA),
     ),
     Example("BR-toolconfig-missing", without(loop(), "toolConfig"), without(request(), "toolConfig")),
     Example("BR-tools-empty", request(toolConfig=tools()), request()),
@@ -78,7 +98,7 @@ BROKEN = [
     Example("BR-tool-name", loop(name="a.b"), loop(name="undeclared")),
     Example("BR-tool-name-dup", request(toolConfig=tools("a", "a")), request(toolConfig=tools("a", "b"))),
     Example("BR-empty-string", request(toolConfig=tools("a", description="")), request()),
-    Example("BR-empty-string", request(system=[{"text": ""}]), request(system=[TEXT, {"cachePoint": {}}])),
+    Example("BR-empty-string", request(system=[{"text": ""}]), request(system=[TEXT, CACHE_POINT])),
     Example("BR-json-object", request(USER, assistant(call(input="")), user(result())), loop()),
     Example("BR-json-object", answered(structured([1])), answered(structured({"n": [1]}))),
     Example("BR-content-empty", request(USER, assistant(), USER), request(USER, SAID, USER)),
@@ -142,7 +162,7 @@ IMAGE = {"image": {"format": "png", "source": {"bytes": PNG}}}
 ACCEPTED = {
     "a call id again in a later turn": request(USER, *[assistant(call()), user(result())] * 2),
     "messages of one role in a row": request(USER, USER),
-    "a document beside a result on Claude": answered(result(), TEXT, {"document": {}}),
+    "a document beside a result on Claude": answered(result(), TEXT, DOCUMENT),
     "text beside a call on Kimi": loop(TEXT, model="moonshot.kimi-k2-thinking"),
     "a server tool's call and result in one turn": loop(call("b", type="server_tool_use"), result("b"), model=NOVA),
     "an image beside a result on Claude": answered(result(), IMAGE),

@@ -48,9 +48,17 @@ SIGNATURE = answer("gemini", request())["candidates"][0]["content"]["parts"][1][
 TWO_CALLS = model(call(), call(None))
 MIXED = request(USER, model(call()), user(result(), TEXT))
 
-CLOSED = tools("a", parameters={"properties": {"a": {"items": {"additional_properties": False}}}})
+CLOSED = tools("a", parameters={"type": "object", "properties": {"a": {"items": {"additional_properties": False}}}})
+JSON_OUTPUT = request(tools=tools("a"), generationConfig={"responseMimeType": "application/json"})
+UNTYPED = request(tools=tools("a", parameters={"properties": {}}))
 
 BROKEN = [
+    *(
+        Example("GE-json-with-functions", JSON_OUTPUT | {"model": OLD}, JSON_OUTPUT | change)
+        for change in ({}, {"model": OLD, "tools": []}, {"model": f"projects/p/publishers/google/models/{OLD}"})
+    ),
+    Example("GE-tool-schema", UNTYPED | {"model": VERTEX}, UNTYPED),
+    Example("GE-role", request(USER | {"role": "human"}, model=VERTEX), request(model=VERTEX)),
     Example("GE-additional-properties", request(tools=CLOSED), request(tools=CLOSED, model=VERTEX)),
     Example("GE-response-count", request(USER, TWO_CALLS, RESULT, RESULT, model=VERTEX), loop(model=VERTEX)),
     Example("GE-response-count", request(USER, TWO_CALLS, RESULT, RESULT), loop(call(), call(None)), warns=True),

@@ -27,6 +27,14 @@ def strict(schema):
     return request(tools=[{"type": "function", "function": {"name": "find", "parameters": schema, "strict": True}}])
 
 
+def typed(schema, **fields):
+    return request(response_format={"type": "json_schema", "json_schema": {"name": "o", "schema": schema, **fields}})
+
+
+def with_parameters(schema):
+    return request(tools=[{"type": "function", "function": {"name": "find", "parameters": schema}}])
+
+
 def after(call_ids):
     return [result(id) for id in call_ids] or [USER]
 
@@ -35,7 +43,17 @@ USER = {"role": "user", "content": "Hi."}
 SAID = {"role": "assistant", "content": "Hello."}
 TOOLS = [tool()]
 
+UNTYPED_CALL = SAID | {"tool_calls": [without(calls("a")["tool_calls"][0], "type")]}
+
 BROKEN = [
+    *(Example("OC-strict-schema", typed(schema, strict=True), typed(schema)) for schema in LOOSE),
+    Example("OC-strict-schema", typed({"type": "array"}, strict=True), typed(STRICT, strict=True)),
+    Example("OC-tool-schema", with_parameters({"type": "string"}), with_parameters({})),
+    Example("OC-tool-schema", strict(without(STRICT, "type")), strict(STRICT)),
+    Example("OC-tool-schema", with_parameters(without(SCHEMA, "type")), with_parameters(None), warns=True),
+    Example("OC-field-required", request(tools=[without(tool(), "type")]), request(tools=TOOLS)),
+    Example("OC-field-required", request(USER, UNTYPED_CALL, result("a")), loop()),
+    Example("OC-field-required", typed(SCHEMA, name=None), request(response_format={"type": "json_object"})),
     *(Example("OC-strict-schema", strict(schema), strict(STRICT)) for schema in LOOSE),
     Example("OC-unknown-field", request(max_output_tokens=9), request(max_tokens=9)),
     Example("OC-call-unanswered", request(USER, calls("a", "b"), result("a")), loop()),

@@ -1,4 +1,6 @@
-from providers.wire import LOOSE, PNG_URL, SCHEMA, STRICT, Example, answer, side, without
+from dataclasses import replace
+
+from providers.wire import LOOSE, PNG_URL, REPLY, SCHEMA, STRICT, Example, answer, side, without
 
 
 def tool(name="find"):
@@ -29,6 +31,14 @@ def strict(schema):
     return request(tools=[tool() | {"parameters": schema, "strict": True}])
 
 
+def typed(schema, **fields):
+    return request(text={"format": {"type": "json_schema", "name": "o", "schema": schema, **fields}})
+
+
+def added(*tools):
+    return {"type": "additional_tools", "role": "developer", "tools": list(tools)}
+
+
 def after(call_ids):
     return [result(id) for id in call_ids] or [USER]
 
@@ -50,7 +60,27 @@ BY_REFERENCE = replay(*({"type": "item_reference", "id": item["id"]} for item in
 CONVERSATION = side("openai-responses", "POST", "/v1/conversations")["id"]
 LEFT_OPEN = side("openai-responses", "POST", "/v1/conversations", {"items": [USER, call()]})["id"]
 
+ONLY_CALLS = answer("openai-responses", request(), replace(REPLY, text=""))["output"]
+CALLS_WITHOUT_IDS = [without(item, "id") for item in ONLY_CALLS[1:]]
+
 BROKEN = [
+    *(Example("OR-strict-schema", typed(schema, strict=True), typed(schema)) for schema in LOOSE),
+    Example("OR-tool-schema", strict({"type": "array"}), request(tools=[without(tool(), "parameters")])),
+    Example("OR-tool-schema", request(tools=[tool() | {"parameters": {"anyOf": []}}]), strict(STRICT), warns=True),
+    Example("OR-tool-name", request(added(tool("a b")), USER), request(added(tool()), USER)),
+    Example("OR-field-required", typed(None), typed(STRICT, strict=True)),
+    Example("OR-field-required", typed(SCHEMA, name=None), request(text={"format": {"type": "json_object"}})),
+    Example("OR-field-required", replay(without(REASONING, "summary"), *REST), REPLAYED),
+    *(
+        Example(
+            "OR-reasoning-no-follower",
+            replay(reasoning, *CALLS_WITHOUT_IDS),
+            replay(reasoning, *ONLY_CALLS[1:]),
+            warns=True,
+            needs_memory=True,
+        )
+        for reasoning in (ONLY_CALLS[0], {"type": "item_reference", "id": ONLY_CALLS[0]["id"]})
+    ),
     *(Example("OR-strict-schema", strict(schema), strict(STRICT)) for schema in LOOSE),
     Example("OR-unknown-field", request(response_format={}), request(text={})),
     Example(

@@ -28,6 +28,7 @@ class Anthropic(JsonProvider):
     name = "anthropic"
     vendor = "Anthropic"
     base_path = ""
+    version = "/v1"
     default_model = "claude-sonnet-4-6"
     path = re.compile(r"/v1/messages")
     side_routes = (SideRoute("POST", "/v1/messages/count_tokens", lambda request: {"input_tokens": request.tokens}),)

@@ -1,14 +1,10 @@
 """Reads and checks an Anthropic Messages request."""
 
-# [history probes]: https://github.com/pydantic/pydantic-ai/blob/0a12b00bbb63cdfa13117c70c409050e5aaef2bf/tests/test_history_properties.py
-# [system messages]: https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages
-# [tool calls]: https://platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls
-
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
 from handoff_conformance.providers.claude import models
-from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_schema
+from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_format
 from handoff_conformance.providers.decoding import Object, Unreadable, objects, optional, required, section
 from handoff_conformance.providers.reader import (
     NAME_PATTERN,
@@ -59,19 +55,16 @@ class AnthropicReader(BlockReader):
         self.can_wait = False
         self.check_fields("", self.body, _REQUEST_FIELDS)
         if self.body.get("max_tokens") is None:
-            # Source: `anthropic` types
             self.objection("AN-max-tokens", "max_tokens: Field required")
         self.each("tools", objects(self.body, "tools"), self.read_tool)
         if repeated(self.tool_names):
-            # Source: anthropics/claude-code#10669
             self.objection("AN-tool-name-dup", "tools: Tool names must be unique.")
         self.read_choice()
-        self.set_output_schema(output_schema(self.body))
+        self.read_output_format()
         self.add_system(self.read_inner("system", self.body, "system"))
 
         self.last_index = len(required(self.body, "messages", list)) - 1
         if self.last_index < 0:
-            # Source: langchain-ai/langchain#30764
             self.objection("AN-messages-empty", "messages: at least one message is required")
         self.each("messages", objects(self.body, "messages"), self.read_message)
         edge = Turn(self.last_index + 1, "")
@@ -80,7 +73,6 @@ class AnthropicReader(BlockReader):
                 self.check_pair(before, turn)
             if "system" in (before.role, turn.role):
                 self.check_system(before, turn)
-        # Source: `anthropic` types, agno-agi/docs#570
         self.check_claude(section(self.body, "thinking"), "AN-prefill")
 
     def read_message(self, index: int, wire: Object) -> None:
@@ -100,7 +92,6 @@ class AnthropicReader(BlockReader):
             self.add_text(content)
         if not content and not (role == "assistant" and index == self.last_index):
             message = "all messages must have non-empty content except for the optional final assistant message"
-            # Source: anthropics/claude-code#6774
             self.objection("AN-content-empty", f"messages.{index}: {message}")
         self.close_message(even_if_empty=not content)
 
@@ -108,7 +99,6 @@ class AnthropicReader(BlockReader):
         kind = self.check_block(where, block)
         if kind == "text":
             if not (text := required(block, "text", str)):
-                # Source: [history probes]
                 self.objection("AN-text-empty", f"{where}: text content blocks must be non-empty")
             self.add_text(text)
         elif kind == "tool_use":
@@ -118,6 +108,8 @@ class AnthropicReader(BlockReader):
             call_id = self.read_call_id(where, block, "tool_use_id")
             if self.can_wait and block.get("status") == "running":
                 self.running.add(call_id)
+            if block.get("is_error") is True and not block.get("content"):
+                self.objection("AN-error-empty", f"{where}.tool_result: content cannot be empty if `is_error` is true")
             self.add_result(call_id, self.read_inner(f"{where}.tool_result.content", block, "content"))
         elif kind == "thinking" or kind == "redacted_thinking":
             text, key = (required(block, "thinking", str), "signature") if kind == "thinking" else ("", "data")
@@ -128,11 +120,12 @@ class AnthropicReader(BlockReader):
             self.turn.kinds.append(kind)
             if kind == "image":
                 self.parts.append(_image(block))
+            elif kind == "tool_addition":
+                self.read_tool_addition(where, block)
 
     def add_text(self, text: str) -> None:
         if self.turn.calls:
             message = "`tool_use` ids were found without `tool_result` blocks immediately after"
-            # Source: anthropics/claude-code#473, vercel/ai#13013
             self.warn("AN-text-after-call", f"messages.{self.turn.index}: {message}: {self.turn.calls[-1]}.")
         super().add_text(text)
 
@@ -150,14 +143,12 @@ class AnthropicReader(BlockReader):
             elif kind == "image":
                 parts.append(_image(block))
             elif key == "content" and kind not in _RESULT_BLOCKS:
-                # Source: `anthropic` types, langchain-ai/deepagentsjs#608
                 self.unexpected_tag("AN-result-block", f"{where}.{position}", kind)
         return content_of(parts)
 
     def read_call_id(self, where: str, block: Object, key: str) -> str:
         if not is_plain_name(call_id := required(block, key, str)):
             message = f"{where}.{block['type']}.{key}: String should match pattern '{NAME_PATTERN}'"
-            # Source: maximhq/bifrost#5097
             self.objection("AN-call-id-pattern", message)
         return call_id
 
@@ -167,21 +158,42 @@ class AnthropicReader(BlockReader):
         if name := optional(tool, "name", ""):
             self.tool_names.append(name)
         if kind == "custom":
-            self.check_fields(f"tools.{index}.custom.", tool, _TOOL_FIELDS)
-            if not is_plain_name(name) or len(name) > 128:
-                message = f"tools.{index}.custom.name: String should match pattern '^[a-zA-Z0-9_-]{{1,128}}$'"
-                # Source: public code or notes with no stable address
-                self.objection("AN-tool-name", message)
-            self.add_tool(name, optional(tool, "description", ""), required(tool, "input_schema", dict))
+            self.read_custom_tool(f"tools.{index}.custom", tool)
+
+    def read_custom_tool(self, where: str, tool: Object) -> None:
+        self.check_fields(f"{where}.", tool, _TOOL_FIELDS)
+        name, schema = optional(tool, "name", ""), required(tool, "input_schema", dict)
+        if not is_plain_name(name) or len(name) > 128:
+            self.objection("AN-tool-name", f"{where}.name: String should match pattern '^[a-zA-Z0-9_-]{{1,128}}$'")
+        if schema.get("type") != "object":
+            error = "Input should be 'object'" if "type" in schema else "Field required"
+            self.objection("AN-tool-schema", f"{where}.input_schema.type: {error}")
+        elif schema.keys() & {"oneOf", "allOf", "anyOf"}:
+            error = "input_schema does not support oneOf, allOf, or anyOf at the top level"
+            self.objection("AN-tool-schema", f"{where}.input_schema: {error}")
+        if tool.get("strict") is True:
+            self.strict_tools[where] = schema
+        self.add_tool(name, optional(tool, "description", ""), schema)
+
+    def read_tool_addition(self, where: str, block: Object) -> None:
+        """A tool that the block defines is offered from here on, in place of any other with its name."""
+        tool = section(block, "tool", "definition")
+        if tool and optional(tool, "type", "custom") == "custom":
+            self.tools = [earlier for earlier in self.tools if earlier["name"] != tool.get("name")]
+            self.read_custom_tool(f"{where}.tool_addition.tool.definition", tool)
+
+    def read_output_format(self) -> None:
+        if output := output_format(self.body):
+            for key in ("type", "schema"):
+                if output.get(key) is None:
+                    self.objection("AN-field-required", f"output_config.format.{key}: Field required")
+            self.set_output_schema(section(output, "schema"))
 
     def read_choice(self) -> None:
         choice = section(self.body, "tool_choice")
         kind = optional(choice, "type", "auto")
         if kind != "auto":
             self.options["tool_choice"] = {"any": "required", "none": "none"}.get(kind) or required(choice, "name", str)
-        if kind in ("any", "tool") and self.model in models.NO_FORCED_CHOICE:
-            # Source: public code or notes with no stable address, `langchain-anthropic` 1.9.3
-            self.objection("AN-forced-choice", 'tool_choice: type "tool" and "any" are not supported for this model.')
         if choice.get("disable_parallel_tool_use") is not None:
             self.options["parallel_tool_calls"] = not required(choice, "disable_parallel_tool_use", bool)
 
@@ -191,7 +203,6 @@ class AnthropicReader(BlockReader):
             if not block.keys() <= fields:
                 self.check_fields(f"{where}.{kind}.", block, fields)
         elif kind not in _OTHER_BLOCKS:
-            # Source: `anthropic` types
             self.unexpected_tag("AN-block-type", where, kind)
         return kind
 
@@ -201,29 +212,23 @@ class AnthropicReader(BlockReader):
     def check_fields(self, where: str, holder: Object, known: frozenset[str]) -> None:
         for key in holder:
             if key not in known:
-                # Source: amrit110/oli#7, `anthropic` types
                 self.objection("AN-extra-field", f"{where}{key}: Extra inputs are not permitted")
 
     def check_pair(self, before: Turn, turn: Turn) -> None:
         """Every call in one turn needs one result at the start of the next."""
         asked, answered = set(before.calls), set(turn.results)
         if len(asked) < len(before.calls):
-            # Source: [history probes], trycua/cua#524
             self.objection("AN-call-id-dup", f"messages.{before.index}: `tool_use` ids must be unique")
         for call_id in repeated(turn.results):
             if call_id not in self.running:
                 message = f"each tool_use must have a single result. Found multiple `tool_result` blocks: {call_id}"
-                # Source: public code or notes with no stable address
                 self.objection("AN-result-dup", f"messages.{turn.index}: {message}")
         if orphans := answered - asked - self.running:
             message = f"unexpected `tool_use_id` found in `tool_result` blocks: {', '.join(sorted(orphans))}."
-            # Source: anthropics/claude-code#18947
             self.objection("AN-result-orphan", f"messages.{turn.index}: {message}")
         if (missing := asked - answered) or (asked and not turn.results_lead):
             ids = ", ".join(sorted(missing or asked))
             message = f"`tool_use` ids were found without `tool_result` blocks immediately after: {ids}."
-            # Source of AN-call-unanswered: [tool calls], anthropics/claude-code#7929
-            # Source of AN-result-not-first: [tool calls]
             self.objection(
                 "AN-call-unanswered" if missing else "AN-result-not-first", f"messages.{before.index}: {message}"
             )
@@ -235,7 +240,6 @@ class AnthropicReader(BlockReader):
         if self.model in models.NO_SYSTEM_ROLE:
             if turn.role == "system":
                 message = f"messages.{turn.index}: role 'system' is not supported on this model"
-                # Source: [system messages], pydantic/pydantic-ai#6765
                 self.objection("AN-system-model", message)
             return
         if not before.role:
@@ -246,7 +250,6 @@ class AnthropicReader(BlockReader):
             message = f"messages.{before.index}: role 'system' must precede an 'assistant' message or end the array"
         else:
             return
-        # Source: [system messages]
         self.objection("AN-system-position", message)
 
 

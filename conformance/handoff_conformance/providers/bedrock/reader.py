@@ -1,15 +1,11 @@
 """Reads and checks a Bedrock Converse request. Converse checks it first, and then the model behind it does."""
 
-# [Bedrock notes]: https://github.com/pydantic/pydantic-ai/blob/001cfdc3da15e541718b70137c8cc3adb7adf04a/pydantic_ai_slim/pydantic_ai/providers/bedrock.py
-# [Bedrock thinking]: https://docs.aws.amazon.com/bedrock/latest/userguide/claude-messages-thinking-block-binding.html
-# [pi]: https://github.com/badlogic/pi-mono/blob/0f616a5f42122c029258a163435fa4884e951c8f/packages/ai/src/providers/amazon-bedrock.ts
-
 import re
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
 from handoff_conformance.providers.bedrock import models
-from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_schema
+from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_format
 from handoff_conformance.providers.claude.models import CLAUDE
 from handoff_conformance.providers.decoding import (
     Object,
@@ -26,6 +22,13 @@ _BLOCKS = (
     *("text", "toolUse", "toolResult", "reasoningContent", "image", "document", "video", "audio"),
     *("guardContent", "cachePoint", "citationsContent", "searchResult", "toolAddition", "toolRemoval"),
 )
+_REQUIRED_MEMBERS = {
+    "toolResult": ("content",),
+    "document": ("name", "source"),
+    "video": ("format", "source"),
+    "audio": ("format", "source"),
+    "cachePoint": ("type",),
+}
 _TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _CALL_ID = re.compile(r"[a-zA-Z0-9_.:-]{1,64}")
 
@@ -49,13 +52,11 @@ class BedrockReader(BlockReader):
             if block.get("text") is not None:
                 self.add_system(required(block, "text", str))
                 if not block["text"]:
-                    # Source: `botocore` model
                     self.too_short("BR-empty-string", f"system.{index + 1}.member.text")
         self.each("messages", objects(self.body, "messages"), self.read_message)
 
         if self.body.get("toolConfig") is None and any(turn.calls or turn.results for turn in self.turns):
             message = "The toolConfig field must be defined when using toolUse and toolResult content blocks."
-            # Source: vxcontrol/pentagi#196
             self.objection("BR-toolconfig-missing", message)
         for before, turn in pairwise([Turn(0, ""), *self.turns]):
             if before.calls or turn.calls or turn.results:
@@ -66,12 +67,10 @@ class BedrockReader(BlockReader):
     def read_message(self, index: int, wire: Object) -> None:
         role = required(wire, "role", str)
         if role not in ("user", "assistant", "system"):
-            # Source: `botocore` model
             self.violation("BR-role", f"messages.{index + 1}.member.role", "satisfy enum value set: [user, assistant]")
         self.open_message(index, role)
         if not required(wire, "content", list):
             message = f"The content field in the Message object at messages.{index} is empty."
-            # Source: archestra-ai/archestra#4220
             self.objection("BR-content-empty", message)
         for position, block in enumerate(objects(wire, "content")):
             self.read_block(f"messages.{index}.content.{position}", block)
@@ -83,12 +82,12 @@ class BedrockReader(BlockReader):
                 break
         else:
             message = f"ContentBlock object at {where} must set one of the following keys: {', '.join(_BLOCKS)}."
-            # Source: `botocore` model
             self.objection("BR-block-type", message)
             return
+        if kind in _REQUIRED_MEMBERS:
+            self.check_required(f"{where}.{kind}", required(block, kind, dict), *_REQUIRED_MEMBERS[kind])
         if kind == "text":
             if not (text := required(block, kind, str)):
-                # Source: LibreChat-AI/agents#501
                 self.objection("BR-text-blank", f"The text field in the ContentBlock object at {where} is blank.")
             self.add_text(text)
         elif kind == "toolUse":
@@ -110,7 +109,6 @@ class BedrockReader(BlockReader):
             self.server_calls.add(call_id)
             return
         if not _TOOL_NAME.fullmatch(name):
-            # Source: `botocore` model
             self.mismatch("BR-tool-name", f"{where}.toolUse.name", _TOOL_NAME)
         if not isinstance(args := call.get("input"), dict):
             self.not_an_object(f"{where}.toolUse.input")
@@ -118,11 +116,13 @@ class BedrockReader(BlockReader):
 
     def read_call_id(self, where: str, kind: str, holder: Object) -> str:
         if not _CALL_ID.fullmatch(call_id := required(holder, "toolUseId", str)):
-            # Source: `botocore` model
             self.mismatch("BR-call-id-pattern", f"{where}.{kind}.toolUseId", _CALL_ID)
         return call_id
 
     def read_result(self, where: str, result: Object) -> str | list[Part]:
+        if result.get("status") == "error" and result.get("content") in ([], [{"text": ""}]):
+            message = f"The content field at {where}.toolResult cannot be empty when status value is error."
+            self.objection("BR-error-empty", message)
         parts = []
         for position, block in enumerate(objects(result, "content")):
             if block.get("text") is not None:
@@ -140,24 +140,20 @@ class BedrockReader(BlockReader):
         text = optional(reasoning, "text", "")
         signature = None if reasoning.get("signature") is None else required(reasoning, "signature", str)
         if self.turn.role == "user" or self.model in models.NO_REASONING_BLOCKS:
-            # Source: [Bedrock notes], public code or notes with no stable address
             self.objection("BR-reasoning-refused", "User messages cannot contain reasoning content.")
         if content.get("redactedContent") is None:
             if reasoning.get("text") is None:
-                # Source: `botocore` model
                 self.violation("BR-reasoning-text", f"{where}.reasoningContent.reasoningText.text", "not be null")
             elif self.model in CLAUDE:
                 self.check_signature(where, text, signature)
             elif signature is not None and self.model in models.NO_SIGNATURES:
                 message = "This model doesn't support the reasoningContent.reasoningText.signature field."
-                # Source: [pi]
                 self.objection("BR-reasoning-signature", message)
         self.add_thinking(text, signature)
 
     def read_tool_config(self) -> None:
         config = section(self.body, "toolConfig")
         if self.body.get("toolConfig") is not None and not objects(config, "tools"):
-            # Source: `botocore` model
             self.too_short("BR-tools-empty", "toolConfig.tools")
         self.defined: dict[str, int] = {}
         self.each("toolConfig.tools", objects(config, "tools"), self.read_tool)
@@ -169,14 +165,19 @@ class BedrockReader(BlockReader):
         flag = section(self.body, "additionalModelRequestFields").get("parallel_tool_calls")
         if flag is not None:
             self.options["parallel_tool_calls"] = bool(flag)
-            # Source: `botocore` model, BerriAI/litellm#13825
             self.warn("BR-parallel-flag", f"{self.model_says}parallel_tool_calls: Extra inputs are not permitted")
 
     def read_output_schema(self) -> None:
-        as_text = optional(section(self.body, "outputConfig", "textFormat", "structure", "jsonSchema"), "schema", "{}")
+        if text_format := section(self.body, "outputConfig", "textFormat"):
+            self.check_required("outputConfig.textFormat", text_format, "type", "structure")
+        if definition := section(text_format, "structure", "jsonSchema"):
+            self.check_required("outputConfig.textFormat.structure.jsonSchema", definition, "schema")
+        as_text = optional(definition, "schema", "{}")
         if not isinstance(schema := parse_arguments(as_text), dict):
             raise Unreadable("the schema in 'outputConfig' must be a JSON object, as text")
-        self.set_output_schema(schema or output_schema(section(self.body, "additionalModelRequestFields")))
+        self.set_output_schema(
+            schema or section(output_format(section(self.body, "additionalModelRequestFields")), "schema")
+        )
 
     def read_tool(self, index: int, tool: Object) -> None:
         if tool.get("toolSpec") is None:
@@ -185,16 +186,20 @@ class BedrockReader(BlockReader):
         if not _TOOL_NAME.fullmatch(name := required(spec, "name", str)):
             self.mismatch("BR-tool-name", f"{where}.name", _TOOL_NAME)
         if (first := self.defined.setdefault(name, index)) != index:
-            # Source: public code or notes with no stable address
             self.objection("BR-tool-name-dup", f"The tool {name} is already defined at toolConfig.tools.{first}.")
         if spec.get("description") == "":
             self.too_short("BR-empty-string", f"{where}.description")
-        self.add_tool(name, optional(spec, "description", ""), section(section(spec, "inputSchema"), "json"))
+        self.check_required(where, spec, "inputSchema")
+        schema = section(spec, "inputSchema", "json")
+        if spec.get("inputSchema") is not None and schema.get("type") != "object":
+            param = f"toolConfig.tools.{index}.toolSpec.inputSchema.json.type"
+            self.objection("BR-tool-schema", f"The value at {param} must be one of the following: object.")
+        if spec.get("strict") is True:
+            self.strict_tools[f"tools.{index}.custom"] = schema
+        self.add_tool(name, optional(spec, "description", ""), schema)
 
     def check_turn(self, before: Turn, turn: Turn) -> None:
         where = f"messages.{turn.index}.content"
-        # Source of BR-call-id-dup: BerriAI/litellm#20049
-        # Source of BR-result-dup: BerriAI/litellm#20048
         for rule, kind, ids in (
             ("BR-call-id-dup", "toolUse", turn.calls),
             ("BR-result-dup", "toolResult", turn.results),
@@ -205,7 +210,6 @@ class BedrockReader(BlockReader):
             message = (
                 f"The number of toolResult blocks at {where} exceeds the number of toolUse blocks of previous turn."
             )
-            # Source: Just-Curieous/Curie#16
             self.objection("BR-result-excess", message)
         if missing := set(before.calls).difference(turn.results):
             self.unanswered(turn.index, missing)
@@ -214,46 +218,41 @@ class BedrockReader(BlockReader):
         if turn.results and len(turn.kinds) > len(turn.results):
             if self.model in models.RESULTS_ALONE:
                 message = "Conversation blocks and tool result blocks cannot be provided in the same turn."
-                # Source: [Bedrock notes], pydantic/pydantic-ai#6318
                 self.objection("BR-result-mixed", message)
             elif self.model in CLAUDE and not turn.results_lead:
                 message = f"Did not find {len(turn.results)} `tool_result` block(s) at the beginning of this message."
                 self.claude_objects("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
         if turn.calls and "text" in turn.kinds and self.model in models.CALLS_ALONE:
-            # Source: quarkiverse/quarkus-langchain4j#1983
             self.warn("BR-call-mixed", "Conversation blocks and tool use blocks cannot be provided in the same turn.")
         if "document" in turn.kinds and "text" not in turn.kinds and "blank" not in turn.kinds:
-            # Source: recordings
             self.objection("BR-document-alone", "A text block must be included when using documents.")
         if "video" in turn.kinds and self.model in CLAUDE:
-            # Source: recordings
             self.objection("BR-video-model", "This model doesn't support the video content block that you provided.")
 
     def check_model(self) -> None:
         if self.model in models.USER_FIRST and self.turns and self.turns[0].role == "assistant":
-            # Source: [Bedrock notes]
             self.objection("BR-first-user", "A conversation must start with a user message.")
         if (self.system and self.model in models.NO_SYSTEM_PROMPT) or any(turn.role == "system" for turn in self.turns):
-            # Source: public code or notes with no stable address
             self.warn("BR-system-unsupported", "This model doesn't support system messages.")
         if self.model in CLAUDE:
             if self.turn.calls:
                 self.unanswered(self.turn.index + 1, set(self.turn.calls))
-            # Source: strands-agents/harness-sdk#1694
-            # Source: [Bedrock thinking] for binding, reports for text, and otherwise inferred from Anthropic's API
             self.check_claude(thinking_settings(self.body), "BR-prefill")
 
     def unanswered(self, index: int, ids: set[str]) -> None:
         message = (
             f"Expected toolResult blocks at messages.{index}.content for the following Ids: {', '.join(sorted(ids))}"
         )
-        # Source: NousResearch/hermes-agent#108584
         self.objection("BR-call-unanswered", message)
 
     def not_an_object(self, where: str) -> None:
         message = f"The format of the value at {where} is invalid. Provide a json object for the field and try again."
-        # Source: vercel/ai#19023, aws/aws-sdk-js-v3#7330
         self.objection("BR-json-object", message)
+
+    def check_required(self, where: str, holder: Object, *members: str) -> None:
+        for member in members:
+            if holder.get(member) is None:
+                self.violation("BR-field-required", f"{where}.{member}", "not be null")
 
     def violation(self, rule: str, where: str, constraint: str) -> None:
         message = f"Value at '{where}' failed to satisfy constraint: Member must {constraint}"

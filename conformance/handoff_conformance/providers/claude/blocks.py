@@ -1,7 +1,4 @@
-"""Turns made of blocks, and Claude's rules for text, prefill and thinking."""
-
-# [history probes]: https://github.com/pydantic/pydantic-ai/blob/0a12b00bbb63cdfa13117c70c409050e5aaef2bf/tests/test_history_properties.py
-# [preserved thinking]: https://platform.claude.com/docs/build-with-claude/preserved-thinking
+"""Turns made of blocks, and the rules that Claude applies on both Anthropic's API and Bedrock."""
 
 import json
 from dataclasses import dataclass, field
@@ -10,7 +7,7 @@ from itertools import pairwise
 
 from handoff_conformance.messages.model import Call, Part, Prompt, parts_of, text_of
 from handoff_conformance.providers.base import Issued, Received, Reply, Thought
-from handoff_conformance.providers.claude import models
+from handoff_conformance.providers.claude import models, strict
 from handoff_conformance.providers.decoding import Object, optional, section
 from handoff_conformance.providers.reader import Reader, reasoning_part, text_part
 
@@ -53,6 +50,7 @@ class BlockReader(Reader):
         self.turns: list[Turn] = []
         self.turn = Turn(0, "")
         self.replayed: list[Replayed] = []
+        self.strict_tools: dict[str, Object] = {}  # the schemas, by their tool's place in the request
         self.parts: list[Part] = []
         self.calls: list[Call] = []
 
@@ -89,12 +87,10 @@ class BlockReader(Reader):
     def check_signature(self, where: str, text: str, signature: str | None) -> None:
         thought = self.thought(signature or "")
         if signature is None:
-            # Source: `anthropic` types
             self.claude_objects("AN-thinking-unsigned", f"{where}.thinking.signature: Field required")
         elif thought and thought.signer == "claude":
             self.replayed.append(Replayed(where, text, thought, self.turn, len(self.messages)))
         elif self.issued or not signature:
-            # Source: ENTERPILOT/GoModel#964
             self.claude_objects("AN-thinking-foreign", f"{where}: Invalid `signature` in `thinking` block")
 
     def claude_objects(self, rule: str, message: str, *, refuses: bool = True) -> None:
@@ -104,14 +100,12 @@ class BlockReader(Reader):
         for turn in self.turns:
             if set(turn.kinds) == {"blank"}:
                 message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
-                # Source: [history probes]
                 self.claude_objects("AN-text-blank", message)
         if self.turn.role == "assistant" and self.model in models.CLAUDE:
             if self.model in models.NO_PREFILL:
                 self.claude_objects(prefill_rule, PREFILL)
             elif self.turn.kinds[-1:] in (["text"], ["blank"]) and text_of(self.messages[-1]["content"])[-1:].isspace():
                 message = "messages: final assistant content cannot end with trailing whitespace"
-                # Source: langchain-ai/deepagents#586
                 self.claude_objects("AN-prefill-space", message)
         if self.replayed:
             self.check_unmodified()
@@ -120,6 +114,26 @@ class BlockReader(Reader):
                 self.check_binding()
         if thinking.get("type") == "enabled":
             self.check_loop_opens_with_thinking()
+            if thinking.get("budget_tokens") is None:
+                self.claude_objects("AN-field-required", "thinking.enabled.budget_tokens: Field required")
+        if self.options.get("tool_choice", "none") != "none":
+            self.check_forced_choice(thinking)
+        self.check_strict_schemas()
+
+    def check_forced_choice(self, thinking: Object) -> None:
+        if self.model in models.NO_FORCED_CHOICE:
+            message = 'tool_choice: type "tool" and "any" are not supported for this model.'
+            self.claude_objects("AN-forced-choice", message)
+        elif thinking.get("type") == "enabled":  # with adaptive thinking, recordings show it accepted
+            self.claude_objects("AN-thinking-forced", "Thinking may not be enabled when tool_choice forces tool use.")
+
+    def check_strict_schemas(self) -> None:
+        output = self.options.get("output_schema", {})
+        for where, schema in {**self.strict_tools, "output_config.format.schema": output}.items():
+            if error := next(strict.schema_errors(schema), None):
+                self.claude_objects("AN-strict-schema", f"{where}: {error}")
+        for error in strict.limit_errors(list(self.strict_tools.values()), output):
+            self.claude_objects("AN-strict-limit", error)
 
     def check_unmodified(self) -> None:
         latest = next((turn for turn in reversed(self.turns) if turn.role == "assistant"), None)
@@ -128,7 +142,6 @@ class BlockReader(Reader):
         moved = [second for first, second in pairwise(blocks) if first.thought.serial > second.thought.serial]
         for block in (edited + moved)[:1]:
             message = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
-            # Source: `anthropic` types, minpeter/minpeter.v2#78
             self.claude_objects("AN-thinking-modified", f"{block.where}: {message}")
 
     def check_binding(self) -> None:
@@ -136,7 +149,6 @@ class BlockReader(Reader):
         for block in self.replayed:
             if block.thought.bound_to not in (None, digests[block.messages_before]):
                 message = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
-                # Source: [preserved thinking]
                 self.claude_objects("AN-thinking-prefix", f"{block.where}: {message}")
 
     def check_loop_opens_with_thinking(self) -> None:
@@ -151,15 +163,14 @@ class BlockReader(Reader):
         # The real model would have thought before these calls: the client had no block to send back.
         if not (self.issued and opener.calls[0] in self.issued.unthought_calls):
             found = f"Expected `thinking` or `redacted_thinking`, but found `{opener.kinds[0]}`."
-            # Source: openai/openai-agents-python#1704
             self.claude_objects(
                 "AN-thinking-missing", f"messages.{opener.index}.content.0.type: {found}", refuses=False
             )
 
 
-def output_schema(fields: Object) -> Object:
-    """The schema in Claude's own option, or in the beta that came before it."""
-    return section(fields, "output_config", "format", "schema") or section(fields, "output_format", "schema")
+def output_format(fields: Object) -> Object:
+    """Claude's own option for a typed answer, or the beta option that came before it."""
+    return section(fields, "output_config", "format") or section(fields, "output_format")
 
 
 def conversation_digests(prompt: Prompt) -> list[bytes]:

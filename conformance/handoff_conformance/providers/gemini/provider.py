@@ -21,6 +21,7 @@ class Gemini(JsonProvider):
     name = "gemini"
     vendor = "Gemini"
     base_path = ""
+    version = "/v1beta"
     default_model = "gemini-3.6-flash"
     path = re.compile(rf"{_MODEL}:(?:generateContent|(?P<stream>streamGenerateContent))")
     side_routes = (SideRoute("POST", f"{_MODEL}:countTokens", lambda request: {"totalTokens": request.tokens}),)
@@ -54,6 +55,8 @@ class Gemini(JsonProvider):
         }
         chunks = [_chunk(group, common) for group in groups]
         chunks[-1]["candidates"][0]["finishReason"] = "STOP"
+        if shape is shapes.USAGE_CHUNK:
+            chunks.append(common)
         return event_stream(map(data_event, chunks)) if received.stream else json_response(chunks[0])
 
     def refuse(self, objection: Objection) -> Response:
@@ -65,7 +68,7 @@ class Gemini(JsonProvider):
 def _calls(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> list[Object]:
     if received.model in models.GIVES_CALL_IDS and shape is not shapes.NO_CALL_IDS:
         return [{"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls]
-    issued.withhold_ids(received, reply)
+    issued.omitted_call_ids |= bool(reply.calls)
     return [{"functionCall": {"name": call.name, "args": call.args}} for call in reply.calls]
 
 

@@ -1,9 +1,5 @@
 """Reads and checks a Gemini generateContent request."""
 
-# [Gemini 3.5]: https://ai.google.dev/gemini-api/docs/whats-new-gemini-3.5
-# [history probes]: https://github.com/pydantic/pydantic-ai/blob/0a12b00bbb63cdfa13117c70c409050e5aaef2bf/tests/test_history_properties.py
-# [thought signatures]: https://ai.google.dev/gemini-api/docs/thought-signatures
-
 import re
 from base64 import b64encode
 from collections import defaultdict, deque
@@ -20,6 +16,7 @@ from handoff_conformance.providers.reader import (
     Reader,
     image_part,
     inline_image,
+    or_no_parameters,
     reasoning_part,
     repeated,
     result_text,
@@ -29,6 +26,7 @@ from handoff_conformance.providers.reader import (
 _TOOL_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
 _STANDARD_BASE64 = str.maketrans("-_", "+/")  # the Python client sends bytes in the URL-safe alphabet
 _RESULT_WRAPPERS = ("output", "result", "error", "content", "return_value")
+_OBJECT_TYPE_NUMBER = 6  # the older Vertex AI client sends enums as numbers
 _PREFILL = "Requests ending with a model turn are not supported."
 
 
@@ -70,7 +68,6 @@ class GeminiReader(Reader):
         self.each("contents", contents, self.read_content)
         self.each("tools", _repeated(request, "tools"), self.read_tool)
         for name in repeated([tool["name"] for tool in self.tools]):
-            # Source: public code or notes with no stable address
             self.objection("GE-tool-name-dup", f"Duplicate function declaration found: {name}")
         self.read_config(request)
         self.check_order()
@@ -84,7 +81,6 @@ class GeminiReader(Reader):
         for key in holder:
             if known.camel_case(key) not in names:
                 message = f"Invalid JSON payload received. Unknown name \"{key}\" at '{where}': Cannot find field."
-                # Source: looplj/axonhub#874, `google-genai` types
                 self.objection("GE-unknown-field", message)
         return known.in_camel_case(holder)
 
@@ -94,8 +90,8 @@ class GeminiReader(Reader):
         role = optional(content, "role", "").lower() or "user"
         if role not in ("user", "model") and (role != "function" or self.model in models.NO_FUNCTION_ROLE):
             message = f"Role '{role}' is not supported. Please use a valid role: user, model."
-            # Source: `google-genai` types, sashiko-dev/sashiko#500
-            self.objection("GE-role", message, refuses=role == "function")
+            # Some of Google's own examples give function responses the role `tool`.
+            self.objection("GE-role", message, refuses=role == "function" or (self.vertex and role != "tool"))
         self.role = {"model": "assistant", "assistant": "assistant", "system": "system"}.get(role, "user")
         self.step = Step(from_model=self.role == "assistant")
         self.steps.append(self.step)
@@ -103,7 +99,6 @@ class GeminiReader(Reader):
         self.calls: list[Call] = []
         self.signed_text = ""
         if not (parts := _repeated(content, "parts")):
-            # Source: vercel/ai#3775
             self.objection(
                 "GE-parts-empty", f"* GenerateContentRequest.{where}.parts: contents.parts must not be empty."
             )
@@ -116,7 +111,6 @@ class GeminiReader(Reader):
         if self.parts or self.calls or not self.step.responses:
             self.add_message(self.role, self.parts, self.calls)
         if self.model in models.NEEDS_SIGNATURES and repeated([call["id"] for call in self.calls]):
-            # Source: [history probes]
             self.objection("GE-call-id-dup", "Request contains an invalid argument.")
 
     def read_part(self, index: int, position: int, wire: Object) -> None:
@@ -145,7 +139,6 @@ class GeminiReader(Reader):
                 )
         elif not signature and all(part.get(key) is None for key in (*known.PART_DATA, "videoMetadata")):
             message = "data: required oneof field 'data' must have one initialized field"
-            # Source: router-for-me/CLIProxyAPI#1292
             self.objection("GE-part-no-data", f"* GenerateContentRequest.{where}.{message}")
 
     def read_signature(self, signature: str) -> None:
@@ -171,7 +164,6 @@ class GeminiReader(Reader):
         name, value, call_id = optional(response, "name", ""), response.get("response"), optional(response, "id", "")
         if not name or not isinstance(value, dict | None):
             message = "a function response needs a name, and a response that is an object"
-            # Source: `google-genai` types
             self.objection("GE-response-shape", f"* GenerateContentRequest.{where}.function_response: {message}")
         if not (call_id and self.sent_ids) and (waiting := self.open_calls.get(name)):
             call_id = waiting.popleft()
@@ -185,23 +177,22 @@ class GeminiReader(Reader):
         tool = self.fields(wire, known.TOOL, f"tools[{index}]")
         if all(value is None or value == [] for value in tool.values()):
             message = "tool_type: required one_of 'tool_type' must have one initialized field"
-            # Source: public code or notes with no stable address
             self.objection("GE-tool-empty", f"* GenerateContentRequest.tools[{index}].{message}")
         for position, entry in enumerate(_repeated(tool, "functionDeclarations")):
             where = f"tools[{index}].function_declarations[{position}]"
             declaration = self.fields(entry, known.DECLARATION, where)
             if not _TOOL_NAME.fullmatch(name := optional(declaration, "name", "")):
                 message = "Invalid function name. Must start with a letter or an underscore."
-                # Source: `google-genai` types
                 self.objection("GE-tool-name", f"* GenerateContentRequest.{where}.name: {message}")
             schema = self.read_schema(section(declaration, "parameters"), f"{where}.parameters")
             if self.model and not self.vertex and _has_additional_properties(schema):
                 message = f"Unknown name \"additionalProperties\" at '{where}.parameters': Cannot find field."
-                # Source: `google-genai`'s own check, felinics/Memoh#620
                 self.objection("GE-additional-properties", f"Invalid JSON payload received. {message}")
-            self.add_tool(
-                name, optional(declaration, "description", ""), schema or section(declaration, "parametersJsonSchema")
-            )
+            if self.vertex and schema and schema.get("type") not in ("object", _OBJECT_TYPE_NUMBER):
+                message = f"`{name}` functionDeclaration parameters schema should be of type OBJECT."
+                self.objection("GE-tool-schema", f"Unable to submit request because {message}")
+            schema = or_no_parameters(schema or section(declaration, "parametersJsonSchema"))
+            self.add_tool(name, optional(declaration, "description", ""), schema)
 
     def read_schema(self, wire: Object, where: str) -> Object:
         """Gemini's own schema dialect, as JSON Schema."""
@@ -223,6 +214,10 @@ class GeminiReader(Reader):
         generation = self.fields(section(request, "generationConfig"), known.GENERATION_CONFIG, "generation_config")
         self.fields(section(generation, "thinkingConfig"), known.THINKING_CONFIG, "generation_config.thinking_config")
         self.read_output_schema(generation)
+        wants_json = generation.get("responseMimeType") == "application/json"
+        if wants_json and self.tools and not self.vertex and self.model in models.NO_JSON_WITH_FUNCTIONS:
+            message = "Function calling with a response mime type: 'application/json' is unsupported"
+            self.objection("GE-json-with-functions", message)
         config = self.fields(section(request, "toolConfig"), known.TOOL_CONFIG, "tool_config")
         calling = self.fields(section(config, "functionCallingConfig"), known.CALLING_CONFIG, "tool_config")
         mode, allowed = str(calling.get("mode") or "").upper(), calling.get("allowedFunctionNames")
@@ -246,15 +241,12 @@ class GeminiReader(Reader):
         for before, step in pairwise([edge, *(self.steps if self.vertex else _merged(self.steps)), edge]):
             if step.calls and (before is edge or before.from_model):
                 message = "function call turn comes immediately after a user turn or after a function response turn"
-                # Source: diegosouzapw/OmniRoute#13573
                 self.objection("GE-call-position", f"Please ensure that {message}.", refuses=before is edge)
             if step.responses and not before.calls and not before.responses:
                 message = "function response turn comes immediately after a function call turn"
-                # Source: BerriAI/litellm#26755
                 self.objection("GE-response-position", f"Please ensure that {message}.")
             elif step.responses != before.calls:
                 message = "the number of function response parts is equal to the number of function call parts"
-                # Source: docker/docker-agent#2958, [Gemini 3.5]
                 self.objection("GE-response-count", f"Please ensure that {message}.", refuses=self.vertex)
 
     def check_signatures(self) -> None:
@@ -265,21 +257,17 @@ class GeminiReader(Reader):
             if step.others and not step.from_model:
                 in_current_turn = False
             if step.bad_signature:
-                # Source: public code or notes with no stable address
                 self.objection("GE-signature-invalid", "Corrupted thought signature.", refuses=in_current_turn)
             if step.unsigned_call and in_current_turn:
                 message = "Function call is missing a thought_signature in functionCall parts."
-                # Source: [thought signatures]
                 self.objection(
                     "GE-signature-missing", f"{message} Additional data, function call `{step.unsigned_call}`."
                 )
 
     def check_ending(self) -> None:
         if self.step.from_model and self.model in models.NO_PREFILL:
-            # Source: LibreChat-AI/agents#323
             self.objection("GE-prefill", _PREFILL)
         if self.step.responses and self.step.others and self.vertex and self.model in models.RESULTS_ALONE_ON_VERTEX:
-            # Source: Prism-Shadow/agenthub#189
             self.objection("GE-response-mixed", _PREFILL)
 
 

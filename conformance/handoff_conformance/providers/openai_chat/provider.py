@@ -44,7 +44,7 @@ class OpenAIChat(OpenAIProvider):
         if shape is shapes.EMPTY_CONTENT:
             reply = replace(reply, empty_text=True)
         elif shape is shapes.NO_CALL_IDS:
-            issued.withhold_ids(received, reply)
+            issued.omitted_call_ids = True
             reply = replace(reply, calls=tuple(replace(call, id="") for call in reply.calls))
         finish = "tool_calls" if reply.calls else "stop"
         if not received.stream:

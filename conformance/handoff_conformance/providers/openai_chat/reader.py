@@ -1,7 +1,5 @@
 """Reads and checks a Chat Completions request."""
 
-# [history probes]: https://github.com/pydantic/pydantic-ai/blob/0a12b00bbb63cdfa13117c70c409050e5aaef2bf/tests/test_history_properties.py
-
 import re
 
 from handoff_conformance.messages.model import Call, Message, Part, content_of
@@ -45,9 +43,8 @@ class ChatReader(OpenAIReader):
         self.close_calls()
         self.each("tools", objects(self.body, "tools"), self.read_tool)
         self.read_options()
-        self.set_output_schema(section(self.body, "response_format", "json_schema", "schema"))
+        self.read_response_format()
         self.check_options()
-        # Source: `openai` types
         self.check_fields("OC-unknown-field", _REQUEST_FIELDS)
 
     def read_message(self, index: int, wire: Object) -> None:
@@ -81,16 +78,14 @@ class ChatReader(OpenAIReader):
     def read_name(self, index: int, wire: Object) -> str:
         name = optional(wire, "name", "")
         if name and not _MESSAGE_NAME.fullmatch(name):
-            # Source: microsoft/semantic-kernel#9340, public code or notes with no stable address
             self.mismatch("OC-message-name", f"messages[{index}].name", _MESSAGE_NAME.pattern)
         return name
 
     def read_content(self, index: int, wire: Object) -> str | list[Part]:
         if wire.get("content") is None:
-            stands_in = wire.get("tool_calls") or wire.get("function_call") or wire.get("audio")
-            if not stands_in and ("content" in wire or wire.get("role") != "user"):
+            has_other_content = wire.get("tool_calls") or wire.get("function_call") or wire.get("audio")
+            if not has_other_content and ("content" in wire or wire.get("role") != "user"):
                 message = "Invalid value for 'content': expected a string, got null."
-                # Source: vercel/ai#14950
                 self.objection("OC-content-null", message, f"messages.[{index}].content")
             return ""
         parts: list[Part] = []
@@ -107,7 +102,6 @@ class ChatReader(OpenAIReader):
                 parts.append(image_part(required(required(part, "image_url", dict), "url", str)))
             elif kind not in _PART_TYPES:
                 message = f"Invalid value: '{kind}'. Supported values are: {', '.join(map(repr, _PART_TYPES))}."
-                # Source: langchain-ai/langchain#31280
                 self.objection("OC-part-type", message, f"messages[{index}].content[{position}].type", "invalid_value")
                 if kind in ("thinking", "reasoning") and isinstance(part.get(kind), str):
                     parts.append(reasoning_part(part[kind]))
@@ -119,16 +113,16 @@ class ChatReader(OpenAIReader):
             kind, arguments = ("custom", "input") if call.get("type") == "custom" else ("function", "arguments")
             call_id, function = required(call, "id", str), required(call, kind, dict)
             name = required(function, "name", str)
+            if call.get("type") is None:
+                self.check_required("OC-field-required", call, f"messages[{index}].tool_calls[{position}]", "type")
             calls.append({"id": call_id, "name": name, "args": parse_arguments(required(function, arguments, str))})
             if len(name) > 64 or not is_plain_name(name):
                 self.check_name(name, f"messages[{index}].tool_calls[{position}].{kind}.name")
             if len(call_id) > 40:
                 param, certain = f"messages[{index}].tool_calls[{position}].id", len(call_id) > 64
-                # Source: microsoft/autogen#6377, vercel/ai#8132
                 self.too_long("OC-call-id-length", param, call_id, 64 if certain else 40, refuses=certain)
             self.asked[call_id] = False
         if not calls:
-            # Source: openai/openai-node#1341
             self.empty_array("OC-tool-calls-empty", f"messages[{index}].tool_calls", refuses=True)
         if len(self.asked) < len(calls):
             self.asked_twice = repeated([call["id"] for call in calls])
@@ -136,17 +130,14 @@ class ChatReader(OpenAIReader):
 
     def answer_call(self, index: int, call_id: str) -> None:
         if not self.asked:
-            # Source: openai/openai-go#43
             self.objection("OC-result-orphan", _ORPHAN, f"messages.[{index}].role")
         elif call_id not in self.asked:
             message = f"Invalid parameter: 'tool_call_id' of '{call_id}' not found in 'tool_calls' of previous message."
-            # Source: public code or notes with no stable address
             self.objection("OC-result-wrong-id", message, f"messages.[{index}].tool_call_id")
         elif not self.asked[call_id]:
             self.asked[call_id] = True
-        elif call_id in self.asked_twice and (call_id or not (self.issued and self.issued.idless_calls)):
-            # An endpoint that gives empty ids takes them back.
-            # Source: [history probes]
+        elif call_id in self.asked_twice and (call_id or not (self.issued and self.issued.omitted_call_ids)):
+            # An endpoint that sends empty ids also accepts them in the history.
             self.objection("OC-call-id-dup", _ORPHAN, f"messages.[{index}].role")
 
     def close_calls(self) -> None:
@@ -156,35 +147,36 @@ class ChatReader(OpenAIReader):
                 "An assistant message with 'tool_calls' must be followed by tool messages responding to each "
                 f"'tool_call_id'. The following tool_call_ids did not have response messages: {unanswered}"
             )
-            # Source: pipecat-ai/pipecat#309, BerriAI/litellm#28995
             self.objection("OC-call-unanswered", message, "messages")
         self.asked, self.asked_twice = {}, []
 
     def read_tool(self, index: int, tool: Object) -> None:
         kind = "custom" if tool.get("type") == "custom" else "function"
         function = required(tool, kind, dict)
-        name = required(function, "name", str)
-        self.check_name(name, f"tools[{index}].{kind}.name")
-        # Source: recordings
-        self.check_strict_tool("OC-strict-schema", function, f"tools[{index}].function.parameters")
-        self.add_tool(name, optional(function, "description", ""), section(function, "parameters"))
+        self.check_required("OC-field-required", tool, f"tools[{index}]", "type")
+        self.check_name(required(function, "name", str), f"tools[{index}].{kind}.name")
+        self.read_function(function, f"tools[{index}].function", "OC-tool-schema", "OC-strict-schema")
+
+    def read_response_format(self) -> None:
+        if not (response_format := section(self.body, "response_format")):
+            return
+        self.check_required("OC-field-required", response_format, "response_format", "type")
+        output = section(response_format, "json_schema")
+        if response_format.get("type") == "json_schema":
+            self.check_required("OC-field-required", output, "response_format.json_schema", "name")
+        self.read_output_format(output, "response_format", "OC-strict-schema")
 
     def check_name(self, name: str, param: str) -> None:
         if not is_plain_name(name):
-            # Source: `openai` types, ragapp/ragapp#210
             self.mismatch("OC-tool-name-pattern", param)
         if len(name) > 64:
             certain = len(name) > 128
-            # Source: microsoft/agent-framework#1344, public code or notes with no stable address
             self.too_long("OC-tool-name-length", param, name, 128 if certain else 64, refuses=certain)
 
     def check_options(self) -> None:
         tools = self.body.get("tools")
         if tools == []:
-            # Source: vllm-project/vllm#39780 against local-inference-lab/vllm#193
             self.empty_array("OC-tools-empty", "tools", refuses=False)
-        # Source of OC-parallel-no-tools: openai/swarm#30
-        # Source of OC-choice-no-tools: public code or notes with no stable address
         for rule, option, refuses in (
             ("OC-parallel-no-tools", "parallel_tool_calls", True),
             ("OC-choice-no-tools", "tool_choice", False),
@@ -194,7 +186,6 @@ class ChatReader(OpenAIReader):
                 self.objection(rule, message, option, refuses=refuses)
         if "parallel_tool_calls" in self.options and self.model in models.NO_PARALLEL_FLAG:
             message = "Unsupported parameter: 'parallel_tool_calls' is not supported with this model."
-            # Source: langchain-ai/langgraph-supervisor-py#52
             self.objection("OC-parallel-model", message, "parallel_tool_calls", "unsupported_parameter")
 
     def empty_array(self, rule: str, param: str, *, refuses: bool) -> None:

@@ -3,55 +3,55 @@
 from handoff_conformance.providers import shaping
 from handoff_conformance.providers.base import Shape
 
+# Source: 11 of 34 streamed calls in pydantic-ai's cassettes
 ROLE_ALONE = Shape(
     "role-alone",
     "The role has a chunk of its own before the first call",
-    "11 of 34 streamed calls in pydantic-ai's cassettes",
     shaping.has_only_calls,
     plain=False,
 )
+# Source: pydantic/pydantic-ai#164
 FILTER_CHUNK = Shape(
     "filter-chunk",
     "A first chunk has no choices, only Azure's content filter results",
-    "pydantic/pydantic-ai#164",
     shaping.any_reply,
     plain=False,
 )
+# Source: awslabs/llmeter#34
 USAGE_CHUNK = Shape(
     "usage-chunk",
     "A last chunk has only usage, even if the request did not ask for it",
-    "awslabs/llmeter#34",
     shaping.any_reply,
     plain=False,
     look_alike=True,
 )
+# Source: openai/openai-agents-python#3108
 TEXT_AFTER_CALLS = Shape(
     "text-after-calls",
     "The text comes after the calls",
-    "openai/openai-agents-python#3108",
     shaping.has_text_and_calls,
     plain=False,
     look_alike=True,
 )
+# Source: sgl-project/sglang#3387
 EMPTY_CONTENT = Shape(
     "empty-content",
     "`content` is empty, not null, beside calls",
-    "sgl-project/sglang#3387",
     shaping.has_only_calls,
     look_alike=True,
 )
+# Source: Groq, with one call, in pydantic-ai's cassettes
 WHOLE_CALLS = Shape(
     "whole-calls",
     "All the calls come whole in one chunk",
-    "Groq, with one call, in pydantic-ai's cassettes",
     shaping.has_calls,
     plain=False,
     look_alike=True,
 )
+# Source: Gemini's copy of the API, in pydantic-ai's cassettes
 NO_CALL_IDS = Shape(
     "no-call-ids",
     "Each call's id is empty",
-    "Gemini's copy of the API, in pydantic-ai's cassettes",
     shaping.has_calls,
     look_alike=True,
 )

@@ -7,12 +7,14 @@ from handoff_conformance.providers.openai_common import ROOT
 from handoff_conformance.providers.openai_responses.store import add_items, no_conversation
 from handoff_conformance.providers.routes import Refused, SideRequest, SideRoute
 
-_PAGE_SIZE = "20"
+_DEFAULT_PAGE_SIZE = "20"
+_MAX_PAGE_SIZE = 100
+_MAX_NEW_ITEMS = 20
 
 
 def _create(request: SideRequest) -> Object:
     conversation, new_id = Conversation(section(request.body, "metadata")), request.issued.new_id("conv_")
-    add_items(conversation, objects(request.body, "items"), request.issued)
+    add_items(conversation, _new_items(request), request.issued)
     request.issued.conversations[new_id] = conversation
     return _described(new_id, conversation)
 
@@ -33,7 +35,7 @@ def _delete(request: SideRequest) -> Object:
 
 
 def _add_items(request: SideRequest) -> Object:
-    return _page(add_items(_conversation(request), objects(request.body, "items"), request.issued), has_more=False)
+    return _page(add_items(_conversation(request), _new_items(request), request.issued), has_more=False)
 
 
 def _list_items(request: SideRequest) -> Object:
@@ -42,9 +44,12 @@ def _list_items(request: SideRequest) -> Object:
         items = items[::-1]
     if after := request.query.get("after"):
         items = items[_position(items, after) + 1 :]
-    limit = request.query.get("limit", _PAGE_SIZE)
+    limit = request.query.get("limit", _DEFAULT_PAGE_SIZE)
     if not (limit.isdecimal() and len(limit) < 10):
         raise Unreadable("'limit' must be an integer")
+    if not 1 <= int(limit) <= _MAX_PAGE_SIZE:
+        message = f"Invalid 'limit': expected a value from 1 to {_MAX_PAGE_SIZE}, but got {limit} instead."
+        request.refuse_unless_disputed(Objection("OR-conversation-limit", message, param="limit"))
     return _page(items[: int(limit)], has_more=len(items) > int(limit))
 
 
@@ -57,6 +62,14 @@ def _delete_item(request: SideRequest) -> Object:
     items = _conversation(request).items
     del items[_position(items, request.ids["item"])]
     return _retrieve(request)
+
+
+def _new_items(request: SideRequest) -> list[Object]:
+    if len(items := objects(request.body, "items")) > _MAX_NEW_ITEMS:
+        message = f"Invalid 'items': array too long. Expected an array with maximum length {_MAX_NEW_ITEMS}."
+        objection = Objection("OR-conversation-limit", message, param="items", code="array_above_max_length")
+        request.refuse_unless_disputed(objection)
+    return items
 
 
 def _conversation(request: SideRequest) -> Conversation:

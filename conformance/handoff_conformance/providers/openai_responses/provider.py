@@ -16,9 +16,26 @@ from handoff_conformance.providers.encoding import (
 from handoff_conformance.providers.openai_common import ROOT, OpenAIProvider
 from handoff_conformance.providers.openai_responses import conversations, models, shapes
 from handoff_conformance.providers.openai_responses.reader import ResponsesReader
-from handoff_conformance.providers.openai_responses.store import conversation_id, remember
+from handoff_conformance.providers.openai_responses.store import conversation_id, items_of, remember
+from handoff_conformance.providers.openai_responses.tools import offered_functions
 from handoff_conformance.providers.routes import SideRequest, SideRoute
 from handoff_conformance.providers.shaping import SEARCH_QUERY, split_text
+
+_DEFAULT_SETTINGS: Object = {
+    "background": False,
+    "instructions": None,
+    "max_output_tokens": None,
+    "metadata": {},
+    "parallel_tool_calls": True,
+    "previous_response_id": None,
+    "store": True,
+    "temperature": 1.0,
+    "tool_choice": "auto",
+    "tools": [],
+    "top_p": 1.0,
+    "truncation": "disabled",
+    "user": None,
+}
 
 
 def _input_tokens(request: SideRequest) -> Object:
@@ -45,12 +62,7 @@ class OpenAIResponses(OpenAIProvider):
             "incomplete_details": None,
             "model": received.model,
             "output": list(_output(received, reply, issued, shape)),
-            "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
-            "previous_response_id": body.get("previous_response_id"),
-            "store": body.get("store") is not False,
-            "text": {"format": {"type": "text"}},
-            "tool_choice": body.get("tool_choice") or "auto",
-            "tools": body.get("tools") or [],
+            **_settings(received),
             "usage": {
                 "input_tokens": sent,
                 "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -70,11 +82,25 @@ class OpenAIResponses(OpenAIProvider):
         )
 
 
+def _settings(received: Received) -> Object:
+    """A response repeats the request's settings, with the defaults filled in."""
+    body = received.body
+    effort = "medium" if received.model in models.REASONS else None
+    return {
+        **{key: default if body.get(key) is None else body[key] for key, default in _DEFAULT_SETTINGS.items()},
+        "reasoning": {"effort": effort, "summary": None} | _without_nulls(section(body, "reasoning")),
+        "text": {"format": {"type": "text"}, "verbosity": "medium"} | _without_nulls(section(body, "text")),
+    }
+
+
+def _without_nulls(holder: Object) -> Object:
+    return {key: value for key, value in holder.items() if value is not None}
+
+
 def _output(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
-    settings = section(received.body, "reasoning")
-    reasons = settings["effort"] != "none" if settings.get("effort") else received.model in models.REASONS
-    if reply.reasoning and reasons:
-        shown = bool(settings.get("summary"))
+    settings = _settings(received)["reasoning"]
+    if reply.reasoning and settings["effort"] not in (None, "none"):
+        shown = bool(settings["summary"])
         yield {
             "type": "reasoning",
             "id": issued.new_id("rs_"),
@@ -85,7 +111,9 @@ def _output(received: Received, reply: Reply, issued: Issued, shape: Shape | Non
         action = {"type": "search", "query": SEARCH_QUERY}
         yield {"type": "web_search_call", "id": issued.new_id("ws_"), "status": "completed", "action": action}
     message = [_message(received, reply, issued, shape)] if reply.has_text else []
-    calls = [_call(call, issued) for call in reply.calls]
+    inherited, own = items_of(received.body, issued)
+    namespaces = {each.definition["name"]: each.namespace for each in offered_functions(received.body, inherited + own)}
+    calls = [_call(call, namespaces.get(call.name), issued) for call in reply.calls]
     yield from calls + message if shape is shapes.TEXT_AFTER_CALLS else message + calls
 
 
@@ -103,12 +131,13 @@ def _message(received: Received, reply: Reply, issued: Issued, shape: Shape | No
     return message
 
 
-def _call(call: ReplyCall, issued: Issued) -> Object:
+def _call(call: ReplyCall, namespace: str | None, issued: Issued) -> Object:
     return {
         "type": "function_call",
         "id": issued.new_id("fc_"),
         "call_id": call.id,
         "name": call.name,
+        **({"namespace": namespace} if namespace else {}),
         "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
         "status": "completed",
     }

@@ -1,5 +1,7 @@
 """Reads and checks a Responses request, with all that it refers to by id filled in."""
 
+from itertools import pairwise
+
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
 from handoff_conformance.providers.base import Objection
 from handoff_conformance.providers.decoding import (
@@ -20,6 +22,7 @@ from handoff_conformance.providers.openai_responses.store import (
     no_conversation,
     type_of,
 )
+from handoff_conformance.providers.openai_responses.tools import offered_functions
 from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
 # Those of the official SDK's types, betas included, then Codex's and Azure's.
@@ -40,49 +43,47 @@ class ResponsesReader(OpenAIReader):
     prefix = "OR"
 
     def read(self) -> None:
-        self.item_ids: list[str] = []  # one for each item, empty where it has none
+        self.item_ids: list[tuple[str, str]] = []  # each item's id, empty where it has none, and its type
         self.asked: dict[str, bool] = {}  # call ids, and whether each needs an output
         self.answered: list[str] = []
         self.reply: Message | None = None  # the assistant message that further output items join
         if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
             raise Unreadable("'input' is required")
-        self.check_held_history()
+        self.check_stored_history()
 
         self.add_system(optional(self.body, "instructions", ""))
         inherited, own = items_of(self.body, self.issued)
         self.each("inherited", inherited, self.read_item)
         self.stored_messages, self.reply = len(self.messages), None
         self.each("input", own, self.read_item)
-        self.each("tools", objects(self.body, "tools"), self.read_tool)
+        for param, function, _ in offered_functions(self.body, [*inherited, *own]):
+            self.check_name(required(function, "name", str), f"{param}.name")
+            self.read_function(function, param, "OR-tool-schema", "OR-strict-schema")
         self.read_options()
-        self.set_output_schema(section(self.body, "text", "format", "schema"))
+        self.read_text_format()
         self.check_pairs()
         self.check_item_ids()
-        # Source: `openai` types
         self.check_fields("OR-unknown-field", _REQUEST_FIELDS)
         if section(self.body, "reasoning").get("effort") and self.model in models.NO_REASONING_ITEMS:
             message = "Unsupported parameter: 'reasoning.effort' is not supported with this model."
-            # Source: recordings
             self.objection("OR-effort-model", message, "reasoning.effort", "unsupported_parameter")
 
-    def check_held_history(self) -> None:
+    def check_stored_history(self) -> None:
         previous, conversation = optional(self.body, "previous_response_id", ""), conversation_id(self.body)
-        # A captured request may lean on items that only the server has.
+        # A captured request may refer to items that only the server has.
         self.partial = self.issued is None and bool(previous or conversation)
         if previous and conversation:
             message = "Mutually exclusive parameters: give only one of 'previous_response_id' or 'conversation'."
-            # Source: `openai` types
             self.objection("OR-two-histories", message, code="mutually_exclusive_parameters")
         if self.issued and previous and previous not in self.issued.histories:
             message = f"Previous response with id '{previous}' not found."
-            # Source: maximhq/bifrost#2441, bigduu/Bamboo-agent#64
             self.objection("OR-previous-not-found", message, "previous_response_id", "previous_response_not_found")
         if self.issued and conversation and conversation not in self.issued.conversations:
             self.objections.append(no_conversation(conversation))
 
     def read_item(self, index: int, item: Object) -> None:
         kind, item_id = type_of(item), optional(item, "id", "")
-        self.item_ids.append(item_id)
+        self.item_ids.append((item_id, kind))
         if kind == "item_reference":
             self.partial |= self.issued is None
             if not self.issued or not self.check_stored(item_id):
@@ -108,7 +109,6 @@ class ResponsesReader(OpenAIReader):
     def read_message(self, index: int, item: Object) -> None:
         role, content = item.get("role"), self.read_content(index, item, "content")
         if "name" in item:
-            # Source: theopenco/llmgateway#2820
             self.unknown_parameter("OR-message-name", f"input[{index}].name")
         if role == "assistant":
             if self.reply and all(part["type"] == "reasoning" for part in parts_of(self.reply["content"])):
@@ -140,7 +140,6 @@ class ResponsesReader(OpenAIReader):
                 parts.append(text_part(required(part, "text", str)))
                 if kind == "input_text" and item.get("role") == "assistant":
                     message = "Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'."
-                    # Source: jamesrochabrun/SwiftOpenAI#136
                     self.warn("OR-part-type", message, f"input[{index}].content[{position}]", "invalid_value")
             elif kind == "refusal":
                 parts.append(text_part(required(part, "refusal", str)))
@@ -148,7 +147,6 @@ class ResponsesReader(OpenAIReader):
                 parts.append(image_part(optional(part, "image_url", "") or optional(part, "file_id", "")))
             elif kind not in _PART_TYPES:
                 message = f"Invalid value: '{kind}'. Supported values are: {', '.join(map(repr, _PART_TYPES))}."
-                # Source: `openai` types, MervinPraison/PraisonAI#3934
                 self.objection("OR-part-unknown", message, f"input[{index}].{key}[{position}].type", "invalid_value")
         return content_of(parts)
 
@@ -156,14 +154,13 @@ class ResponsesReader(OpenAIReader):
         name, arguments = required(item, "name", str), required(item, "arguments", str)
         required(item, "call_id", str)
         call_id = self.read_call_id(index, item)
-        self.check_name(name, "input", index)
+        self.check_name(name, f"input[{index}].name")
         self.asked[call_id] = not item.get("async")
         reply = self.reply or self.open_reply("")
         reply.setdefault("calls", []).append({"id": call_id, "name": name, "args": parse_arguments(arguments)})
 
     def read_call_id(self, index: int, item: Object) -> str:
         if len(call_id := optional(item, "call_id", "")) > 64:
-            # Source: AnswerDotAI/fastllm#45
             self.too_long("OR-call-id-length", f"input[{index}].call_id", call_id, 64, refuses=False)
         return call_id
 
@@ -172,48 +169,41 @@ class ResponsesReader(OpenAIReader):
         thought = self.thought(encrypted)
         if self.issued and encrypted and not (thought and thought.signer == "openai"):
             message = f"The encrypted content for item {item_id} could not be verified."
-            # Source: openai/codex#8145
             self.objection("OR-encrypted-foreign", message, code="invalid_encrypted_content")
         elif self.issued and item_id and not encrypted:
             self.check_stored(item_id)
             if known := self.issued.items.get(item_id):
                 thought = self.thought(known.item.get("encrypted_content", ""))
+        self.check_required("OR-field-required", item, f"input[{index}]", "summary")
         if "status" in item and item["status"] is None:
-            # Source: openai/openai-python#3008
             self.unknown_parameter("OR-reasoning-status", f"input[{index}].status")
         if content:
             param = f"input[{index}].content"
             message = f"Invalid '{param}': array too long. Expected an array with maximum length 0."
-            # Source: musistudio/claude-code-router#1783
             self.warn("OR-reasoning-content", message, param, "array_above_max_length")
         if self.model in models.NO_REASONING_ITEMS:
             message = "Reasoning input items can only be provided to a reasoning or computer use model."
-            # Source: openai/openai-agents-python#569
             self.warn("OR-reasoning-wrong-model", message, "input")
-        spelt_out = "".join(optional(part, "text", "") for part in objects(item, "summary") + content)
-        self.open_reply([reasoning_part(spelt_out or (thought.text if thought else ""))])
+        plain_text = "".join(optional(part, "text", "") for part in objects(item, "summary") + content)
+        self.open_reply([reasoning_part(plain_text or (thought.text if thought else ""))])
 
-    def read_tool(self, index: int, tool: Object) -> None:
-        if required(tool, "type", str) == "function":
-            name = required(tool, "name", str)
-            self.check_name(name, "tools", index)
-            # Source: recordings
-            self.check_strict_tool("OR-strict-schema", tool, f"tools[{index}].parameters")
-            self.add_tool(name, optional(tool, "description", ""), section(tool, "parameters"))
+    def read_text_format(self) -> None:
+        if output := section(self.body, "text", "format"):
+            needed = ("name", "schema") if output.get("type") == "json_schema" else ("type",)
+            self.check_required("OR-field-required", output, "text.format", *needed)
+            self.read_output_format(output, "text.format.schema", "OR-strict-schema")
 
-    def check_name(self, name: str, array: str, index: int) -> None:
+    def check_name(self, name: str, param: str) -> None:
         if not is_plain_name(name):
-            # Source: openai/openai-agents-python#4112
-            self.mismatch("OR-tool-name", f"{array}[{index}].name")
+            self.mismatch("OR-tool-name", param)
         elif len(name) > 128:
-            self.too_long("OR-tool-name", f"{array}[{index}].name", name, 128)
+            self.too_long("OR-tool-name", param, name, 128)
 
     def check_prefix(self, index: int, item_id: str, prefix: str) -> None:
         if not item_id.startswith(f"{prefix}_"):
             param = f"input[{index}].id"
             message = f"Invalid '{param}': '{item_id}'. Expected an ID that begins with '{prefix}'."
             # That `msg-1` fails where `msg_1` passes has one report only.
-            # Source: BerriAI/litellm#37946, CopilotKit/CopilotKit#6117
             self.objection("OR-item-id-prefix", message, param, "invalid_value", refuses=not item_id.startswith(prefix))
 
     def check_stored(self, item_id: str) -> bool:
@@ -223,7 +213,6 @@ class ResponsesReader(OpenAIReader):
         message = f"Item with id '{item_id}' not found."
         if self.body.get("store") is False:
             message += " Items are not persisted when `store` is set to false."
-        # Source: vercel/ai#7543
         self.objections.append(Objection("OR-item-not-found", message, status=404, param="input"))
         return False
 
@@ -234,28 +223,25 @@ class ResponsesReader(OpenAIReader):
         for call_id in self.answered:
             if call_id not in self.asked:
                 message = f"No tool call found for function call output with call_id {call_id}."
-                # Source: openai/openai-agents-python#722
                 self.objection("OR-result-orphan", message, "input")
         for call_id, needs_output in self.asked.items():
             if needs_output and call_id not in answered:
-                # Source: LionSR/TeXRA#1552
                 self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
 
     def check_item_ids(self) -> None:
-        ids = list(filter(None, self.item_ids))
+        ids = [item_id for item_id, _ in self.item_ids if item_id]
         for item_id in repeated(ids):
-            # Source: vercel/ai#13307
             self.objection("OR-item-id-dup", f"Duplicate item found with id {item_id}.", "input")
         if not self.issued or not ids:
             return
         present = set(ids)
-        for item_id, next_id in zip(self.item_ids, [*self.item_ids[1:], ""], strict=True):
+        for (item_id, _), (next_id, next_type) in pairwise([*self.item_ids, ("", "")]):
             if not (known := self.issued.items.get(item_id)):
                 continue
             item = f"Item '{item_id}' of type '{known.item['type']}' was provided without its required"
             if known.stored and known.follower_id and known.follower_id != next_id:
-                # Source: openai/openai-agents-python#2503
-                self.objection("OR-reasoning-no-follower", f"{item} following item.", "input")
+                # The Vercel AI SDK leaves out a call's item id on purpose, and no recording shows what OpenAI answers.
+                is_proven = bool(next_id) or next_type != "function_call"
+                self.objection("OR-reasoning-no-follower", f"{item} following item.", "input", refuses=is_proven)
             if known.reasoning_id and known.reasoning_id not in present:
-                # Source: TanStack/ai#1212
                 self.objection("OR-item-no-reasoning", f"{item} 'reasoning' item: '{known.reasoning_id}'.", "input")

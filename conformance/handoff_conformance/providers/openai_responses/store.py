@@ -16,7 +16,6 @@ def conversation_id(body: Object) -> str:
 
 
 def no_conversation(wanted: str) -> Objection:
-    # Source: inferred
     return Objection("OR-conversation-not-found", f"Conversation with id '{wanted}' not found.", status=404)
 
 
