@@ -20,6 +20,7 @@ class Terms:
     shape: str | None = None  # of the replies, where it is not the provider's usual one
     reversed: bool = False  # calls that run side by side are answered in the reverse of the script's order
     own_wording: bool = False  # a team's own snapshots stand in for the spec's wording
+    disputed: frozenset[str] = frozenset()  # the provider rules that only warn
 
     @cached_property
     def design(self) -> Design:
