@@ -1,4 +1,7 @@
-"""Runs a variant as a driver: `python tests/faults/driver.py NAME [DESIGN]`, where `miniature` names the plain one."""
+"""Runs a variant as a driver: `python tests/faults/driver.py NAME [DESIGN]`, where `miniature` names the plain one.
+
+With `--chosen-in FILE` in place of a design, each team is built by the variant that the file names at that moment.
+"""
 
 import json
 import sys
@@ -11,29 +14,33 @@ from faults.variants import FAULTS, SOUND  # isort: skip
 import handoff_kit as kit
 
 
+def miniature_variant(name):
+    """The class of that name, or None for a patch to the reference."""
+    return SOUND.get(name) or (FAULTS[name].variant if FAULTS[name].in_miniature else None)
+
+
+def declarations(variant):
+    kinds = ["agent", "graph", "swarm", "manager", "flow"]
+    own = {"features": variant.features, "exact": variant.exact, "design": variant.design}
+    return {"kinds": kinds, "providers": ["openai-chat"], **own}
+
+
 def serve(name, variant):
+    def chosen():
+        return miniature_variant(Path(sys.argv[2]).read_text()) if "--chosen-in" in sys.argv else variant
+
     def build(team):
-        built = variant(team)
+        built = chosen()(team)
         return kit.Built(built.run, **built.described())
 
-    kit.serve(
-        build,
-        name=name,
-        packages=[],
-        kinds=["agent", "graph", "swarm", "manager", "flow"],
-        providers=["openai-chat"],
-        features=variant.features,
-        exact=variant.exact,
-        design=json.loads(sys.argv[1]) if sys.argv[1:] else variant.design,
-        neutralize=variant.neutralize,
-    )
+    design = {"design": json.loads(sys.argv[1])} if len(sys.argv) == 2 else {}
+    declared = declarations(variant) | design
+    kit.serve(build, name=name, packages=[], neutralize=lambda messages: chosen().neutralize(messages), **declared)
 
 
 def main(name):
-    if name in SOUND:
-        serve(name, SOUND[name])
-    elif FAULTS[name].in_miniature:
-        serve(name, FAULTS[name].variant)
+    if variant := miniature_variant(name):
+        serve(name, variant)
     else:
         import reference_driver
 

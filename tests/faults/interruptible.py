@@ -69,7 +69,7 @@ class Interruptible(Miniature):
     def restore(self, state):
         journal = Journal(**state["journal"])
         kept = self.conversation(journal.turn["conversation"])
-        kept |= {"messages": state["messages"]} | ({"active": self.seats[state["active"]]} if state["active"] else {})
+        kept |= {"messages": state["messages"]} | ({"active": self.roles[state["active"]]} if state["active"] else {})
         return journal
 
     async def complete(self, model, body):
@@ -78,38 +78,38 @@ class Interruptible(Miniature):
             replies[key] = await chat.complete(model, body)
         return replies[key]
 
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         """Calls beside one that pauses are seen to their end."""
-        each = (self.result(seat, chain, call, transfer) for call in calls)
+        each = (self.result(role, chain, call, transfer) for call in calls)
         results = await asyncio.gather(*each, return_exceptions=True)
         for error in (result for result in results if isinstance(result, BaseException)):
             raise error
         return results
 
-    def tool_of(self, seat, call):
-        return next((tool for tool in seat.agent["tools"] if tool["name"] == call["name"]), {})
+    def tool_of(self, role, call):
+        return next((tool for tool in role.agent["tools"] if tool["name"] == call["name"]), {})
 
-    def is_gated(self, seat, call):
-        return self.tool_of(seat, call).get("approval")
+    def is_gated(self, role, call):
+        return self.tool_of(role, call).get("approval")
 
     def decision(self, journal, call):
         return journal.decisions.get(call["id"])
 
-    async def use_tool(self, seat, call):
+    async def use_tool(self, role, call):
         journal = self.journal.get()
-        if self.is_gated(seat, call) and not (approved := self.decision(journal, call)):
+        if self.is_gated(role, call) and not (approved := self.decision(journal, call)):
             if approved is None:
                 journal.open.append(call)
                 raise Paused
-            return await self.rejected(seat, call)
+            return await self.rejected(role, call)
         if call["id"] not in journal.results:
             try:
-                journal.results[call["id"]] = await super().use_tool(seat, call)
+                journal.results[call["id"]] = await super().use_tool(role, call)
             except kit.ToolError as error:
                 journal.results[call["id"]] = self.failed(error)
         return journal.results[call["id"]]
 
-    async def rejected(self, seat, call):
+    async def rejected(self, role, call):
         return "Error: the call was rejected."
 
     # Cancelling
@@ -119,20 +119,20 @@ class Interruptible(Miniature):
 
     # Answers
 
-    def body(self, seat, chain, own):
-        schema = self.schema(seat)
+    def body(self, role, chain, own):
+        schema = self.schema(role)
         option = {"response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}}
-        return super().body(seat, chain, own) | (option if schema else {})
+        return super().body(role, chain, own) | (option if schema else {})
 
-    def schema(self, seat):
-        return seat.agent.get("output_schema")
+    def schema(self, role):
+        return role.agent.get("output_schema")
 
-    def fall_through(self, seat, chain):
-        was_ended_by_tool = chain.messages[-1]["role"] == "tool" and any("ends_run" in t for t in seat.agent["tools"])
-        return None if was_ended_by_tool else super().fall_through(seat, chain)
+    def fall_through(self, role, chain):
+        was_ended_by_tool = chain.messages[-1]["role"] == "tool" and any("ends_run" in t for t in role.agent["tools"])
+        return None if was_ended_by_tool else super().fall_through(role, chain)
 
-    def ending(self, seat, latest):
+    def ending(self, role, latest):
         """The result that ends the agent's run, if any."""
         pairs = zip(latest[0]["calls"], latest[1:], strict=False)
-        ends = (result["content"] for call, result in pairs if self.tool_of(seat, call).get("ends_run"))
+        ends = (result["content"] for call, result in pairs if self.tool_of(role, call).get("ends_run"))
         return next(ends, None)

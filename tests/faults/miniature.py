@@ -14,8 +14,8 @@ WHITE_SPACE = re.compile(r"[^\S\x1c-\x1f]+")
 
 
 @dataclass(eq=False)
-class Seat:
-    """An agent in its place. A lead goes by its manager's name."""
+class Role:
+    """An agent and its place in the team. A lead goes by its manager's name."""
 
     name: str
     description: str
@@ -33,7 +33,7 @@ class Chain:
     events: list
     path: tuple = ()
     span: str | None = None
-    inputs: dict = field(default_factory=dict)  # by seat
+    inputs: dict = field(default_factory=dict)  # by role
     model_calls: int = 0
 
 
@@ -60,35 +60,35 @@ class Miniature:
     # Building
 
     def __init__(self, team):
-        self.team, self.seats, self.conversations = team, {}, {}
-        self.entries = {step["name"]: self.seat(step) for step in team.get("steps", [team])}
-        for seat in self.seats.values():
-            self.check_names(seat)
+        self.team, self.roles, self.conversations = team, {}, {}
+        self.entries = {step["name"]: self.add_team(step) for step in team.get("steps", [team])}
+        for role in self.roles.values():
+            self.check_names(role)
         self.check_data()
 
-    def seat(self, team):
-        """Seat a team's agents, and give the one at which it starts."""
+    def add_team(self, team):
+        """Add a team's agents, and return the one at which it starts."""
         if "members" not in team:
-            seat = self.seats[team["name"]] = Seat(team["name"], team.get("description", ""), team.get("lead", team))
-            seat.workers = list(map(self.seat, team.get("workers", ())))
-            return seat
+            role = self.roles[team["name"]] = Role(team["name"], team.get("description", ""), team.get("lead", team))
+            role.workers = list(map(self.add_team, team.get("workers", ())))
+            return role
         for member in team["members"]:
             self.check_member(member)
-            self.seat(member).group = team["kind"]
+            self.add_team(member).group = team["kind"]
         for source, target in team["edges"]:
-            self.seats[source].siblings.append(self.seats[target])
-        return self.seats[team["entry"]]
+            self.roles[source].siblings.append(self.roles[target])
+        return self.roles[team["entry"]]
 
     def check_member(self, member):
         if member["kind"] not in ("agent", "manager"):
             raise NotImplementedError(f"a {member['kind']} cannot be a member")
 
-    def check_names(self, seat):
-        names = [tool["name"] for tool in self.tools(seat)]
+    def check_names(self, role):
+        names = [tool["name"] for tool in self.tools(role)]
         if len(set(names)) < len(names) or any(len(name) > 64 for name in names):
-            raise ValueError(f"{seat.name} would have the tools {names}")
-        if not all(identifier(other.name) for other in seat.workers + (seat.siblings if seat.group == "swarm" else [])):
-            raise ValueError(f"a target of {seat.name} has no identifier")
+            raise ValueError(f"{role.name} would have the tools {names}")
+        if not all(identifier(other.name) for other in role.workers + (role.siblings if role.group == "swarm" else [])):
+            raise ValueError(f"a target of {role.name} has no identifier")
 
     def check_data(self):
         known = {f"{step}.{port}" for step, sides in self.ports().items() for side in sides.values() for port in side}
@@ -98,11 +98,11 @@ class Miniature:
 
     def ports(self):
         sides = ("inputs", "outputs")
-        return {step: {side: seat.agent.get(side, []) for side in sides} for step, seat in self.entries.items()}
+        return {step: {side: role.agent.get(side, []) for side in sides} for step, role in self.entries.items()}
 
     def calls(self):
-        ways = {seat: {to.name: self.way(seat, to) for to in self.targets(seat)} for seat in self.seats.values()}
-        return {seat.agent["name"]: spellings for seat, spellings in ways.items()}
+        ways = {role: {to.name: self.call_for(role, to) for to in self.targets(role)} for role in self.roles.values()}
+        return {role.agent["name"]: spellings for role, spellings in ways.items()}
 
     def described(self):
         """What `build` returns."""
@@ -114,44 +114,44 @@ class Miniature:
 
     # What a model is sent
 
-    def targets(self, seat):
-        return seat.workers + seat.siblings
+    def targets(self, role):
+        return role.workers + role.siblings
 
-    def way(self, seat, target):
-        if target in seat.workers:
+    def call_for(self, role, target):
+        if target in role.workers:
             return {"name": worded("delegation_tool", identifier=identifier(target.name)), "task_arg": self.task_arg}
         legal = re.sub("[^A-Za-z0-9_-]", "_", target.name)
-        return {"name": worded(f"{seat.group}_transfer_tool", name=legal, identifier=identifier(target.name))}
+        return {"name": worded(f"{role.group}_transfer_tool", name=legal, identifier=identifier(target.name))}
 
-    def tools(self, seat):
-        return seat.agent["tools"] + [self.tool_for(seat, target) for target in self.targets(seat)]
+    def tools(self, role):
+        return role.agent["tools"] + [self.tool_for(role, target) for target in self.targets(role)]
 
-    def tool_for(self, seat, target):
-        name = self.way(seat, target)["name"]
-        if target in seat.workers:
+    def tool_for(self, role, target):
+        name = self.call_for(role, target)["name"]
+        if target in role.workers:
             task = {self.task_arg: {"type": "string"}}
             return chat.tool(name, f"Give {target.name} a task and get its answer.", **task)
         return chat.tool(name, f"Hand the conversation to {target.name}.")
 
-    def system(self, seat, chain):
-        return self.render(seat.agent["instructions"], chain.inputs.get(seat, {})) + self.roster(seat)
+    def system(self, role, chain):
+        return self.render(role.agent["instructions"], chain.inputs.get(role, {})) + self.roster(role)
 
     def render(self, text, inputs):
         return re.sub(r"{{(\w+)}}", lambda match: inputs.get(match[1], match[0]), text)
 
-    def roster(self, seat):
-        lines = [worded("roster_line", identifier=identifier(w.name), description=self.about(w)) for w in seat.workers]
+    def roster(self, role):
+        lines = [worded("roster_line", identifier=identifier(w.name), description=self.about(w)) for w in role.workers]
         return "\n".join(["", "", worded("roster_heading"), *lines]) if lines else ""
 
     def about(self, worker):
         return WHITE_SPACE.sub(" ", worker.description).strip(" ")
 
-    def messages(self, seat, earlier, own):
-        return [*(self.neutralize(earlier) if seat.group == "graph" else earlier), *own]
+    def messages(self, role, earlier, own):
+        return [*(self.neutralize(earlier) if role.group == "graph" else earlier), *own]
 
-    def body(self, seat, chain, own):
-        messages = self.messages(seat, chain.messages, own)
-        return chat.body(seat.agent["model"], self.system(seat, chain), messages, self.tools(seat))
+    def body(self, role, chain, own):
+        messages = self.messages(role, chain.messages, own)
+        return chat.body(role.agent["model"], self.system(role, chain), messages, self.tools(role))
 
     # Turns
 
@@ -192,53 +192,53 @@ class Miniature:
         wires = ((source, *target.rsplit(".", 1)) for source, target in self.team.get("data", ()))
         return {port: values[source] for source, taker, port in wires if taker == step}
 
-    async def follow(self, seat, chain):
-        """Go from visit to visit. Gives the seat that answered last, and its answer."""
+    async def follow(self, role, chain):
+        """Go from visit to visit. Gives the role that answered last, and its answer."""
         while True:
-            text, target = await self.visit(seat, chain)
+            text, target = await self.visit(role, chain)
             if target:
-                chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
-            elif not (target := self.fall_through(seat, chain)):
-                return seat, text
-            seat = target
+                chain.events.append({"type": "handoff", "source": role.name, "target": target.name})
+            elif not (target := self.fall_through(role, chain)):
+                return role, text
+            role = target
 
-    def fall_through(self, seat, chain):
-        if seat.group != "graph" or len(seat.siblings) != 1:
+    def fall_through(self, role, chain):
+        if role.group != "graph" or len(role.siblings) != 1:
             return None
         chain.messages.append(chat.user("Continue."))
-        return seat.siblings[0]
+        return role.siblings[0]
 
     # Visits
 
-    async def visit(self, seat, chain):
+    async def visit(self, role, chain):
         own, outside = [], chain.span
-        manager = self.span(chain, "manager", seat.name) if seat.workers else nullcontext()
-        with manager, self.span(chain, "agent", seat.agent["name"]):
+        manager = self.span(chain, "manager", role.name) if role.workers else nullcontext()
+        with manager, self.span(chain, "agent", role.agent["name"]):
             while True:
-                reply = await self.ask(seat, chain, own)
-                transfer = self.winner([call for call in reply["calls"] if self.aim(seat, call) in seat.siblings])
-                latest = [reply, *await self.results(seat, chain, reply["calls"], transfer)]
+                reply = await self.ask(role, chain, own)
+                transfer = self.winner([call for call in reply["calls"] if self.target_of(role, call) in role.siblings])
+                latest = [reply, *await self.results(role, chain, reply["calls"], transfer)]
                 own += latest
-                ending = self.ending(seat, latest)
+                ending = self.ending(role, latest)
                 if ending or not self.goes_on(reply, transfer):
                     break
-            own += await self.close(seat, chain, own) if transfer else []
+            own += await self.close(role, chain, own) if transfer else []
         chain.span = outside
-        chain.messages += self.closed(self.shared(seat, own, latest, transfer))
-        return ending or reply["content"], transfer and self.aim(seat, transfer)
+        chain.messages += self.closed(self.shared(role, own, latest, transfer))
+        return ending or reply["content"], transfer and self.target_of(role, transfer)
 
-    async def ask(self, seat, chain, own):
+    async def ask(self, role, chain, own):
         chain.model_calls += 1
         if chain.model_calls > self.most_model_calls:
             raise RuntimeError("too many model calls")
-        reply = await self.complete(seat.agent["model"], self.body(seat, chain, own))
+        reply = await self.complete(role.agent["model"], self.body(role, chain, own))
         chain.events += [{"type": "text", "path": chain.path}] if reply["content"] else []
         return reply
 
-    def aim(self, seat, call):
+    def target_of(self, role, call):
         """The target that a call is for, if any."""
-        for target in self.targets(seat):
-            way = self.way(seat, target)
+        for target in self.targets(role):
+            way = self.call_for(role, target)
             if call["name"] == way["name"] and way.get("args", {}).items() <= call["args"].items():
                 return target
         return None
@@ -246,17 +246,17 @@ class Miniature:
     def winner(self, transfers):
         return next(iter(transfers), None)
 
-    def ending(self, seat, latest):
+    def ending(self, role, latest):
         return None
 
-    async def close(self, seat, chain, own):
+    async def close(self, role, chain, own):
         return []
 
     def goes_on(self, reply, transfer):
         return reply["calls"] and not transfer
 
-    def shared(self, seat, own, latest, transfer):
-        return latest if seat.workers and transfer else own
+    def shared(self, role, own, latest, transfer):
+        return latest if role.workers and transfer else own
 
     def closed(self, messages):
         """Replies keep only their text and calls, and need one or the other."""
@@ -282,14 +282,14 @@ class Miniature:
 
     # Calls
 
-    async def results(self, seat, chain, calls, transfer):
-        return await asyncio.gather(*(self.result(seat, chain, call, transfer) for call in calls))
+    async def results(self, role, chain, calls, transfer):
+        return await asyncio.gather(*(self.result(role, chain, call, transfer) for call in calls))
 
-    async def result(self, seat, chain, call, transfer):
+    async def result(self, role, chain, call, transfer):
         event = {"path": chain.path, "name": call["name"], "call_id": call["id"]}
         chain.events.append({"type": "call", **event})
         try:
-            text = await self.answer(seat, chain, call, transfer)
+            text = await self.answer(role, chain, call, transfer)
         except (kit.ToolError, LookupError) as error:
             text = self.failed(error)
         chain.events.append({"type": "result", **event})
@@ -298,35 +298,35 @@ class Miniature:
     def failed(self, error):
         return f"Error: {error}"
 
-    async def answer(self, seat, chain, call, transfer):
-        if not (target := self.aim(seat, call)):
-            return await self.use_tool(seat, call)
+    async def answer(self, role, chain, call, transfer):
+        if not (target := self.target_of(role, call)):
+            return await self.use_tool(role, call)
         if transfer:
-            return (self.routed if call is transfer else self.passed_over)(seat, self.aim(seat, transfer).name)
+            return (self.routed if call is transfer else self.passed_over)(role, self.target_of(role, transfer).name)
         return await self.delegate(target, chain, call["args"].get(self.task_arg, ""))
 
-    async def use_tool(self, seat, call):
-        for tool in seat.agent["tools"]:
+    async def use_tool(self, role, call):
+        for tool in role.agent["tools"]:
             if tool["name"] == call["name"]:
                 return await kit.acall_tool(tool["url"], call["args"]) or "(no output)"
         raise LookupError(f"there is no tool named {call['name']}.")
 
-    def routed(self, seat, name):
-        return worded(f"{seat.group}_routed", name=name)
+    def routed(self, role, name):
+        return worded(f"{role.group}_routed", name=name)
 
-    def passed_over(self, seat, winner):
-        return worded(f"{seat.group}_passed_over", name=winner)
+    def passed_over(self, role, winner):
+        return worded(f"{role.group}_passed_over", name=winner)
 
     async def delegate(self, worker, chain, task):
         if is_blank(task):
             return "Error: the task is empty."
         try:
-            text = await self.work(worker, self.briefing(worker, chain, task))
+            text = await self.work(worker, self.worker_chain(worker, chain, task))
         except (kit.ToolError, RuntimeError):
             return self.worker_failed(worker)
         return "(no answer)" if is_blank(text) else text
 
-    def briefing(self, worker, chain, task):
+    def worker_chain(self, worker, chain, task):
         return replace(chain, messages=[chat.user(task)], path=(*chain.path, worker.name), model_calls=0)
 
     async def work(self, worker, chain):

@@ -16,6 +16,7 @@ class Fault:
     case: str  # on which it does
     provider: str = "openai-chat"
     stream: bool = False
+    repeat: int = 1
 
     @property
     def rule(self):

@@ -1,16 +1,21 @@
-"""No false alarms: sound SDKs pass the whole corpus, whatever their wording."""
+"""No false alarms: sound SDKs pass, whatever their wording. `ALL_CASES=1` plays each variant on every case."""
+
+import os
+from functools import cache
+from random import Random
 
 import pytest
 
+from faults.interruptible import Interruptible
 from faults.judging import corpus, judge
 from faults.miniature import Miniature
 from faults.variants import SOUND
-from handoff_conformance.plan.model import MISHAPS
+from handoff_conformance.plan.model import CALL_ERRORS
 
 
 def cases_for(variant):
     """Those in which it differs from the miniature, and that it declares the features for."""
-    added = set(variant.features) - set(Miniature.features)
+    added = set(variant.features) - set(Miniature.features) - {"stream"}
     return [
         case.id
         for case in corpus().values()
@@ -20,21 +25,53 @@ def cases_for(variant):
     ]
 
 
+@cache
+def situations(case_id):
+    """The requirements that a case is about, its features, and each sort of request and reply in it."""
+    case = corpus()[case_id]
+    found = {*case.document.covers, *case.plan.features, *case.plan.kinds, case.plan.may_refuse}
+    for step in case.plan.steps:
+        outcomes = frozenset(action.outcome for action in step.actions)
+        found |= {(step.role.team_kind, step.via, bool(step.turn)), (outcomes, len(step.actions) > 1, bool(step.text))}
+    return found
+
+
+def sample_for(name):
+    """A few cases that between them have every situation. Ties go by the name, so variants get different cases."""
+    cases = cases_for(SOUND[name])
+    if os.environ.get("ALL_CASES") or SOUND[name] in (Miniature, Interruptible):
+        return cases
+    cases.sort(key=lambda case: Random(name + case).random())
+    sample, unseen = [], set().union(*map(situations, cases))
+    while unseen:
+        sample.append(max(cases, key=lambda case: len(situations(case) & unseen)))
+        unseen -= situations(sample[-1])
+    return sample
+
+
 @pytest.mark.parametrize("name", SOUND)
-def test_a_sound_variant_passes_every_case(name):
+def test_a_sound_variant_passes(name):
     variant = SOUND[name]
-    excuses = ["does not declare the provider"]
-    excuses += ["is not exact"] if variant.exact == () else []
-    excuses += ["under the declared design"] if variant.design else []
-    results = judge(name, cases_for(variant))
+    allowed_skips = ["does not declare the provider"]
+    allowed_skips += ["is not exact"] if variant.exact == () else []
+    allowed_skips += ["under the declared design"] if variant.design else []
+    results = judge(name, sample_for(name))
     assert {result.case: result.findings for result in results if result.findings} == {}
     unplayed = {result.case: result.reason for result in results if result.status != "pass"}
-    assert {case: reason for case, reason in unplayed.items() if not any(map(reason.__contains__, excuses))} == {}
+    assert {case: why for case, why in unplayed.items() if not any(map(why.__contains__, allowed_skips))} == {}
     assert len(unplayed) < len(results) / 2
 
 
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
-def test_another_way_with_mishaps_warns_and_never_fails(name):
+def test_another_way_with_failed_calls_warns_and_never_fails(name):
     plans = {case: corpus()[case].plan for case in cases_for(Miniature)}
-    cases = [case for case, plan in plans.items() if any(action.outcome in MISHAPS for action in plan.actions)]
+    cases = [case for case, plan in plans.items() if any(action.outcome in CALL_ERRORS for action in plan.actions)]
     assert {result.status for result in judge(name, cases)} == {"pass", "warn"}
+
+
+@pytest.mark.parametrize("case", ["delegation/two-tasks-one-worker", "swarm/tool-then-transfer"])
+def test_results_may_come_in_another_order_in_each_run_unless_the_sdk_is_exact(case):
+    (free,) = judge("results-by-completion", [case], repeat=2)
+    assert (free.status, free.racy) == ("pass", False)
+    (exact,) = judge("exact-results-by-completion", [case], repeat=2)
+    assert {"results-out-of-order", "runs-differ"} <= {finding.kind for finding in exact.findings}

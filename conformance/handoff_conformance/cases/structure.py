@@ -39,7 +39,7 @@ class Role:
     agent: Agent
     place: str
     member: str  # the name that it goes by, which for a lead is its manager's
-    setting: str  # the kind of team whose traits it has
+    team_kind: str  # the kind of team whose traits it has
     group: Group | None = None
     siblings: dict[str, Team] = field(default_factory=dict)  # the ends of its edges
     workers: dict[str, Team] = field(default_factory=dict)
@@ -103,12 +103,12 @@ class Structure:
     def role_of(self, team: Team) -> Role:
         return self.roles[entry_agent(team).name]
 
-    def _survey(self, team: Team, place: str, setting: str) -> None:
+    def _survey(self, team: Team, place: str, team_kind: str) -> None:
         if team.name in self.teams:
             raise DocumentError(f"{place}.name", f"the name {quote(team.name)} is used twice in the team")
         self.teams[team.name] = team
         if isinstance(team, Agent):
-            self.roles[team.name] = Role(team, place, team.name, setting)
+            self.roles[team.name] = Role(team, place, team.name, team_kind)
             for tool in team.tools:
                 _require(tool, self._tools, f"{place}.tools", "tool")
             self.features |= _features_of(team, self._tools)
@@ -145,7 +145,7 @@ class Structure:
         _require(group.entry, members, f"{place}.entry", "member")
         for name, member in members.items():
             role = self.role_of(member)
-            role.group, role.setting = group, group.kind
+            role.group, role.team_kind = group, group.kind
             if not isinstance(member, Agent | Manager):
                 self.defects.append(Defect("swarm.member-kinds", "unsupported", f"{name} is a {member.kind}"))
         for index, (source, target) in enumerate(group.edges):

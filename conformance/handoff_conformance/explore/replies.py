@@ -66,7 +66,7 @@ class Replies:
         makers = [self._tool] * bool(role.tools) + [self._transfer] * bool(role.siblings)
         makers += [self._delegation] * 2 * bool(role.workers)
         calls: list[Json] = []
-        most = dice.pick((1, 1, 2, 2, 3, 4)) if self._design[role.setting].parallel_calls else 1
+        most = dice.pick((1, 1, 2, 2, 3, 4)) if self._design[role.team_kind].parallel_calls else 1
         for _ in range(min(room, most) if makers else 0):
             call = self._made_up(role) if dice.twist("mishaps", 15) else dice.pick(makers)(role)
             if not ("handoff" in call and any("handoff" in other for other in calls)) or dice.twist("races"):

@@ -15,7 +15,7 @@ from handoff_conformance.explore.drafts import PART_KEYS, teams_in
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.mend import mend
 from handoff_conformance.explore.words import Json
-from handoff_conformance.plan.model import MISHAPS, Plan, Step
+from handoff_conformance.plan.model import CALL_ERRORS, Plan, Step
 from handoff_conformance.protocol.model import Hello
 
 Path = tuple[str | int, ...]
@@ -44,7 +44,7 @@ def size(example: Example, driver: Hello) -> tuple[int, ...]:
         len(made.roles),
         len(made.steps),
         len(made.actions),
-        sum(action.outcome in MISHAPS for action in made.actions),
+        sum(action.outcome in CALL_ERRORS for action in made.actions),
         len(made.pinned),
         sum(not words.is_plain(name) for name in made.structure.teams) if made.structure else 0,
         # A plain sentence weighs less than any other text, an empty one included.

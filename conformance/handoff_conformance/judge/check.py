@@ -2,7 +2,7 @@
 
 @checks.each_request
 def no_parallel_flag(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
-    if step.role.setting == "graph":
+    if step.role.team_kind == "graph":
         fail = check("graph.no-parallel-flag")
         if "parallel_tool_calls" in request.prompt["options"]:
             fail("parallel-flag-set", "the request sets parallel_tool_calls", request)

@@ -24,7 +24,7 @@ Guess = Callable[[Violation, Run], Hint | None]
 
 
 def _always(trait: str, value: str | bool) -> Guess:
-    return lambda violation, run: Hint(violation.request.role.setting, trait, value) if violation.request else None
+    return lambda violation, run: Hint(violation.request.role.team_kind, trait, value) if violation.request else None
 
 
 def _closing_call(violation: Violation, run: Run) -> Hint | None:
@@ -34,7 +34,7 @@ def _closing_call(violation: Violation, run: Run) -> Hint | None:
     if source.next in replies_before:  # a closing call comes before the target runs
         return None
     has_answered_calls = request.call_ids and set(request.call_ids) == request.results.keys()
-    return Hint(request.role.setting, "after_transfer", "closing-call") if has_answered_calls else None
+    return Hint(request.role.team_kind, "after_transfer", "closing-call") if has_answered_calls else None
 
 
 def _last_wins(violation: Violation, run: Run) -> Hint | None:
@@ -42,7 +42,7 @@ def _last_wins(violation: Violation, run: Run) -> Hint | None:
     assert violation.request and isinstance(source, Step)
     last = [action for action in source.actions if action.outcome in ("routes", "ignored")][-1]
     only_last_ran = last.target == violation.request.role.member and source.next not in run.arrived
-    return Hint(source.role.setting, "winner", "last") if only_last_ran else None
+    return Hint(source.role.team_kind, "winner", "last") if only_last_ran else None
 
 
 def _next_turn(violation: Violation, run: Run) -> Hint | None:
@@ -50,17 +50,17 @@ def _next_turn(violation: Violation, run: Run) -> Hint | None:
     role, before = violation.request.role, run.plan.turns[violation.request.exchange.turn].before
     if not (role.group and before):
         return None
-    if before.ending != "output" and run.terms.design[role.setting].next_turn != "entry":
-        return Hint(role.setting, "broken_turn", "kept")
+    if before.ending != "output" and run.terms.design[role.team_kind].next_turn != "entry":
+        return Hint(role.team_kind, "broken_turn", "kept")
     if role is before.steps[-1].role:
-        return Hint(role.setting, "next_turn", "active")
-    return Hint(role.setting, "next_turn", "entry" if role.member == role.group.entry else "own")
+        return Hint(role.team_kind, "next_turn", "active")
+    return Hint(role.team_kind, "next_turn", "entry" if role.member == role.group.entry else "own")
 
 
 def _carries_less(violation: Violation, run: Run) -> Hint | None:
     request, lost = violation.request, violation.about
     assert request and request.exchange.step and isinstance(lost, TrackedText)
-    entered, kind = request.exchange.step.visit[0], request.role.setting
+    entered, kind = request.exchange.step.visit[0], request.role.team_kind
     if lost.turn < entered.turn and entered.via == "start":
         return Hint(kind, "earlier_turns", "dropped") if lost.kind == "user" else None
     if entered.via != "handoff" or not entered.previous or lost.kind == "instructions":
@@ -120,13 +120,13 @@ def _answer_missing(violation: Violation, run: Run) -> Hint | None:
 def _answers_by_tool(violation: Violation, run: Run) -> Hint | None:
     assert violation.request
     forces_a_call = violation.request.prompt["options"].get("tool_choice", "none") != "none"
-    return Hint(violation.request.role.setting, "answer", "tool") if forces_a_call else None
+    return Hint(violation.request.role.team_kind, "answer", "tool") if forces_a_call else None
 
 
 def _empty_reply_fails(violation: Violation, run: Run) -> Hint | None:
     step = violation.about
     assert isinstance(step, Step)
-    return None if step.text or step.actions else Hint(step.role.setting, "empty_reply", "error")
+    return None if step.text or step.actions else Hint(step.role.team_kind, "empty_reply", "error")
 
 
 _GUESSES: dict[str, Guess] = {

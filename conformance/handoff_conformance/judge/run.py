@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import groupby
 
 from handoff_conformance.cases.structure import Role
 from handoff_conformance.documents.text import count, shorten
@@ -35,6 +36,8 @@ class ObservedRequest:
         prompt = exchange.prompt or _UNREADABLE
         self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange))
         self.sent_ids = sent_ids(self.messages, prompt["messages"])
+        if not run.terms.exact & {self.role.team_kind, *(["manager"] if self.role.workers else [])}:
+            self.messages = _results_in_call_order(self.messages)
         self.prompt: Prompt = {**prompt, "messages": self.messages}
         self.tools = {tool["name"]: tool for tool in prompt["tools"]}
 
@@ -50,18 +53,18 @@ class ObservedRequest:
 
     @cached_property
     def is_misrendered(self) -> bool:
-        """Whether it has inputs, and its instructions do not hold them as they should."""
+        """Whether the agent has inputs, and its instructions lack this run's values."""
         step = self.exchange.step
         if not (step and step.role.agent.inputs and step.tracked_instructions):
             return False
         template, own = step.role.agent.instructions.strip(), step.tracked_instructions.text
-        # After an empty value at their end, the rendered instructions also stand inside the template.
+        # After an empty value at their end, the rendered instructions also appear inside the template.
         is_unrendered = template not in own and template in self.prompt["system"]
         return is_unrendered or all(found.text != own for found in self.found)
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
-        """The messages in which each tracked text stands. What is in misrendered instructions is part of that fault."""
+        """The messages that contain each tracked text. Misrendered instructions are left out, being one fault."""
         places = defaultdict(list)
         for text, index in self.found:
             if not (index == SYSTEM and self.is_misrendered):
@@ -142,22 +145,34 @@ class Run:
     def complete(self) -> bool:
         return not self.recording.refusal and all(self.followed(turn.index) for turn in self.plan.turns)
 
-    def spelt(self, call: Action | Call) -> Call:
+    def as_sent(self, call: Action | Call) -> Call:
         return self.recording.calls[call] if isinstance(call, Action) else call
 
-    def _went_out(self, calls: list[Action | Call]) -> list[Call]:
+    def _sent(self, calls: list[Action | Call]) -> list[Call]:
         """A turn that broke may have stopped short of some."""
-        return [self.spelt(call) for call in calls if not isinstance(call, Action) or call in self.recording.calls]
+        return [self.as_sent(call) for call in calls if not isinstance(call, Action) or call in self.recording.calls]
 
     def calls_before(self, exchange: Exchange) -> list[Call]:
         if exchange.step and not self.plan.is_adapted:
-            return self._went_out(exchange.step.earlier_calls)
+            return self._sent(exchange.step.earlier_calls)
         # Under some designs, a request may show calls of other threads too.
         latest = exchange.step.index if exchange.step else len(self.plan.steps)
         others = [call for step in self.plan.steps[:latest] for call in self.recording.replies.get(step, ())]
-        own = self._went_out(exchange.step.earlier_calls) if exchange.step else []
+        own = self._sent(exchange.step.earlier_calls) if exchange.step else []
         own_ids = {call["id"] for call in own}
         return [*(call for call in others if call["id"] not in own_ids), *own]
+
+
+def _results_in_call_order(messages: list[Message]) -> list[Message]:
+    """Unless an SDK is exact, the order of adjacent results is free, so no comparison of two runs may see it.
+
+    The provider has judged the request as it was sent.
+    """
+    position = {call["id"]: index for index, call in enumerate(calls_in(messages))}
+    ordered: list[Message] = []
+    for _, adjacent in groupby(messages, key=lambda message: message["role"]):
+        ordered += sorted(adjacent, key=lambda message: position.get(message.get("call_id", ""), -1))
+    return ordered
 
 
 def _script_order(exchange: Exchange) -> tuple[int, bool, int, str]:

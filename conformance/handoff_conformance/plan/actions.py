@@ -50,7 +50,10 @@ class Actions:
                 elif action.outcome in ("delegates", "blank"):
                     action.outcome = "beaten"
         if sum(action.ends_run for action in actions) + bool(winner) > 1:
-            raise DocumentError(f"{step.place}.calls", "a tool that ends the run has no transfer or its like beside it")
+            raise DocumentError(
+                f"{step.place}.calls",
+                "a tool that ends the run cannot share a reply with a transfer or with another such tool",
+            )
         return _transfers_reversed(actions) if step.traits.winner == "last" else actions
 
     def _action(self, step: Step, call: ScriptedCall, place: str) -> Action:
@@ -108,5 +111,5 @@ def _arguments(call: ScriptedCall, place: str) -> JsonObject:
     if not isinstance(args, dict):
         raise DocumentError(f"{place}.raw_args", "the arguments must be a JSON object")
     if call.args is not None and not same(plain_numbers(args), plain_numbers(call.args)):
-        raise DocumentError(f"{place}.raw_args", "it does not say the same as args")
+        raise DocumentError(f"{place}.raw_args", "raw_args differs from args")
     return args

@@ -1,4 +1,4 @@
-"""The plan for one build: a case's course again, under the design that its driver declares."""
+"""The plan for one build: a case planned again, under the design that its driver declares."""
 
 from dataclasses import replace
 
@@ -75,12 +75,12 @@ def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
 
 
 def _check_calls(step: Step, terms: Terms) -> None:
-    one_at_a_time = not terms.design[step.role.setting].parallel_calls
+    one_at_a_time = not terms.design[step.role.team_kind].parallel_calls
     if len(step.actions) > 1 and one_at_a_time and terms.provider_of(step.role).honours_parallel_flag:
         raise Meaningless("no reply has several calls")
-    if step.text.isspace() and not step.actions and terms.design[step.role.setting].empty_reply == "error":
+    if step.text.isspace() and not step.actions and terms.design[step.role.team_kind].empty_reply == "error":
         raise Meaningless("a reply of white space alone may count as empty")
-    if step.role.agent.output_schema and terms.design[step.role.setting].answer == "tool" and step.role.group:
+    if step.role.agent.output_schema and terms.design[step.role.team_kind].answer == "tool" and step.role.group:
         raise Meaningless("a member answers in its team's form, and has no schema of its own")
     if terms.design["manager"].worker_sees == "conversation" and any(a.outcome == "blank" for a in step.actions):
         raise Meaningless("no task is sent, so none can be blank")

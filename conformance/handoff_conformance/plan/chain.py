@@ -1,4 +1,4 @@
-"""Where a walk stands."""
+"""The state of a walk through a script."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Chain:
         return None if self.ending != "output" else last.ending_call.result if last.ending_call else last.text
 
     @property
-    def last_word(self) -> Step | None:
+    def last_to_answer(self) -> Step | None:
         """The step whose agent counts as having answered last."""
         after_break = "kept" if self.ending == "output" else self.steps[0].traits.broken_turn
         counting = {
@@ -42,6 +42,6 @@ class Chain:
 @dataclass
 class Conversation:
     thread: Thread = field(default_factory=Thread)
-    active: dict[str, str] = field(default_factory=dict)  # for each group, the member that had the last word
+    active: dict[str, str] = field(default_factory=dict)  # for each group, the member that answered last
     tasks: dict[str, list[Thread]] = field(default_factory=lambda: defaultdict(list))  # by worker
     fresh_from: int = 0  # the first entry of the flow step that is under way

@@ -1,4 +1,4 @@
-"""The control for a case that may be refused for its names: the same team under names that no SDK objects to."""
+"""The same team under plain names. If an SDK refuses that too, the names were not its reason."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ _LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 def plainly_named(plan: Plan) -> Plan:
-    """It has no script, since all that it asks is whether the team is refused."""
+    """The plan has no script, since it only tests whether the team is refused."""
     assert plan.structure
     names = {name: f"plain_{str(number).translate(_LETTERS)}" for number, name in enumerate(plan.structure.teams)}
 

@@ -9,7 +9,7 @@ from handoff_conformance.protocol.model import Built
 
 def contradictions(design: Design, structure: Structure, built: Built) -> Iterator[str]:
     """Each is a fault of the driver's, and not of the SDK's."""
-    groups = [design[role.setting] for role in structure.roles.values() if role.group]
+    groups = [design[role.team_kind] for role in structure.roles.values() if role.group]
     if groups:
         yield from _of_own("edges", built.edges, "edges", any(traits.edges == "own" for traits in groups))
         yield from _of_own("keeps_turn", built.keeps_turn, "next_turn", any(t.next_turn == "own" for t in groups))
@@ -17,7 +17,7 @@ def contradictions(design: Design, structure: Structure, built: Built) -> Iterat
     for name in sorted(named - structure.teams.keys()):
         yield f"build names {name}, which is not in the team"
     for role in structure.roles.values():
-        yield from _of_role(role, design[role.setting], built)
+        yield from _of_role(role, design[role.team_kind], built)
 
 
 def _of_own(field: str, given: object, trait: str, is_declared: bool) -> Iterator[str]:

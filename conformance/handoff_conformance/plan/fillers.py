@@ -25,7 +25,7 @@ class Fillers:
         return Line(Reply(text, repeat=handing_off.reply.repeat), place)
 
 
-def detour(structure: Structure, start: Role, goal: str, turn: int) -> list[Line]:
+def transfers_to(structure: Structure, start: Role, goal: str, turn: int) -> list[Line]:
     """The fewest transfers that take a turn from the member where it starts to the one that the script opens with."""
     ways: deque[tuple[Role, list[str]]] = deque([(start, [])])
     seen = {start.member}

@@ -1,4 +1,4 @@
-"""The course of a case: its turns, their model requests, and what becomes of each call."""
+"""The plan of a case: its turns, their model requests, and what becomes of each call."""
 
 import json
 from collections import defaultdict
@@ -17,7 +17,7 @@ from handoff_conformance.protocol.design import SPEC_DESIGN, Design, Traits
 CallOutcome = Literal[
     "runs",  # an ordinary call
     "raises",
-    "rejected",  # it needs approval, and is denied it
+    "rejected",  # a call that is denied approval
     "unknown",  # no such tool or target
     "routes",  # a transfer
     "ignored",  # a transfer that loses to another
@@ -26,8 +26,8 @@ CallOutcome = Literal[
     "blank",  # a delegation with no task
     "worker-fails",
 ]
-# Outcomes that good SDKs handle in different ways, with the requirement that warns.
-MISHAPS: dict[CallOutcome, str] = {
+# Failed calls, which good SDKs handle in different ways, and the requirement that warns about each.
+CALL_ERRORS: dict[CallOutcome, str] = {
     "raises": "tools.error-answered",
     "unknown": "tools.error-answered",
     "blank": "delegation.worker-failure",
@@ -39,7 +39,7 @@ Ending = Literal["output", "failure", "endless", "cancelled"]
 
 
 class Line(NamedTuple):
-    """A reply, and where the script has it."""
+    """A reply, and its place in the script."""
 
     reply: Reply
     place: str
@@ -73,7 +73,7 @@ class Action:
 
 
 class Drop(NamedTuple):
-    """From this step on, the spec by its own choice leaves an entry behind."""
+    """From this step on, the spec requires that requests no longer contain an entry."""
 
     step: int
     requirement: str
@@ -85,7 +85,7 @@ class Entry:
 
     item: TrackedText | Action | Call
     turn: int
-    round: "Step | None"  # the reply that it is a part or a result of; None for what the caller gave
+    round: "Step | None"  # the reply that the item is a part or a result of; None for what the caller gave
     drop: Drop | None = None
     is_output: bool = False  # of its turn or task
 
@@ -96,7 +96,7 @@ class Thread:
 
     entries: list[Entry] = field(default_factory=list)
     scope: Scope = ()
-    path: tuple[str, ...] = ()  # the workers that it runs within
+    path: tuple[str, ...] = ()  # the enclosing workers, outermost first
     lead: "Step | None" = None  # for a worker, the reply that gave the task
     tasks: "list[Thread]" = field(default_factory=list)  # for a worker, all of its tasks in this conversation
 
@@ -110,10 +110,10 @@ class Step:
     traits: Traits
     turn: int  # an index into the plan's turns
     thread: Thread
-    seen: int  # how many of the thread's entries come before it
+    seen: int  # how many of the thread's entries precede this request
     via: Via
-    previous: "Step | None"  # the reply that leads to it
-    needs: "list[Step]"  # replies that go out before it can arrive
+    previous: "Step | None"  # the reply that leads to this request
+    needs: "list[Step]"  # replies that must be sent before this request can arrive
     instructions: str
     tracked_instructions: TrackedText | None
     visit: "list[Step]"  # all of this agent's requests from its entry until it answers or hands off
@@ -185,7 +185,7 @@ class Step:
 
     @cached_property
     def earlier_calls(self) -> list[Action | Call]:
-        """In its conversation, history included."""
+        """The calls before this request in its conversation, history included."""
         kept = (entry.item for entry in self.thread.entries[: self.seen] if not self.has_lost(entry))
         return [item for item in kept if not isinstance(item, TrackedText)]
 
@@ -204,16 +204,16 @@ class Turn:
     index: int
     given: UserTurn
     batch: int  # turns of one batch start together
-    before: "Turn | None" = None  # in its conversation
+    before: "Turn | None" = None  # the previous turn of the same conversation
     steps: list[Step] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     ending: Ending = "output"
     output: str = ""
-    object: JsonObject | None = None  # that the output stands for, if it is typed
+    object: JsonObject | None = None  # the expected output, if the answer is typed
 
     @property
-    def follows_a_break(self) -> bool:
-        """Whether a turn before it in its conversation failed or was cancelled."""
+    def follows_a_broken_turn(self) -> bool:
+        """Whether an earlier turn of the same conversation failed or was cancelled."""
         earlier = self.before
         while earlier and earlier.ending == "output":
             earlier = earlier.before
@@ -241,7 +241,7 @@ class Plan:
     turns: list[Turn] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     texts: list[TrackedText] = field(default_factory=list)
-    features: set[str] = field(default_factory=set)  # that a driver needs to play it
+    features: set[str] = field(default_factory=set)  # that a driver must declare to play the case
     choices: set[str] = field(default_factory=set)  # kinds for which the script depends on a W row
     refusal: Defect | None = None
     may_refuse: bool = False

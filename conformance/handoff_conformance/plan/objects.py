@@ -19,7 +19,7 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def answer_texts(step: Step) -> list[str]:
-    """What shows that a request holds this reply."""
+    """The texts by which to find this reply in a request."""
     return [step.text] if step.reply.object is None else list(texts_in(step.reply.object))
 
 
@@ -33,12 +33,12 @@ def check_object(step: Step) -> None:
     elif reply.text is not None or reply.calls or reply.status:
         raise DocumentError(at, "a reply with an object is a final answer, and has no text, calls or status")
     elif not any(text.strip() for text in texts_in(reply.object)):
-        raise DocumentError(at, "it needs a text inside it, by which to find it")
-    elif cause := _misfit(reply.object, schema):
-        raise DocumentError(at, f"it does not fit the output_schema: {shorten(cause)}")
+        raise DocumentError(at, "the object needs a text value, by which to find it in requests")
+    elif cause := _schema_error(reply.object, schema):
+        raise DocumentError(at, f"the object does not fit the output_schema: {shorten(cause)}")
 
 
-def _misfit(value: JsonObject, schema: JsonObject) -> str | None:
+def _schema_error(value: JsonObject, schema: JsonObject) -> str | None:
     try:
         jsonschema_rs.validator_for(schema, offline=True).validate(value)
     except ValueError as error:  # also for a schema that is none

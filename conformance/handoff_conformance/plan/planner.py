@@ -1,4 +1,4 @@
-"""`plan(case)`: the course of a case under the spec's own design, or why its script cannot happen."""
+"""`plan(case)`: the plan of a case under the spec's own design, or why its script cannot happen."""
 
 from msgspec import convert
 
@@ -10,8 +10,8 @@ from handoff_conformance.messages.model import Message
 from handoff_conformance.plan.actions import Actions, given_ids
 from handoff_conformance.plan.ambiguity import check_told_apart
 from handoff_conformance.plan.model import Plan, Turn
-from handoff_conformance.plan.scribe import Scribe
 from handoff_conformance.plan.script import Script
+from handoff_conformance.plan.text_tracker import TextTracker
 from handoff_conformance.plan.tracking import check_distinct
 from handoff_conformance.plan.turns import checked_turns, features_of
 from handoff_conformance.plan.walk import Walk
@@ -92,7 +92,7 @@ def _plan_script(made: Plan, structure: Structure, case: CaseFile) -> None:
         raise DocumentError(line.place, "this reply is never asked for")
     made.features |= features_of(structure.team, made.turns)
     made.has_snapshot &= not _has_open_wording(made)
-    _check_texts(made, structure, walk.scribe)
+    _check_texts(made, structure, walk.tracker)
     check_told_apart(made)
 
 
@@ -101,8 +101,8 @@ def _has_open_wording(made: Plan) -> bool:
     return is_rejected or bool(made.features & {"recovery", "cancel", "typed-answers"})
 
 
-def _check_texts(made: Plan, structure: Structure, scribe: Scribe) -> None:
-    untracked = dict.fromkeys(wording.reserved_texts(), "the spec's own wording") | scribe.untracked
+def _check_texts(made: Plan, structure: Structure, tracker: TextTracker) -> None:
+    untracked = dict.fromkeys(wording.reserved_texts(), "the spec's own wording") | tracker.untracked
     for name, team in structure.teams.items():
         untracked |= {name: "a name", description_of(team): f"the description of {quote(name)}"}
-    check_distinct(made.texts, made.finder, untracked, scribe.rendered)
+    check_distinct(made.texts, made.finder, untracked, tracker.rendered)

@@ -21,10 +21,10 @@ _WHY: dict[Via, str] = {
     "step": "its step of the flow starts",
 }
 
-Holds = Callable[[str], bool]  # whether a request may hold this text
+Holds = Callable[[str], bool]  # whether a request may contain this text
 
 
-class Lines(Protocol):
+class ReplySource(Protocol):
     def take(self, step: Step, holds: Holds) -> Line:
         """The reply to this request."""
 

@@ -29,7 +29,7 @@ TextKind = Literal[
     "reasoning",
     "result",
     "error",
-    "argument",  # a task or a note, as the call holds it
+    "argument",  # a task or a note, in the call's arguments
     "task",
     "answer",  # of a worker
     "note",  # that a transfer carries
@@ -50,7 +50,7 @@ class TrackedText:
     speaker: str
     turn: int
     scope: Scope = ()
-    call_id: str | None = None  # the call that it answers
+    call_id: str | None = None  # the call that the text answers
     glued: bool = False  # one of several parts, which may be joined with nothing between them
     forms: tuple[str, ...] = ()  # that count as this text too
 
@@ -92,7 +92,7 @@ def _is_word(haystack: bytes, start: int, end: int) -> bool:
     return not (joins_left or joins_right)
 
 
-def _disguises(text: str) -> Iterator[str]:
+def _encodings(text: str) -> Iterator[str]:
     """Forms in which a model can still read the text: inside JSON or a Python repr, or as JSON written anew."""
     yield from (form[1:-1] for form in (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text)))
     if text.startswith(("{", "[")):
@@ -115,7 +115,7 @@ class Finder:
         self._images = {item.text for item in tracked if item.kind == "image"}
         texts = {item.text: None for item in tracked if item.kind != "image"}
         self._short = {text for text in texts if len(text) < SHORT} - {item.text for item in tracked if item.glued}
-        escaped = {form: text for text in texts for form in _disguises(text)}
+        escaped = {form: text for text in texts for form in _encodings(text)}
         others = {form: item.text for item in tracked for form in item.forms}
         self._texts = escaped | others | {text: text for text in texts}
         self._forms = _Needles(self._texts)
@@ -153,16 +153,16 @@ class Finder:
 
 
 def check_distinct(tracked: list[TrackedText], finder: Finder, untracked: dict[str, str], rendered: set[str]) -> None:
-    """Refuse a tracked text that stands inside another, or inside something else that a request shows.
+    """Refuse a tracked text that appears inside another, or inside anything else that a request contains.
 
-    `untracked` maps such other texts to what they are. Instructions in `rendered` hold other texts by design.
+    `untracked` maps such other texts to what they are. Instructions in `rendered` contain other texts by design.
     """
     first = {item.text: item for item in reversed(tracked) if item.kind != "image"}
 
     def clash(text: str, container: str) -> DocumentError:
         return DocumentError(
             first[text].place,
-            f"the text {quote(text)} also stands inside {container}. Rules find texts by search, so reword one of them",
+            f"the text {quote(text)} also appears inside {container}. Texts are found by search, so reword one",
         )
 
     others = list(untracked)
@@ -182,7 +182,7 @@ def contains_text(text: str, segments: list[str]) -> bool:
 
 
 def in_two_parts(first: str, second: str, prompt: Prompt) -> Iterator[int]:
-    """The messages that hold the first part with the second after it, there or in the next message."""
+    """The messages that contain the first part with the second after it, there or in the next message."""
     segments = list(map(_searchable, prompt["messages"]))
     for index, segment in enumerate(segments):
         _, opens, rest = segment.partition(first.strip())

@@ -1,4 +1,4 @@
-"""What each request must, may and must not show of the texts that came before it."""
+"""What each request must, may and must not contain of the earlier texts."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ _REQUIREMENTS: dict[TextKind, str] = {
 }
 # An SDK words these as it likes, or keeps them from the model.
 _OPTIONAL: set[TextKind] = {"error", "argument", "reasoning", "closing", "note"}
-_SPOKEN: set[TextKind] = {"user", "image", "reply", "task"}
+_DIALOGUE: set[TextKind] = {"user", "image", "reply", "task"}
 _RESULTS: set[TextKind] = {"result", "error", "answer"}
 
 
@@ -28,7 +28,7 @@ class Visible(NamedTuple):
     tracked: TrackedText
     requirement: str
     need: Need
-    answers: str | None = None  # the call whose result must hold it
+    answers: str | None = None  # the call whose result must contain the text
 
     def optional(self) -> "Visible":
         return self._replace(need="optional", answers=None)
@@ -43,11 +43,11 @@ _known: WeakKeyDictionary[Step, list[Visible]] = WeakKeyDictionary()
 def visible(plan: Plan, step: Step) -> list[Visible]:
     """In the order of the conversation. Any other tracked text has no place in the request."""
     if step not in _known:
-        _known[step] = so_far(plan, step)
+        _known[step] = visible_so_far(plan, step)
     return _known[step]
 
 
-def so_far(plan: Plan, step: Step) -> list[Visible]:
+def visible_so_far(plan: Plan, step: Step) -> list[Visible]:
     """The same, for a plan that is still being made."""
     instructions = step.tracked_instructions
     own = [Visible(instructions, "context.own-instructions", "required")] if instructions else []
@@ -71,7 +71,7 @@ def _texts(entries: list[Entry]) -> Iterator[tuple[Entry, TrackedText]]:
     return ((entry, entry.item) for entry in entries if isinstance(entry.item, TrackedText))
 
 
-def _plainly(tracked: TrackedText) -> Visible:
+def _in_same_turn(tracked: TrackedText) -> Visible:
     need: Need = "optional" if tracked.kind in _OPTIONAL else "required"
     return Visible(tracked, _REQUIREMENTS.get(tracked.kind, "context.kept"), need, tracked.call_id)
 
@@ -81,7 +81,7 @@ def _of_own_thread(plan: Plan, step: Step) -> Iterator[Visible]:
         if entry.drop and step.has_lost(entry):
             yield Visible(tracked, entry.drop.requirement, "unwanted")
             continue
-        seen = _plainly(tracked) if entry.turn == step.turn else _of_earlier_turn(plan, step, entry, tracked)
+        seen = _in_same_turn(tracked) if entry.turn == step.turn else _of_earlier_turn(plan, step, entry, tracked)
         if tracked.kind == "answer" and plan.design["manager"].worker_sees == "conversation":
             seen = seen._replace(answers=None)
         is_own_visit = entry.round is not None and entry.round.visit is step.visit
@@ -125,8 +125,8 @@ def _of_lead(plan: Plan, step: Step) -> Iterator[Visible]:
     lead = step.thread.lead
     if not lead or plan.design["manager"].worker_sees == "task":
         return
-    for seen in so_far(plan, lead):
-        if seen.need == "required" and seen.tracked.kind in _SPOKEN:
+    for seen in visible_so_far(plan, lead):
+        if seen.need == "required" and seen.tracked.kind in _DIALOGUE:
             yield Visible(seen.tracked, "design.kept", "required")
         elif seen.need != "unwanted" and seen.tracked.kind != "instructions":
             yield seen.optional()._replace(requirement="delegation.isolated")

@@ -8,14 +8,14 @@ from handoff_conformance.cases.structure import Role, Structure
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.plan.actions import Actions, spec_name
 from handoff_conformance.plan.chain import Chain, Conversation
-from handoff_conformance.plan.fillers import Fillers, detour
+from handoff_conformance.plan.fillers import Fillers, transfers_to
 from handoff_conformance.plan.model import Action, Drop, Entry, Line, Plan, Span, Step, Thread, Turn
 from handoff_conformance.plan.objects import answer_texts, check_object
 from handoff_conformance.plan.rendering import Value
-from handoff_conformance.plan.scribe import Scribe
-from handoff_conformance.plan.script import Lines
+from handoff_conformance.plan.script import ReplySource
+from handoff_conformance.plan.text_tracker import TextTracker
 from handoff_conformance.plan.tracking import Task, TextKind, TrackedText
-from handoff_conformance.plan.visibility import so_far
+from handoff_conformance.plan.visibility import visible_so_far
 from handoff_conformance.spec import wording
 
 CHAIN_LIMIT = 100  # run.bounded
@@ -27,12 +27,12 @@ class Walk:
         self,
         plan: Plan,
         structure: Structure,
-        lines: Lines,
+        lines: ReplySource,
         actions: Actions,
         keeps_turn: Collection[str] = (),
         falls_through: bool = True,
     ) -> None:
-        self.scribe = Scribe(plan)
+        self.tracker = TextTracker(plan)
         self._plan = plan
         self._structure = structure
         self._lines = lines
@@ -57,15 +57,17 @@ class Walk:
             chain = self._flow(team, thread)
         else:
             for index, message in enumerate(turn.given.history or ()):
-                self.scribe.recall(thread, message, f"turns[{turn.index}].history[{index}]")
-            self._hear(thread)
+                self.tracker.add_given_message(thread, message, f"turns[{turn.index}].history[{index}]")
+            self._add_user_message(thread)
             chain = self._run(team, Chain(thread, "start"))
         turn.ending, turn.output = chain.ending, chain.output or ""
         turn.object = chain.steps[-1].reply.object
 
-    def _hear(self, thread: Thread) -> None:
+    def _add_user_message(self, thread: Thread) -> None:
         turn = self._turn
-        self.scribe.recall(thread, {"role": "user", "content": turn.given.user}, f"turns[{turn.index}].user")
+        self.tracker.add_given_message(
+            thread, {"role": "user", "content": turn.given.user}, f"turns[{turn.index}].user"
+        )
 
     def _flow(self, flow: Flow, thread: Thread) -> Chain:
         self._turn.spans.append(Span("flow", flow.name, ()))
@@ -75,7 +77,7 @@ class Walk:
         for step in flow.steps:
             self._drop(thread.entries[self._conversation.fresh_from :], "flow.fresh-start")
             self._conversation.fresh_from = len(thread.entries)
-            self._hear(thread)
+            self._add_user_message(thread)
             ports = entry_agent(step)
             inputs = {port: values[sources[f"{step.name}.{port}"]] for port in ports.inputs}
             chain = self._run(step, Chain(thread, "step", (flow.name,), chain.previous, chain.needs, inputs))
@@ -95,10 +97,10 @@ class Walk:
         member: Team | None = self._first_member(team, chain) if isinstance(team, Group) else team
         while member:
             member = self._visit(member, chain)
-        if isinstance(team, Group) and (last := chain.last_word):
+        if isinstance(team, Group) and (last := chain.last_to_answer):
             self._conversation.active[team.name] = last.role.member
         if chain.ending == "endless":
-            self._leave_open_after_first_lap(chain)
+            self._make_optional_after_first_lap(chain)
         elif chain.ending == "output":
             _mark_output(chain.steps[-1])
         return chain
@@ -113,10 +115,10 @@ class Walk:
             return self._structure.teams[group.entry]
         first = self._structure.teams[last if stays else group.entry]
         if opener := self._lines.opener(self._turn):
-            chain.supplied = detour(self._structure, self._structure.role_of(first), opener, self._turn.index)
+            chain.supplied = transfers_to(self._structure, self._structure.role_of(first), opener, self._turn.index)
         return first
 
-    def _leave_open_after_first_lap(self, chain: Chain) -> None:
+    def _make_optional_after_first_lap(self, chain: Chain) -> None:
         first = {step.place: step for step in reversed(chain.steps)}
         again = next((step for step in chain.steps if first[step.place] is not step), chain.steps[-1])
         for step in self._plan.steps[again.index :]:
@@ -160,7 +162,7 @@ class Walk:
             return step.role.siblings[step.transfer.target]
         if step.ending_call:
             if len(step.actions) > 1:  # other SDKs end a run only if every call of the reply does
-                self._plan.choices.add(step.role.setting)
+                self._plan.choices.add(step.role.team_kind)
             return None
         if step.actions:
             chain.via = "resume"
@@ -183,11 +185,11 @@ class Walk:
     def _ask(self, role: Role, chain: Chain, visit: list[Step]) -> Step:
         if len(self._plan.steps) == MAX_STEPS:
             raise DocumentError("script", f"it takes more than the limit of {MAX_STEPS:,} model calls")
-        instructions, tracked_instructions = self.scribe.instruct(role, chain.inputs)
+        instructions, tracked_instructions = self.tracker.add_instructions(role, chain.inputs)
         step = Step(
             index=len(self._plan.steps),
             role=role,
-            traits=self._plan.design[role.setting],
+            traits=self._plan.design[role.team_kind],
             turn=self._turn.index,
             thread=chain.thread,
             seen=len(chain.thread.entries),
@@ -208,29 +210,31 @@ class Walk:
         for steps in (self._plan.steps, self._turn.steps, chain.steps):
             steps.append(step)
         chain.previous, chain.needs = step, [step]
-        self._say(step, step.reply.reasoning, "reasoning", f"{step.place}.reasoning")
+        self._add_text(step, step.reply.reasoning, "reasoning", f"{step.place}.reasoning")
         for text in answer_texts(step):
-            self._say(step, text, "closing" if step.via == "closing" else "reply", f"{step.place}.text")
+            self._add_text(step, text, "closing" if step.via == "closing" else "reply", f"{step.place}.text")
         chain.thread.entries += [Entry(action, step.turn, step) for action in step.actions]
         return step
 
     def _scripted_line(self, step: Step) -> Line:
         def holds(text: str) -> bool:
-            return any(text in seen.tracked.text for seen in so_far(self._plan, step) if seen.need != "unwanted")
+            return any(
+                text in seen.tracked.text for seen in visible_so_far(self._plan, step) if seen.need != "unwanted"
+            )
 
         return self._lines.take(step, holds)
 
-    def _say(self, step: Step, text: str | None, kind: TextKind, place: str) -> None:
-        self.scribe.say(step.thread, step, text, kind, place, step.agent)
+    def _add_text(self, step: Step, text: str | None, kind: TextKind, place: str) -> None:
+        self.tracker.add_text(step.thread, step, text, kind, place, step.agent)
 
     def _answer(self, step: Step, action: Action, text: str, kind: TextKind, place: str) -> None:
-        self.scribe.say(step.thread, step, text, kind, place, action.target, action.id)
+        self.tracker.add_text(step.thread, step, text, kind, place, action.target, action.id)
 
     def _act(self, step: Step, position: int, action: Action, chain: Chain, within: tuple[str, ...]) -> None:
-        self.scribe.show_call(spec_name(action), action.args, action.place)
+        self.tracker.add_call(spec_name(action), action.args, action.place)
         if self._plan.design["manager"].worker_sees == "conversation":
             action.task = None
-        self._say(step, action.task, "argument", f"{action.place}.task")
+        self._add_text(step, action.task, "argument", f"{action.place}.task")
         if action.kind == "handoff":
             self._transfer(step, action)
         elif action.runs_tool:
@@ -245,26 +249,26 @@ class Walk:
     def _transfer(self, step: Step, action: Action) -> None:
         if step.traits.carries == "message":
             action.note = self._fillers.note(action)
-            self._say(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
+            self._add_text(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
         if action.outcome == "routes" and step.role.group:
             kind = step.role.group.kind
             answers = wording.routed(kind, action.target), wording.passed_over(kind, action.target)
-            self.scribe.untracked |= dict.fromkeys(answers[: len(step.actions)], "the answer to a transfer")
+            self.tracker.untracked |= dict.fromkeys(answers[: len(step.actions)], "the answer to a transfer")
 
     def _delegate(self, step: Step, position: int, action: Action, within: tuple[str, ...]) -> Chain:
         tasks = self._conversation.tasks[action.target]
         scope, path = (*step.scope, Task(step.index, position)), (*step.thread.path, action.target)
         tasks.append(thread := Thread(scope=scope, path=path, lead=step, tasks=tasks))
-        self.scribe.say(thread, None, action.task, "task", f"{action.place}.task", step.agent)
+        self.tracker.add_text(thread, None, action.task, "task", f"{action.place}.task", step.agent)
         task = self._run(step.role.workers[action.target], Chain(thread, "delegation", within, step, [step]))
         action.work, action.awaits = task.steps, task.needs
         if task.ending in ("failure", "endless"):
             action.outcome = "worker-fails"
         elif task.ending == "output":
-            self._bring_back(step, action, task)
+            self._return_answer(step, action, task)
         return task
 
-    def _bring_back(self, step: Step, delegation: Action, task: Chain) -> None:
+    def _return_answer(self, step: Step, delegation: Action, task: Chain) -> None:
         fallback = self._plan.design["manager"].silent_worker
         for each in reversed(task.steps[-1:] if fallback == "nothing" else task.steps):
             results = [action for action in each.actions if action.result.strip() and fallback == "last-result"]

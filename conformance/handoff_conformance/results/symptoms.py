@@ -49,21 +49,21 @@ def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
 
 def is_consequence(finding: Finding) -> bool:
     """Whether it could follow from nearly any fault before it."""
-    return _topic(finding) in ("course", "refusal", "comparison")
+    return topic_of(finding) in ("course", "refusal", "comparison")
 
 
-def _topic(finding: Finding) -> Topic:
+def topic_of(finding: Finding) -> Topic:
     return _TOPICS.get(finding.rule, "conversation")
 
 
 def _precedence(finding: Finding) -> tuple[bool, bool, float, bool]:
     """The order of the run, except that a warning never explains a failure, nor a comparison anything."""
     request = float("inf") if finding.request is None else finding.request
-    return finding.level == "warn", _topic(finding) == "comparison", request, finding.rule.startswith("request.")
+    return finding.level == "warn", topic_of(finding) == "comparison", request, finding.rule.startswith("request.")
 
 
 def _follows(finding: Finding, chain: list[Finding]) -> bool:
-    topic, first = _topic(finding), chain[0]
+    topic, first = topic_of(finding), chain[0]
     if finding.level == "warn" and first.level == "fail":
         return topic == "refusal" and _is_beside(finding, chain)
     is_derailed = any(_derails(earlier) for earlier in chain)
@@ -73,15 +73,15 @@ def _follows(finding: Finding, chain: list[Finding]) -> bool:
         case "comparison":
             return True
         case "refusal":
-            is_about_the_same = _topic(first) in ("conversation", "course", "refusal") or first.rule == "names.legal"
+            is_about_the_same = topic_of(first) in ("conversation", "course", "refusal") or first.rule == "names.legal"
             return is_about_the_same and _is_beside(finding, chain)
         case "course":
             has_other_edges = first.kind == "foreign-target-offered"
-            return is_derailed or has_other_edges or (_topic(first) == "conversation" and _is_beside(finding, chain))
+            return is_derailed or has_other_edges or (topic_of(first) == "conversation" and _is_beside(finding, chain))
         case "conversation" | "events":
-            return is_derailed or topic == _topic(first)
+            return is_derailed or topic == topic_of(first)
         case _:
-            return topic == _topic(first)
+            return topic == topic_of(first)
 
 
 def _is_same_difference(finding: Finding, first: Finding) -> bool:
@@ -96,4 +96,4 @@ def _is_beside(finding: Finding, chain: list[Finding]) -> bool:
 
 def _derails(finding: Finding) -> bool:
     """Whether the run cannot be expected to keep to its script after it."""
-    return _topic(finding) == "course" or finding.rule in ("request.accepted", "parity.accepted", "names.legal")
+    return topic_of(finding) == "course" or finding.rule in ("request.accepted", "parity.accepted", "names.legal")

@@ -10,8 +10,8 @@ from faults.registry import fault, sound
 
 @fault("delegation.tool/other-tool-name", "delegation/one-worker")
 class ToolNamedAfterWorker(Miniature):
-    def way(self, seat, target):
-        way = super().way(seat, target)
+    def call_for(self, role, target):
+        way = super().call_for(role, target)
         return way | {"name": f"ask_{way['name']}"}
 
 
@@ -22,7 +22,7 @@ class TaskCalledInput(Miniature):
 
 @fault("delegation.roster/other-roster", "delegation/one-worker")
 class NoRoster(Miniature):
-    def roster(self, seat):
+    def roster(self, role):
         return ""
 
 
@@ -46,15 +46,15 @@ class RosterTakesMoreForSpace(Miniature):
 
 @fault("tools.offered/foreign-target-offered", "delegation/nested")
 class LeadReachesNestedWorkers(Miniature):
-    def tools(self, seat):
-        return super().tools(seat) + [self.tool_for(worker, w) for worker in seat.workers for w in worker.workers]
+    def tools(self, role):
+        return super().tools(role) + [self.tool_for(worker, w) for worker in role.workers for w in worker.workers]
 
 
 @fault("delegation.fan-out/task-not-run", "delegation/two-tasks-one-worker")
 class OnlyFirstDelegationRuns(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        later = [call for call in calls if self.aim(seat, call) in seat.workers][1:]
-        results = await super().results(seat, chain, [call for call in calls if call not in later], transfer)
+    async def results(self, role, chain, calls, transfer):
+        later = [call for call in calls if self.target_of(role, call) in role.workers][1:]
+        results = await super().results(role, chain, [call for call in calls if call not in later], transfer)
         return results + [chat.result(call, "One at a time.") for call in later]
 
 
@@ -73,34 +73,34 @@ class DelegationRaises(Miniature):
 
 @fault("delegation.isolated/user-leaked", "delegation/one-worker")
 class WorkerSeesConversation(Miniature):
-    def briefing(self, worker, chain, task):
-        return replace(super().briefing(worker, chain, task), messages=[*chain.messages, chat.user(task)])
+    def worker_chain(self, worker, chain, task):
+        return replace(super().worker_chain(worker, chain, task), messages=[*chain.messages, chat.user(task)])
 
 
 @fault("delegation.isolated/task-leaked", "delegation/worker-called-again")
 class WorkerRemembersTasks(Miniature):
-    def briefing(self, worker, chain, task):
+    def worker_chain(self, worker, chain, task):
         messages = self.conversation(worker)["messages"]
         messages.append(chat.user(task))
-        return replace(super().briefing(worker, chain, task), messages=messages)
+        return replace(super().worker_chain(worker, chain, task), messages=messages)
 
 
 @fault("delegation.isolated/task-leaked", "delegation/same-task-twice")
 class WorkerSeesTwinTask(Miniature):
     exact = ()
 
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         chain.tasks = [call["args"].get(self.task_arg) for call in calls]
-        return await super().results(seat, chain, calls, transfer)
+        return await super().results(role, chain, calls, transfer)
 
-    def briefing(self, worker, chain, task):
-        return replace(super().briefing(worker, chain, task), messages=list(map(chat.user, chain.tasks)))
+    def worker_chain(self, worker, chain, task):
+        return replace(super().worker_chain(worker, chain, task), messages=list(map(chat.user, chain.tasks)))
 
 
 @fault("delegation.isolated/task-leaked", "delegation/same-task-twice-beside-another")
 class TwinTasksJoined(WorkerSeesTwinTask):
-    def briefing(self, worker, chain, task):
-        return Miniature.briefing(self, worker, chain, "\n".join([task] * chain.tasks.count(task)))
+    def worker_chain(self, worker, chain, task):
+        return Miniature.worker_chain(self, worker, chain, "\n".join([task] * chain.tasks.count(task)))
 
 
 @fault("delegation.reply/answer-missing", "delegation/answer-beside-last-call")
@@ -118,14 +118,14 @@ class FailureReadsAsSilence(Miniature):
 
 @fault("delegation.isolated/task-missing", "delegation/one-worker")
 class TaskLost(Miniature):
-    def briefing(self, worker, chain, task):
-        return super().briefing(worker, chain, "Do your job.")
+    def worker_chain(self, worker, chain, task):
+        return super().worker_chain(worker, chain, "Do your job.")
 
 
 @fault("delegation.isolated/task-wrapped", "delegation/one-worker")
 class TaskWrapped(Miniature):
-    def briefing(self, worker, chain, task):
-        return super().briefing(worker, chain, f"Your task: {task}")
+    def worker_chain(self, worker, chain, task):
+        return super().worker_chain(worker, chain, f"Your task: {task}")
 
 
 @fault("delegation.reply/answer-missing", "delegation/one-worker")
@@ -137,9 +137,9 @@ class AnswerLost(Miniature):
 
 @fault("delegation.reply/answer-misplaced", "delegation/workers-finish-in-reverse")
 class AnswersPairedAsTheyFinish(Miniature):
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         before = len(chain.events)
-        results = await super().results(seat, chain, calls, transfer)
+        results = await super().results(role, chain, calls, transfer)
         texts = {result["call_id"]: result["content"] for result in results}
         finished = [e["call_id"] for e in chain.events[before:] if e["type"] == "result" and e["call_id"] in texts]
         return [chat.result(call, texts[other]) for call, other in zip(calls, finished, strict=True)]
@@ -166,8 +166,8 @@ class AnswerWrapped(Miniature):
 
 @fault("delegation.reply/results-out-of-order", "delegation/two-tasks-one-worker")
 class ResultsReversed(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        return (await super().results(seat, chain, calls, transfer))[::-1]
+    async def results(self, role, chain, calls, transfer):
+        return (await super().results(role, chain, calls, transfer))[::-1]
 
 
 @fault("delegation.nested/task-not-run", "delegation/nested")
@@ -180,10 +180,32 @@ class NestedManagerRaises(Miniature):
 
 @fault("delegation.nested/team-refused", "delegation/nested")
 class NestedManagersRefused(Miniature):
-    def check_names(self, seat):
-        if any(worker.workers for worker in seat.workers):
+    def check_names(self, role):
+        if any(worker.workers for worker in role.workers):
             raise NotImplementedError("workers are agents")
-        super().check_names(seat)
+        super().check_names(role)
+
+
+@fault("delegation.worker-failure/stops-at-blank-task", "delegation/blank-task")
+class BlankTaskEndsRun(Miniature):
+    async def delegate(self, worker, chain, task):
+        if not task.strip():
+            raise TypeError("a task is required")
+        return await super().delegate(worker, chain, task)
+
+
+@fault("delegation.fan-out/lead-too-early", "delegation/one-worker")
+class LeadDoesNotWait(Miniature):
+    async def results(self, role, chain, calls, transfer):
+        if role.workers:
+            await self.ask(role, chain, [])
+        return await super().results(role, chain, calls, transfer)
+
+
+@fault("delegation.reply/answer-repeated", "delegation/one-worker")
+class AnswerRepeated(Miniature):
+    async def work(self, worker, chain):
+        return "\n".join(2 * [await super().work(worker, chain)])
 
 
 @fault("delegation.worker-failure/stops-at-worker-failure", "delegation/worker-fails")
@@ -200,8 +222,8 @@ class WorkerFailureSwallowed(Miniature):
 
 @fault("delegation.worker-failure/answer-missing", "delegation/worker-fails")
 class FailureVoidsSiblings(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        results = await super().results(seat, chain, calls, transfer)
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
         failed = any(result["content"].endswith("could not finish the task.") for result in results)
         return [chat.result(call, "Error: a worker failed.") for call in calls] if failed else results
 

@@ -32,8 +32,8 @@ def spoken(messages):
 class AllToAll(Loose):
     design = declaring(GROUPS, edges="own")
 
-    def seat(self, team):
-        return super().seat(team | {"edges": self.every_edge(team)} if "members" in team else team)
+    def add_team(self, team):
+        return super().add_team(team | {"edges": self.every_edge(team)} if "members" in team else team)
 
     def every_edge(self, team):
         names = [member["name"] for member in team["members"]]
@@ -51,9 +51,9 @@ class OwnEdgesNotKept(AllToAll):
     def promised(self):
         return {"edges": [edge for team in kit.walk(self.team) for edge in team.get("edges", ())]}
 
-    def tools(self, seat):
-        given = [other for other in seat.siblings if [seat.name, other.name] in self.promised()["edges"]]
-        return super().tools(replace(seat, siblings=given))
+    def tools(self, role):
+        given = [other for other in role.siblings if [role.name, other.name] in self.promised()["edges"]]
+        return super().tools(replace(role, siblings=given))
 
 
 @trait(
@@ -69,10 +69,10 @@ class LastWins(Loose):
 
 @fault("handoff.first-wins/loser-runs", "swarm/two-transfers")
 class LoserRunsBeforeLast(LastWins):
-    async def answer(self, seat, chain, call, transfer):
-        if call is not transfer and (loser := self.aim(seat, call)) in seat.siblings:
+    async def answer(self, role, chain, call, transfer):
+        if call is not transfer and (loser := self.target_of(role, call)) in role.siblings:
             await self.visit(loser, replace(chain, messages=list(chain.messages)))
-        return await super().answer(seat, chain, call, transfer)
+        return await super().answer(role, chain, call, transfer)
 
 
 @trait(
@@ -82,25 +82,31 @@ class LoserRunsBeforeLast(LastWins):
 class ClosingCall(Loose):
     design = declaring(GROUPS, after_transfer="closing-call")
 
-    async def close(self, seat, chain, own):
-        return [await self.ask(seat, chain, own)]
+    async def close(self, role, chain, own):
+        return [await self.ask(role, chain, own)]
+
+
+@fault("design.kept/no-closing-call", "handoff/one-child")
+class ClosingCallFails(ClosingCall):
+    async def close(self, role, chain, own):
+        raise RuntimeError("the agent has already stopped")
 
 
 @fault("handoff.source-stops/called-after-closing", "swarm/one-hand-off")
 class TwoClosingCalls(ClosingCall):
-    async def close(self, seat, chain, own):
-        await super().close(seat, chain, own)
-        return await super().close(seat, chain, own)
+    async def close(self, role, chain, own):
+        await super().close(role, chain, own)
+        return await super().close(role, chain, own)
 
 
 @fault("run.output/wrong-output", "handoff/one-child")
 class ClosingReplyIsOutput(ClosingCall):
-    async def close(self, seat, chain, own):
-        (chain.closing,) = await super().close(seat, chain, own)
+    async def close(self, role, chain, own):
+        (chain.closing,) = await super().close(role, chain, own)
         return []
 
-    async def follow(self, seat, chain):
-        last, _ = await super().follow(seat, chain)
+    async def follow(self, role, chain):
+        last, _ = await super().follow(role, chain)
         return last, chain.closing["content"]
 
 
@@ -111,30 +117,30 @@ class ClosingReplyIsOutput(ClosingCall):
 class CarriesText(Loose):
     design = declaring(GROUPS, carries="text")
 
-    def shared(self, seat, own, latest, transfer):
-        return spoken(own) if seat.group else own
+    def shared(self, role, own, latest, transfer):
+        return spoken(own) if role.group else own
 
 
 @fault("tools.result-delivered/result-missing", "swarm/tool-loops-on-both-sides")
 class OwnResultsCleanedToo(CarriesText):
-    def messages(self, seat, earlier, own):
-        return super().messages(seat, earlier, spoken(own))
+    def messages(self, role, earlier, own):
+        return super().messages(role, earlier, spoken(own))
 
 
 @fault("context.kept/reply-missing", "handoff/chain")
 class CarriesOnlyUsersText(CarriesText):
-    def shared(self, seat, own, latest, transfer):
+    def shared(self, role, own, latest, transfer):
         return []
 
 
 class TakesNote(Loose):
-    def way(self, seat, target):
-        takes_note = self.design and target in seat.siblings
-        return super().way(seat, target) | ({"message_arg": "note"} if takes_note else {})
+    def call_for(self, role, target):
+        takes_note = self.design and target in role.siblings
+        return super().call_for(role, target) | ({"message_arg": "note"} if takes_note else {})
 
-    def tool_for(self, seat, target):
-        tool = super().tool_for(seat, target)
-        return tool if target in seat.workers else chat.tool(tool["name"], "Hand over.", note={"type": "string"})
+    def tool_for(self, role, target):
+        tool = super().tool_for(role, target)
+        return tool if target in role.workers else chat.tool(tool["name"], "Hand over.", note={"type": "string"})
 
 
 @trait(
@@ -144,14 +150,14 @@ class TakesNote(Loose):
 class CarriesMessage(TakesNote, KeepsOnlyAnswers):
     design = declaring(GROUPS, carries="message")
 
-    def shared(self, seat, own, latest, transfer):
+    def shared(self, role, own, latest, transfer):
         return [chat.user(self.briefed(transfer["args"].get("note")))] if transfer else own
 
     def briefed(self, note):
         return f"A colleague writes: {note}"
 
-    def fall_through(self, seat, chain):
-        if target := super().fall_through(seat, chain):
+    def fall_through(self, role, chain):
+        if target := super().fall_through(role, chain):
             del chain.messages[:-1]
         return target
 
@@ -214,7 +220,7 @@ class DeadEndsGiveUpTheTurn(Loose):
         return kept["active"] if "active" in kept and kept["active"].siblings else entry
 
     def promised(self):
-        return {"keeps_turn": [name for name, seat in self.seats.items() if seat.siblings]}
+        return {"keeps_turn": [name for name, role in self.roles.items() if role.siblings]}
 
 
 @fault("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-stays")
@@ -256,15 +262,15 @@ class LastOutputLingers(TurnsStartAfresh):
 class WorkerSeesBoth(Loose):
     design = declaring(["manager"], worker_sees="task-and-conversation")
 
-    async def ask(self, seat, chain, own):
+    async def ask(self, role, chain, own):
         chain.so_far = [*chain.messages, *own]
-        return await super().ask(seat, chain, own)
+        return await super().ask(role, chain, own)
 
-    def briefing(self, worker, chain, task):
-        briefing = super().briefing(worker, chain, task)
+    def worker_chain(self, worker, chain, task):
+        briefing = super().worker_chain(worker, chain, task)
         return replace(briefing, messages=spoken(chain.so_far) + briefing.messages)
 
-    def shared(self, seat, own, latest, transfer):
+    def shared(self, role, own, latest, transfer):
         return own
 
 
@@ -276,11 +282,11 @@ class WorkerSeesLeadsInstructions(WorkerSeesBoth):
 
 
 class TakesNoTask(Loose):
-    def way(self, seat, target):
-        return {"name": super().way(seat, target)["name"]}
+    def call_for(self, role, target):
+        return {"name": super().call_for(role, target)["name"]}
 
-    def tool_for(self, seat, target):
-        return chat.tool(self.way(seat, target)["name"], "Ask for help.")
+    def tool_for(self, role, target):
+        return chat.tool(self.call_for(role, target)["name"], "Ask for help.")
 
     async def delegate(self, worker, chain, task):
         return await super().delegate(worker, chain, "Carry on from here.")
@@ -295,9 +301,9 @@ class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
 
     design = declaring(["manager"], worker_sees="conversation")
 
-    async def results(self, seat, chain, calls, transfer):
-        results = await super().results(seat, chain, calls, transfer)
-        tasks = [call["id"] for call in calls if self.aim(seat, call) in seat.workers and not transfer]
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
+        tasks = [call["id"] for call in calls if self.target_of(role, call) in role.workers and not transfer]
         answers = [{"role": "assistant", "content": r["content"]} for r in results if r["call_id"] in tasks]
         return [r | {"content": "See below."} if r["call_id"] in tasks else r for r in results] + answers
 
@@ -306,8 +312,8 @@ class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
         text, _ = await self.visit(worker, chain)
         return text if text.strip() else next(filter(None, reversed(chain.said)), "")
 
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         getattr(chain, "said", []).append(reply["content"])
         return reply
 
@@ -317,8 +323,8 @@ class WorkerSeesConversationAlone(TakesNoTask, WorkerSeesBoth):
 
 @fault("delegation.reply/answer-missing", "delegation/one-worker")
 class AnswerAfterResultLost(WorkerSeesConversationAlone):
-    async def results(self, seat, chain, calls, transfer):
-        return (await super().results(seat, chain, calls, transfer))[: len(calls)]
+    async def results(self, role, chain, calls, transfer):
+        return (await super().results(role, chain, calls, transfer))[: len(calls)]
 
 
 @trait(
@@ -402,16 +408,16 @@ class AnswersByTool(Loose):
     design = declaring(EVERY_KIND, answer="tool")
 
     def promised(self):
-        return {"answers": {seat.agent["name"]: {"name": "finish", "text_arg": "text"} for seat in self.seats.values()}}
+        return {"answers": {role.agent["name"]: {"name": "finish", "text_arg": "text"} for role in self.roles.values()}}
 
-    def tools(self, seat):
-        return [*super().tools(seat), chat.tool("finish", "Give your answer.", text={"type": "string"})]
+    def tools(self, role):
+        return [*super().tools(role), chat.tool("finish", "Give your answer.", text={"type": "string"})]
 
-    def body(self, seat, chain, own):
-        return super().body(seat, chain, own) | {"tool_choice": "required"}
+    def body(self, role, chain, own):
+        return super().body(role, chain, own) | {"tool_choice": "required"}
 
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         finish = next((call for call in reply["calls"] if call["name"] == "finish"), None)
         return reply | {"content": self.read(finish), "calls": []} if finish else reply
 
@@ -432,15 +438,15 @@ class AnswerLeftAsArguments(AnswersByTool):
 class OneCallAtATime(Loose):
     design = declaring(EVERY_KIND, parallel_calls=False)
 
-    def body(self, seat, chain, own):
-        body = super().body(seat, chain, own)
+    def body(self, role, chain, own):
+        body = super().body(role, chain, own)
         return body | ({"parallel_tool_calls": False} if "tools" in body else {})
 
 
 @fault("request.accepted/parallel-no-tools", "handoff/one-child")
 class OneCallAtATimeWithoutTools(OneCallAtATime):
-    def body(self, seat, chain, own):
-        return super().body(seat, chain, own) | {"parallel_tool_calls": False}
+    def body(self, role, chain, own):
+        return super().body(role, chain, own) | {"parallel_tool_calls": False}
 
 
 @trait(
@@ -450,8 +456,8 @@ class OneCallAtATimeWithoutTools(OneCallAtATime):
 class EmptyReplyIsError(Loose):
     design = declaring(EVERY_KIND, empty_reply="error")
 
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         if self.is_empty(reply):
             raise RuntimeError("the model said nothing")
         return reply
@@ -467,6 +473,15 @@ class CallsAloneCountAsEmpty(EmptyReplyIsError):
 
 
 # Several traits at once
+
+
+@fault("design.kept/called-after-empty-reply", "handoff/target-says-nothing")
+class EmptyReplyRetriedBeforeError(EmptyReplyIsError):
+    async def ask(self, role, chain, own):
+        try:
+            return await super().ask(role, chain, own)
+        except RuntimeError:
+            return await super().ask(role, chain, own)
 
 
 @sound
@@ -494,5 +509,5 @@ class TextOneCallAndStrict(CarriesText, OneCallAtATime, EmptyReplyIsError, Graph
 
 @fault("design.kept/note-missing", "swarm/two-transfers")
 class LosersNoteDelivered(NotesAmongAll):
-    def shared(self, seat, own, latest, transfer):
-        return super().shared(seat, own, latest, transfer and latest[0]["calls"][0])
+    def shared(self, role, own, latest, transfer):
+        return super().shared(role, own, latest, transfer and latest[0]["calls"][0])

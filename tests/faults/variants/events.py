@@ -29,17 +29,17 @@ class HandoffEventReversed(Reports):
 
 @fault("handoff.event/extra-events", "handoff/two-transfers")
 class IgnoredTransferGivesEvent(Miniature):
-    async def answer(self, seat, chain, call, transfer):
-        if call is not transfer and (target := self.aim(seat, call)) in seat.siblings:
-            chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
-        return await super().answer(seat, chain, call, transfer)
+    async def answer(self, role, chain, call, transfer):
+        if call is not transfer and (target := self.target_of(role, call)) in role.siblings:
+            chain.events.append({"type": "handoff", "source": role.name, "target": target.name})
+        return await super().answer(role, chain, call, transfer)
 
 
 @fault("handoff.event/extra-events", "handoff/fall-through")
 class FallThroughGivesEvent(Miniature):
-    def fall_through(self, seat, chain):
-        if target := super().fall_through(seat, chain):
-            chain.events.append({"type": "handoff", "source": seat.name, "target": target.name})
+    def fall_through(self, role, chain):
+        if target := super().fall_through(role, chain):
+            chain.events.append({"type": "handoff", "source": role.name, "target": target.name})
         return target
 
 

@@ -15,8 +15,8 @@ from faults.variants.unlike import OneTransferTool
 class Sends(Miniature):
     """Alters the messages of each request."""
 
-    def messages(self, seat, earlier, own):
-        return self.alter(super().messages(seat, earlier, own))
+    def messages(self, role, earlier, own):
+        return self.alter(super().messages(role, earlier, own))
 
 
 def without(role, messages):
@@ -28,33 +28,47 @@ def without(role, messages):
 
 @fault("request.accepted/parallel-no-tools", "handoff/lone-answer")
 class ParallelFlagWithoutTools(Miniature):
-    def body(self, seat, chain, own):
-        return super().body(seat, chain, own) | {"parallel_tool_calls": True}
+    def body(self, role, chain, own):
+        return super().body(role, chain, own) | {"parallel_tool_calls": True}
 
 
 @fault("request.accepted/unreadable", "handoff/lone-answer")
 class UnreadableRequest(Miniature):
-    def body(self, seat, chain, own):
-        return super().body(seat, chain, own) | {"messages": "Hello."}
+    def body(self, role, chain, own):
+        return super().body(role, chain, own) | {"messages": "Hello."}
 
 
 @fault("request.undisputed/tools-empty", "handoff/lone-answer")
 class EmptyToolList(Miniature):
-    def body(self, seat, chain, own):
-        return {"tools": []} | super().body(seat, chain, own)
+    def body(self, role, chain, own):
+        return {"tools": []} | super().body(role, chain, own)
 
 
 @fault("calls.answered/loser-unanswered", "swarm/two-transfers")
 class LosingTransferUnanswered(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        calls = [call for call in calls if call is transfer or self.aim(seat, call) not in seat.siblings]
-        return await super().results(seat, chain, calls, transfer)
+    async def results(self, role, chain, calls, transfer):
+        calls = [call for call in calls if call is transfer or self.target_of(role, call) not in role.siblings]
+        return await super().results(role, chain, calls, transfer)
+
+
+@fault("calls.answered/delegation-unanswered", "delegation/one-worker")
+class DelegationUnanswered(Miniature):
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
+        return [chat.user(result["content"]) for result in results] if role.workers else results
+
+
+@fault("calls.answered/unknown-call-unanswered", "delegation/unknown-worker")
+class UnknownCallUnanswered(Miniature):
+    async def results(self, role, chain, calls, transfer):
+        known = {tool["name"] for tool in self.tools(role)}
+        return await super().results(role, chain, [call for call in calls if call["name"] in known], transfer)
 
 
 @fault("calls.answered/result-repeated", "handoff/lone-tool-loop")
 class AnswersTwice(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        return 2 * await super().results(seat, chain, calls, transfer)
+    async def results(self, role, chain, calls, transfer):
+        return 2 * await super().results(role, chain, calls, transfer)
 
 
 @fault("calls.answered/call-repeated", "handoff/lone-tool-loop")
@@ -74,39 +88,39 @@ class ResultsWithoutCalls(Sends):
 
 @fault("tools.run-once/tool-never-ran", "handoff/tool-then-transfer")
 class ToolSkippedBesideTransfer(Miniature):
-    async def answer(self, seat, chain, call, transfer):
-        skipped = transfer and not self.aim(seat, call)
-        return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
+    async def answer(self, role, chain, call, transfer):
+        skipped = transfer and not self.target_of(role, call)
+        return "Skipped." if skipped else await super().answer(role, chain, call, transfer)
 
 
 @fault("tools.run-once/tool-ran-uncalled", "handoff/lone-tool-loop")
 class ToolRunsTwice(Miniature):
-    async def use_tool(self, seat, call):
-        text = await super().use_tool(seat, call)
-        await super().use_tool(seat, call)
+    async def use_tool(self, role, call):
+        text = await super().use_tool(role, call)
+        await super().use_tool(role, call)
         return text
 
 
 @fault("tools.run-once/tool-never-ran", "handoff/lone-identical-calls")
 class EqualCallsRunOnce(Miniature):
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         first = [next(c for c in calls if (c["name"], c["args"]) == (call["name"], call["args"])) for call in calls]
-        done = await super().results(seat, chain, [call for call in calls if call in first], transfer)
+        done = await super().results(role, chain, [call for call in calls if call in first], transfer)
         texts = {result["call_id"]: result["content"] for result in done}
         return [chat.result(call, texts[twin["id"]]) for call, twin in zip(calls, first, strict=True)]
 
 
 @fault("tools.run-once/arguments-changed", "handoff/lone-typed-arguments")
 class ArgumentsBecomeStrings(Miniature):
-    async def use_tool(self, seat, call):
-        return await super().use_tool(seat, call | {"args": {key: str(value) for key, value in call["args"].items()}})
+    async def use_tool(self, role, call):
+        return await super().use_tool(role, call | {"args": {key: str(value) for key, value in call["args"].items()}})
 
 
 @fault("tools.result-delivered/result-missing", "swarm/tool-then-transfer")
 class ResultLostBesideTransfer(Miniature):
-    async def answer(self, seat, chain, call, transfer):
-        text = await super().answer(seat, chain, call, transfer)
-        return "Done." if transfer and not self.aim(seat, call) else text
+    async def answer(self, role, chain, call, transfer):
+        text = await super().answer(role, chain, call, transfer)
+        return "Done." if transfer and not self.target_of(role, call) else text
 
 
 @fault("tools.result-delivered/result-repeated", "handoff/lone-tool-loop")
@@ -117,8 +131,8 @@ class ResultRepeatedAsUser(Sends):
 
 @fault("tools.result-delivered/result-misplaced", "handoff/lone-parallel-calls")
 class ResultsSwapped(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        results = await super().results(seat, chain, calls, transfer)
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
         return [chat.result(call, result["content"]) for call, result in zip(calls, results[::-1], strict=True)]
 
 
@@ -130,47 +144,47 @@ class StopsAfterTools(Miniature):
 
 @fault("tools.offered/tool-not-offered", "handoff/lone-tool-loop")
 class OwnToolsNotOffered(Miniature):
-    def tools(self, seat):
-        return [tool for tool in super().tools(seat) if "url" not in tool]
+    def tools(self, role):
+        return [tool for tool in super().tools(role) if "url" not in tool]
 
 
 @fault("tools.offered/target-not-offered", "handoff/many-children")
 class OnlyFirstEdge(Miniature):
-    def targets(self, seat):
-        return seat.workers + seat.siblings[:1]
+    def targets(self, role):
+        return role.workers + role.siblings[:1]
 
 
 @fault("tools.offered/foreign-tool-offered", "handoff/tool-then-transfer")
 class ToolsPooled(Miniature):
-    def tools(self, seat):
-        pool = [tool for other in self.seats.values() for tool in other.agent["tools"]]
-        return super().tools(seat) + list({t["name"]: t for t in pool if t not in seat.agent["tools"]}.values())
+    def tools(self, role):
+        pool = [tool for other in self.roles.values() for tool in other.agent["tools"]]
+        return super().tools(role) + list({t["name"]: t for t in pool if t not in role.agent["tools"]}.values())
 
 
 @fault("tools.offered/foreign-target-offered", "swarm/chain-along-edges")
 class EveryMemberIsTarget(Miniature):
-    def targets(self, seat):
-        return seat.workers + [other for other in self.seats.values() if seat.group and other.group and other != seat]
+    def targets(self, role):
+        return role.workers + [other for other in self.roles.values() if role.group and other.group and other != role]
 
 
 @fault("tools.offered/foreign-target-offered", "swarm/chain-along-edges")
 class TransferToolListsEveryone(OneTransferTool):
-    def choices(self, seat):
-        return list(self.seats)
+    def choices(self, role):
+        return list(self.roles)
 
 
 @fault("tools.offered/target-not-offered", "handoff/many-children")
 class TransferToolListsOne(OneTransferTool):
-    def choices(self, seat):
-        return super().choices(seat)[:1]
+    def choices(self, role):
+        return super().choices(role)[:1]
 
 
 @fault("tools.callable/calls-forbidden", "handoff/one-child")
 class CallsForbidden(Miniature):
     choice = "none"
 
-    def body(self, seat, chain, own):
-        body = super().body(seat, chain, own)
+    def body(self, role, chain, own):
+        body = super().body(role, chain, own)
         return body | ({"tool_choice": self.choice} if "tools" in body else {})
 
 
@@ -181,12 +195,12 @@ class CallsForced(CallsForbidden):
 
 @fault("targets.enforced/non-target-runs", "handoff/member-without-edge")
 class EdgesOnlyAdvertised(Miniature):
-    async def visit(self, seat, chain):
-        everyone = [other for other in self.seats.values() if other.group and other is not seat]
-        self.offered = super().tools(seat)
-        return await super().visit(replace(seat, siblings=everyone), chain)
+    async def visit(self, role, chain):
+        everyone = [other for other in self.roles.values() if other.group and other is not role]
+        self.offered = super().tools(role)
+        return await super().visit(replace(role, siblings=everyone), chain)
 
-    def tools(self, seat):
+    def tools(self, role):
         return getattr(self, "offered", None) or []
 
 
@@ -197,20 +211,24 @@ class OneToolReachesAnyone(EdgesOnlyAdvertised, OneTransferTool):
 
 @fault("tools.error-answered/stops-at-unknown-call", "swarm/unknown-target")
 class OneToolCrashesOnUnknownName(OneTransferTool):
-    def aim(self, seat, call):
-        if call["name"] == "transfer_to_agent" and call["args"]["agent_name"] not in self.seats:
+    def target_of(self, role, call):
+        if call["name"] == "transfer_to_agent" and call["args"]["agent_name"] not in self.roles:
             raise ValueError("there is no such agent")
-        return super().aim(seat, call)
+        return super().target_of(role, call)
 
 
 @fault("tools.result-delivered/result-misplaced", "handoff/tools-among-transfers")
 class ResultsSwappedInNeutralHistory(Miniature):
     exact = ()
 
-    async def results(self, seat, chain, calls, transfer):
-        results = await super().results(seat, chain, calls, transfer)
-        texts = [result["content"] for call, result in zip(calls, results, strict=True) if not self.aim(seat, call)]
-        return [r if self.aim(seat, c) else chat.result(c, texts.pop()) for c, r in zip(calls, results, strict=True)]
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
+        texts = [
+            result["content"] for call, result in zip(calls, results, strict=True) if not self.target_of(role, call)
+        ]
+        return [
+            r if self.target_of(role, c) else chat.result(c, texts.pop()) for c, r in zip(calls, results, strict=True)
+        ]
 
 
 @fault("tools.error-answered/failure-not-told", "handoff/tool-raises-beside-transfer")
@@ -227,22 +245,22 @@ class ToolErrorReadsAsEmptyResult(Miniature):
 
 @fault("handoff.target-runs/wrong-agent", "handoff/unknown-target-at-a-fork")
 class WrongRouteAfterUnknownTransfer(Miniature):
-    async def visit(self, seat, chain):
-        text, target = await super().visit(seat, chain)
-        return text, target and seat.siblings[0]
+    async def visit(self, role, chain):
+        text, target = await super().visit(role, chain)
+        return text, target and role.siblings[0]
 
 
 @fault("tools.run-once/tool-ran-uncalled", "handoff/target-calls-sources-tool")
 class RunsAnyAgentsTool(Miniature):
-    async def use_tool(self, seat, call):
-        owners = (other for other in self.seats.values() for t in other.agent["tools"] if t["name"] == call["name"])
-        return await super().use_tool(next(owners, seat), call)
+    async def use_tool(self, role, call):
+        owners = (other for other in self.roles.values() for t in other.agent["tools"] if t["name"] == call["name"])
+        return await super().use_tool(next(owners, role), call)
 
 
 @fault("tools.error-answered/failure-not-told", "swarm/tool-raises-beside-transfer")
 class ToolErrorSwallowedBesideTransfer(Miniature):
-    async def result(self, seat, chain, call, transfer):
-        result = await super().result(seat, chain, call, transfer)
+    async def result(self, role, chain, call, transfer):
+        result = await super().result(role, chain, call, transfer)
         return chat.result(call, "") if transfer and result["content"].startswith("Error") else result
 
 
@@ -271,27 +289,27 @@ class ToolErrorSwallowed(Miniature):
 
 @fault("context.own-instructions/instructions-missing", "handoff/one-child")
 class EntryInstructionsStay(Miniature):
-    def system(self, seat, chain):
-        return super().system(self.entries.get(self.team["name"], seat) if seat.group else seat, chain)
+    def system(self, role, chain):
+        return super().system(self.entries.get(self.team["name"], role) if role.group else role, chain)
 
 
 @fault("context.own-instructions/instructions-repeated", "handoff/lone-answer")
 class InstructionsTwice(Miniature):
-    def system(self, seat, chain):
-        return f"{seat.agent['instructions']}\n{super().system(seat, chain)}"
+    def system(self, role, chain):
+        return f"{role.agent['instructions']}\n{super().system(role, chain)}"
 
 
 @fault("context.own-instructions/instructions-leaked", "handoff/one-child")
 class InstructionsJoinConversation(Miniature):
-    def shared(self, seat, own, latest, transfer):
-        shared = super().shared(seat, own, latest, transfer)
-        return [{"role": "system", "content": seat.agent["instructions"]}, *shared] if transfer else shared
+    def shared(self, role, own, latest, transfer):
+        shared = super().shared(role, own, latest, transfer)
+        return [{"role": "system", "content": role.agent["instructions"]}, *shared] if transfer else shared
 
 
 @fault("context.kept/user-missing", "handoff/one-child")
 class TargetLacksUser(Miniature):
-    def messages(self, seat, earlier, own):
-        return super().messages(seat, without("user", earlier) or earlier, own)
+    def messages(self, role, earlier, own):
+        return super().messages(role, without("user", earlier) or earlier, own)
 
 
 @fault("context.kept/reply-missing", "handoff/chain")
@@ -308,16 +326,16 @@ class ImagesLost(Sends):
 
 @fault("context.kept/user-repeated", "handoff/one-child")
 class UserRepeatedAtHandoff(Miniature):
-    def messages(self, seat, earlier, own):
+    def messages(self, role, earlier, own):
         again = earlier[:1] if earlier[-1]["role"] == "tool" else []
-        return super().messages(seat, earlier + again, own)
+        return super().messages(role, earlier + again, own)
 
 
 @fault("context.kept/out-of-order", "handoff/chain")
 class UserMovedLast(Miniature):
-    def messages(self, seat, earlier, own):
+    def messages(self, role, earlier, own):
         asked = [message for message in earlier if message["role"] == "user"]
-        return super().messages(seat, without("user", earlier) + asked, own)
+        return super().messages(role, without("user", earlier) + asked, own)
 
 
 @fault("context.kept/empty-reply-sent", "handoff/turn-after-empty-reply")
@@ -345,42 +363,42 @@ class ReasoningBecomesText(Miniature):
 
 @fault("names.legal/tool-name-illegal", "handoff/name-punctuation")
 class NamesNotCleaned(Miniature):
-    def way(self, seat, target):
-        way = super().way(seat, target)
+    def call_for(self, role, target):
+        way = super().call_for(role, target)
         return way | {"name": f"{way['name'][:12]}{target.name}"}
 
 
 @fault("names.legal/names-collide", "handoff/names-collide")
 class CollidingNamesMerged(Miniature):
-    def tools(self, seat):
-        return list({tool["name"]: tool for tool in super().tools(seat)}.values())
+    def tools(self, role):
+        return list({tool["name"]: tool for tool in super().tools(role)}.values())
 
 
 @fault("names.legal/names-collide", "handoff/names-too-long")
 class LongNamesCut(CollidingNamesMerged):
-    def way(self, seat, target):
-        way = super().way(seat, target)
+    def call_for(self, role, target):
+        way = super().call_for(role, target)
         return way | {"name": way["name"][:64]}
 
 
 @fault("request.undisputed/tool-name-length", "swarm/name-too-long")
 class LongNamesSent(Miniature):
-    def check_names(self, seat):
+    def check_names(self, role):
         pass
 
 
 @fault("names.legal/tool-name-repeated", "handoff/ring")
 class TransfersOfferedTwice(Miniature):
-    def body(self, seat, chain, own):
-        body = super().body(seat, chain, own)
-        return body | ({"tools": body["tools"] * 2} if seat.siblings else {})
+    def body(self, role, chain, own):
+        body = super().body(role, chain, own)
+        return body | ({"tools": body["tools"] * 2} if role.siblings else {})
 
 
 @fault("names.legal/refused-otherwise", "handoff/names-collide")
 class NamesRefusedAsUnsupported(Miniature):
-    def check_names(self, seat):
+    def check_names(self, role):
         try:
-            super().check_names(seat)
+            super().check_names(role)
         except ValueError as error:
             raise NotImplementedError(error) from None
 
@@ -390,27 +408,27 @@ class NamesRefusedAsUnsupported(Miniature):
 
 @fault("run.output/wrong-output", "handoff/chain")
 class OutputJoinsReplies(Miniature):
-    async def follow(self, seat, chain):
-        last, _ = await super().follow(seat, chain)
+    async def follow(self, role, chain):
+        last, _ = await super().follow(role, chain)
         return last, " ".join(message["content"] for message in chain.messages if message["role"] == "assistant")
 
 
 @fault("run.output/failure-swallowed", "handoff/lone-model-fails")
 class ModelFailureSwallowed(Miniature):
-    async def follow(self, seat, chain):
+    async def follow(self, role, chain):
         try:
-            return await super().follow(seat, chain)
+            return await super().follow(role, chain)
         except kit.ToolError:
-            return seat, "Sorry."
+            return role, "Sorry."
 
 
 @fault("run.output/called-after-failure", "handoff/lone-model-fails")
 class RefusedRequestRetried(Miniature):
-    async def ask(self, seat, chain, own):
+    async def ask(self, role, chain, own):
         try:
-            return await super().ask(seat, chain, own)
+            return await super().ask(role, chain, own)
         except kit.ToolError:
-            return await super().ask(seat, chain, own)
+            return await super().ask(role, chain, own)
 
 
 @fault("run.output/called-after-answer", "handoff/target-says-nothing")
@@ -421,23 +439,29 @@ class EmptyReplyRetried(Miniature):
 
 @fault("run.output/called-after-the-end", "handoff/entry-answers")
 class FallsThroughAtForks(Miniature):
-    def fall_through(self, seat, chain):
-        return super().fall_through(seat, chain) or next(iter(seat.siblings), None)
+    def fall_through(self, role, chain):
+        return super().fall_through(role, chain) or next(iter(role.siblings), None)
+
+
+@fault("run.output/turn-fails", "handoff/lone-answer")
+class FailsAfterAnswer(Miniature):
+    def report(self, events):
+        raise RuntimeError("the trace could not be saved")
 
 
 @fault("run.output/turn-not-started", "handoff/lone-answer")
 class NeverAsks(Miniature):
-    async def follow(self, seat, chain):
-        return seat, "Hello."
+    async def follow(self, role, chain):
+        return role, "Hello."
 
 
 @fault("run.output/team-refused", "handoff/lone-answer")
 class NeverBuilds(Miniature):
-    def seat(self, team):
+    def add_team(self, team):
         raise ValueError("no")
 
 
-@fault("run.deterministic/runs-differ", "handoff/two-transfers")
+@fault("run.deterministic/runs-differ", "handoff/two-transfers", repeat=2)
 class RacingTransfers(Miniature):
     """A race whose winners take turns, so that the test does not rest on chance."""
 
@@ -475,19 +499,19 @@ class Unbounded(Miniature):
 class LimitEndsInOutput(Miniature):
     most_model_calls = 10
 
-    async def follow(self, seat, chain):
+    async def follow(self, role, chain):
         try:
-            return await super().follow(seat, chain)
+            return await super().follow(role, chain)
         except RuntimeError:
-            return seat, "I need more steps."
+            return role, "I need more steps."
 
 
 @fault("run.bounded/cycle-forces-answer", "swarm/endless-cycle")
 class LimitForcesAnswer(Miniature):
-    def body(self, seat, chain, own):
+    def body(self, role, chain, own):
         return {
             key: value
-            for key, value in super().body(seat, chain, own).items()
+            for key, value in super().body(role, chain, own).items()
             if key != "tools" or chain.model_calls <= 10
         }
 
@@ -522,11 +546,11 @@ class OneConversationForAll(Miniature):
 class RunsShareOneBuffer(Miniature):
     """Sound as long as no two turns overlap."""
 
-    async def follow(self, seat, chain):
+    async def follow(self, role, chain):
         buffer = self.conversation("buffer")["messages"]
         buffer[:], chain.messages = chain.messages, buffer
         try:
-            return await super().follow(seat, chain)
+            return await super().follow(role, chain)
         finally:
             chain.messages = list(buffer)
 
@@ -539,6 +563,6 @@ class ActiveMemberShared(Miniature):
 
 @fault("delegation.fan-out/call-dropped", "delegation/two-tasks-one-worker")
 class OnlyLastCallRead(Miniature):
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         return reply | {"calls": reply["calls"][-1:]}

@@ -16,7 +16,7 @@ class DataEdgesUnchecked(Miniature):
 @fault("flow.ports/team-refused", "flow/manager-step")
 class ManagerHasNoPorts(Miniature):
     def ports(self):
-        bare = {step: {"inputs": [], "outputs": []} for step, seat in self.entries.items() if seat.workers}
+        bare = {step: {"inputs": [], "outputs": []} for step, role in self.entries.items() if role.workers}
         return super().ports() | bare
 
 
@@ -48,8 +48,8 @@ class ValuesReadAsTemplates(Miniature):
 
 @fault("flow.inputs-rendered/description-rendered", "flow/roster-not-rendered")
 class RosterRendered(Miniature):
-    def system(self, seat, chain):
-        return self.render(seat.agent["instructions"] + self.roster(seat), chain.inputs.get(seat, {}))
+    def system(self, role, chain):
+        return self.render(role.agent["instructions"] + self.roster(role), chain.inputs.get(role, {}))
 
 
 @fault("flow.inputs-fresh/inputs-stale", "flow/second-run-fresh-inputs")
@@ -78,8 +78,8 @@ class StepOutputLost(Miniature):
 
 @fault("flow.output/step-output-padded", "flow/output-feeds-next-step")
 class StepOutputIsWholeVisit(Miniature):
-    async def follow(self, seat, chain):
-        last, _ = await super().follow(seat, chain)
+    async def follow(self, role, chain):
+        last, _ = await super().follow(role, chain)
         return last, "\n".join(message["content"] for message in chain.messages[1:])
 
 

@@ -11,24 +11,24 @@ from faults.registry import fault
 
 @fault("handoff.target-runs/target-never-called", "handoff/one-child")
 class TransferEndsTurn(Miniature):
-    async def follow(self, seat, chain):
-        text, _ = await self.visit(seat, chain)
-        return seat, text
+    async def follow(self, role, chain):
+        text, _ = await self.visit(role, chain)
+        return role, text
 
 
 @fault("handoff.target-runs/wrong-agent", "handoff/ring")
 class AlwaysFirstChild(Miniature):
-    async def visit(self, seat, chain):
-        text, target = await super().visit(seat, chain)
-        return text, target and seat.siblings[0]
+    async def visit(self, role, chain):
+        text, target = await super().visit(role, chain)
+        return text, target and role.siblings[0]
 
 
 @fault("handoff.target-runs/team-refused", "handoff/hand-back")
 class CyclesRefused(Miniature):
-    def check_names(self, seat):
-        if any(seat in sibling.siblings for sibling in seat.siblings):
+    def check_names(self, role):
+        if any(role in sibling.siblings for sibling in role.siblings):
             raise ValueError("the graph has a cycle")
-        super().check_names(seat)
+        super().check_names(role)
 
 
 @fault("handoff.source-stops/called-after-handoff", "handoff/one-child")
@@ -45,10 +45,12 @@ class LastTransferWins(Miniature):
 
 @fault("handoff.first-wins/target-runs-twice", "handoff/same-transfer-twice")
 class EveryTransferRoutes(Miniature):
-    async def visit(self, seat, chain):
-        text, target = await super().visit(seat, chain)
+    async def visit(self, role, chain):
+        text, target = await super().visit(role, chain)
         calls = next((message["calls"] for message in chain.messages[::-1] if "calls" in message), [])
-        for other in [aim for call in calls if (aim := self.aim(seat, call)) in seat.siblings][1:] if target else ():
+        for other in (
+            [aim for call in calls if (aim := self.target_of(role, call)) in role.siblings][1:] if target else ()
+        ):
             await self.visit(other, replace(chain, messages=list(chain.messages)))
         return text, target
 
@@ -66,21 +68,21 @@ class CompetingTransfersFail(Miniature):
 
 @fault("graph.tool-name/other-tool-name", "handoff/name-mixed-case")
 class GraphNamesInLowerCase(Miniature):
-    def way(self, seat, target):
-        way = super().way(seat, target)
+    def call_for(self, role, target):
+        way = super().call_for(role, target)
         return way | {"name": way["name"].lower()}
 
 
 @fault("graph.tool-name/other-parameters", "handoff/one-child")
 class TransferTakesReason(Miniature):
-    def tool_for(self, seat, target):
-        tool = super().tool_for(seat, target)
-        return tool if target in seat.workers else chat.tool(tool["name"], "", reason={"type": "string"})
+    def tool_for(self, role, target):
+        tool = super().tool_for(role, target)
+        return tool if target in role.workers else chat.tool(tool["name"], "", reason={"type": "string"})
 
 
 @fault("graph.answer/other-answer", "handoff/one-child")
 class OtherRoutingAnswer(Miniature):
-    def routed(self, seat, name):
+    def routed(self, role, name):
         return "Transferred."
 
 
@@ -91,32 +93,32 @@ class LoserAnsweredAsWinner(Miniature):
 
 @fault("graph.no-parallel-flag/parallel-flag-set", "handoff/one-child")
 class SetsParallelFlag(Miniature):
-    def body(self, seat, chain, own):
-        return super().body(seat, chain, own) | ({"parallel_tool_calls": True} if seat.siblings else {})
+    def body(self, role, chain, own):
+        return super().body(role, chain, own) | ({"parallel_tool_calls": True} if role.siblings else {})
 
 
 @fault("graph.fall-through/child-never-called", "handoff/fall-through")
 class NoFallThrough(Miniature):
-    def fall_through(self, seat, chain):
+    def fall_through(self, role, chain):
         return None
 
 
 @fault("graph.fall-through/called-after-answer", "handoff/fall-through")
 class FallsThroughToItself(Miniature):
-    def fall_through(self, seat, chain):
-        return super().fall_through(seat, chain) and seat
+    def fall_through(self, role, chain):
+        return super().fall_through(role, chain) and role
 
 
 @fault("history.neutral/history-native", "handoff/tool-then-transfer")
 class GraphHistoryNative(Miniature):
-    def messages(self, seat, earlier, own):
+    def messages(self, role, earlier, own):
         return earlier + own
 
 
 @fault("history.own-loop-native/own-call-rewritten", "history/own-loop-after-entry")
 class OwnLoopRewritten(Miniature):
-    def messages(self, seat, earlier, own):
-        return super().messages(seat, earlier + own, [])
+    def messages(self, role, earlier, own):
+        return super().messages(role, earlier + own, [])
 
 
 # The neutral rewrite
@@ -190,27 +192,27 @@ class RewriteRaises(Miniature):
 
 @fault("swarm.history/calls-not-native", "swarm/tool-then-transfer")
 class SwarmHistoryNeutral(Miniature):
-    def messages(self, seat, earlier, own):
-        return self.neutralize(earlier) + own if seat.group else earlier + own
+    def messages(self, role, earlier, own):
+        return self.neutralize(earlier) + own if role.group else earlier + own
 
 
 @fault("swarm.history/results-out-of-order", "swarm/tool-then-transfer")
 class ResultsAsTheyFinish(Miniature):
-    async def results(self, seat, chain, calls, transfer):
-        running = [asyncio.ensure_future(self.result(seat, chain, call, transfer)) for call in calls]
+    async def results(self, role, chain, calls, transfer):
+        running = [asyncio.ensure_future(self.result(role, chain, call, transfer)) for call in calls]
         return [await result for result in asyncio.as_completed(running)]
 
 
 @fault("swarm.answer/other-answer", "swarm/name-mixed-case")
 class AnswerNamesIdentifier(Miniature):
-    def routed(self, seat, name):
-        return super().routed(seat, name.lower())
+    def routed(self, role, name):
+        return super().routed(role, name.lower())
 
 
 @fault("swarm.answer/other-tool-name", "swarm/name-mixed-case")
 class SwarmNamesKeepCase(Miniature):
-    def way(self, seat, target):
-        return super().way(replace(seat, group="graph"), target)
+    def call_for(self, role, target):
+        return super().call_for(replace(role, group="graph"), target)
 
 
 @fault("swarm.active-agent/wrong-agent-opens", "swarm/next-turn-stays")
@@ -221,9 +223,9 @@ class SwarmRestartsAtEntry(Miniature):
 
 @fault("swarm.manager-member/target-never-called", "swarm/manager-hands-off")
 class ManagerCannotHandOff(Miniature):
-    async def visit(self, seat, chain):
-        text, target = await super().visit(seat, chain)
-        return text, None if seat.workers else target
+    async def visit(self, role, chain):
+        text, target = await super().visit(role, chain)
+        return text, None if role.workers else target
 
 
 @fault("swarm.manager-member/team-refused", "swarm/hand-off-to-manager")
@@ -235,7 +237,7 @@ class ManagerMembersRefused(Miniature):
 
 @fault("swarm.manager-private/reply-passed-on", "swarm/manager-work-stays-private")
 class ManagerSharesAll(Miniature):
-    def shared(self, seat, own, latest, transfer):
+    def shared(self, role, own, latest, transfer):
         return own
 
 
@@ -250,21 +252,21 @@ class ManagerHidesOnlyResults(ManagerSharesAll):
 
 @fault("swarm.manager-private/call-missing", "swarm/manager-answer-is-shared")
 class ManagerSharesOnlyAnswer(Miniature):
-    def shared(self, seat, own, latest, transfer):
-        return latest if seat.workers and seat.group else own
+    def shared(self, role, own, latest, transfer):
+        return latest if role.workers and role.group else own
 
 
 @fault("swarm.handoff-beats-delegation/beaten-worker-runs", "swarm/delegation-then-hand-off")
 class WorkerRunsBesideHandoff(Miniature):
-    async def answer(self, seat, chain, call, transfer):
-        return await super().answer(seat, chain, call, None if self.aim(seat, call) in seat.workers else transfer)
+    async def answer(self, role, chain, call, transfer):
+        return await super().answer(role, chain, call, None if self.target_of(role, call) in role.workers else transfer)
 
 
 @fault("swarm.handoff-beats-delegation/other-answer", "swarm/hand-off-then-delegation")
 class BeatenDelegationClaimsSuccess(Miniature):
-    async def answer(self, seat, chain, call, transfer):
-        beaten = transfer and self.aim(seat, call) in seat.workers
-        return "Done." if beaten else await super().answer(seat, chain, call, transfer)
+    async def answer(self, role, chain, call, transfer):
+        beaten = transfer and self.target_of(role, call) in role.workers
+        return "Done." if beaten else await super().answer(role, chain, call, transfer)
 
 
 @fault("swarm.member-kinds/refused-otherwise", "swarm/flow-as-member")

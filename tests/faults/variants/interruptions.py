@@ -20,10 +20,10 @@ class AsksOneByOne(Interruptible):
 
     exact = ()
 
-    async def results(self, seat, chain, calls, transfer):
-        return [await self.result(seat, chain, call, transfer) for call in calls]
+    async def results(self, role, chain, calls, transfer):
+        return [await self.result(role, chain, call, transfer) for call in calls]
 
-    async def rejected(self, seat, call):
+    async def rejected(self, role, call):
         return json.dumps({"approved": False})
 
 
@@ -34,18 +34,18 @@ class TypedByTool(Interruptible):
     exact = ()
 
     def described(self):
-        typed = (seat.agent["name"] for seat in self.seats.values() if "output_schema" in seat.agent)
+        typed = (role.agent["name"] for role in self.roles.values() if "output_schema" in role.agent)
         return super().described() | {"answers": {name: {"name": "respond"} for name in typed}}
 
-    def schema(self, seat):
+    def schema(self, role):
         return None
 
-    def tools(self, seat):
-        schema = seat.agent.get("output_schema")
-        return super().tools(seat) + ([{"name": "respond", "description": "", "parameters": schema}] if schema else [])
+    def tools(self, role):
+        schema = role.agent.get("output_schema")
+        return super().tools(role) + ([{"name": "respond", "description": "", "parameters": schema}] if schema else [])
 
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         typed = [call["args"] for call in reply["calls"] if call["name"] == "respond"]
         return reply | {"content": json.dumps(typed[0], sort_keys=True, indent=1), "calls": []} if typed else reply
 
@@ -55,21 +55,21 @@ class TypedByTool(Interruptible):
 
 @fault("approval.gated/ran-unapproved", "approval/approved")
 class ApprovalIgnored(Interruptible):
-    def is_gated(self, seat, call):
+    def is_gated(self, role, call):
         return False
 
 
 @fault("approval.gated/ran-unapproved", "approval/worker-pauses")
 class WorkersNeedNoApproval(Interruptible):
-    def is_gated(self, seat, call):
-        return seat in self.entries.values() and super().is_gated(seat, call)
+    def is_gated(self, role, call):
+        return role in self.entries.values() and super().is_gated(role, call)
 
 
 @fault("approval.gated/ran-rejected", "approval/rejected")
 class RejectedCallRuns(Interruptible):
-    async def rejected(self, seat, call):
-        await Miniature.use_tool(self, seat, call)
-        return await super().rejected(seat, call)
+    async def rejected(self, role, call):
+        await Miniature.use_tool(self, role, call)
+        return await super().rejected(role, call)
 
 
 @fault("approval.gated/ran-rejected", "approval/one-of-two-rejected")
@@ -85,15 +85,15 @@ class ApprovalSticks(OneApprovalCoversAll):
 
 @fault("approval.asked/never-asked", "approval/graph-gated-then-transfer")
 class GatedCallSkippedBesideTransfer(Interruptible):
-    async def answer(self, seat, chain, call, transfer):
-        skipped = transfer and self.is_gated(seat, call)
-        return "Skipped." if skipped else await super().answer(seat, chain, call, transfer)
+    async def answer(self, role, chain, call, transfer):
+        skipped = transfer and self.is_gated(role, call)
+        return "Skipped." if skipped else await super().answer(role, chain, call, transfer)
 
 
 @fault("approval.asked/asked-needlessly", "approval/not-called")
 class EveryToolIsGated(Interruptible):
-    def is_gated(self, seat, call):
-        return any(tool.get("approval") for tool in seat.agent["tools"])
+    def is_gated(self, role, call):
+        return any(tool.get("approval") for tool in role.agent["tools"])
 
 
 @fault("approval.asked/asked-again", "approval/approved")
@@ -110,13 +110,13 @@ class PauseHidesArguments(Interruptible):
 
 @fault("approval.rejection/failure-not-told", "approval/rejected")
 class RejectionUnspoken(Interruptible):
-    async def rejected(self, seat, call):
+    async def rejected(self, role, call):
         return ""
 
 
 @fault("approval.rejection/not-resumed", "approval/rejected")
 class RejectionEndsRun(Interruptible):
-    async def rejected(self, seat, call):
+    async def rejected(self, role, call):
         raise PermissionError("rejected")
 
 
@@ -135,14 +135,14 @@ class WorkerStartsAgain(Interruptible):
 
 @fault("approval.resumes/called-while-paused", "approval/approved")
 class ModelToldThatCallIsPending(Interruptible):
-    async def use_tool(self, seat, call):
-        return "Pending." if self.is_gated(seat, call) else await super().use_tool(seat, call)
+    async def use_tool(self, role, call):
+        return "Pending." if self.is_gated(role, call) else await super().use_tool(role, call)
 
 
 @fault("approval.resumes/target-never-called", "approval/swarm-gated-then-transfer")
 class PauseForgetsTransfer(Interruptible):
-    async def visit(self, seat, chain):
-        text, target = await super().visit(seat, chain)
+    async def visit(self, role, chain):
+        text, target = await super().visit(role, chain)
         return text, None if self.journal.get().decisions else target
 
 
@@ -209,10 +209,10 @@ class CancelOnlyBetweenRounds(Interruptible):
     async def cancel(self, params):
         self.cancelled = True
 
-    async def ask(self, seat, chain, own):
+    async def ask(self, role, chain, own):
         if getattr(self, "cancelled", False):
             raise asyncio.CancelledError
-        return await super().ask(seat, chain, own)
+        return await super().ask(role, chain, own)
 
 
 @fault("cancel.stops/called-after-cancel", "recovery/cancel-in-workers-tool")
@@ -230,17 +230,17 @@ class WorkerOutlivesCancel(Interruptible):
 class KeepsBrokenTurns(Interruptible):
     exact = ()
 
-    async def follow(self, seat, chain):
+    async def follow(self, role, chain):
         try:
-            return await super().follow(seat, chain)
+            return await super().follow(role, chain)
         except (kit.ToolError, asyncio.CancelledError):
             self.salvage(self.conversation(self.journal.get().turn["conversation"]), chain)
             raise
 
-    async def ask(self, seat, chain, own):
+    async def ask(self, role, chain, own):
         if not chain.path:
-            self.at_work, self.unfinished = seat, own
-        reply = await super().ask(seat, chain, own)
+            self.at_work, self.unfinished = role, own
+        reply = await super().ask(role, chain, own)
         if not chain.path:
             self.unfinished = [*own, reply]
         return reply
@@ -280,10 +280,10 @@ class BrokenTurnLosesLastResult(BrokenTurnsHandoffsStay):
 class LastAuthorKeepsTheTurn(BrokenTurnsHandoffsStay):
     design = declaring(GROUPS, broken_turn="replied")
 
-    async def ask(self, seat, chain, own):
-        author = getattr(self, "at_work", seat)
+    async def ask(self, role, chain, own):
+        author = getattr(self, "at_work", role)
         try:
-            return await super().ask(seat, chain, own)
+            return await super().ask(role, chain, own)
         except asyncio.CancelledError:
             self.at_work = author
             raise
@@ -311,7 +311,7 @@ class FailedTurnLocksConversation(Interruptible):
 
 @fault("typed.schema/schema-missing", "answers/typed-target")
 class EntrysSchemaStays(Interruptible):
-    def schema(self, seat):
+    def schema(self, role):
         return super().schema(self.entries[self.team["name"]])
 
 
@@ -328,29 +328,36 @@ class ObjectPrintedAsPython(Interruptible):
 
 @fault("delegation.reply/answer-missing", "answers/typed-worker-two-tasks")
 class WorkerKeepsOneObject(Interruptible):
-    async def results(self, seat, chain, calls, transfer):
-        results = await super().results(seat, chain, calls, transfer)
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
         return [chat.result(call, results[-1]["content"]) for call in calls]
+
+
+@fault("calls.answered/gated-call-unanswered", "approval/rejected")
+class RejectedCallUnanswered(Interruptible):
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
+        return [result for result in results if "rejected" not in result["content"]]
 
 
 @fault("tools.ends-run/called-after-ending-tool", "answers/ending-tool-in-worker")
 class EndingToolEndsNoWorker(Interruptible):
-    def ending(self, seat, latest):
-        return super().ending(seat, latest) if seat in self.entries.values() else None
+    def ending(self, role, latest):
+        return super().ending(role, latest) if role in self.entries.values() else None
 
 
 @fault("tools.ends-run/wrong-output", "answers/ending-tool-beside-another")
 class LastResultIsTheAnswer(Interruptible):
-    def ending(self, seat, latest):
-        return super().ending(seat, latest) and latest[-1]["content"]
+    def ending(self, role, latest):
+        return super().ending(role, latest) and latest[-1]["content"]
 
 
 @fault("delegation.shared/task-leaked", "delegation/worker-under-two-managers")
 class SharedWorkerHasOneBuffer(Interruptible):
     exact = ()
 
-    def messages(self, seat, earlier, own):
-        shared = self.conversation(seat.name)["messages"]
+    def messages(self, role, earlier, own):
+        shared = self.conversation(role.name)["messages"]
         shared += [message for message in earlier if message not in shared]
         return shared + own
 
@@ -359,11 +366,11 @@ class SharedWorkerHasOneBuffer(Interruptible):
 class FirstCallReachesItsToolLate(Interruptible):
     """As from a busy thread, which began before the turn was cancelled and cannot be stopped."""
 
-    async def use_tool(self, seat, call):
+    async def use_tool(self, role, call):
         use = super().use_tool
 
         async def late():
             await asyncio.sleep(0.05)
-            return await use(seat, call)
+            return await use(role, call)
 
-        return await (asyncio.shield(late()) if "Leeds" in json.dumps(call) else use(seat, call))
+        return await (asyncio.shield(late()) if "Leeds" in json.dumps(call) else use(role, call))

@@ -3,12 +3,13 @@
 import json
 import re
 from dataclasses import replace
+from itertools import count
 from uuid import uuid4
 
 import handoff_kit as kit
 from faults import chat
 from faults.miniature import Miniature
-from faults.registry import sound
+from faults.registry import fault, sound
 
 
 class Loose(Miniature):
@@ -17,15 +18,15 @@ class Loose(Miniature):
 
 @sound
 class RenamesTools(Loose):
-    def tools(self, seat):
-        return [*map(self.renamed, seat.agent["tools"]), *super().tools(seat)[len(seat.agent["tools"]) :]]
+    def tools(self, role):
+        return [*map(self.renamed, role.agent["tools"]), *super().tools(role)[len(role.agent["tools"]) :]]
 
     def renamed(self, tool):
         return tool | {"name": tool["name"].upper().replace("-", "_")}
 
-    async def use_tool(self, seat, call):
-        given = {self.renamed(tool)["name"]: tool["name"] for tool in seat.agent["tools"]}
-        return await super().use_tool(seat, call | {"name": given.get(call["name"], call["name"])})
+    async def use_tool(self, role, call):
+        given = {self.renamed(tool)["name"]: tool["name"] for tool in role.agent["tools"]}
+        return await super().use_tool(role, call | {"name": given.get(call["name"], call["name"])})
 
 
 @sound
@@ -34,33 +35,33 @@ class OtherWords(Loose):
 
     task_arg = "request"
 
-    def way(self, seat, target):
-        return super().way(seat, target) | {"name": f"reach_{self.targets(seat).index(target)}"}
+    def call_for(self, role, target):
+        return super().call_for(role, target) | {"name": f"reach_{self.targets(role).index(target)}"}
 
-    def check_names(self, seat):
+    def check_names(self, role):
         pass
 
-    def system(self, seat, chain):
+    def system(self, role, chain):
         return (
-            f"# Context\nYou are one of several agents.\n\n<instructions>{super().system(seat, chain)}</instructions>"
+            f"# Context\nYou are one of several agents.\n\n<instructions>{super().system(role, chain)}</instructions>"
         )
 
-    def roster(self, seat):
-        return "".join(f"\n{worker.name} ({worker.description})" for worker in seat.workers)
+    def roster(self, role):
+        return "".join(f"\n{worker.name} ({worker.description})" for worker in role.workers)
 
-    def routed(self, seat, name):
+    def routed(self, role, name):
         return json.dumps({"assistant": name})
 
-    def passed_over(self, seat, winner):
+    def passed_over(self, role, winner):
         return "Several hand-offs were asked for, so this one is void."
 
     def failed(self, error):
         return "Something went wrong."
 
-    async def follow(self, seat, chain):
+    async def follow(self, role, chain):
         outside = chain.span
         with self.span(chain, "graph", "routing"):
-            end = await super().follow(seat, chain)
+            end = await super().follow(role, chain)
         chain.span = outside
         return end
 
@@ -76,8 +77,8 @@ class OtherWords(Loose):
     def opening(self, turn):
         return [chat.user("The flow has reached you."), *super().opening(turn)]
 
-    def briefing(self, worker, chain, task):
-        return super().briefing(worker, chain, f"<task>{task}</task>")
+    def worker_chain(self, worker, chain, task):
+        return super().worker_chain(worker, chain, f"<task>{task}</task>")
 
     async def work(self, worker, chain):
         return f"{worker.name} reports:\n{await super().work(worker, chain)}"
@@ -85,35 +86,35 @@ class OtherWords(Loose):
 
 @sound
 class OneTransferTool(Loose):
-    def way(self, seat, target):
+    def call_for(self, role, target):
         general = {"name": "transfer_to_agent", "args": {"agent_name": target.name}}
-        return general if target in seat.siblings else super().way(seat, target)
+        return general if target in role.siblings else super().call_for(role, target)
 
-    def choices(self, seat):
-        return [sibling.name for sibling in seat.siblings]
+    def choices(self, role):
+        return [sibling.name for sibling in role.siblings]
 
-    def tools(self, seat):
-        general = chat.tool("transfer_to_agent", "", agent_name={"type": "string", "enum": self.choices(seat)})
-        return super().tools(replace(seat, siblings=[])) + ([general] if seat.siblings else [])
+    def tools(self, role):
+        general = chat.tool("transfer_to_agent", "", agent_name={"type": "string", "enum": self.choices(role)})
+        return super().tools(replace(role, siblings=[])) + ([general] if role.siblings else [])
 
-    def check_names(self, seat):
-        super().check_names(replace(seat, siblings=[]))
+    def check_names(self, role):
+        super().check_names(replace(role, siblings=[]))
 
 
 @sound
 class JsonAndOwnIds(Loose):
     """Results and tasks go as JSON, under call ids that it makes up."""
 
-    async def ask(self, seat, chain, own):
-        reply = await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
         return reply | {"calls": [call | {"id": uuid4().hex} for call in reply["calls"]]}
 
-    async def result(self, seat, chain, call, transfer):
-        result = await super().result(seat, chain, call, transfer)
+    async def result(self, role, chain, call, transfer):
+        result = await super().result(role, chain, call, transfer)
         return result | {"content": json.dumps({"result": result["content"]})}
 
-    def briefing(self, worker, chain, task):
-        return super().briefing(worker, chain, json.dumps({"input": task}))
+    def worker_chain(self, worker, chain, task):
+        return super().worker_chain(worker, chain, json.dumps({"input": task}))
 
 
 @sound
@@ -122,23 +123,43 @@ class OtherChoices(Loose):
 
     most_model_calls = 10
 
-    async def results(self, seat, chain, calls, transfer):
-        return [await self.result(seat, chain, call, transfer) for call in calls][::-1]
+    async def results(self, role, chain, calls, transfer):
+        return [await self.result(role, chain, call, transfer) for call in calls][::-1]
 
-    def shared(self, seat, own, latest, transfer):
+    def shared(self, role, own, latest, transfer):
         return own
 
-    async def ask(self, seat, chain, own):
-        if not (seat.workers and own):
-            return await super().ask(seat, chain, own)
-        with self.span(replace(chain), "agent", seat.agent["name"]):  # a lead has a new span each time it resumes
-            return await super().ask(seat, chain, own)
+    async def ask(self, role, chain, own):
+        if not (role.workers and own):
+            return await super().ask(role, chain, own)
+        with self.span(replace(chain), "agent", role.agent["name"]):  # a lead has a new span each time it resumes
+            return await super().ask(role, chain, own)
 
     def opening(self, turn):
         """Steps share their messages."""
         messages = turn.setdefault("messages", [])
         messages.append(chat.user("Your step is next.") if messages else super().opening(turn)[0])
         return messages
+
+
+@sound
+class ResultsByCompletion(Loose):
+    """Results join the history as their calls finish. The order alternates, so that no test rests on chance."""
+
+    runs = count()
+
+    async def run(self, turn):
+        self.last_finishes_first = next(self.runs) % 2
+        return await super().run(turn)
+
+    async def results(self, role, chain, calls, transfer):
+        results = await super().results(role, chain, calls, transfer)
+        return results[::-1] if self.last_finishes_first else results
+
+
+@fault("delegation.reply/results-out-of-order", "delegation/two-tasks-one-worker", repeat=2)
+class ExactResultsByCompletion(ResultsByCompletion):
+    exact = None
 
 
 class KeepsOnlyAnswers(Loose):
@@ -156,9 +177,9 @@ class KeepsOnlyAnswers(Loose):
 class ErasesTransfers(KeepsOnlyAnswers):
     """No transfer stays in the conversation."""
 
-    def shared(self, seat, own, latest, transfer):
-        messages = super().shared(seat, own, latest, transfer)
-        erased = {call["id"] for call in latest[0]["calls"] if self.aim(seat, call) in seat.siblings}
+    def shared(self, role, own, latest, transfer):
+        messages = super().shared(role, own, latest, transfer)
+        erased = {call["id"] for call in latest[0]["calls"] if self.target_of(role, call) in role.siblings}
         kept = [message for message in messages if message.get("call_id") not in erased]
         return [m | {"calls": [c for c in m["calls"] if c["id"] not in erased]} if "calls" in m else m for m in kept]
 
@@ -167,7 +188,7 @@ class ErasesTransfers(KeepsOnlyAnswers):
 class Narrates(Loose):
     """Earlier visits reach an agent as one user message of prose."""
 
-    def messages(self, seat, earlier, own):
+    def messages(self, role, earlier, own):
         return self.neutralize(earlier) + own
 
     @staticmethod
@@ -186,7 +207,7 @@ class Narrates(Loose):
 class LabelsResultsBehind(Loose):
     """Earlier results reach an agent as text, each with its tool's name after it."""
 
-    def messages(self, seat, earlier, own):
+    def messages(self, role, earlier, own):
         names = {call["id"]: call["name"] for message in earlier for call in message.get("calls", ())}
         lines = []
         for message in earlier:
@@ -199,8 +220,8 @@ class LabelsResultsBehind(Loose):
 
 @sound
 class RepeatsTheTask(Loose):
-    def briefing(self, worker, chain, task):
-        return super().briefing(worker, chain, f"{task}\nOnce more, so that you do not forget:\n{task}")
+    def worker_chain(self, worker, chain, task):
+        return super().worker_chain(worker, chain, f"{task}\nOnce more, so that you do not forget:\n{task}")
 
 
 @sound
@@ -209,10 +230,10 @@ class Sparing(Loose):
 
     features = ()
 
-    def check_names(self, seat):
-        if not re.fullmatch("[a-z_]+", seat.name):
-            raise ValueError(f"{seat.name!r} is not a plain name")
-        super().check_names(seat)
+    def check_names(self, role):
+        if not re.fullmatch("[a-z_]+", role.name):
+            raise ValueError(f"{role.name!r} is not a plain name")
+        super().check_names(role)
 
     def report(self, events):
         return []

@@ -7,7 +7,7 @@ from handoff_conformance.judge.check import Check, Checks, Fail, error_lines
 from handoff_conformance.judge.deviations import Ban, bans, if_missing
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import plain_numbers, same
-from handoff_conformance.plan.model import MISHAPS, Action, CallOutcome, Plan, Step, Turn
+from handoff_conformance.plan.model import CALL_ERRORS, Action, CallOutcome, Plan, Step, Turn
 
 checks = Checks()
 
@@ -39,7 +39,7 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
 
     has_wrong_request = _no_extra_request(run, turn, extras, stopped[0] if stopped else None, check)
     for step, action in failed_calls:
-        fail = check(MISHAPS[action.outcome])
+        fail = check(CALL_ERRORS[action.outcome])
         if (step, action) == stopped and not (has_wrong_request or any(r.exchange.turned_away for r in extras)):
             kind, what = _STOPS_AT[action.outcome]
             message = f"the run does not go on as it should after {what.format(action.target)}"
@@ -67,7 +67,7 @@ def _failed_calls(run: Run, turn: Turn) -> list[tuple[Step, Action]]:
         for step in turn.steps
         if step in run.answered and step.next and not step.next.optional
         for action in step.actions
-        if action.outcome in MISHAPS
+        if action.outcome in CALL_ERRORS
         if (action in run.ran if action.outcome == "raises" else run.has_answered(action.awaits))
     ]
 

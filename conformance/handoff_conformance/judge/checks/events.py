@@ -84,7 +84,7 @@ def each_handoff_has_one_event(run: Run, turn: Turn, check: Check) -> None:
         evidence = [f"- {_hops(routed)}", f"+ {_hops(reported)}"]
         fail(kind, "the events do not match the transfers that routed", None, evidence)
     tool_events, made = _tool_events(run, events), _calls_made(run, steps)
-    transfers = (run.spelt(action)["name"] for step in steps for action in step.actions if action.kind == "handoff")
+    transfers = (run.as_sent(action)["name"] for step in steps for action in step.actions if action.kind == "handoff")
     for name in dict.fromkeys(transfers):
         if (times := tool_events[_ToolEvent("call", (), name)]) > made[(), name]:
             message = f"{name} has {count(times, 'call event')} for {count(made[(), name], 'transfer')}"
@@ -102,7 +102,7 @@ def delegations_and_workers_calls_have_events(run: Run, turn: Turn, check: Check
     fail, (steps, events) = check("delegation.visible"), _steps_and_events(run, turn)
     reported, made = _tool_events(run, events), _calls_made(run, steps)
     expected = Counter(
-        _ToolEvent(type, step.thread.path, run.spelt(action)["name"])
+        _ToolEvent(type, step.thread.path, run.as_sent(action)["name"])
         for step in steps
         for action in step.actions
         if not step.optional and (action.outcome == "delegates" or (step.scope and action.outcome == "runs"))

@@ -78,7 +78,7 @@ def transfers_are_answered_in_the_specs_words(run: Run, step: Step, request: Obs
         answer = wording.routed if action.outcome == "routes" else wording.passed_over
         words = answer(group.kind, source.transfer.target).strip()
         if not (any(words in text for text in request.texts) if result is None else result == words):
-            message = f"the call {run.spelt(action)['name']} is not answered in the spec's words"
+            message = f"the call {run.as_sent(action)['name']} is not answered in the spec's words"
             fail("other-answer", message, request, [*request.excerpt(), f"- {words}"])
 
 

@@ -78,9 +78,9 @@ def native_history_has_no_others_reasoning(run: Run, step: Step, request: Observ
 @checks.each_request
 def native_history_has_the_earlier_calls(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     # Which calls of a failed or cancelled turn survive is the SDK's choice.
-    if not _has_native_history(run, step) or run.plan.turns[step.turn].follows_a_break:
+    if not _has_native_history(run, step) or run.plan.turns[step.turn].follows_a_broken_turn:
         return
-    earlier = list(map(run.spelt, step.earlier_calls))
+    earlier = list(map(run.as_sent, step.earlier_calls))
     if request.exchange.provider.needs_tools_for_tool_history and not (step.role.tools or step.role.targets):
         fail, whole = check("swarm.history", wording=True), "\n".join(request.texts)
         if not request.tools and not all(wording.call_line_start(call["name"]) in whole for call in earlier):
@@ -100,7 +100,7 @@ def _keeps_managers_private(run: Run, step: Step, request: ObservedRequest, expe
     """A manager's calls are dropped if its visit ended in a hand-off, and kept if it ended in an answer."""
     fail = check("swarm.manager-private")
     leads = [other for other in run.plan.steps[: step.index] if other.role.workers and other in run.answered]
-    private = {run.spelt(action)["name"] for lead in leads if lead.transfer for action in lead.own_actions}
+    private = {run.as_sent(action)["name"] for lead in leads if lead.transfer for action in lead.own_actions}
     shared = {action.id for lead in leads if not lead.actions for action in lead.own_actions}
     for call in calls_in(request.messages):
         if call["id"] not in expected and call["name"] in private:

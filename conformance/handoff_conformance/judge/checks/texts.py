@@ -151,7 +151,7 @@ def results_in_text_name_their_own_tools(run: Run, step: Step, request: Observed
     for reply in dict.fromkeys(entry.round for entry in step.thread.entries[: step.seen] if entry.round):
         if len(calls := [action for action in reply.actions if action.id in results]) < 2:
             continue
-        fail, tools = check("tools.result-delivered"), {results[call.id]: run.spelt(call)["name"] for call in calls}
+        fail, tools = check("tools.result-delivered"), {results[call.id]: run.as_sent(call)["name"] for call in calls}
         if any(call.id in request.results for call in calls) or len(set(tools.values())) < len(calls):
             continue
         for result, name in _mislabelled(tools, "\n".join(request.texts)).items():

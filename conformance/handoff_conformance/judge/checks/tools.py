@@ -5,7 +5,7 @@ import re
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
-from handoff_conformance.plan.model import MISHAPS, Action, Step
+from handoff_conformance.plan.model import CALL_ERRORS, Action, Step
 from handoff_conformance.standin.recording import ToolUse
 
 checks = Checks()
@@ -57,7 +57,7 @@ def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest
     workers_answer_in_messages = run.plan.design["manager"].worker_sees == "conversation"
     for failed in calls:
         is_rejected = failed.outcome == "rejected"
-        requirement = "approval.rejection" if is_rejected else MISHAPS.get(failed.outcome)
+        requirement = "approval.rejection" if is_rejected else CALL_ERRORS.get(failed.outcome)
         if not requirement or not _must_be_told(step, failed) or (failed.work and workers_answer_in_messages):
             continue
         fail, others = check(requirement), [action for action in calls if action is not failed]
@@ -66,7 +66,7 @@ def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest
         else:  # `calls.answered` reports a call that has no result
             is_told = failed.id in request.call_ids or _is_told_in_text(run, request, failed, others)
         if not is_told:
-            what = f"{run.spelt(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
+            what = f"{run.as_sent(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
             fail("failure-not-told", f"the model is not told that {what}", request, request.excerpt())
 
 
@@ -81,7 +81,7 @@ def _reads_as_success(run: Run, request: ObservedRequest, failed: Action, others
 
     def nameless(action: Action) -> str:
         result = request.result_of(action.id) or ""
-        for name in (run.spelt(action)["name"], action.target, action.id):
+        for name in (run.as_sent(action)["name"], action.target, action.id):
             result = result.replace(name, "")
         return result
 
@@ -91,13 +91,13 @@ def _reads_as_success(run: Run, request: ObservedRequest, failed: Action, others
 
 def _is_told_in_text(run: Run, request: ObservedRequest, failed: Action, others: list[Action]) -> bool:
     """For a history in text. If the tool is named for its call and again for its result, words must follow."""
-    name = run.spelt(failed)["name"]
+    name = run.as_sent(failed)["name"]
     if failed.result.strip() in request.places:
         return True
     mentions = [text for text in request.texts if name in text]
     if sum(text.count(name) for text in mentions) < 2:
         return bool(mentions)
-    other_names = [run.spelt(action)["name"] for action in others]
+    other_names = [run.as_sent(action)["name"] for action in others]
     before, _, after = mentions[-1].rpartition(name)
     result, *later_lines = after.split("\n")
     for line in later_lines:
