@@ -9,7 +9,7 @@ import yaml
 from handoff_conformance.documents.errors import DocumentError
 
 MAX_DEPTH = 250
-MAX_ALIASED_CHARACTERS = 64_000_000  # a few aliases can stand for more than memory holds
+MAX_ALIASED_CHARACTERS = 64_000_000  # a few aliases can expand to more than fits in memory
 
 
 class _Loader(yaml.CSafeLoader):
@@ -68,4 +68,4 @@ def _check_limits(data: bytes) -> None:
         if len(open_nodes) > MAX_DEPTH:
             raise DocumentError("", f"nested deeper than the limit of {MAX_DEPTH} levels")
         if aliased > MAX_ALIASED_CHARACTERS:
-            raise DocumentError("", f"its aliases stand for more than {MAX_ALIASED_CHARACTERS:,} characters")
+            raise DocumentError("", f"its aliases expand to more than {MAX_ALIASED_CHARACTERS:,} characters")

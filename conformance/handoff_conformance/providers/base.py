@@ -1,4 +1,4 @@
-"""What every wire API offers the stand-in: read a request, refuse it, write a reply. No I/O happens here."""
+"""The interface of a model API: read a request, refuse it, write a reply. No I/O happens here."""
 
 import re
 from abc import ABC, abstractmethod
@@ -26,7 +26,7 @@ class Objection:
 
     @property
     def kind(self) -> str:
-        """The rule's id without its API's prefix. It is the kind of the finding, which baselines store."""
+        """The kind of the finding, which baselines store: the rule's id without its API's prefix."""
         return self.rule.partition("-")[2]
 
     def unless_disputed(self, disputed: Set[str]) -> "Objection":
@@ -43,7 +43,7 @@ class Received:
     body: Any  # the parsed JSON, or None
     prompt: Prompt | None  # None if the request could not be read; an objection then refuses it
     objections: list[Objection]
-    stored_messages: int = 0  # how many leading messages of the prompt the provider held, and the client did not send
+    stored_messages: int = 0  # how many leading messages of the prompt came from the provider's store
 
     @property
     def refusal(self) -> Objection | None:
@@ -63,7 +63,7 @@ class Reply:
     text: str = ""
     reasoning: str = ""
     calls: tuple[ReplyCall, ...] = ()
-    empty_text: bool = False  # send an empty `text` beside the calls, on the APIs that take one back
+    empty_text: bool = False  # send an empty `text` beside the calls, on the APIs that accept one in the history
 
     @property
     def has_text(self) -> bool:
@@ -72,24 +72,24 @@ class Reply:
 
 @dataclass(frozen=True)
 class Shape:
-    """A real form of a reply besides the usual one. It says the same, so a sound SDK acts the same on it."""
+    """Another real form of a reply. The content is the same, so a correct SDK behaves the same."""
 
     name: str  # APIs that have the same shape give it the same name
     summary: str
     changes: Callable[[Reply], bool]
     plain: bool = True
     streamed: bool = True
-    models: Models | None = None  # those whose usual reply it differs from, if not all
-    look_alike: bool = False  # only endpoints that copy the API are known to send it
-    on_request: bool = False  # it comes only if a request asks for it, which an SDK may have no way to do
+    models: Models | None = None  # the models whose usual reply differs from this shape, if not all
+    look_alike: bool = False  # only endpoints that copy the API are known to send this shape
+    on_request: bool = False  # sent only if a request enables a feature, which an SDK may not support
 
     @property
     def is_optional(self) -> bool:
-        """Whether a sound SDK may never meet it."""
+        """Whether a correct SDK might never receive this shape."""
         return self.look_alike or self.on_request
 
     def matters(self, reply: Reply, model: str, *, stream: bool) -> bool:
-        """Whether this reply would go out differently in this shape."""
+        """Whether this reply would be encoded differently in this shape."""
         shows = self.streamed if stream else self.plain
         return shows and (self.models is None or model in self.models) and self.changes(reply)
 
@@ -98,34 +98,34 @@ class Shape:
 class Response:
     status: int
     headers: dict[str, str]
-    chunks: list[bytes]  # one for a plain body, one an event for a stream
+    chunks: list[bytes]  # one for a plain body, or one for each event of a stream
 
 
 @dataclass(frozen=True)
 class Unserved:
-    """A request to a route that the provider has and the stand-in lacks. It is no fault of the client's."""
+    """A request to a route that the provider has and the stand-in lacks. The client is not at fault."""
 
     message: str
 
 
 @dataclass(frozen=True)
 class Thought:
-    """What a signature, or a piece of encrypted content, stands for."""
+    """The reasoning behind a signature or a piece of encrypted content."""
 
-    signer: str  # "claude", "gemini" or "openai": Claude's signatures hold on Anthropic and on Bedrock alike
+    signer: str  # "claude", "gemini" or "openai": Claude's signatures are valid on both Anthropic and Bedrock
     text: str
-    shown: bool  # whether the reply spelt the text out as well
+    shown: bool  # whether the reply also contained the text in the clear
     serial: int
     bound_to: bytes | None  # a digest of the conversation, from models that tie their thinking to it
 
 
 @dataclass(frozen=True)
 class OutputItem:
-    """An item that the Responses API gave out."""
+    """An item that the Responses API returned."""
 
     item: dict[str, Any]
     stored: bool
-    reasoning_id: str | None  # the reasoning item that it came after
+    reasoning_id: str | None  # the reasoning item of the same response
     follower_id: str | None  # for a reasoning item, the item that came next
 
 
@@ -137,24 +137,24 @@ class Conversation:
 
 @dataclass
 class Issued:
-    """What the providers have issued to one build, so that they know their own ids and signatures again."""
+    """The ids and signatures issued during one run, so that later requests can be checked against them."""
 
     serial: int = 0
     thoughts: dict[str, Thought] = field(default_factory=dict)  # by signature
     items: dict[str, OutputItem] = field(default_factory=dict)  # by id
     histories: dict[str, list[Any]] = field(default_factory=dict)  # Responses items, by response id
     conversations: dict[str, Conversation] = field(default_factory=dict)  # by id
-    unthought_calls: set[str] = field(default_factory=set)  # Claude's, where the script gave no thinking
-    call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id went out
+    calls_without_thinking: set[str] = field(default_factory=set)  # ids of Claude's calls that had no scripted thinking
+    call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id was sent
     omitted_call_ids: bool = False  # whether any call was sent without its id
-    split_texts: set[tuple[str, str]] = field(default_factory=set)  # those that went out in two parts
+    split_texts: set[tuple[str, str]] = field(default_factory=set)  # the texts that were sent in two parts
 
     def new_id(self, prefix: str) -> str:
         self.serial += 1
         return f"{prefix}{self.serial:024d}"
 
     def sign(self, signer: str, text: str, *, shown: bool, bound_to: bytes | None = None) -> str:
-        """Base64 that does not give the text away, so that a search for leaked text cannot match it."""
+        """Base64 that does not reveal the text, so that a search for leaked text cannot match it."""
         self.serial += 1
         signature = b64encode(shake_128(ascii((signer, self.serial, text)).encode()).digest(64)).decode()
         self.thoughts[signature] = Thought(signer, text, shown, self.serial, bound_to)
@@ -166,7 +166,7 @@ class Provider(ABC):
     vendor: ClassVar[str]  # as in a sentence: "OpenAI answers 400"
     base_path: ClassVar[str]  # what the official client's base URL ends in: "/v1" or ""
     default_model: ClassVar[str]
-    hosts: ClassVar[re.Pattern[str]]  # the vendor's own, as against endpoints that copy its API
+    hosts: ClassVar[re.Pattern[str]]  # the vendor's own hosts, not those that copy its API
     model_field: ClassVar[str] = "model"  # where a captured request may name its model
     shapes: ClassVar[tuple[Shape, ...]] = ()
 
@@ -191,7 +191,7 @@ class Provider(ABC):
 
     @abstractmethod
     def model_in(self, path: str) -> str | None:
-        """The model that a captured URL's path names: empty if it names none, and None if it is no model call."""
+        """The model in a captured URL's path: empty if there is none, and None if the path is not a model call's."""
 
     @abstractmethod
     def lint(self, body: Any, model: str | None) -> list[Objection]:
@@ -200,13 +200,13 @@ class Provider(ABC):
     def answer(self, received: Received, reply: Reply, issued: Issued, shape: str | None = None) -> Response:
         """Write `reply`, streamed if the request asked for that. A shape that this API lacks changes nothing."""
         issued.call_ids.update(call.id for call in reply.calls)
-        named = next((own for own in self.shapes if own.name == shape), None)
+        named = next((each for each in self.shapes if each.name == shape), None)
         matters = named and named.matters(reply, received.model, stream=received.stream)
         return self.write(received, reply, issued, named if matters else None)
 
     @abstractmethod
     def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
-        """Write `reply` in the model's usual form, or in one of `shapes` that matters to it."""
+        """Write `reply` in the model's usual form, or in the given one of `shapes`."""
 
     @abstractmethod
     def refuse(self, objection: Objection) -> Response:

@@ -59,7 +59,7 @@ def optional(holder: Object, key: str, default: T) -> T:
 
 
 def section(holder: Object, *path: str) -> Object:
-    """An object that may be absent, as may those on the way to it."""
+    """An object that may be absent, as may the objects that contain it."""
     for key in path:
         holder = optional(holder, key, Object())
     return holder

@@ -29,7 +29,7 @@ def event_stream(events: Iterable[str]) -> Response:
 
 
 def pieces(text: str) -> list[str]:
-    """Up to three pieces: enough to show a client that keeps only the first or the last."""
+    """Up to three pieces: enough to detect a client that keeps only the first or the last."""
     size = max(1, -(-len(text) // 3))
     return [text[start : start + size] for start in range(0, len(text), size)]
 
@@ -40,6 +40,6 @@ def argument_pieces(args: dict[str, Any]) -> list[str]:
 
 
 def token_counts(received: Received, reply: Reply) -> tuple[int, int]:
-    """Plausible input and output counts. Clients insist on them, and nothing is judged by them."""
+    """Plausible input and output counts. Clients require them, and no check reads them."""
     messages = len(received.prompt["messages"]) if received.prompt else 0
     return 10 + 20 * messages, 1 + len(reply.text + reply.reasoning) // 4 + 10 * len(reply.calls)

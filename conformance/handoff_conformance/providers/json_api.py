@@ -88,7 +88,7 @@ class JsonProvider(Provider):
 
     def _read(self, received: Received, issued: Issued | None) -> None:
         reader = self.reader(_request(received.body), received.model, issued)
-        received.objections = reader.objections  # those found before an unreadable part still count
+        received.objections = reader.objections  # objections found before an unreadable part are kept
         reader.read()
         received.stored_messages = reader.stored_messages
         received.prompt, received.objections = reader.prompt(), list(dict.fromkeys(reader.objections))

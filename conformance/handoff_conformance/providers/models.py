@@ -1,10 +1,10 @@
-"""What sets models apart, as far as rules and replies depend on it. An unknown model belongs to no group."""
+"""Groups of models, for the rules and replies that depend on the model. An unknown model belongs to no group."""
 
 import re
 
 
 class Models:
-    """The models whose id holds a pattern, anywhere: Bedrock puts a region, a vendor or an ARN in front."""
+    """The models whose id contains a pattern, anywhere: Bedrock puts a region, a vendor or an ARN in front."""
 
     def __init__(self, pattern: str) -> None:
         self._search = re.compile(pattern).search

@@ -10,7 +10,7 @@ from handoff_conformance.providers.json_api import JsonProvider
 from handoff_conformance.providers.reader import NAME_PATTERN, Reader, or_no_parameters
 from handoff_conformance.providers.schemas import has_type, is_open_object, optional_properties, subschemas
 
-# OpenAI's root, or one of Azure's. An Azure client adds its own to the base URL that it is given.
+# OpenAI's root, or one of Azure's. An Azure client appends Azure's root to the base URL.
 ROOT = r"(?:/v1|(?:/v1)?/openai(?:/v1)?)(?:/deployments/(?P<deployment>[^/]+))?"
 
 

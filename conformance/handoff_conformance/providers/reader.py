@@ -54,7 +54,7 @@ def result_text(value: Any) -> str:
 
 
 class Reader(ABC):
-    """Reads one request into the message form, and notes each rule that it breaks on the way."""
+    """Reads one request into the message form, and records each rule that the request breaks."""
 
     prefix: ClassVar[str]  # of this API's rule ids
 
@@ -87,7 +87,7 @@ class Reader(ABC):
         self.objection(rule, message, param, code, refuses=False)
 
     def each(self, name: str, entries: Iterable[Object], read: Callable[[int, Object], None]) -> None:
-        """Read an array's entries, so that an error says which one it was."""
+        """Read an array's entries, and put the entry's index in any error."""
         for index, entry in enumerate(entries):
             try:
                 read(index, entry)

@@ -1,4 +1,4 @@
-"""The routes beside an API's model call, which need no script to be answered."""
+"""The routes other than the model call, such as token counts. They need no script."""
 
 import re
 from collections.abc import Callable, Set

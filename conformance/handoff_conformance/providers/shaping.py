@@ -38,7 +38,7 @@ def split_text(text: str, issued: Issued) -> tuple[str, str]:
 
 
 def _split_point(text: str) -> int:
-    """Inside a word, since a client may trim each part, and as late as the middle if it can be. 0 if there is none."""
+    """A position near the middle and inside a word, since a client may trim each part. 0 if there is none."""
     middle = max(1, len(text) // 2)
     for points in (range(middle, len(text)), range(middle - 1, 0, -1)):
         for point in points:

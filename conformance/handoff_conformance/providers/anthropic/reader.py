@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
 from handoff_conformance.providers.claude import models
-from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_format
+from handoff_conformance.providers.claude.blocks import BlockReader, MergedTurn, output_format
 from handoff_conformance.providers.decoding import Object, Unreadable, objects, optional, required, section
 from handoff_conformance.providers.reader import (
     NAME_PATTERN,
@@ -67,8 +67,8 @@ class AnthropicReader(BlockReader):
         if self.last_index < 0:
             self.objection("AN-messages-empty", "messages: at least one message is required")
         self.each("messages", objects(self.body, "messages"), self.read_message)
-        edge = Turn(self.last_index + 1, "")
-        for before, turn in pairwise([edge, *self.turns, edge]):
+        boundary = MergedTurn(self.last_index + 1, "")
+        for before, turn in pairwise([boundary, *self.turns, boundary]):
             if before.calls or turn.results:
                 self.check_pair(before, turn)
             if "system" in (before.role, turn.role):
@@ -82,7 +82,7 @@ class AnthropicReader(BlockReader):
         if not wire.keys() <= _MESSAGE_FIELDS:
             self.check_fields(f"messages.{index}.", wire, _MESSAGE_FIELDS)
         if role == "system" and not content and "output_config" in wire:
-            return  # only a setting, which may sit anywhere
+            return  # only a setting, which is allowed at any position
         self.open_message(index, role)
         if type(content) is not str:
             required(wire, "content", list)
@@ -214,7 +214,7 @@ class AnthropicReader(BlockReader):
             if key not in known:
                 self.objection("AN-extra-field", f"{where}{key}: Extra inputs are not permitted")
 
-    def check_pair(self, before: Turn, turn: Turn) -> None:
+    def check_pair(self, before: MergedTurn, turn: MergedTurn) -> None:
         """Every call in one turn needs one result at the start of the next."""
         asked, answered = set(before.calls), set(turn.results)
         if len(asked) < len(before.calls):
@@ -226,15 +226,15 @@ class AnthropicReader(BlockReader):
         if orphans := answered - asked - self.running:
             message = f"unexpected `tool_use_id` found in `tool_result` blocks: {', '.join(sorted(orphans))}."
             self.objection("AN-result-orphan", f"messages.{turn.index}: {message}")
-        if (missing := asked - answered) or (asked and not turn.results_lead):
+        if (missing := asked - answered) or (asked and not turn.results_come_first):
             ids = ", ".join(sorted(missing or asked))
             message = f"`tool_use` ids were found without `tool_result` blocks immediately after: {ids}."
             self.objection(
                 "AN-call-unanswered" if missing else "AN-result-not-first", f"messages.{before.index}: {message}"
             )
 
-    def check_system(self, before: Turn, turn: Turn) -> None:
-        """Checks the two ends of a run of system messages, one at a call."""
+    def check_system(self, before: MergedTurn, turn: MergedTurn) -> None:
+        """Check the start or the end of a run of system messages, whichever lies between these turns."""
         if self.model not in models.CLAUDE:
             return
         if self.model in models.NO_SYSTEM_ROLE:

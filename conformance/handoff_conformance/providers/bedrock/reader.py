@@ -1,11 +1,11 @@
-"""Reads and checks a Bedrock Converse request. Converse checks it first, and then the model behind it does."""
+"""Reads and checks a Bedrock Converse request. Converse validates a request first, and the model second."""
 
 import re
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Part, content_of
 from handoff_conformance.providers.bedrock import models
-from handoff_conformance.providers.claude.blocks import BlockReader, Turn, output_format
+from handoff_conformance.providers.claude.blocks import BlockReader, MergedTurn, output_format
 from handoff_conformance.providers.claude.models import CLAUDE
 from handoff_conformance.providers.decoding import (
     Object,
@@ -40,10 +40,10 @@ def thinking_settings(body: Object) -> Object:
 
 class BedrockReader(BlockReader):
     prefix = "BR"
-    model_says = "The model returned the following errors: "
+    model_error_prefix = "The model returned the following errors: "
 
     def read(self) -> None:
-        if not self.body.get("messages") and ":prompt/" not in self.model:  # a managed prompt brings its own
+        if not self.body.get("messages") and ":prompt/" not in self.model:  # a managed prompt supplies the messages
             raise Unreadable("'messages' is required")
         self.server_calls: set[str] = set()  # which Bedrock runs itself, and answers in the same turn
         self.read_tool_config()
@@ -58,10 +58,10 @@ class BedrockReader(BlockReader):
         if self.body.get("toolConfig") is None and any(turn.calls or turn.results for turn in self.turns):
             message = "The toolConfig field must be defined when using toolUse and toolResult content blocks."
             self.objection("BR-toolconfig-missing", message)
-        for before, turn in pairwise([Turn(0, ""), *self.turns]):
+        for before, turn in pairwise([MergedTurn(0, ""), *self.turns]):
             if before.calls or turn.calls or turn.results:
                 self.check_turn(before, turn)
-            self.check_mixture(turn)
+            self.check_mixed_blocks(turn)
         self.check_model()
 
     def read_message(self, index: int, wire: Object) -> None:
@@ -165,7 +165,9 @@ class BedrockReader(BlockReader):
         flag = section(self.body, "additionalModelRequestFields").get("parallel_tool_calls")
         if flag is not None:
             self.options["parallel_tool_calls"] = bool(flag)
-            self.warn("BR-parallel-flag", f"{self.model_says}parallel_tool_calls: Extra inputs are not permitted")
+            self.warn(
+                "BR-parallel-flag", f"{self.model_error_prefix}parallel_tool_calls: Extra inputs are not permitted"
+            )
 
     def read_output_schema(self) -> None:
         if text_format := section(self.body, "outputConfig", "textFormat"):
@@ -198,7 +200,7 @@ class BedrockReader(BlockReader):
             self.strict_tools[f"tools.{index}.custom"] = schema
         self.add_tool(name, optional(spec, "description", ""), schema)
 
-    def check_turn(self, before: Turn, turn: Turn) -> None:
+    def check_turn(self, before: MergedTurn, turn: MergedTurn) -> None:
         where = f"messages.{turn.index}.content"
         for rule, kind, ids in (
             ("BR-call-id-dup", "toolUse", turn.calls),
@@ -214,14 +216,14 @@ class BedrockReader(BlockReader):
         if missing := set(before.calls).difference(turn.results):
             self.unanswered(turn.index, missing)
 
-    def check_mixture(self, turn: Turn) -> None:
+    def check_mixed_blocks(self, turn: MergedTurn) -> None:
         if turn.results and len(turn.kinds) > len(turn.results):
             if self.model in models.RESULTS_ALONE:
                 message = "Conversation blocks and tool result blocks cannot be provided in the same turn."
                 self.objection("BR-result-mixed", message)
-            elif self.model in CLAUDE and not turn.results_lead:
+            elif self.model in CLAUDE and not turn.results_come_first:
                 message = f"Did not find {len(turn.results)} `tool_result` block(s) at the beginning of this message."
-                self.claude_objects("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
+                self.model_objection("AN-result-not-first", f"messages.{turn.index}: {message}", refuses=False)
         if turn.calls and "text" in turn.kinds and self.model in models.CALLS_ALONE:
             self.warn("BR-call-mixed", "Conversation blocks and tool use blocks cannot be provided in the same turn.")
         if "document" in turn.kinds and "text" not in turn.kinds and "blank" not in turn.kinds:

@@ -1,1 +1,1 @@
-"""What Anthropic's API and Bedrock share, since both serve Claude. This is no API of its own."""
+"""What Anthropic's API and Bedrock share, since both serve Claude. This package is not an API itself."""

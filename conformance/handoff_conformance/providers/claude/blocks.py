@@ -15,8 +15,8 @@ PREFILL = "This model does not support assistant message prefill. The conversati
 
 
 @dataclass(slots=True)
-class Turn:
-    """A run of messages with one role, which both APIs merge before they check it."""
+class MergedTurn:
+    """A run of messages with one role, which both APIs merge into one before validation."""
 
     index: int  # of its first message
     role: str
@@ -25,38 +25,38 @@ class Turn:
     results: list[str] = field(default_factory=list)
 
     @property
-    def results_lead(self) -> bool:
+    def results_come_first(self) -> bool:
         return self.kinds[: len(self.results)].count("tool_result") == len(self.results)
 
 
 @dataclass(frozen=True)
-class Replayed:
+class ReplayedThinking:
     """A genuine thinking block in a request."""
 
     where: str
     text: str
     thought: Thought
-    turn: Turn
+    turn: MergedTurn
     messages_before: int
 
 
 class BlockReader(Reader):
     """Subclasses open each message, pass its blocks to the `add_` methods and close it."""
 
-    model_says = ""  # in front of an error that comes from the model and not from the API around it
+    model_error_prefix = ""  # in front of an error that comes from the model and not from the API around it
 
     def __init__(self, body: Object, model: str, issued: Issued | None) -> None:
         super().__init__(body, model, issued)
-        self.turns: list[Turn] = []
-        self.turn = Turn(0, "")
-        self.replayed: list[Replayed] = []
+        self.turns: list[MergedTurn] = []
+        self.turn = MergedTurn(0, "")
+        self.replayed: list[ReplayedThinking] = []
         self.strict_tools: dict[str, Object] = {}  # the schemas, by their tool's place in the request
         self.parts: list[Part] = []
         self.calls: list[Call] = []
 
     def open_message(self, index: int, role: str) -> None:
         if role != self.turn.role:
-            self.turn = Turn(index, role)
+            self.turn = MergedTurn(index, role)
             self.turns.append(self.turn)
 
     def close_message(self, *, even_if_empty: bool) -> None:
@@ -87,35 +87,35 @@ class BlockReader(Reader):
     def check_signature(self, where: str, text: str, signature: str | None) -> None:
         thought = self.thought(signature or "")
         if signature is None:
-            self.claude_objects("AN-thinking-unsigned", f"{where}.thinking.signature: Field required")
+            self.model_objection("AN-thinking-unsigned", f"{where}.thinking.signature: Field required")
         elif thought and thought.signer == "claude":
-            self.replayed.append(Replayed(where, text, thought, self.turn, len(self.messages)))
+            self.replayed.append(ReplayedThinking(where, text, thought, self.turn, len(self.messages)))
         elif self.issued or not signature:
-            self.claude_objects("AN-thinking-foreign", f"{where}: Invalid `signature` in `thinking` block")
+            self.model_objection("AN-thinking-foreign", f"{where}: Invalid `signature` in `thinking` block")
 
-    def claude_objects(self, rule: str, message: str, *, refuses: bool = True) -> None:
-        self.objection(rule, self.model_says + message, refuses=refuses)
+    def model_objection(self, rule: str, message: str, *, refuses: bool = True) -> None:
+        self.objection(rule, self.model_error_prefix + message, refuses=refuses)
 
     def check_claude(self, thinking: Object, prefill_rule: str) -> None:
         for turn in self.turns:
             if set(turn.kinds) == {"blank"}:
                 message = f"messages.{turn.index}: text content blocks must contain non-whitespace text"
-                self.claude_objects("AN-text-blank", message)
+                self.model_objection("AN-text-blank", message)
         if self.turn.role == "assistant" and self.model in models.CLAUDE:
             if self.model in models.NO_PREFILL:
-                self.claude_objects(prefill_rule, PREFILL)
+                self.model_objection(prefill_rule, PREFILL)
             elif self.turn.kinds[-1:] in (["text"], ["blank"]) and text_of(self.messages[-1]["content"])[-1:].isspace():
                 message = "messages: final assistant content cannot end with trailing whitespace"
-                self.claude_objects("AN-prefill-space", message)
+                self.model_objection("AN-prefill-space", message)
         if self.replayed:
             self.check_unmodified()
             dropped = optional(section(thinking, "block_binding"), "prefix_mismatch_behavior", "") == "drop_block"
             if self.model in models.BINDS_THINKING and not dropped:
                 self.check_binding()
         if thinking.get("type") == "enabled":
-            self.check_loop_opens_with_thinking()
+            self.check_loop_starts_with_thinking()
             if thinking.get("budget_tokens") is None:
-                self.claude_objects("AN-field-required", "thinking.enabled.budget_tokens: Field required")
+                self.model_objection("AN-field-required", "thinking.enabled.budget_tokens: Field required")
         if self.options.get("tool_choice", "none") != "none":
             self.check_forced_choice(thinking)
         self.check_strict_schemas()
@@ -123,17 +123,17 @@ class BlockReader(Reader):
     def check_forced_choice(self, thinking: Object) -> None:
         if self.model in models.NO_FORCED_CHOICE:
             message = 'tool_choice: type "tool" and "any" are not supported for this model.'
-            self.claude_objects("AN-forced-choice", message)
+            self.model_objection("AN-forced-choice", message)
         elif thinking.get("type") == "enabled":  # with adaptive thinking, recordings show it accepted
-            self.claude_objects("AN-thinking-forced", "Thinking may not be enabled when tool_choice forces tool use.")
+            self.model_objection("AN-thinking-forced", "Thinking may not be enabled when tool_choice forces tool use.")
 
     def check_strict_schemas(self) -> None:
         output = self.options.get("output_schema", {})
         for where, schema in {**self.strict_tools, "output_config.format.schema": output}.items():
             if error := next(strict.schema_errors(schema), None):
-                self.claude_objects("AN-strict-schema", f"{where}: {error}")
+                self.model_objection("AN-strict-schema", f"{where}: {error}")
         for error in strict.limit_errors(list(self.strict_tools.values()), output):
-            self.claude_objects("AN-strict-limit", error)
+            self.model_objection("AN-strict-limit", error)
 
     def check_unmodified(self) -> None:
         latest = next((turn for turn in reversed(self.turns) if turn.role == "assistant"), None)
@@ -142,29 +142,29 @@ class BlockReader(Reader):
         moved = [second for first, second in pairwise(blocks) if first.thought.serial > second.thought.serial]
         for block in (edited + moved)[:1]:
             message = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
-            self.claude_objects("AN-thinking-modified", f"{block.where}: {message}")
+            self.model_objection("AN-thinking-modified", f"{block.where}: {message}")
 
     def check_binding(self) -> None:
         digests = conversation_digests(self.prompt())
         for block in self.replayed:
             if block.thought.bound_to not in (None, digests[block.messages_before]):
                 message = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
-                self.claude_objects("AN-thinking-prefix", f"{block.where}: {message}")
+                self.model_objection("AN-thinking-prefix", f"{block.where}: {message}")
 
-    def check_loop_opens_with_thinking(self) -> None:
-        opener = None
+    def check_loop_starts_with_thinking(self) -> None:
+        first_turn = None
         for turn in reversed(self.turns):
             if turn.calls:
-                opener = turn
+                first_turn = turn
             elif not turn.results:
                 break
-        if not opener or opener.kinds[0] in ("thinking", "redacted_thinking"):
+        if not first_turn or first_turn.kinds[0] in ("thinking", "redacted_thinking"):
             return
-        # The real model would have thought before these calls: the client had no block to send back.
-        if not (self.issued and opener.calls[0] in self.issued.unthought_calls):
-            found = f"Expected `thinking` or `redacted_thinking`, but found `{opener.kinds[0]}`."
-            self.claude_objects(
-                "AN-thinking-missing", f"messages.{opener.index}.content.0.type: {found}", refuses=False
+        # If the script gave these calls no thinking, the client had no block to send back.
+        if not (self.issued and first_turn.calls[0] in self.issued.calls_without_thinking):
+            found = f"Expected `thinking` or `redacted_thinking`, but found `{first_turn.kinds[0]}`."
+            self.model_objection(
+                "AN-thinking-missing", f"messages.{first_turn.index}.content.0.type: {found}", refuses=False
             )
 
 
@@ -195,7 +195,7 @@ def signed_thinking(received: Received, settings: Object, reply: Reply, issued: 
     if not (mode != "disabled" if mode else received.model in models.REASONS):
         return None
     if not reply.reasoning:
-        issued.unthought_calls.update(call.id for call in reply.calls)
+        issued.calls_without_thinking.update(call.id for call in reply.calls)
         return None
     shown = (
         settings.get("display") or ("omitted" if received.model in models.HIDES_THINKING else "summarized")

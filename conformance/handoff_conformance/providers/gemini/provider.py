@@ -12,7 +12,7 @@ from handoff_conformance.providers.json_api import JsonProvider
 from handoff_conformance.providers.routes import SideRoute
 
 _VERSION = r"/v1(?:alpha|beta1?)?"
-# On Vertex the model keeps its whole resource name, which is how the reader tells the two apart.
+# On Vertex the model keeps its whole resource name, which is how the reader tells Vertex from the Developer API.
 _MODEL = rf"{_VERSION}/(?:models/|(?=projects/|publishers/))(?P<model>[^:]+)"
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
 
@@ -32,7 +32,7 @@ class Gemini(JsonProvider):
     hosts = re.compile(r"(generativelanguage|(.+-)?aiplatform(\..+\.rep)?)\.googleapis\.com")
     reader = GeminiReader
     shapes = shapes.ALL
-    takes_reasoning_back = False  # only its signature, which the rules check
+    takes_reasoning_back = False  # only the signature must come back, which the rules check
     takes_image_urls = False
     honours_parallel_flag = False
 

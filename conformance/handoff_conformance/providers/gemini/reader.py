@@ -41,7 +41,7 @@ _LANGCHAIN_SIGNATURE = "95961e890e24085525fd6971146dd82dc41b406e594bb3f048b599df
 
 
 @dataclass(slots=True)
-class Step:
+class ContentSummary:
     """What the ordering rules need to know of one content."""
 
     from_model: bool
@@ -57,9 +57,9 @@ class GeminiReader(Reader):
 
     def read(self) -> None:
         self.vertex = "publishers/" in self.model or self.model.startswith("projects/")
-        self.steps: list[Step] = []
+        self.summaries: list[ContentSummary] = []
         self.sent_ids: set[str] = set()  # of the latest calls
-        self.open_calls: dict[str, deque[str]] = {}  # the ids of those without a response, by name
+        self.open_calls: dict[str, deque[str]] = {}  # the ids of the calls without a response, by name
         request = self.fields(self.body, known.REQUEST, "the request")
         for part in _repeated(self.fields(section(request, "systemInstruction"), known.CONTENT, "system"), "parts"):
             self.add_system(optional(self.fields(part, known.PART, "system"), "text", ""))
@@ -93,8 +93,8 @@ class GeminiReader(Reader):
             # Some of Google's own examples give function responses the role `tool`.
             self.objection("GE-role", message, refuses=role == "function" or (self.vertex and role != "tool"))
         self.role = {"model": "assistant", "assistant": "assistant", "system": "system"}.get(role, "user")
-        self.step = Step(from_model=self.role == "assistant")
-        self.steps.append(self.step)
+        self.summary = ContentSummary(from_model=self.role == "assistant")
+        self.summaries.append(self.summary)
         self.parts: list[Part] = []
         self.calls: list[Call] = []
         self.signed_text = ""
@@ -104,11 +104,11 @@ class GeminiReader(Reader):
             )
         for position, part in enumerate(parts):
             self.read_part(index, position, part)
-        if self.step.from_model:
+        if self.summary.from_model:
             self.parts = _joined(self.parts)
         if self.signed_text and all(part["type"] != "reasoning" for part in self.parts):
             self.parts.insert(0, reasoning_part(self.signed_text))
-        if self.parts or self.calls or not self.step.responses:
+        if self.parts or self.calls or not self.summary.responses:
             self.add_message(self.role, self.parts, self.calls)
         if self.model in models.NEEDS_SIGNATURES and repeated([call["id"] for call in self.calls]):
             self.objection("GE-call-id-dup", "Request contains an invalid argument.")
@@ -126,7 +126,7 @@ class GeminiReader(Reader):
             response = self.fields(section(part, "functionResponse"), known.RESPONSE, where)
             self.read_response(where, response, f"result@{index}.{position}")
             return
-        self.step.others += 1
+        self.summary.others += 1
         if part.get("text") is not None:
             text = required(part, "text", str)
             self.parts.append(reasoning_part(text) if part.get("thought") else text_part(text))
@@ -144,23 +144,23 @@ class GeminiReader(Reader):
     def read_signature(self, signature: str) -> None:
         if thought := self.thought(signature):
             self.signed_text += thought.text
-            self.step.bad_signature |= thought.signer != "gemini"
+            self.summary.bad_signature |= thought.signer != "gemini"
         elif self.issued and signature not in _BYPASS_SIGNATURES:
-            self.step.bad_signature |= sha256(signature.encode(errors="replace")).hexdigest() != _LANGCHAIN_SIGNATURE
+            self.summary.bad_signature |= sha256(signature.encode(errors="replace")).hexdigest() != _LANGCHAIN_SIGNATURE
 
-    def read_call(self, call: Object, made_up_id: str, *, signed: bool) -> None:
+    def read_call(self, call: Object, fallback_id: str, *, signed: bool) -> None:
         name, sent_id = required(call, "name", str), optional(call, "id", "")
-        if not self.step.calls:
-            if not any(step.calls for step in self.steps[-2:-1]):  # calls in a row are answered together
+        if not self.summary.calls:
+            if not any(summary.calls for summary in self.summaries[-2:-1]):  # calls in a row are answered together
                 self.sent_ids, self.open_calls = set(), defaultdict(deque)
-            self.step.unsigned_call = "" if signed else name
-        self.step.calls += 1
+            self.summary.unsigned_call = "" if signed else name
+        self.summary.calls += 1
         if sent_id:
             self.sent_ids.add(sent_id)
-        self.open_calls[name].append(sent_id or made_up_id)
-        self.calls.append({"id": sent_id or made_up_id, "name": name, "args": section(call, "args")})
+        self.open_calls[name].append(sent_id or fallback_id)
+        self.calls.append({"id": sent_id or fallback_id, "name": name, "args": section(call, "args")})
 
-    def read_response(self, where: str, response: Object, made_up_id: str) -> None:
+    def read_response(self, where: str, response: Object, fallback_id: str) -> None:
         name, value, call_id = optional(response, "name", ""), response.get("response"), optional(response, "id", "")
         if not name or not isinstance(value, dict | None):
             message = "a function response needs a name, and a response that is an object"
@@ -170,8 +170,8 @@ class GeminiReader(Reader):
         if self.parts:
             self.add_message(self.role, self.parts, [])
             self.parts = []
-        self.step.responses += 1
-        self.add_result(call_id or made_up_id, _unwrapped(name, value))
+        self.summary.responses += 1
+        self.add_result(call_id or fallback_id, _unwrapped(name, value))
 
     def read_tool(self, index: int, wire: Object) -> None:
         tool = self.fields(wire, known.TOOL, f"tools[{index}]")
@@ -237,15 +237,17 @@ class GeminiReader(Reader):
         )
 
     def check_order(self) -> None:
-        edge = Step(from_model=False)
-        for before, step in pairwise([edge, *(self.steps if self.vertex else _merged(self.steps)), edge]):
-            if step.calls and (before is edge or before.from_model):
+        boundary = ContentSummary(from_model=False)
+        for before, summary in pairwise(
+            [boundary, *(self.summaries if self.vertex else _merged(self.summaries)), boundary]
+        ):
+            if summary.calls and (before is boundary or before.from_model):
                 message = "function call turn comes immediately after a user turn or after a function response turn"
-                self.objection("GE-call-position", f"Please ensure that {message}.", refuses=before is edge)
-            if step.responses and not before.calls and not before.responses:
+                self.objection("GE-call-position", f"Please ensure that {message}.", refuses=before is boundary)
+            if summary.responses and not before.calls and not before.responses:
                 message = "function response turn comes immediately after a function call turn"
                 self.objection("GE-response-position", f"Please ensure that {message}.")
-            elif step.responses != before.calls:
+            elif summary.responses != before.calls:
                 message = "the number of function response parts is equal to the number of function call parts"
                 self.objection("GE-response-count", f"Please ensure that {message}.", refuses=self.vertex)
 
@@ -253,36 +255,41 @@ class GeminiReader(Reader):
         if self.model not in models.NEEDS_SIGNATURES:
             return
         in_current_turn = True
-        for step in reversed(self.steps):
-            if step.others and not step.from_model:
+        for summary in reversed(self.summaries):
+            if summary.others and not summary.from_model:
                 in_current_turn = False
-            if step.bad_signature:
+            if summary.bad_signature:
                 self.objection("GE-signature-invalid", "Corrupted thought signature.", refuses=in_current_turn)
-            if step.unsigned_call and in_current_turn:
+            if summary.unsigned_call and in_current_turn:
                 message = "Function call is missing a thought_signature in functionCall parts."
                 self.objection(
-                    "GE-signature-missing", f"{message} Additional data, function call `{step.unsigned_call}`."
+                    "GE-signature-missing", f"{message} Additional data, function call `{summary.unsigned_call}`."
                 )
 
     def check_ending(self) -> None:
-        if self.step.from_model and self.model in models.NO_PREFILL:
+        if self.summary.from_model and self.model in models.NO_PREFILL:
             self.objection("GE-prefill", _PREFILL)
-        if self.step.responses and self.step.others and self.vertex and self.model in models.RESULTS_ALONE_ON_VERTEX:
+        if (
+            self.summary.responses
+            and self.summary.others
+            and self.vertex
+            and self.model in models.RESULTS_ALONE_ON_VERTEX
+        ):
             self.objection("GE-response-mixed", _PREFILL)
 
 
 def _repeated(holder: Object, key: str) -> list[Object]:
-    """Google's JSON takes one object in place of an array of them."""
+    """Google's JSON accepts one object in place of an array of them."""
     return [holder[key]] if type(holder.get(key)) is dict else objects(holder, key)
 
 
-def _merged(steps: list[Step]) -> list[Step]:
-    """The steps with each run of the model's as one, which is how the Developer API takes them."""
-    merged: list[Step] = []
-    for from_model, group in groupby(steps, lambda step: step.from_model):
+def _merged(summaries: list[ContentSummary]) -> list[ContentSummary]:
+    """Consecutive model contents merged into one, as the Developer API merges them."""
+    merged: list[ContentSummary] = []
+    for from_model, group in groupby(summaries, lambda summary: summary.from_model):
         run = list(group)
-        calls, responses = sum(step.calls for step in run), sum(step.responses for step in run)
-        merged += [Step(from_model, calls, responses)] if from_model else run
+        calls, responses = sum(summary.calls for summary in run), sum(summary.responses for summary in run)
+        merged += [ContentSummary(from_model, calls, responses)] if from_model else run
     return merged
 
 
@@ -294,7 +301,7 @@ def _has_additional_properties(schema: object) -> bool:
 
 
 def _joined(parts: list[Part]) -> list[Part]:
-    """Some clients send a streamed reply back as they got it, a part for each piece."""
+    """Some clients send a streamed reply back with one part for each chunk."""
     if len(parts) < 2:
         return parts
     joined: list[Part] = []
@@ -305,7 +312,7 @@ def _joined(parts: list[Part]) -> list[Part]:
 
 
 def _unwrapped(name: str, response: Any) -> str:
-    """A response must be an object, so each client wraps a tool's text in one of its own."""
+    """A response must be an object, so each client wraps a tool's text in an object of its choice."""
     if isinstance(response, dict):
         keys = [key for key in response if key != "name" or response[key] != name]
         if len(keys) == 1 and keys[0] in _RESULT_WRAPPERS:

@@ -16,7 +16,7 @@ from handoff_conformance.providers.openai_chat import models
 from handoff_conformance.providers.openai_common import OpenAIReader
 from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
-# Those of the official SDK's types, and the last three of Azure's.
+# The fields in the official SDK's types. The last three are Azure's.
 _REQUEST_FIELDS = names("""
     audio frequency_penalty function_call functions logit_bias logprobs max_completion_tokens max_tokens messages
     metadata modalities model moderation n parallel_tool_calls prediction presence_penalty prompt_cache_key
@@ -35,8 +35,8 @@ class ChatReader(OpenAIReader):
     prefix = "OC"
 
     def read(self) -> None:
-        self.asked: dict[str, bool] = {}  # the calls that a tool message may answer here, and whether one has
-        self.asked_twice: list[str] = []
+        self.open_calls: dict[str, bool] = {}  # the last reply's call ids, and whether each has a result
+        self.repeated_ids: list[str] = []
         if not required(self.body, "messages", list):
             raise Unreadable("'messages' must not be empty")
         self.each("messages", objects(self.body, "messages"), self.read_message)
@@ -51,7 +51,7 @@ class ChatReader(OpenAIReader):
         role, content = wire.get("role"), wire.get("content")
         if type(content) is not str:
             content = self.read_content(index, wire)
-        if self.asked and role != "tool":
+        if self.open_calls and role != "tool":
             self.close_calls()
         message: Message
         if role == "user":
@@ -121,34 +121,34 @@ class ChatReader(OpenAIReader):
             if len(call_id) > 40:
                 param, certain = f"messages[{index}].tool_calls[{position}].id", len(call_id) > 64
                 self.too_long("OC-call-id-length", param, call_id, 64 if certain else 40, refuses=certain)
-            self.asked[call_id] = False
+            self.open_calls[call_id] = False
         if not calls:
             self.empty_array("OC-tool-calls-empty", f"messages[{index}].tool_calls", refuses=True)
-        if len(self.asked) < len(calls):
-            self.asked_twice = repeated([call["id"] for call in calls])
+        if len(self.open_calls) < len(calls):
+            self.repeated_ids = repeated([call["id"] for call in calls])
         return calls
 
     def answer_call(self, index: int, call_id: str) -> None:
-        if not self.asked:
+        if not self.open_calls:
             self.objection("OC-result-orphan", _ORPHAN, f"messages.[{index}].role")
-        elif call_id not in self.asked:
+        elif call_id not in self.open_calls:
             message = f"Invalid parameter: 'tool_call_id' of '{call_id}' not found in 'tool_calls' of previous message."
             self.objection("OC-result-wrong-id", message, f"messages.[{index}].tool_call_id")
-        elif not self.asked[call_id]:
-            self.asked[call_id] = True
-        elif call_id in self.asked_twice and (call_id or not (self.issued and self.issued.omitted_call_ids)):
+        elif not self.open_calls[call_id]:
+            self.open_calls[call_id] = True
+        elif call_id in self.repeated_ids and (call_id or not (self.issued and self.issued.omitted_call_ids)):
             # An endpoint that sends empty ids also accepts them in the history.
             self.objection("OC-call-id-dup", _ORPHAN, f"messages.[{index}].role")
 
     def close_calls(self) -> None:
-        if not all(self.asked.values()):
-            unanswered = ", ".join(call_id for call_id, answered in self.asked.items() if not answered)
+        if not all(self.open_calls.values()):
+            unanswered = ", ".join(call_id for call_id, answered in self.open_calls.items() if not answered)
             message = (
                 "An assistant message with 'tool_calls' must be followed by tool messages responding to each "
                 f"'tool_call_id'. The following tool_call_ids did not have response messages: {unanswered}"
             )
             self.objection("OC-call-unanswered", message, "messages")
-        self.asked, self.asked_twice = {}, []
+        self.open_calls, self.repeated_ids = {}, []
 
     def read_tool(self, index: int, tool: Object) -> None:
         kind = "custom" if tool.get("type") == "custom" else "function"

@@ -1,4 +1,4 @@
-"""OpenAI Responses. The server keeps what it gives out, so later requests can refer to it by id."""
+"""OpenAI Responses. The server stores its output items, so later requests can refer to them by id."""
 
 import re
 from collections.abc import Iterator
@@ -156,7 +156,7 @@ def _events(response: Object) -> Iterator[tuple[str, Object]]:
     yield "completed", {"response": response}
 
 
-# Each gives the item as it is first announced, and the events that fill it.
+# An item as `output_item.added` announces it, and the events that then fill in its content.
 ItemEvents = tuple[Object, list[tuple[str, Object]]]
 
 

@@ -1,4 +1,4 @@
-"""Reads and checks a Responses request, with all that it refers to by id filled in."""
+"""Reads and checks a Responses request, including the stored items that the request refers to."""
 
 from itertools import pairwise
 
@@ -25,7 +25,7 @@ from handoff_conformance.providers.openai_responses.store import (
 from handoff_conformance.providers.openai_responses.tools import offered_functions
 from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
-# Those of the official SDK's types, betas included, then Codex's and Azure's.
+# The fields in the official SDK's types, betas included, then Codex's and Azure's.
 _REQUEST_FIELDS = names("""
     access_programs background background_options context_management conversation image include input instructions
     max_output_tokens max_tool_calls metadata model moderation multi_agent parallel_tool_calls previous_response_id
@@ -44,7 +44,7 @@ class ResponsesReader(OpenAIReader):
 
     def read(self) -> None:
         self.item_ids: list[tuple[str, str]] = []  # each item's id, empty where it has none, and its type
-        self.asked: dict[str, bool] = {}  # call ids, and whether each needs an output
+        self.needs_output: dict[str, bool] = {}  # by call id
         self.answered: list[str] = []
         self.reply: Message | None = None  # the assistant message that further output items join
         if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
@@ -71,7 +71,7 @@ class ResponsesReader(OpenAIReader):
     def check_stored_history(self) -> None:
         previous, conversation = optional(self.body, "previous_response_id", ""), conversation_id(self.body)
         # A captured request may refer to items that only the server has.
-        self.partial = self.issued is None and bool(previous or conversation)
+        self.history_is_partial = self.issued is None and bool(previous or conversation)
         if previous and conversation:
             message = "Mutually exclusive parameters: give only one of 'previous_response_id' or 'conversation'."
             self.objection("OR-two-histories", message, code="mutually_exclusive_parameters")
@@ -85,7 +85,7 @@ class ResponsesReader(OpenAIReader):
         kind, item_id = type_of(item), optional(item, "id", "")
         self.item_ids.append((item_id, kind))
         if kind == "item_reference":
-            self.partial |= self.issued is None
+            self.history_is_partial |= self.issued is None
             if not self.issued or not self.check_stored(item_id):
                 return
             item = self.issued.items[item_id].item
@@ -104,7 +104,7 @@ class ResponsesReader(OpenAIReader):
         elif kind == "reasoning":
             self.read_reasoning(index, item_id, item)
         elif kind == "tool_search_call":  # the client's own search, which a function's output may answer
-            self.asked.setdefault(optional(item, "call_id", ""), False)
+            self.needs_output.setdefault(optional(item, "call_id", ""), False)
 
     def read_message(self, index: int, item: Object) -> None:
         role, content = item.get("role"), self.read_content(index, item, "content")
@@ -155,7 +155,7 @@ class ResponsesReader(OpenAIReader):
         required(item, "call_id", str)
         call_id = self.read_call_id(index, item)
         self.check_name(name, f"input[{index}].name")
-        self.asked[call_id] = not item.get("async")
+        self.needs_output[call_id] = not item.get("async")
         reply = self.reply or self.open_reply("")
         reply.setdefault("calls", []).append({"id": call_id, "name": name, "args": parse_arguments(arguments)})
 
@@ -203,7 +203,7 @@ class ResponsesReader(OpenAIReader):
         if not item_id.startswith(f"{prefix}_"):
             param = f"input[{index}].id"
             message = f"Invalid '{param}': '{item_id}'. Expected an ID that begins with '{prefix}'."
-            # That `msg-1` fails where `msg_1` passes has one report only.
+            # Only one report says that `msg-1` fails where `msg_1` passes.
             self.objection("OR-item-id-prefix", message, param, "invalid_value", refuses=not item_id.startswith(prefix))
 
     def check_stored(self, item_id: str) -> bool:
@@ -217,14 +217,14 @@ class ResponsesReader(OpenAIReader):
         return False
 
     def check_pairs(self) -> None:
-        if self.partial:
+        if self.history_is_partial:
             return
         answered = set(self.answered)
         for call_id in self.answered:
-            if call_id not in self.asked:
+            if call_id not in self.needs_output:
                 message = f"No tool call found for function call output with call_id {call_id}."
                 self.objection("OR-result-orphan", message, "input")
-        for call_id, needs_output in self.asked.items():
+        for call_id, needs_output in self.needs_output.items():
             if needs_output and call_id not in answered:
                 self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
 

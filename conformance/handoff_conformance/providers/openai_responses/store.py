@@ -1,4 +1,4 @@
-"""What the Responses API holds for a client: the items of earlier responses and of conversations."""
+"""What the Responses API stores for a client: the items of earlier responses and of conversations."""
 
 from handoff_conformance.providers.base import Conversation, Issued, Objection, OutputItem
 from handoff_conformance.providers.decoding import Object, objects, optional, section
