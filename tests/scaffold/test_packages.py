@@ -12,7 +12,8 @@ import pytest
 import uv
 
 from handoff_conformance import __version__
-from handoff_conformance.scaffold.drivers import LANGUAGES, sdks, shipped
+from handoff_conformance.scaffold.drivers import sdks, shipped
+from handoff_conformance.scaffold.model import LANGUAGES
 from handoff_conformance.spec.model import SPEC
 from stories import ROOT
 
@@ -64,16 +65,17 @@ def test_a_wheel_with_no_extra_judges_a_typescript_driver_from_another_folder(co
     run(tmp_path, command, "init", "--language", "typescript")
     driver = tmp_path / "conformance" / "driver.mjs"
     driver.write_text(driver.read_text().replace("exact: []", 'exact: ["agent"]'))  # so the bundled snapshots count
-    run(tmp_path, command, "check", "--driver", "node conformance/driver.mjs")
-    assert "handoff-conformance[reference]" in attempt(tmp_path, command, "check").stderr
-    assert "--snapshots DIR" in attempt(tmp_path, command, "snapshot", "--driver", "node conformance/driver.mjs").stderr
+    run(tmp_path, command, "check", "--no-config", "--driver", "node conformance/driver.mjs")
+    assert "handoff-conformance[reference]" in attempt(tmp_path, command, "check", "--no-config").stderr
+    snapshot = ("snapshot", "--no-config", "--driver", "node conformance/driver.mjs")
+    assert "--snapshots DIR" in attempt(tmp_path, command, *snapshot).stderr
 
 
 def lacking_in_typescript(folder):
     files = [path for path in folder.rglob("*") if path.suffix in (".ts", ".mts", ".mjs")]
     assert files
     imported = (path.parent / name for path in files for name in LOCAL_IMPORT.findall(path.read_text()))
-    return [path for path in imported if not path.exists()]
+    return [path for path in imported if not (path.exists() or path.with_suffix(".mts").exists())]
 
 
 def lacking_in_python(folder):
@@ -84,7 +86,7 @@ def lacking_in_python(folder):
         if isinstance(node, ast.Import):
             modules |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            modules.add(("handoff_reference." if node.level else "") + (node.module or "__init__"))
+            modules.add(node.module)
     assert "handoff_kit" in modules
     paths = [folder.joinpath(*module.split(".")) for module in modules if module.partition(".")[0] in ours]
     return [path for path in paths if not (path.is_dir() or path.with_suffix(".py").exists())]
@@ -94,6 +96,7 @@ def lacking_in_python(folder):
 def test_init_copies_every_driver_whole_and_with_its_pins(command, tmp_path, language, sdk):
     advice = run(tmp_path, command, "init", "--from", sdk, "--language", language)
     folder = tmp_path / "conformance"
+    assert [path for path in folder.iterdir() if path.is_dir()] == []
     if language == "python":
         assert lacking_in_python(folder) == []
         pins = (ROOT / f"drivers/python/requirements/{sdk}.txt").read_text().splitlines()
@@ -112,12 +115,13 @@ def test_the_wheel_holds_all_that_its_drivers_import(command):
 
 
 @needs_sdks
-def test_a_copied_driver_runs_in_a_commonjs_repository(command, tmp_path):
+def test_a_copied_driver_has_types_and_runs_in_a_commonjs_repository(command, tmp_path):
     (tmp_path / "package.json").write_text("{}")
     (tmp_path / "node_modules").symlink_to(ROOT / "node_modules")
     run(tmp_path, command, "init", "--from", "langgraph-swarm")
-    driver = "node --import tsx conformance/driver.mts"
-    assert "passed" in run(tmp_path, command, "check", "--driver", driver, *ONE_CASE, "swarm/one-hand-off")
+    assert "passed" in run(tmp_path, command, "check", "--update-baseline", *ONE_CASE, "swarm/one-hand-off")
+    options = ("--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext", "--types", "node")
+    run(tmp_path, ROOT / "node_modules/.bin/tsc", *options, "conformance/driver.mts")
 
 
 @needs_node

@@ -1,6 +1,9 @@
 """The workflow that `init` writes follows the repository's own tools."""
 
 import json
+import subprocess
+import sys
+import tomllib
 
 import pytest
 import yaml
@@ -11,9 +14,13 @@ AGENTS = "@openai/agents"
 PINS = copy_of("openai-agents", "typescript").pins
 
 
+def workflow(root):
+    return yaml.safe_load((root / ".github/workflows/handoff-conformance.yml").read_text())
+
+
 @pytest.fixture
 def init(cli, tmp_path):
-    """Runs `init` on a repository of these files, and gives each step's commands by its name."""
+    """Runs `init` on a repository of these files, and gives each step's commands or inputs by its name."""
 
     def run(files, *options):
         for name, content in files.items():
@@ -21,8 +28,10 @@ def init(cli, tmp_path):
             (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
         ran = cli("init", *options, tmp_path)
         assert ran.status == 0, ran.err
-        workflow = yaml.safe_load((tmp_path / ".github/workflows/handoff-conformance.yml").read_text())
-        return {step["name"]: step["run"].splitlines() for step in workflow["jobs"]["check"]["steps"] if "run" in step}
+        steps = workflow(tmp_path)["jobs"]["check"]["steps"]
+        return {
+            step.get("name") or step["uses"]: step.get("with") or step.get("run", "").splitlines() for step in steps
+        }
 
     return run
 
@@ -58,11 +67,46 @@ def init(cli, tmp_path):
         ({"pyproject.toml": "[tool.ruff]", "requirements.txt": ""}, ["pip install -r requirements.txt"], "python"),
     ],
 )
-def test_the_sdk_is_installed_as_its_lock_file_says(init, files, install, program):
+def test_the_sdk_is_installed_as_its_lock_file_says(init, tmp_path, files, install, program):
     steps = init(files)
     assert steps["Install the SDK"] == install
-    assert f'--driver "{program}' in steps["Judge the SDK"][0]
+    assert steps["Check the SDK"] == ["handoff-conformance check"]
+    assert tomllib.loads((tmp_path / "handoff-conformance.toml").read_text())["driver"].startswith(program)
     assert "Install what the driver needs" not in steps
+
+
+@pytest.mark.parametrize(
+    ("files", "inputs"),
+    [
+        ({".python-version": "3.13", "setup.py": ""}, {"python-version-file": ".python-version"}),
+        ({"pyproject.toml": "project.requires-python = '>=3.13'"}, {"python-version-file": "pyproject.toml"}),
+        ({"setup.py": ""}, {"python-version": f"3.{sys.version_info.minor}"}),
+        ({"package.json": {}, ".nvmrc": "22"}, {"node-version-file": ".nvmrc"}),
+        ({"package.json": {"engines": {"node": "22"}}}, {"node-version-file": "package.json"}),
+        ({"package.json": {"packageManager": "npm@11.0.0"}}, {"package-manager-cache": "false"}),
+    ],
+)
+@pytest.mark.parametrize("options", [(), ("--driver", "./driver")])
+def test_python_and_node_have_the_repositorys_versions(init, files, inputs, options):
+    (step,) = (step for name, step in init(files, *options).items() if name.startswith("actions/setup-"))
+    assert inputs.items() <= step.items()
+
+
+@pytest.mark.parametrize(
+    ("commands", "branch"),
+    [
+        ([], "main"),
+        (["init -b trunk"], "trunk"),
+        (["init -b master", "commit --allow-empty -m First", "switch -c feature"], "master"),
+        (["init -b main", "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/release/2"], "release/2"),
+    ],
+)
+def test_it_runs_on_the_default_branch(init, tmp_path, commands, branch):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in commands:
+        subprocess.run([*git, *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    init({"setup.py": ""})
+    assert workflow(tmp_path)[True]["push"]["branches"] == [branch]  # YAML reads the key `on` as true
 
 
 def added(steps):
@@ -138,6 +182,11 @@ def test_a_python_repository_keeps_its_own_code_and_versions(init, tmp_path, fil
         ({"package.json": "{}", "setup.py": ""}, ["--from", "openai-agents"], "give --language"),
         ({}, ["--from", "../starter"], "launchdarkly"),
         ({}, ["--from", "agent-spec", "--language", "typescript"], 'no driver for "agent-spec"'),
+        ({"package.json": "{}"}, ["--from", "agent-spec"], "For the one in python, give --language python"),
+        ({}, ["--driver", ""], "--driver is empty"),
+        ({}, ["--driver", "./driver --api-key abcdefgh"], "holds a credential"),
+        ({}, ["--parity", "https://example.com/a/b"], "OWNER/REPO"),
+        ({}, ["--parity", "a/b\n"], "OWNER/REPO"),
         ({"package.json": "{,}"}, [], "package.json: "),
         ({"package.json": '{"workspaces": 3}'}, [], "workspaces"),
         ({"pyproject.toml": "[project"}, [], "pyproject.toml: "),

@@ -1,74 +1,121 @@
-"""`init`: a driver with its kit, and a CI workflow."""
+"""`init`: a driver with its kit, the options, and CI workflows. It never replaces a file."""
 
+import os
+import re
 import shlex
 from argparse import Namespace
 from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout, write_file
+from handoff_conformance.documents.locations import DEFAULTS_FILE
 from handoff_conformance.documents.text import printable, quote
+from handoff_conformance.driver.launch import Launch
 from handoff_conformance.results.baseline_file import FORMAT
-from handoff_conformance.scaffold import node, python
-from handoff_conformance.scaffold.drivers import LANGUAGES, Language, copy_of, sdks
-from handoff_conformance.scaffold.model import FOLDER, Setup
-from handoff_conformance.scaffold.workflow import UNKNOWN_SOURCE, runner_source, workflow
+from handoff_conformance.scaffold import node, python, render, repository
+from handoff_conformance.scaffold.drivers import copy_of, kit_for, sdks
+from handoff_conformance.scaffold.model import BASELINE, FOLDER, LANGUAGES, Language, Setup
 
-_BASELINE = FOLDER / "baseline.json"
-_WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
+_CHECK_WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
+_PARITY_WORKFLOW = Path(".github/workflows/handoff-parity.yml")
 _STARTER_DECLARES = {"kinds": ["agent"], "providers": ["openai-chat"], "features": [], "exact": []}
-_MANIFESTS = {"python": ("pyproject.toml", "setup.py", "requirements.txt"), "typescript": ("package.json",)}
+_STARTER_BASELINE = {"format": FORMAT, "declared": _STARTER_DECLARES, "causes": []}
+_SETUPS = {"python": python.setup, "typescript": node.setup}
 
 
 def run(args: Namespace) -> int:
     root: Path = args.folder
     if root.exists() and not root.is_dir():
         raise UserError(f"{root}: not a folder")
-    language = _language(args.sdk, args.language, root)
-    driver = copy_of(args.sdk or "starter", language)
-    setup = (python if language == "python" else node).setup(root, driver)
-    command = f"{setup.program} {FOLDER / driver.main}"
-    files = {FOLDER / path: text for path, text in driver.files.items()} | setup.files
-    if not args.sdk:
-        files[_BASELINE] = layout({"format": FORMAT, "declared": _STARTER_DECLARES, "causes": []})
-    for name, text in files.items():
-        _write_new(root / name, text)
-    if _write_new(root / _WORKFLOW, workflow(language, setup, command)) and runner_source() == UNKNOWN_SOURCE:
-        print("       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from.")
-    check = f'handoff-conformance check --driver "{command}" --baseline {_BASELINE}'
-    if args.sdk:
-        _advise_on_sdk(root, setup, check)
+    if args.parity is not None:
+        _init_parity(root, args.parity)
+    elif args.driver is not None:
+        _init_own_driver(root, args.driver, args.language)
     else:
-        print(f"\nThe starter passes as it is. Once your SDK is in {FOLDER / driver.main}, delete the starter's")
-        print("baseline. --update-baseline then records what your driver declares, and its known faults.")
-        _print_next(root, [check])
+        _init_copied_driver(root, args.sdk, _language(args.sdk, args.language, root))
     return 0
 
 
+def _init_own_driver(root: Path, command: str, language: Language | None) -> None:
+    launch = Launch(command)
+    launch.words()  # raises on a command that cannot be run
+    if launch.credentials():
+        raise UserError("--driver holds a credential, which would be committed; export it, and use `pass-env`")
+    setups = [_SETUPS[each](root, {}) for each in ([language] if language else repository.languages(root))]
+    _init_check(root, command, setups, {})
+
+
+def _init_copied_driver(root: Path, sdk: str | None, language: Language) -> None:
+    existing = None if sdk else repository.existing_driver(root, language)
+    driver = kit_for(existing, language) if existing else copy_of(sdk or "starter", language)
+    setup = _SETUPS[language](root, driver.pins)
+    files = {FOLDER / path: text for path, text in driver.files.items()} | setup.files
+    if not (sdk or existing) and repository.baseline_file(root) == BASELINE:
+        files[BASELINE] = layout(_STARTER_BASELINE)
+    _init_check(root, f"{setup.program} {FOLDER / driver.main}", [setup], files)
+
+
+def _init_check(root: Path, command: str, setups: list[Setup], driver_files: dict[Path, str]) -> None:
+    baseline = repository.baseline_file(root)
+    files = driver_files | {
+        DEFAULTS_FILE: render.options_file(command),
+        FOLDER / ".gitignore": "/results.json\n/report.html\n",
+        _CHECK_WORKFLOW: render.check_workflow(setups, repository.default_branch(root)),
+    }
+    written = _write_missing(root, files)
+    if DEFAULTS_FILE not in written and repository.driver_command(root) != command:
+        print(printable(f"\n{DEFAULTS_FILE} does not name this driver. To use it, set driver = {quote(command, 999)}"))
+    commands = [setup.add for setup in setups if setup.add]
+    if BASELINE in written:
+        print("\nThe starter passes as it is. Once your SDK is in the driver, delete the starter's baseline.")
+        print("--update-baseline then records what your driver declares, and its known faults.")
+    if (root / baseline).exists():
+        _print_next(root, [*commands, "handoff-conformance check"])
+    else:
+        print(
+            "\nThe workflow needs a baseline of the SDK's known failures. Install and build the SDK, then record one."
+        )
+        _print_next(root, [*commands, "handoff-conformance check --update-baseline"])
+
+
+def _init_parity(root: Path, other: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", other, re.ASCII):
+        raise UserError("--parity takes a GitHub repository as OWNER/REPO, without a URL")
+    snapshots, baseline = repository.snapshot_folder(root), FOLDER / "parity-baseline.json"
+    _write_missing(root, {_PARITY_WORKFLOW: render.parity_workflow(other, snapshots)})
+    commands = [] if (root / snapshots).is_dir() else ["handoff-conformance check --update-baseline"]
+    compare = ["handoff-conformance", "parity", str(snapshots), f"../{other.partition('/')[2]}/{FOLDER}/snapshots"]
+    compare += ["--baseline", str(baseline), *([] if (root / baseline).exists() else ["--update-baseline"])]
+    print("\nThe workflow needs both repositories' snapshots, and a baseline of the accepted differences.")
+    print(f"Clone {other} beside this repository.")
+    _print_next(root, [*commands, shlex.join(compare)])
+
+
 def _language(sdk: str | None, chosen: Language | None, root: Path) -> Language:
-    languages = [chosen] if chosen else list(LANGUAGES)
-    possible = [language for language in languages if sdk is None or sdk in sdks(language)]
+    shipped = [language for language in LANGUAGES if sdk is None or sdk in sdks(language)]
+    wanted = [chosen] if chosen else repository.languages(root) or list(LANGUAGES)
+    possible = [language for language in wanted if language in shipped]
     if not possible:
-        known = "; ".join(f"in {language}: {', '.join(sdks(language))}" for language in languages)
-        raise UserError(f"there is no driver for {quote(sdk)}. There are, {known}")
+        known = "; ".join(f"in {language}: {', '.join(sdks(language))}" for language in wanted)
+        elsewhere = f" For the one in {shipped[0]}, give --language {shipped[0]}." if shipped else ""
+        raise UserError(f"there is no driver for {quote(sdk)} in {' or '.join(wanted)}.{elsewhere} There are, {known}")
     if len(possible) > 1:
-        possible = [language for language in possible if any((root / name).exists() for name in _MANIFESTS[language])]
-    if len(possible) != 1:
         raise UserError(f"{root}: its files do not tell the SDK's language; give --language python or typescript")
     return possible[0]
 
 
-def _write_new(path: Path, text: str) -> bool:
-    if path.exists() or path.is_symlink():
-        print(printable(f"kept   {path}, which is there already"))
-        return False
-    write_file(path, text)
-    print(printable(f"wrote  {path}"))
-    return True
-
-
-def _advise_on_sdk(root: Path, setup: Setup, check: str) -> None:
-    print("\nThe workflow needs a baseline of the SDK's known failures. Install and build the SDK, then record one.")
-    _print_next(root, [*filter(None, [setup.add]), f"{check} --update-baseline"])
+def _write_missing(root: Path, files: dict[Path, str]) -> list[Path]:
+    written = []
+    for name, text in files.items():
+        if os.path.lexists(root / name):
+            print(printable(f"kept   {root / name}, which is there already"))
+            continue
+        write_file(root / name, text)
+        written.append(name)
+        print(printable(f"wrote  {root / name}"))
+        if render.UNKNOWN_SOURCE in text:
+            print("       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from.")
+    return written
 
 
 def _print_next(root: Path, commands: list[str]) -> None:

@@ -1,1 +1,1 @@
-"""What `init` puts into a repository: a copy of a driver, and a workflow that follows the repository's own tools."""
+"""What `init` puts into a repository: a driver, the options, and workflows that use the repository's own tools."""

@@ -1,31 +1,25 @@
 """A shipped driver as files that stand alone, with the packages that it needs."""
 
 import ast
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
 from handoff_conformance.documents.files import read_json
 from handoff_conformance.documents.locations import DRIVERS, HOME
-
-Language = Literal["python", "typescript"]
-LANGUAGES: tuple[Language, ...] = ("python", "typescript")
-Pins = dict[str, str]  # versions by package
+from handoff_conformance.scaffold.model import Language, Pins
 
 _DRIVER_NAME = re.compile(r"(.+)[-_]driver\.(py|ts|mjs)")
 _NOT_SDKS = ("reference", "starter")
-_REFERENCE_PACKAGE = "handoff_reference"
+_KIT_TYPES = HOME / "types" / "handoff-kit.d.mts"
+_LOCAL_IMPORT = re.compile(r'"\./([\w-]+)\.ts"')
 _SPECIFIER = re.compile(r'(?:(?<=\bfrom ")|(?<=\bimport ")|(?<=\bimport\("))[^"]+')
 _PACKAGE_LIST = re.compile(r"\bpackages: \[([^\]]*)\],")
 
 
 @dataclass(frozen=True)
 class DriverCopy:
-    language: Language
     main: Path
     files: dict[Path, str]  # by their paths in the driver's folder
     pins: Pins
@@ -46,6 +40,13 @@ def copy_of(name: str, language: Language) -> DriverCopy:
     return _python_copy(name, path) if language == "python" else _typescript_copy(name, path)
 
 
+def kit_for(main: Path, language: Language) -> DriverCopy:
+    """Only the kit, for a driver that the repository has already."""
+    starter = copy_of("starter", language)
+    kit = {path: text for path, text in starter.files.items() if path != starter.main}
+    return DriverCopy(main, kit, _typescript_pins("starter", {"tsx"}) if main.suffix in (".ts", ".mts") else {})
+
+
 def _with_imports(main: Path, imports_of: Callable[[Path], Iterator[Path]]) -> dict[Path, str]:
     """The text of a file and of all that it imports locally, however indirectly."""
     found = [main]
@@ -58,33 +59,16 @@ def _with_imports(main: Path, imports_of: Callable[[Path], Iterator[Path]]) -> d
 
 
 def _python_copy(name: str, main: Path) -> DriverCopy:
-    files = {}
-    for path, text in _with_imports(main, _python_imports).items():
-        if path.parent == main.parent:
-            files[Path("driver.py" if path == main else path.name)] = text
-        else:
-            files[Path(_REFERENCE_PACKAGE, path.name)] = text
-            files.setdefault(Path(_REFERENCE_PACKAGE, "__init__.py"), "")  # the real one imports the whole reference
-    return DriverCopy("python", Path("driver.py"), files, {} if name in _NOT_SDKS else _python_pins(name))
+    texts = _with_imports(main, _python_imports)
+    files = {Path("driver.py" if path == main else path.name): text for path, text in texts.items()}
+    return DriverCopy(Path("driver.py"), files, {} if name in _NOT_SDKS else _python_pins(name))
 
 
 def _python_imports(path: Path) -> Iterator[Path]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from filter(Path.is_file, (_module_file(alias.name) for alias in node.names))
-        elif isinstance(node, ast.ImportFrom):
-            module = f"{_REFERENCE_PACKAGE}.{node.module or '__init__'}" if node.level else str(node.module)
-            yield from filter(Path.is_file, [_module_file(module)])
-
-
-def _module_file(module: str) -> Path:
-    """Where that module would be, if it is one of ours."""
-    package, _, submodule = module.partition(".")
-    if package != _REFERENCE_PACKAGE:
-        return DRIVERS / "python" / f"{package}.py"
-    spec = find_spec(package)
-    assert spec and spec.origin
-    return Path(spec.origin).with_stem(submodule or "__init__")
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [str(node.module) for node in nodes if isinstance(node, ast.ImportFrom)]
+    return filter(Path.is_file, (path.with_name(f"{module}.py") for module in modules))
 
 
 def _python_pins(name: str) -> Pins:
@@ -97,35 +81,22 @@ def _python_pins(name: str) -> Pins:
 
 def _typescript_copy(name: str, main: Path) -> DriverCopy:
     texts = _with_imports(main, _typescript_imports)
-    places = {path: _place(path.with_stem("driver") if path == main else path) for path in texts}
-    files = {places[path]: _with_imports_moved(path, text, places) for path, text in texts.items()}
+    names = {path: _module_name(path.with_stem("driver") if path == main else path) for path in texts}
+    # TypeScript finds `a.mts` under the name `a.mjs`, and takes its real name only with an extra option.
+    files = {names[path]: _LOCAL_IMPORT.sub(r'"./\1.mjs"', text) for path, text in texts.items()}
+    files[Path(_KIT_TYPES.name)] = _KIT_TYPES.read_text(encoding="utf-8")
     pins = _typescript_pins(name, _packages(texts[main], texts.values())) if main.suffix == ".ts" else {}
-    return DriverCopy("typescript", places[main], files, pins)
+    return DriverCopy(names[main], files, pins)
 
 
-def _place(path: Path) -> Path:
-    """Where a file's copy goes. `.mts` is a module whatever the repository's package.json says."""
-    folder = Path() if path.is_relative_to(DRIVERS) else Path("reference")
-    return folder / re.sub(r"\.ts$", ".mts", path.name)
-
-
-def _with_imports_moved(path: Path, text: str, places: dict[Path, Path]) -> str:
-    def moved(specifier: re.Match[str]) -> str:
-        if not specifier[0].startswith("."):
-            return specifier[0]
-        here, there = places[path].parent, places[_resolve(path, specifier[0])]
-        return f"./{there.relative_to(here)}" if there.is_relative_to(here) else f"../{there}"
-
-    return _SPECIFIER.sub(moved, text)
+def _module_name(path: Path) -> Path:
+    """A `.mts` file is an ES module whatever the repository's package.json says."""
+    return Path(re.sub(r"\.ts$", ".mts", path.name))
 
 
 def _typescript_imports(path: Path) -> Iterator[Path]:
     specifiers = _SPECIFIER.findall(path.read_text(encoding="utf-8"))
-    return (_resolve(path, specifier) for specifier in specifiers if specifier.startswith("."))
-
-
-def _resolve(importer: Path, specifier: str) -> Path:
-    return Path(os.path.normpath(importer.parent / specifier))
+    return (path.parent / specifier for specifier in specifiers if specifier.startswith("."))
 
 
 def _typescript_pins(name: str, packages: set[str]) -> Pins:

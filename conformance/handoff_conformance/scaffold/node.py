@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.scaffold.drivers import DriverCopy, Pins
 from handoff_conformance.scaffold.manifests import read_manifest, read_text
-from handoff_conformance.scaffold.model import Setup
+from handoff_conformance.scaffold.model import Pins, Setup, Toolchain
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm", "npm-shrinkwrap.json": "npm"}
 _PNPM_BY_LOCK_FORMAT = {"5": "7", "6": "8"}
 _NEWEST_PNPM = "10"
+_DEFAULT_NODE = "24"
 
 
 class _Workspaces(Struct):
@@ -24,6 +24,7 @@ class _Workspaces(Struct):
 class _Manifest(Struct, rename="camel"):
     name: str = ""
     package_manager: str = ""
+    engines: dict[str, object] | list[str] = {}
     scripts: dict[str, object] = {}
     workspaces: list[str] | _Workspaces = []
     dependencies: dict[str, str] = {}
@@ -43,17 +44,26 @@ class _Manager:
     node: str = "node"
 
 
-def setup(root: Path, driver: DriverCopy) -> Setup:
+def setup(root: Path, pins: Pins) -> Setup:
     manifest = read_manifest(root / "package.json", _Manifest)
     manager = _manager(root, manifest)
     install = manager.install if (root / "package.json").exists() else []
     build = [f"{manager.name} run build"] if "build" in manifest.scripts else []
-    missing = _missing(driver.pins, manifest, _workspaces(root, manifest), manager.hoists)
+    missing = _missing(pins, manifest, _workspaces(root, manifest), manager.hoists)
     return Setup(
-        program=f"{manager.node} --import tsx" if "tsx" in driver.pins else manager.node,
+        toolchain=_toolchain(root, manifest),
+        program=f"{manager.node} --import tsx" if "tsx" in pins else manager.node,
         install=install + build,
         add=f"{manager.add} {shlex.join(missing)}" if missing else None,
     )
+
+
+def _toolchain(root: Path, manifest: _Manifest) -> Toolchain:
+    files = [name for name in (".nvmrc", ".node-version") if (root / name).exists()]
+    files += ["package.json"] if "node" in manifest.engines else []
+    version = {"node-version-file": files[0]} if files else {"node-version": _DEFAULT_NODE}
+    # The action's cache fails the job where package.json names npm and there is no lock file.
+    return Toolchain("actions/setup-node@v6", version | {"package-manager-cache": "false"})
 
 
 def _manager(root: Path, manifest: _Manifest) -> _Manager:
@@ -103,7 +113,7 @@ def _workspaces(root: Path, manifest: _Manifest) -> list[_Manifest]:
 
 
 def _missing(pins: Pins, root: _Manifest, workspaces: list[_Manifest], hoists: bool) -> list[str]:
-    """What the root cannot import yet. The repository's own code and versions beat our pins: they are to be judged."""
+    """What the root cannot import yet. The repository's own packages and versions take the place of our pins."""
     own = {name: range_ for workspace in workspaces for name, range_ in workspace.ranges.items()}
     own |= {workspace.name: "workspace:*" for workspace in workspaces}
     present = {root.name, *root.ranges, *(own if hoists else ())}

@@ -2,27 +2,28 @@
 
 import re
 import shutil
+import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct, field
 
-from handoff_conformance.scaffold.drivers import DriverCopy, Pins
 from handoff_conformance.scaffold.manifests import read_manifest, read_text
-from handoff_conformance.scaffold.model import FOLDER, Setup
+from handoff_conformance.scaffold.model import FOLDER, Pins, Setup, Toolchain
 
 _REQUIREMENTS = FOLDER / "requirements.txt"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 
-class _Project(Struct):
+class _Project(Struct, rename="kebab"):
     name: str = ""
+    requires_python: str = ""
     dependencies: list[str] = []
 
 
 class _Poetry(Struct):
     name: str = ""
+    dependencies: dict[str, object] = {}
 
 
 class _Tools(Struct):
@@ -50,18 +51,29 @@ class _Lock(Struct):
     package: list[_Locked] = []
 
 
-def setup(root: Path, driver: DriverCopy) -> Setup:
+def setup(root: Path, pins: Pins) -> Setup:
     pyproject = read_manifest(root / "pyproject.toml", _PyProject)
     if (lock := root / "uv.lock").exists():
-        pip, made = "uv pip", Setup(".venv/bin/python", ["pipx install uv", "uv sync --locked --all-packages"])
+        pip, program, install = "uv pip", ".venv/bin/python", ["pipx install uv", "uv sync --locked --all-packages"]
     elif (lock := root / "poetry.lock").exists():
-        pip, made = "poetry run pip", Setup("poetry run python", ["pipx install poetry", "poetry install"])
+        pip, program, install = "poetry run pip", "poetry run python", ["pipx install poetry", "poetry install"]
     else:
-        pip, made = "pip", Setup("python" if shutil.which("python") else "python3", _pip_commands(root, pyproject))
-    lines = list(_requirements(driver.pins, root, pyproject, read_manifest(lock, _Lock).package))
-    if not lines:
-        return made
-    return replace(made, add=f"{pip} install -r {_REQUIREMENTS}", files={_REQUIREMENTS: "\n".join([*lines, ""])})
+        pip, program, install = "pip", "python" if shutil.which("python") else "python3", _pip_commands(root, pyproject)
+    toolchain = _toolchain(root, pyproject)
+    if lines := list(_requirements(pins, root, pyproject, read_manifest(lock, _Lock).package)):
+        files = {_REQUIREMENTS: "\n".join([*lines, ""])}
+        return Setup(toolchain, program, install, f"{pip} install -r {_REQUIREMENTS}", files)
+    return Setup(toolchain, program, install)
+
+
+def _toolchain(root: Path, pyproject: _PyProject) -> Toolchain:
+    if (root / ".python-version").exists():
+        version = {"python-version-file": ".python-version"}
+    elif pyproject.project.requires_python or "python" in pyproject.tool.poetry.dependencies:
+        version = {"python-version-file": "pyproject.toml"}
+    else:
+        version = {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"}
+    return Toolchain("actions/setup-python@v6", version)
 
 
 def _pip_commands(root: Path, pyproject: _PyProject) -> list[str]:
@@ -71,7 +83,7 @@ def _pip_commands(root: Path, pyproject: _PyProject) -> list[str]:
 
 
 def _requirements(pins: Pins, root: Path, pyproject: _PyProject, locked: list[_Locked]) -> Iterator[str]:
-    """The repository's own code and versions beat our pins: they are to be judged."""
+    """The repository's own packages and versions take the place of our pins, since they are what is checked."""
     own = {_key(pyproject.project.name), _key(pyproject.tool.poetry.name)}
     own |= {_key(package.name) for package in locked if not package.is_from_registry}
     declared = {*map(_key, [*pyproject.project.dependencies, *read_text(root / "requirements.txt").splitlines()])}
