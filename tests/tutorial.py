@@ -35,7 +35,7 @@ def apply_diff(path, diff):
 def run(command, shown, folder):
     print(f"$ {command}", flush=True)
     # So that a busy machine changes no verdict, and the SDK is imported only once.
-    options = " --timeout 300 --jobs 1" if " check " in command else ""
+    options = " --timeout 300 --jobs 1" if "check" in command.split() else ""
     ran = subprocess.run(
         command + options, shell=True, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8", check=False
     )

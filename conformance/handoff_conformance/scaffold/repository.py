@@ -44,7 +44,7 @@ def snapshot_folder(root: Path) -> Path:
     """The one that the baseline names, or else the one that its first update will write."""
     baseline = baseline_file(root)
     named = read_manifest(root / baseline, _Baseline).snapshots
-    return Path(os.path.normpath(baseline.parent / named)) if isinstance(named, str) else FOLDER / "snapshots"
+    return Path(os.path.normpath(baseline.parent / (named if isinstance(named, str) else "snapshots")))
 
 
 def default_branch(root: Path) -> str:
