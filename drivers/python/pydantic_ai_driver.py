@@ -45,6 +45,9 @@ def tool_from(spec: kit.Json) -> Any:
 
 
 def ending_tool_from(spec: kit.Json) -> Any:
+    if spec.get("approval"):
+        raise NotImplementedError("an output function cannot ask for approval")
+
     async def call(args: Any) -> str:
         return await kit.acall_tool(spec["url"], args)
 
@@ -100,7 +103,10 @@ class Team:
         async def hand_off(context: RunContext[bool], query: str) -> Any:
             history = context.messages[:-1]  # as in the guide: the last reply holds this call, which has no result yet
             options = {"message_history": history, "usage": context.usage, **stream_options(context.deps)}
-            return (await self.agents[target["name"]].run(query, **options)).output
+            output = (await self.agents[target["name"]].run(query, **options)).output
+            if isinstance(output, DeferredToolRequests):
+                raise NotImplementedError("an agent inside an output function cannot pause the run around it")
+            return output
 
         return ToolOutput(hand_off, **self.naming("hand_off_to", target))
 
