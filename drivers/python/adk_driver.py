@@ -122,8 +122,7 @@ class Builder:
                 text = agent.instruction if isinstance(agent.instruction, str) else entry["instructions"]
                 agent.instruction = text.replace("{{" + name + "}}", "{" + sources[f"{step['name']}.{name}"] + "}")
             for name in entry.get("outputs", []):
-                for member in step.get("members", [step]):
-                    agent.find_agent(member["name"]).output_key = state_key(f"{step['name']}.{name}")
+                agent.output_key = state_key(f"{step['name']}.{name}")
         return SequentialAgent(name=team["name"], sub_agents=steps)
 
 
@@ -144,9 +143,7 @@ if __name__ == "__main__":
         features=[
             *("stream", "images", "history", "turns", "concurrent"),
             *("handoff-events", "nested-managers", "manager-members"),
-            # Not worker-approval. When a worker pauses, the calls beside it are run again from wherever they had got
-            # to, a true fault that ends in too many ways for a baseline.
-            *("approval", "saved-state", "cancel", "recovery", "typed-answers"),
+            *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
         ],
         exact=[],
         design={"graph": TREE, "swarm": TREE, "agent": EVERY_TEAM, "manager": EVERY_TEAM, "flow": EVERY_TEAM},

@@ -100,7 +100,7 @@ if __name__ == "__main__":
         providers=CLIENTS,
         features=[
             *("stream", "images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"),
-            *("approval", "saved-state", "cancel", "recovery", "typed-answers", "shared-workers"),
+            *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers", "shared-workers"),
         ],
         exact=[],
         design={"graph": WORKFLOW, "swarm": WORKFLOW},

@@ -61,7 +61,7 @@ export class Agents {
       const others = parent && !isTyped ? [parent, ...childrenOf(parent).filter((peer) => peer !== name)] : [];
       const keepsTurn = parentKeepsTurn && !isTyped;
       const subAgents = childrenOf(name).map((child) => subtree(child, keepsTurn));
-      const agent = this.from(member, { ...(parent ? { outputKey: options.outputKey } : options), subAgents });
+      const agent = this.from(member, { ...(parent ? {} : options), subAgents });
       for (const target of [...childrenOf(name), ...others]) this.#declareTransfer(member, target);
       if (keepsTurn) this.declared.keeps_turn.push(name);
       return agent;

@@ -87,7 +87,7 @@ kit.serve({
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
     ...(["manager-members", "approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
-    ...(["ending-tools", "shared-workers"] as const),
+    ...(["worker-approval", "ending-tools", "shared-workers"] as const),
   ],
   exact: [],
   design: { graph: tree, swarm: tree, manager: { silent_worker: "nothing" } },

@@ -40,10 +40,12 @@ async function entryFrom(team: kit.Team) {
       ...(schema && { defaultOptions: { structuredOutput: { schema } } as never }),
     });
   });
-  // A paused run is kept in this instance's storage.
-  const agent = new Mastra({ agents: { entry: agentOf(team) }, logger: false }).getAgent("entry");
+  const mastra = new Mastra({ agents: { entry: agentOf(team) }, logger: false });
+  const agent = mastra.getAgent("entry");
   await agent.getToolsForExecution({}); // Mastra refuses colliding names only when it first needs its tools
-  return { agent, calls };
+  const storedRuns = await mastra.getStorage()?.getStore("workflows"); // Where Mastra keeps each paused run
+  if (!storedRuns) throw new kit.Broken("Mastra has no default storage for runs.");
+  return { agent, calls, storedRuns };
 }
 
 type Suspension = { toolName?: string; args?: unknown; suspendPayload?: unknown };
@@ -59,7 +61,7 @@ async function pausesOf(agent: MastraAgent, { runId }: Result) {
 }
 
 async function build(team: kit.Team): Promise<kit.Built> {
-  const { agent, calls } = await entryFrom(team);
+  const { agent, calls, storedRuns } = await entryFrom(team);
   const conversations = new Map<string, Result>();
   const { cancel, cancellable } = cancellation();
 
@@ -67,7 +69,11 @@ async function build(team: kit.Team): Promise<kit.Built> {
     const result = await cancellable(turn, start);
     if (result.error) throw result.error;
     conversations.set(turn.conversation, result);
-    if (result.finishReason === "suspended") return { paused: await pausesOf(agent, result) };
+    if (result.finishReason === "suspended") {
+      const { runs } = await storedRuns.listWorkflowRuns(); // What a database would hold
+      const state = JSON.stringify({ runId: result.runId, runs });
+      return { paused: await pausesOf(agent, result), state };
+    }
     // `result.text` would join the texts of all steps.
     return { output: result.object ? JSON.stringify(result.object) : (result.steps.at(-1)?.text ?? "") };
   }
@@ -87,11 +93,16 @@ async function build(team: kit.Team): Promise<kit.Built> {
     return (await agent[`${verb}ToolCall`](options)).getFullOutput();
   }
 
-  function resume({ conversation, decisions, stream = false }: kit.Resumption) {
+  async function resume({ conversation, decisions, state = "", stream = false }: kit.Resumption) {
+    const { runId, runs } = JSON.parse(state);
+    const isNewProcess = !conversations.has(conversation);
+    for (const { workflowName, runId, resourceId, snapshot } of isNewProcess ? runs : []) {
+      await storedRuns.persistWorkflowSnapshot({ workflowName, runId, resourceId, snapshot });
+    }
     return play({ conversation }, async (signal) => {
-      let result = conversations.get(conversation) as Result;
-      for (const decision of decisions) result = await decide(result.runId ?? "", decision, stream, signal);
-      return result;
+      let result: Result | undefined;
+      for (const decision of decisions) result = await decide(runId, decision, stream, signal);
+      return result as Result;
     });
   }
 
@@ -105,7 +116,7 @@ kit.serve({
   providers: ["openai-chat"],
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "nested-managers"] as const),
-    ...(["approval", "worker-approval", "cancel", "typed-answers", "shared-workers"] as const),
+    ...(["approval", "worker-approval", "saved-state", "cancel", "typed-answers", "shared-workers"] as const),
   ],
   exact: [],
   design: { manager: { worker_sees: "task-and-conversation" } },

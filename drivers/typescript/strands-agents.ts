@@ -17,7 +17,7 @@ function toolFrom(spec: kit.Tool) {
   return strands.tool({ name, description, inputSchema, callback });
 }
 
-function agentFrom(team: kit.Team): strands.Agent {
+function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): strands.Agent {
   if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
   const { instructions, model, tools, output_schema } = kit.leadOf(team);
   return new strands.Agent({
@@ -28,14 +28,15 @@ function agentFrom(team: kit.Team): strands.Agent {
     model: modelFrom(model),
     tools: [...tools.map(toolFrom), ...workersOf(team).map((worker) => agentFrom(worker).asTool())],
     structuredOutputSchema: output_schema && z.fromJSONSchema(output_schema),
+    sessionManager,
     printer: false,
   });
 }
 
-export function teamFrom(team: kit.Team) {
+export function teamFrom(team: kit.Team, sessionManager: strands.SessionManager) {
   return "members" in team
-    ? new strands.Swarm({ nodes: team.members.map(agentFrom), start: team.entry })
-    : agentFrom(team);
+    ? new strands.Swarm({ nodes: team.members.map((member) => agentFrom(member)), start: team.entry, sessionManager })
+    : agentFrom(team, sessionManager);
 }
 
 /** How Strands spells each call. In a swarm, every member reaches every other. */

@@ -2,6 +2,7 @@
 import * as kit from "./handoff-kit.mjs";
 import * as strands from "@strands-agents/sdk";
 import { MultiAgentHandoffEvent } from "@strands-agents/sdk/multiagent";
+import { InMemoryStorage } from "@strands-agents/sdk/storage";
 import { cancellation } from "./bookkeeping.ts";
 import { declarationsOf, teamFrom } from "./strands-agents.ts";
 import { blocksFrom } from "./strands-models.ts";
@@ -31,20 +32,39 @@ async function askSwarm(swarm: strands.Swarm, input: Input, cancelSignal: AbortS
   return { output: textOf(content), events };
 }
 
+/** What a database would hold. */
+async function dump(storage: InMemoryStorage) {
+  const read = async (key: string) => [key, Buffer.from((await storage.read(key)) ?? []).toString("base64")];
+  return JSON.stringify(await Promise.all((await storage.list("")).map(read)));
+}
+
+async function load(storage: InMemoryStorage, state: string) {
+  for (const [key, data] of JSON.parse(state)) await storage.write(key, Buffer.from(data, "base64"));
+}
+
 async function build(team: kit.Team): Promise<kit.Built> {
-  const teamOf = await kit.perConversation(() => teamFrom(team));
+  const conversationOf = await kit.perConversation(() => {
+    const storage = new InMemoryStorage(); // The session manager restores a team from here when the team first runs
+    return { storage, own: teamFrom(team, new strands.SessionManager({ storage })) };
+  });
   const { cancel, cancellable } = cancellation();
   const play = (input: Input, turn: { conversation: string }) =>
     cancellable(turn, async (signal) => {
-      const own = await teamOf(turn);
-      return own instanceof strands.Swarm ? askSwarm(own, input, signal) : askAgent(own, input, signal);
+      const { own, storage } = await conversationOf(turn);
+      const outcome = await (own instanceof strands.Swarm
+        ? askSwarm(own, input, signal)
+        : askAgent(own, input, signal));
+      return "paused" in outcome ? { ...outcome, state: await dump(storage) } : outcome;
     });
   const answerTo = ({ id, approved }: kit.Resumption["decisions"][number]) =>
     new strands.InterruptResponseContent({ interruptId: id, response: approved });
   return {
     ...declarationsOf(team),
     run: (turn) => play(blocksFrom(turn.user), turn),
-    resume: (resumption) => play(resumption.decisions.map(answerTo), resumption),
+    async resume(resumption) {
+      await load((await conversationOf(resumption)).storage, resumption.state ?? "");
+      return play(resumption.decisions.map(answerTo), resumption);
+    },
     cancel,
   };
 }
@@ -64,7 +84,7 @@ kit.serve({
   providers: ["openai-chat", "openai-responses", "anthropic", "bedrock", "gemini"],
   features: [
     ...(["images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"] as const),
-    ...(["approval", "cancel", "recovery", "typed-answers"] as const),
+    ...(["approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
   ],
   exact: [],
   design: { graph: swarm, swarm, manager: { silent_worker: "nothing" } },
