@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import agents
+from agents.extensions.handoff_filters import remove_all_tools
 from agents.tool_context import ToolContext
 from openai.types import Reasoning
 
@@ -19,6 +20,12 @@ agents.set_tracing_disabled(True)  # or traces go to OpenAI
 
 MODELS = {"openai-chat": agents.OpenAIChatCompletionsModel, "openai-responses": agents.OpenAIResponsesModel}
 MEMORIES = {"session": Conversation, "previous-response": ChainedConversation, "conversation": StoredConversation}
+# What a hand-off does to the history, as options of `agents.handoff`.
+HANDOFFS: kit.Json = {
+    "plain": {},
+    "remove-tools": {"input_filter": remove_all_tools},
+    "nest-history": {"nest_handoff_history": True},
+}
 
 
 def tool_from(spec: kit.Json) -> Any:
@@ -37,16 +44,18 @@ def tool_from(spec: kit.Json) -> Any:
     return tool
 
 
-def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
+def entry_from(team: kit.Json, calls: kit.Json, handoff_options: kit.Json) -> Any:
     """The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`."""
-    if team["kind"] == "graph":
-        members = {member["name"]: agent_from(member, calls, workers) for member in team["members"]}
-        for source, target in team["edges"]:
-            handoff = agents.handoff(members[target])
-            members[source].handoffs.append(handoff)
-            calls.setdefault(source, {})[target] = {"name": handoff.tool_name}
-        return members[team["entry"]]
+    workers: kit.Json = {}
+    members = {member["name"]: agent_from(member, calls, workers) for member in team.get("members", [team])}
+    for source, target in team.get("edges", []):
+        handoff = agents.handoff(members[target], **handoff_options)
+        members[source].handoffs.append(handoff)
+        calls.setdefault(source, {})[target] = {"name": handoff.tool_name}
+    return members[team["entry" if "members" in team else "name"]]
 
+
+def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
     spec = kit.lead_of(team)
     tools = [tool_from(tool) for tool in spec["tools"]]
     for worker in team.get("workers", []):
@@ -68,9 +77,9 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
     )
 
 
-def build(team: kit.Json, memory: type[Conversation]) -> kit.Built:
+def build(team: kit.Json, memory: type[Conversation], handoff_options: kit.Json) -> kit.Built:
     calls: kit.Json = {}
-    entry = agent_from(team, calls, workers={})
+    entry = entry_from(team, calls, handoff_options)
     conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"])))
     built = kit.Built(
         run=lambda turn: conversation_for(turn).run(turn),
@@ -83,21 +92,24 @@ def build(team: kit.Json, memory: type[Conversation]) -> kit.Built:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", choices=MEMORIES, default="session", help="what holds the conversation")
-    memory = parser.parse_args().memory
-    is_local = memory == "session"
+    parser.add_argument("--handoff", choices=HANDOFFS, default="plain", help="what a hand-off does to the history")
+    options = parser.parse_args()
+    memory, handoff = options.memory, options.handoff
+    settings = [value for name, value in vars(options).items() if value != parser.get_default(name)]
+    designs = {"plain": {"manager": {"silent_worker": "last-result"}}, "remove-tools": {"graph": {"carries": "text"}}}
     kit.serve(
-        partial(build, memory=MEMORIES[memory]),
-        name="openai-agents" if is_local else f"openai-agents-{memory}",
+        partial(build, memory=MEMORIES[memory], handoff_options=HANDOFFS[handoff]),
+        name="-".join(["openai-agents", *settings]),
         packages=["openai-agents", "openai"],
-        kinds=["agent", "graph", "manager"],
-        providers=MODELS if is_local else ["openai-responses"],
+        kinds=["agent", "graph", "manager"] if handoff == "plain" else ["graph"],
+        providers=MODELS if memory == "session" else ["openai-responses"],
         features=[
             *("stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
             *("typed-answers", "ending-tools", "shared-workers"),
         ],
         exact=[],
-        design={"manager": {"silent_worker": "last-result"}},
+        design=designs.get(handoff),
     )
 
 

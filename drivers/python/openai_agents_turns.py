@@ -10,6 +10,16 @@ import handoff_kit as kit
 from output_models import output_text
 
 
+class HandoffLog(agents.RunHooks):  # type: ignore[misc]
+    """A run's items do not show its hand-offs reliably, since an input filter may remove them."""
+
+    def __init__(self) -> None:
+        self.events: list[kit.Json] = []
+
+    async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
+        self.events.append({"type": "handoff", "source": from_agent.name, "target": to_agent.name})
+
+
 class Conversation:
     """Its messages are in one of the SDK's sessions."""
 
@@ -40,13 +50,14 @@ class Conversation:
         return await self.go_on(state, params)
 
     async def go_on(self, given: Any, params: kit.Json) -> kit.Json:
+        handoffs = HandoffLog()
         if params.get("stream"):
-            result = agents.Runner.run_streamed(self.entry, given, **await self.memory())
+            result = agents.Runner.run_streamed(self.entry, given, hooks=handoffs, **await self.memory())
             items = [event.item async for event in result.stream_events() if event.type == "run_item_stream_event"]
         else:
-            result = await agents.Runner.run(self.entry, given, **await self.memory())
+            result = await agents.Runner.run(self.entry, given, hooks=handoffs, **await self.memory())
             items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
-        events = [*events_from(items)]
+        events = [*handoffs.events, *call_events(items)]
         if not result.interruptions:
             self.last_response = result.last_response_id
             return {"output": output_text(result.final_output), "events": events}
@@ -74,11 +85,9 @@ class StoredConversation(Conversation):
         return {"conversation_id": self.conversation_id}
 
 
-def events_from(items: list[Any]) -> Iterator[kit.Json]:
+def call_events(items: list[Any]) -> Iterator[kit.Json]:
     for item in items:
-        if item.type == "handoff_output_item":
-            yield {"type": "handoff", "source": item.source_agent.name, "target": item.target_agent.name}
-        elif item.type in ("tool_call_item", "handoff_call_item"):  # streamed as tool_called and handoff_requested
+        if item.type in ("tool_call_item", "handoff_call_item"):  # streamed as tool_called and handoff_requested
             yield {"type": "call", "path": [], "name": item.raw_item.name, "call_id": item.raw_item.call_id}
 
 

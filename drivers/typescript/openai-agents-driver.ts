@@ -1,10 +1,17 @@
 /** Driver for the OpenAI Agents SDK. A graph is made of hand-offs, and a manager of agents as tools. */
 import * as kit from "./handoff-kit.mjs";
+import { parseArgs } from "node:util";
 import * as agents from "@openai/agents";
+import { removeAllTools } from "@openai/agents-core/extensions";
 import { cancellation, once, workersOf } from "./bookkeeping.ts";
 import { itemsFrom } from "./openai-agents-items.ts";
 
 agents.setTracingDisabled(true); // Or traces go to OpenAI
+
+/** With `--handoff remove-tools`, every hand-off has the SDK's filter that removes calls and results from the history. */
+const { handoff: mode = "plain" } = parseArgs({ options: { handoff: { type: "string" } } }).values;
+if (!["plain", "remove-tools"].includes(mode)) throw new Error(`--handoff is plain or remove-tools, not ${mode}.`);
+const removesTools = mode === "remove-tools";
 
 type Agent = agents.Agent<unknown, agents.AgentOutputType>;
 type State = agents.RunState<unknown, Agent>;
@@ -49,7 +56,7 @@ async function entryFrom(team: kit.Team) {
 
   const member = (name: string) => agentOf(team.members.find((each) => each.name === name) as kit.Team);
   for (const [source, target] of team.edges) {
-    const handoff = agents.handoff(await member(target));
+    const handoff = agents.handoff(await member(target), removesTools ? { inputFilter: removeAllTools } : {});
     (await member(source)).handoffs.push(handoff);
     calls[source] = { ...calls[source], [target]: { name: handoff.toolName } };
   }
@@ -63,9 +70,11 @@ async function build(team: kit.Team): Promise<kit.Built> {
 
   async function play(input: agents.AgentInputItem[] | State, turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
     const session = await sessionOf(turn);
+    const [runner, events] = [new agents.Runner(), [] as kit.Event[]];
+    runner.on("agent_handoff", (_, from, to) => events.push({ type: "handoff", source: from.name, target: to.name }));
     const result = await cancellable(turn, async (signal) => {
-      if (!turn.stream) return agents.run(entry, input, { session, signal });
-      const streamed = await agents.run(entry, input, { session, signal, stream: true });
+      if (!turn.stream) return runner.run(entry, input, { session, signal });
+      const streamed = await runner.run(entry, input, { session, signal, stream: true });
       for await (const _ of streamed);
       await streamed.completed;
       return streamed;
@@ -73,10 +82,7 @@ async function build(team: kit.Team): Promise<kit.Built> {
     const paused = result.interruptions.map((call, index) => {
       return { id: String(index), tool: call.name ?? "", args: JSON.parse(call.arguments || "{}") };
     });
-    if (paused.length > 0) return { paused, state: result.state.toString() };
-    const events = result.newItems // Those from before a pause too
-      .filter((item) => item.type === "handoff_output_item")
-      .map((item) => ({ type: "handoff", source: item.sourceAgent.name, target: item.targetAgent.name }) as const);
+    if (paused.length > 0) return { paused, state: result.state.toString(), events };
     const output = result.finalOutput ?? "";
     return { output: typeof output === "string" ? output : JSON.stringify(output), events };
   }
@@ -100,9 +106,9 @@ async function build(team: kit.Team): Promise<kit.Built> {
 }
 
 kit.serve({
-  name: "@openai/agents",
+  name: removesTools ? "@openai/agents-remove-tools" : "@openai/agents",
   packages: ["@openai/agents"],
-  kinds: ["agent", "graph", "manager"],
+  kinds: removesTools ? ["graph"] : ["agent", "graph", "manager"],
   providers: ["openai-chat", "openai-responses"],
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
@@ -110,6 +116,6 @@ kit.serve({
     ...(["typed-answers", "ending-tools", "shared-workers"] as const),
   ],
   exact: [],
-  design: { manager: { silent_worker: "nothing" } },
+  design: removesTools ? { graph: { carries: "text" } } : { manager: { silent_worker: "nothing" } },
   build,
 });
