@@ -42,6 +42,6 @@ def expected_of(made, provider):
         messages = [{"role": "assistant", "content": "", "calls": calls}]
         tools = [{"name": name, "description": "", "parameters": {}} for name in step.role.tools]
         prompt = {"system": "", "messages": messages, "tools": tools, "options": {}}
-        exchange = Exchange(step.agent, terms.provider_of(step.role), step.turn, step, prompt, b"", [], True, 0, 0)
+        exchange = Exchange(step.agent, terms.provider_of(step.role), "", step.turn, step, prompt, b"", [], True, 0, 0)
         recording.exchanges.append(exchange)
     return set(judge(Run(made, recording, terms)).checked)

@@ -8,7 +8,7 @@ from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
 from handoff_conformance.plan.load import Case
 from handoff_conformance.results.symptoms import symptom
-from handoff_conformance.runner import performance
+from handoff_conformance.runner import turns
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 from stories import office
@@ -25,9 +25,9 @@ def is_declared(found):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
     if name == "cancelled-turn-hangs":  # it would hang for any length of time
-        monkeypatch.setattr(performance, "HUNG_SECONDS", 0.1)
+        monkeypatch.setattr(turns, "HUNG_SECONDS", 0.1)
     fault = FAULTS[name]
-    result = judge(name, [fault.case], fault.provider, fault.stream)[-1]
+    result = judge(name, [fault.case], fault.provider, fault.stream, fault.repeat)[-1]
     findings = result.findings
     caught = [found for found in findings if symptom(found) == fault.symptom]
     assert caught, (result.status, result.reason, result.logs, findings)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from faults import variants
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.runner import job
+from handoff_conformance.runner import case_runner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
+from handoff_conformance.standin import ordering
 
 
 def command(variant):
@@ -39,7 +41,7 @@ def test_a_call_after_the_case_is_charged_to_the_cancelled_turn():
 
 
 def test_a_call_during_the_next_turn_is_charged_to_the_cancelled_one_and_takes_no_reply(monkeypatch):
-    monkeypatch.setattr(job, "LATE_CALL_SECONDS", 0)
+    monkeypatch.setattr(case_runner, "LATE_CALL_SECONDS", 0)
     for result in judge("PretendsUntilTheNextTurn", "recovery/cancel-in-tool", "recovery/cancel-in-worker"):
         assert "cancel.stops called-after-cancel" in kinds(result)
         assert {finding.rule for finding in result.findings} == {"cancel.stops"}
@@ -50,6 +52,36 @@ def test_an_error_from_cancel_is_shown_and_the_sdk_is_not_blamed():
     (result,) = judge("CancelRaises", "recovery/cancel-in-tool")
     assert (result.status, result.findings) == ("error", [])
     assert "cancel failed" in result.reason and "no such run" in result.reason
+
+
+def test_results_come_in_the_order_of_the_calls_whichever_starts_first():
+    (result,) = judge("KeepsResultsAsTheyFinish", "handoff/lone-parallel-calls")
+    answered = [each["call_id"] for each in result.transcript["requests"][-1]["messages"] if each["role"] == "tool"]
+    assert answered == ["call_z", "call_a", "call_m"]
+
+
+def test_a_failure_waits_for_its_sibling(monkeypatch):
+    monkeypatch.setattr(ordering, "FAILURE_WAIT_SECONDS", 60)
+    (result,) = judge("FailureCancelsLateSibling", "handoff/lone-error-beside-empty-result")
+    assert result.transcript["outputs"] == [None]
+    assert len(result.transcript["tool_runs"]) == 2
+
+
+def test_rival_targets_finish_in_one_order_and_then_in_the_other():
+    results = judge("FirstTargetToAnswerWins", "handoff/two-transfers")
+    assert [(each.reversed, bool(each.transcript["outputs"][0])) for each in results] == [(False, True), (True, False)]
+    assert all("handoff.first-wins loser-runs" in kinds(each) for each in results)
+
+
+def test_an_sdk_that_makes_its_calls_one_by_one_passes():
+    cases = "delegation/worker-fails", "delegation/workers-finish-in-reverse", "handoff/tools-among-transfers"
+    assert {result.status for result in judge("OneByOne", *cases)} == {"pass"}
+
+
+def test_a_remembering_worker_sees_the_same_in_every_run():
+    settings = Settings(variants.command("worker-remembers"), 600, repeat=5)
+    (result,) = run_suite(load_cases(None, ["delegation/remembering-worker-*"]), settings, "").results
+    assert result.status == "pass"
 
 
 def test_ctrl_c_reaches_the_caller_with_the_finished_results():

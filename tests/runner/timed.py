@@ -55,5 +55,58 @@ class CancelRaises(Interruptible):
         raise KeyError("no such run")
 
 
+class KeepsResultsAsTheyFinish(Interruptible):
+    """Each call starts after some work, of which the first has the most."""
+
+    exact = ()
+
+    async def results(self, seat, chain, calls, transfer):
+        async def result(index, call):
+            await self.prepare(len(calls) - 1 - index)
+            return await self.result(seat, chain, call, transfer)
+
+        tasks = [asyncio.ensure_future(result(*each)) for each in enumerate(calls)]
+        return [await task for task in asyncio.as_completed(tasks)]
+
+    async def prepare(self, amount):
+        await asyncio.to_thread(sum, range(amount * 1_000_000))
+
+
+class FailureCancelsLateSibling(Interruptible):
+    """The second call starts from a timer, so the process is idle before it."""
+
+    exact = ()
+
+    async def results(self, seat, chain, calls, transfer):
+        async def result(index, call):
+            await asyncio.sleep(0.02 * index)
+            return await self.result(seat, chain, call, transfer)
+
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(result(*each)) for each in enumerate(calls)]
+        return [task.result() for task in tasks]
+
+    def failed(self, error):
+        raise error
+
+
+class FirstTargetToAnswerWins(Interruptible):
+    """Both targets of two transfers run. The turn ends with the first answer or refusal."""
+
+    exact = ()
+
+    async def follow(self, seat, chain):
+        reply = await self.ask(seat, chain, [])
+        chain.messages += [reply, *await self.results(seat, chain, reply["calls"], reply["calls"][0])]
+        targets = [asyncio.ensure_future(self.visit(self.aim(seat, call), chain)) for call in reply["calls"]]
+        text, _ = await next(asyncio.as_completed(targets))
+        return seat, text
+
+
+class OneByOne(Interruptible):
+    async def results(self, seat, chain, calls, transfer):
+        return [await self.result(seat, chain, call, transfer) for call in calls]
+
+
 if __name__ == "__main__":
     serve(name := sys.argv.pop(1), globals()[name])

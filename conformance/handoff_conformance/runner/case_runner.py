@@ -9,10 +9,12 @@ from handoff_conformance.plan.adapt import Contradiction, Meaningless
 from handoff_conformance.plan.model import Plan
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.runner.activity import activity
 from handoff_conformance.runner.job import SHOWN_LOG_LINES, Played
-from handoff_conformance.runner.performance import TurnRunner
 from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.turns import TurnRunner
 from handoff_conformance.runner.warm_driver import WarmDriver
+from handoff_conformance.standin.ordering import DriverPace
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.server import StandIn
 
@@ -29,6 +31,7 @@ class CaseRunner:
         stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
         # The second is started only for a turn that must be resumed in another process.
         self._drivers = [WarmDriver(self._launch, stray.url, self._timeout) for _ in range(2)]
+        self._pace = DriverPace(lambda: activity([each for driver in self._drivers for each in driver.processes]))
 
     @property
     def hello(self) -> Hello:
@@ -58,7 +61,7 @@ class CaseRunner:
 
     async def play(self, plan: Plan, terms: Terms, model: str | None = None) -> Played:
         """Play a plan once. If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
-        playback = Playback(plan, terms.provider, model, terms.shape)
+        playback = Playback(plan, terms.provider, model, terms.shape, terms.reversed, self._pace, terms.disputed)
         played = Played(plan, playback.recording)
         endpoint = self._stand_in.open(playback, self._abort)
         drivers = self._drivers if "saved-state" in plan.features else self._drivers[:1]
@@ -66,7 +69,7 @@ class CaseRunner:
         try:
             processes = [await driver.ready() for driver in drivers]
             async with asyncio.timeout(self._timeout):
-                await TurnRunner(processes, endpoint, playback, terms).run()
+                await TurnRunner(processes, endpoint, playback, terms, self._timeout).run()
         except Meaningless as why:
             played.skipped = str(why)
         except Contradiction as contradiction:

@@ -2,12 +2,14 @@
 
 import asyncio
 
+import psutil
 from msgspec import convert
 
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello
+from handoff_conformance.runner.activity import process_tree
 
 # A short --timeout is meant for cases, and should not cut off an SDK's imports.
 MIN_START_SECONDS = 20.0
@@ -24,6 +26,7 @@ class WarmDriver:
         self._start_timeout = max(timeout, MIN_START_SECONDS)
         self._driver: Driver | None = None
         self._failed_starts = 0
+        self.processes: list[psutil.Process] = []
 
     @property
     def logs(self) -> list[str]:
@@ -52,6 +55,7 @@ class WarmDriver:
         if isinstance(hello, Failure):
             raise DriverFault(f"hello failed: {hello.message}")
         self.hello = convert(hello, Hello, strict=False)
+        self.processes = process_tree(driver.pid)
         return driver
 
     def abort(self, why: str) -> None:
@@ -60,5 +64,6 @@ class WarmDriver:
 
     async def stop(self, gently: bool) -> None:
         driver, self._driver = self._driver, None
+        self.processes = []
         if driver:
             await driver.stop(gently)

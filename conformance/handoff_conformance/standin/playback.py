@@ -1,10 +1,9 @@
 """Playing one plan to one build: giving the scripted replies and tool results, and recording what comes."""
 
-import asyncio
 import json
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from handoff_conformance.messages.difference import plain_numbers
@@ -26,13 +25,11 @@ from handoff_conformance.providers.base import (
 )
 from handoff_conformance.standin.cancelling import CancelPoint
 from handoff_conformance.standin.matching import Matcher
+from handoff_conformance.standin.ordering import DriverPace, HeldCall, ReleaseQueue
 from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, Stray, ToolUse
 from handoff_conformance.standin.toolbox import Toolbox
 
-# A held reply goes out anyway after this long, since an SDK may run its workers one after another.
-HOLD_SECONDS = 0.5
-# Time for the SDK to take in the reply that a held one waited for.
-_HEAD_START_SECONDS = 0.01
+_UNSCRIPTED = math.inf  # the position of a call that the script lacks
 
 
 class Model(NamedTuple):
@@ -41,7 +38,18 @@ class Model(NamedTuple):
 
 
 class Playback:
-    def __init__(self, plan: Plan, provider: str, model: str | None = None, shape: str | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        provider: str,
+        model: str | None = None,
+        shape: str | None = None,
+        reverse: bool = False,
+        pace: DriverPace | None = None,
+        disputed: Set[str] = frozenset(),
+    ) -> None:
+        self._disputed = disputed
+        self.queue = ReleaseQueue(pace or DriverPace(), self._is_call_missing, reverse)
         self._shape = shape
         self.plan = plan  # until the team is built, the one for the spec's design
         self.models: dict[str, Model] = {}
@@ -58,14 +66,18 @@ class Playback:
         self._waiting: dict[str, list[Step]] = defaultdict(list)
         self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn
         self._toolbox = Toolbox()
-        self._turns: dict[Action, int] = {}  # of the calls that have gone out
+        self._steps: dict[Action, Step] = {}  # of the calls that have gone out
         self._given_blank_task: set[str] = set()
-        self._labels: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._sent_labels: set[str | None] = {None}
+        self._unstarted: set[Step] = set()  # the first requests of turns and tasks that are under way
+        self._has_forked = False  # whether calls of the running turns may come side by side
 
     def begin(self, turns: Sequence[int]) -> None:
         self._running = turns
         self._waiting.clear()
-        self._toolbox.forget(but=[a for a, turn in self._turns.items() if turn in self.recording.cancelled])
+        self._toolbox.forget(but=[a for a, step in self._steps.items() if step.turn in self.recording.cancelled])
+        self._unstarted = {step for turn in turns for step in self.plan.turns[turn].steps[:1]}
+        self._has_forked = len(turns) > 1
         for turn in turns:
             for step in self.plan.turns[turn].steps:
                 self._waiting[step.agent].append(step)
@@ -74,27 +86,32 @@ class Playback:
         return all(step in self.recording.replies or step.optional for step in self.plan.turns[turn].steps)
 
     async def serve(self, agent: str, method: str, path: str, body: bytes) -> Response | Unserved:
-        routed = self.models[agent].provider.route(method, path, body, self.issued)
+        routed = self.models[agent].provider.route(method, path, body, self.issued, self._disputed)
         return await self.ask(agent, routed, body) if isinstance(routed, Received) else routed
 
     async def ask(self, agent: str, received: Received, body: bytes) -> Response:
         exchange = self._record(agent, received, body)
         provider, step, prompt = exchange.provider, exchange.step, exchange.prompt
+        self._unstarted -= {step}
         if received.refusal:
-            return provider.refuse(received.refusal)
+            return await self._refuse(exchange, received.refusal)
         if not step or not prompt:
-            return provider.refuse(Objection("", "The case's script has no reply for this request."))
+            return await self._refuse(exchange, Objection("", "The case's script has no reply for this request."))
         offered = {tool["name"] for tool in prompt["tools"]}
         spelt = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
         exchange.obstacle = _obstacle(provider, prompt, step, spelt, answers)
         if exchange.obstacle:
-            return provider.refuse(Objection("", "This request's tools or options rule out the case's next reply."))
+            objection = Objection("", "This request's tools or options rule out the case's next reply.")
+            return await self._refuse(exchange, objection)
 
         self._waiting[agent].remove(step)
         if step.previous and step.via != "delegation":
             self._toolbox.go_past(step.previous)
-        await self._wait_for_label(step)
+        # Some SDKs call the source of a hand-off again, side by side with its target.
+        if self._may_have_siblings or step.via == "handoff" or step.fails or step.reply.cancel:
+            fails = step.fails or step.reply.cancel
+            await self.queue.hold(HeldCall(_position(step), fails, lambda: step.reply.after in self._sent_labels))
         if step.reply.cancel:
             await self.cancel_points[step.turn].hold()
         self._note_reply(step, spelt, [*spelt.values(), *answers])
@@ -108,13 +125,19 @@ class Playback:
     async def use_tool(self, name: str, args: Any) -> tuple[int, str]:
         """The status and text of a tool's response."""
         use = ToolUse(name, plain_numbers(args), action := self._toolbox.take(name, plain_numbers(args)))
-        if action and self._turns[action] in self.recording.cancelled:
+        if action and self._steps[action].turn in self.recording.cancelled:
             use = use._replace(moment="cancelled")
         elif action and self._toolbox.is_undecided(action):
             use = use._replace(moment="undecided")
         self.recording.tool_uses.append(use)
+        if action and (self._may_have_siblings or action.cancels):
+            step = self._steps[action]
+            position = (*_position(step), step.actions.index(action))
+            await self.queue.hold(HeldCall(position, fails=action.outcome == "raises" or action.cancels))
+        elif self._may_have_siblings:
+            await self.queue.hold(HeldCall((_UNSCRIPTED, -1, list(self.plan.tools).index(name))))
         if action and action.cancels:
-            await self.cancel_points[self._turns[action]].hold()
+            await self.cancel_points[self._steps[action].turn].hold()
         # A run with other arguments still gets the result, so that one fault makes one finding.
         if action := action or self._toolbox.any_due(name):
             return 500 if action.outcome == "raises" else 200, action.result
@@ -182,20 +205,32 @@ class Playback:
         openings = [step for turn in self._running for step in self.plan.turns[turn].steps[:1]]
         return matcher.closest(openings).turn if openings else 0
 
-    async def _wait_for_label(self, step: Step) -> None:
-        if step.reply.after:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._labels[step.reply.after].wait(), HOLD_SECONDS)
-                await asyncio.sleep(_HEAD_START_SECONDS)
+    @property
+    def _may_have_siblings(self) -> bool:
+        return self._has_forked or not self.queue.is_empty
+
+    def _is_call_missing(self) -> bool:
+        return bool(self._unstarted) or self._toolbox.expects_a_run
+
+    async def _refuse(self, exchange: Exchange, objection: Objection) -> Response:
+        position = _position(exchange.step) if exchange.step else (_UNSCRIPTED, list(self.models).index(exchange.agent))
+        await self.queue.hold(HeldCall(position, fails=True))
+        return exchange.provider.refuse(objection)
 
     def _note_reply(self, step: Step, spelt: dict[Action, Call], calls: list[Call]) -> None:
-        if step.reply.label:
-            self._labels[step.reply.label].set()
+        self._sent_labels.add(step.reply.label)
+        self._has_forked |= len(step.actions) > 1
+        self._unstarted.update(first for action in step.actions for first in action.work[:1])
         self.recording.replies[step] = calls
         self.recording.calls |= spelt
         self._toolbox.expect(step)
-        self._turns |= dict.fromkeys(step.actions, step.turn)
+        self._steps |= dict.fromkeys(step.actions, step)
         self._given_blank_task |= {action.target for action in step.actions if action.outcome == "blank"}
+
+
+def _position(step: Step) -> tuple[float, ...]:
+    """Its turn, and which call of each lead's reply it works for."""
+    return step.turn, *(task.call for task in step.scope)
 
 
 def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:

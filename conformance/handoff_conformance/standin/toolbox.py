@@ -54,6 +54,11 @@ class Toolbox:
             default=None,
         )
 
+    @property
+    def expects_a_run(self) -> bool:
+        due = (action for calls in self._due.values() for action in calls)
+        return any(not any(self._unlikeliness(action)) for action in due)
+
     def is_undecided(self, action: Action) -> bool:
         return action.is_gated and action not in self._decided
 

@@ -1,6 +1,7 @@
 """The driver's part in one run of a case: building its team, and taking, resuming and cancelling its turns."""
 
 import asyncio
+import math
 from collections import deque
 from itertools import groupby
 
@@ -22,14 +23,15 @@ CANCEL_ANSWER_SECONDS = 5.0
 CANCELLED_RUN_SECONDS = 0.3
 # A cancelled turn that has not ended this long after the release never will.
 HUNG_SECONDS = 15.0
-# Time for an SDK to store what a cancelled turn leaves, before the next turn reads it.
-CLEAN_UP_SECONDS = 0.1
 # Pauses that a turn may make beyond one for each call that needs approval.
 SPARE_PAUSES = 3
 
 
 class TurnRunner:
-    def __init__(self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, terms: Terms) -> None:
+    def __init__(
+        self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, terms: Terms, timeout: float
+    ) -> None:
+        self._has_time_limit = math.isfinite(timeout)  # not under a debugger
         self._drivers = deque(drivers)  # the first has the team
         self._endpoint = endpoint
         self._playback = playback
@@ -61,6 +63,8 @@ class TurnRunner:
             turns = list(batch)
             self._playback.begin([turn.index for turn in turns])
             outcomes = await asyncio.gather(*map(self._take_turn, turns))
+            if any(outcome.failure for outcome in outcomes) or not self._playback.queue.is_empty:
+                await self._playback.queue.drain()  # a turn that fails may leave its other calls running
             for turn, outcome in zip(turns, outcomes, strict=True):
                 if outcome.failure and outcome.failure.kind != "failed" and not recording.exchanges:
                     recording.refusal = outcome.failure  # from an SDK that builds at the first run
@@ -100,11 +104,9 @@ class TurnRunner:
             await asyncio.wait([running], timeout=CANCELLED_RUN_SECONDS)
             self._recording.cancelled.add(turn.index)
             self._playback.cancel_points[turn.index].released.set()
-            await asyncio.wait([running], timeout=HUNG_SECONDS)
+            await asyncio.wait([running], timeout=HUNG_SECONDS if self._has_time_limit else None)
             if cancelling.done() and isinstance(failure := cancelling.result(), Failure):
                 raise DriverFault(f"the driver's cancel failed: {failure.message}")
-            if turn.batch < self._playback.plan.turns[-1].batch:
-                await asyncio.sleep(CLEAN_UP_SECONDS)
         finally:
             cancelling.cancel()
 
@@ -124,6 +126,7 @@ class TurnRunner:
         return outcome
 
     async def _resume(self, turn: Turn, paused: Outcome) -> Outcome:
+        await self._playback.queue.drain()  # calls beside the paused one may still be running
         has_state = paused.state is not None
         if turn.given.restart and has_state:
             self._drivers.rotate()

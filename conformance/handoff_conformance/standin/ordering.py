@@ -1,0 +1,109 @@
+"""Answering calls that run side by side in one fixed order.
+
+Such calls are held. When the driver has nothing left to do but wait, the first of them is answered, and the
+next one only when the driver is waiting again. So the SDK sees the same events in the same order on every machine.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+# The driver counts as idle when it has not run for this long, which covers a timer of "zero" in Node.
+_QUIET_SECONDS = 0.002
+# Iterations that the event loop needs to accept a connection and to read its request.
+_LOOP_ITERATIONS = 12
+# The least that a failure waits for a missing sibling, since the SDK may cancel that sibling once it sees the failure.
+FAILURE_WAIT_SECONDS = 0.1
+
+Activity = Callable[[], Hashable | None]  # None while the driver is running; otherwise changes whenever it has run
+
+
+class _Timeout:
+    """Halves each time that it runs out, and is restored by a wait that succeeds."""
+
+    def __init__(self, seconds: float) -> None:
+        self._full = self._seconds = seconds
+
+    async def wait(self, sample: Callable[[], Hashable | None], at_least: float = 0.0) -> None:
+        """Wait until `sample` gives the same value twice, other than None."""
+        deadline, before = time.monotonic() + max(self._seconds, at_least), sample()
+        while True:
+            await asyncio.sleep(_QUIET_SECONDS)
+            for _ in range(_LOOP_ITERATIONS):
+                await asyncio.sleep(0)
+            now = sample()
+            if now is not None and now == before:
+                self._seconds = self._full
+                return
+            if time.monotonic() > deadline:
+                self._seconds /= 2
+                return
+            before = now
+
+
+class DriverPace:
+    """How long one driver is worth waiting for. It lasts from case to case, so that a useless wait is not repeated."""
+
+    def __init__(self, activity: Activity = tuple) -> None:
+        self._activity = activity
+        self._busy = _Timeout(5.0)  # runs out for a driver with a thread that never sleeps
+        self._sibling = _Timeout(0.25)  # runs out for an SDK that makes its calls one by one
+
+    async def until_idle(self) -> None:
+        await self._busy.wait(self._activity)
+
+    async def until_arrived(self, has_arrived: Callable[[], bool], at_least: float) -> None:
+        """An idle SDK may still start a call from a timer."""
+        if not has_arrived():
+            await self._sibling.wait(lambda: has_arrived() or None, at_least)
+            await self.until_idle()
+
+
+@dataclass(eq=False)
+class HeldCall:
+    position: tuple[float, ...]  # in the script's order
+    fails: bool = False  # its answer is an error or a refusal, or its turn is cancelled while it waits
+    is_next: Callable[[], bool] = lambda: True  # False while the script has another reply go first
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class ReleaseQueue:
+    def __init__(self, pace: DriverPace, is_call_missing: Callable[[], bool], reverse: bool) -> None:
+        """`is_call_missing`: whether the script expects a call now that has not arrived."""
+        self._pace = pace
+        self._is_call_missing = is_call_missing
+        self._first = max if reverse else min
+        self._held: list[HeldCall] = []
+        self._releasing: asyncio.Task[None] | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._held
+
+    async def hold(self, call: HeldCall) -> None:
+        self._held.append(call)
+        if len(self._held) == 1:
+            self._releasing = asyncio.create_task(self._release_all())
+        await call.released.wait()
+
+    async def drain(self) -> None:
+        """Wait until the driver is idle with no call held."""
+        await self._pace.until_idle()
+        while self._held and self._releasing:
+            await asyncio.shield(self._releasing)
+            await self._pace.until_idle()
+
+    async def _release_all(self) -> None:
+        while self._held:
+            await self._pace.until_idle()
+            await self._pace.until_arrived(self._has_all_calls, FAILURE_WAIT_SECONDS if self._next().fails else 0)
+            self._held.remove(call := self._next())
+            call.released.set()
+
+    def _has_all_calls(self) -> bool:
+        return self._next().is_next() and not self._is_call_missing()
+
+    def _next(self) -> HeldCall:
+        calls = [call for call in self._held if call.is_next()] or self._held
+        return self._first(calls, key=lambda call: call.position)
