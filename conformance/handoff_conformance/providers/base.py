@@ -174,6 +174,7 @@ class Provider(ABC):
     takes_image_urls: ClassVar[bool] = True
     needs_tools_for_tool_history: ClassVar[bool] = False
     honours_parallel_flag: ClassVar[bool] = True  # false too where the API has no such option
+    sends_arguments_as_text: ClassVar[bool] = False  # so a call's arguments may be invalid JSON
     keeps_white_space: ClassVar[bool] = False  # its clients are known not to trim a message's text
 
     def describe(self, objection: Objection) -> str:

@@ -17,6 +17,7 @@ ROOT = r"(?:/v1|(?:/v1)?/openai(?:/v1)?)(?:/deployments/(?P<deployment>[^/]+))?"
 class OpenAIProvider(JsonProvider):
     vendor = "OpenAI"
     base_path = version = "/v1"
+    sends_arguments_as_text = True
     real_paths = re.compile(
         rf"{ROOT}/(agents|assistants|audio|batches|chat/completions|chatkit|completions|containers|conversations"
         r"|content_provenance_checks|decisions|embeddings|evals|files|fine_tuning|images|live|models|moderations"

@@ -25,9 +25,9 @@ _BEDROCK_NOTES = (
 )
 _PI_NOTES = "https://github.com/badlogic/pi-mono/blob/0f616a5f42/packages/ai/src/providers/amazon-bedrock.ts"
 _PYDANTIC_AI = "https://github.com/pydantic/pydantic-ai/tree/4fda389/tests/models/cassettes"
-_RUBY_LLM = "https://github.com/crmne/ruby_llm/tree/fb5a49b/spec/fixtures/vcr_cassettes"
 _RIG = "https://github.com/0xPlaygrounds/rig/tree/b75850e89/tests/cassettes/anthropic"
 _VERTEX_RECORDING = "test_generate_content_invalid_role.yaml in open-telemetry/opentelemetry-python-contrib"
+_DD_TRACE_RECORDING = "openai_responses_post_c4a90328.yaml in DataDog/dd-trace-js"
 _UNLINKED = "error texts quoted in public code, with no stable address"
 _INFERRED = "inferred from the API's other errors"
 
@@ -56,7 +56,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "OR-call-unanswered": ("LionSR/TeXRA#1552",),
     "OR-conversation-limit": (_OPENAI_TYPES,),
     "OR-conversation-not-found": (_INFERRED,),
-    "OR-effort-model": (_RUBY_LLM,),
+    "OR-effort-model": ("BoundaryML/baml#2708",),
     "OR-encrypted-foreign": ("openai/codex#8145",),
     "OR-field-required": (_OPENAI_TYPES, "AAswordman/Operit#797"),
     "OR-item-id-dup": ("vercel/ai#13307",),
@@ -72,7 +72,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "OR-reasoning-status": ("openai/openai-python#3008",),
     "OR-reasoning-wrong-model": ("openai/openai-agents-python#569",),
     "OR-result-orphan": ("openai/openai-agents-python#722",),
-    "OR-strict-schema": ("langchain-ai/langchain#38223",),
+    "OR-strict-schema": (_DD_TRACE_RECORDING, "langchain-ai/langchain#38223"),
     "OR-tool-name": ("openai/openai-agents-python#4112",),
     "OR-tool-schema": ("kernl-sdk/kernl#62",),
     "OR-two-histories": (_OPENAI_TYPES,),
@@ -116,7 +116,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "BR-call-mixed": ("quarkiverse/quarkus-langchain4j#1983",),
     "BR-call-unanswered": ("NousResearch/hermes-agent#108584",),
     "BR-content-empty": ("archestra-ai/archestra#4220",),
-    "BR-document-alone": (_RUBY_LLM,),
+    "BR-document-alone": ("BerriAI/litellm#36499",),
     "BR-empty-string": (_BOTOCORE_MODEL,),
     "BR-error-empty": ("aws-samples/sample-multi-agent-orchestration-chat-on-agentcore#15",),
     "BR-field-required": (_BOTOCORE_MODEL,),
