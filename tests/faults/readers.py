@@ -270,11 +270,14 @@ class Gemini(Reader):
         tools = [{"functionDeclarations": self.functions()}]
         body = {"systemInstruction": {"parts": [{"text": self.system}]}, "contents": self.history, "tools": tools}
         chunks = self.stream(f"/v1beta/models/{self.model['id']}:streamGenerateContent?alt=sse", body)
-        parts = self.parts([chunk["candidates"][0] for chunk in chunks])
+        parts = self.parts(self.candidates(chunks))
         text = "".join(part.get("text", "") for part in parts)
         calling = [part for part in parts if "functionCall" in part]
         self.history.append({"role": "model", "parts": [*([{"text": text}] if text else []), *calling]})
         return text, [(call, call["name"], call["args"]) for call in (part["functionCall"] for part in calling)]
+
+    def candidates(self, chunks):
+        return [chunk["candidates"][0] for chunk in chunks if "candidates" in chunk]
 
     def parts(self, candidates):
         return [part for candidate in candidates for part in candidate["content"]["parts"]]
@@ -297,6 +300,12 @@ class NeedsCallIds(Gemini):
 class StopsAtFinishReason(Gemini):
     def parts(self, candidates):
         return super().parts([candidate for candidate in candidates if "finishReason" not in candidate])
+
+
+@misreads("usage-chunk")
+class NeedsCandidates(Gemini):
+    def candidates(self, chunks):
+        return [chunk["candidates"][0] for chunk in chunks]
 
 
 @reader

@@ -133,6 +133,12 @@ def test_calls_that_had_no_id_may_share_one_and_keep_their_results(sent_id):
     assert [message["call_id"] for message in messages if message["role"] == "tool"] == [first, second]
 
 
+def test_geminis_usage_chunk_follows_the_finish_reason():
+    finish, last = events("gemini", REPLY, "usage-chunk")[-2:]
+    assert finish["candidates"][0]["finishReason"] == "STOP"
+    assert ("candidates" in last, "usageMetadata" in last) == (False, True)
+
+
 def test_the_manual_lists_every_shape():
     manual = (Path(__file__).parents[2] / "docs/shapes.md").read_text(encoding="utf-8")
     for name, shape in SHAPES:
