@@ -14,14 +14,14 @@ from handoff_conformance.spec.model import SPEC
 @pytest.mark.parametrize("name", TRAITS)
 def test_an_undeclared_trait_is_hinted_at(name):
     variant = TRAITS[name]
-    (result,) = judge(f"{name}-undeclared", [variant.undeclared.case])
+    result, *_ = judge(f"{name}-undeclared", [variant.undeclared.case])
     assert result.status == "fail"
     assert {(found.hint.trait, found.hint.value) for found in result.findings if found.hint} == {variant.hinted}
 
 
 @pytest.mark.parametrize("name", TRAITS)
 def test_a_declared_trait_is_not_hinted_away(name):
-    (result,) = judge(f"{name}-not-done", [TRAITS[name].not_done.case])
+    result, *_ = judge(f"{name}-not-done", [TRAITS[name].not_done.case])
     assert [found.hint for found in result.findings if found.hint and found.hint.trait == TRAITS[name].hinted[0]] == []
 
 

@@ -1,0 +1,13 @@
+"""Every kind of finding that `fixtures/spec.json` declares can be caused. `test_faults.py` tests the converse."""
+
+from faults.variants import FAULTS
+from handoff_conformance.spec.model import SPEC
+from handoff_conformance.spec.requirements import REQUIREMENTS
+
+
+def test_each_declared_kind_of_finding_has_a_fault():
+    planted = {fault.symptom.partition("/")[2] for fault in FAULTS.values()}
+    planted |= {f"<text>{kind.removeprefix(text)}" for kind in planted for text in SPEC.finding_texts}
+    # `test_faults.py` and `test_shapes.py` cause the first two, and `tests/providers` each objection.
+    planted |= {"when-missing", "unfinished", "<objection>"}
+    assert {kind for row in REQUIREMENTS.values() for kind in row.findings} - planted == set()
