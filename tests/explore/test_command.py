@@ -33,8 +33,8 @@ def explore(cli):
     return run
 
 
-def moody(mood, *more):
-    return shlex.join([sys.executable, str(Path(__file__).with_name("moody.py")), mood, *more])
+def flaky(name, *more):
+    return shlex.join([sys.executable, str(Path(__file__).with_name("flaky_drivers.py")), name, *more])
 
 
 def replay(ran, name):
@@ -43,10 +43,10 @@ def replay(ran, name):
     return shlex.split(line)
 
 
-def story(name):
+def outline(name):
     """A written case's agents, and the outcomes of each reply's calls."""
-    made = load_case(name, Path("found", f"{name}.json")).plan
-    return len(made.roles), [[action.outcome for action in step.actions] for step in made.steps]
+    plan = load_case(name, Path("found", f"{name}.json")).plan
+    return len(plan.roles), [[action.outcome for action in step.actions] for step in plan.steps]
 
 
 def test_nothing_is_found_in_the_reference(cli, tmp_path):
@@ -57,7 +57,7 @@ def test_nothing_is_found_in_the_reference(cli, tmp_path):
 
 def test_a_lost_result_shrinks_to_two_agents_and_one_reply_with_calls(cli, explore):
     ran = explore(LOST_RESULT)
-    agents, (calls, answer) = story("tools.result-delivered")
+    agents, (calls, answer) = outline("tools.result-delivered")
     assert (ran.status, agents, sorted(calls), answer) == (1, 2, ["routes", "runs"], [])
     assert read(Path("found/tools.result-delivered.json"))["covers"] == ["tools.result-delivered"]
     words = replay(ran, "tools.result-delivered")
@@ -76,41 +76,41 @@ def test_it_goes_on_and_keeps_one_case_for_each_rule(explore):
 
 def test_a_fault_of_streaming_replays_streamed(cli, explore):
     words = replay(explore(command("stream-cut-short"), examples=10), "run.output")
-    assert story("run.output") == (1, [[]])
+    assert outline("run.output") == (1, [[]])
     assert "--stream" in words and cli(*words).status == 1
 
 
 def test_a_fault_that_comes_and_goes_is_shrunk_all_the_same(cli, explore):
-    ran = explore(moody("Forgetful"), examples=10)
-    assert story("tools.result-delivered") == (1, [["runs"], []])
+    ran = explore(flaky("LosesResults"), examples=10)
+    assert outline("tools.result-delivered") == (1, [["runs"], []])
     assert "some runs only" in ran.out
     assert cli(*replay(ran, "tools.result-delivered")).status == 1
 
 
 def test_a_fault_that_does_not_recur_is_reported_as_such(explore, monkeypatch):
     monkeypatch.setattr("handoff_conformance.explore.search.SHRINK_SECONDS", 0)
-    ran = explore(moody("Tires"), examples=25)
+    ran = explore(flaky("FailsOnce"), examples=25)
     assert ran.status == 1
     assert "did not recur" in ran.out and "Shrinking was cut short" in ran.out
 
 
 def test_a_driver_that_dies_is_a_finding(cli, explore):
-    ran = explore(moody("Dies"), examples=10)
+    ran = explore(flaky("Dies"), examples=10)
     assert ran.status == 1 and "exited with status 3" in ran.out and "10 cases" in ran.out
-    assert story("error") == (2, [["delegates"], [], []])
+    assert outline("error") == (2, [["delegates"], [], []])
     assert "exited with status 3" in cli(*replay(ran, "error")).out
 
 
 def test_two_drivers_give_the_smallest_difference(cli, explore):
     ran = explore(command(), "--driver", command("tool-runs-twice"), examples=5)
-    assert (ran.status, story("parity.tool-runs")) == (1, (1, [["runs"], []]))
+    assert (ran.status, outline("parity.tool-runs")) == (1, (1, [["runs"], []]))
     words = replay(ran, "parity.tool-runs")
     assert words[0] == "parity" and "different tools run" in cli(*words).out
 
 
 def test_a_warning_is_written_but_fails_only_if_strict(explore):
     ran = explore(command("tool-error-ends-run"))
-    assert (ran.status, story("tools.error-answered")[0]) == (0, 1)
+    assert (ran.status, outline("tools.error-answered")[0]) == (0, 1)
     assert ran.out.endswith("1 warning\n")
     assert explore(command("tool-error-ends-run"), "--strict").status == 1
 
@@ -151,7 +151,7 @@ def test_a_run_that_judged_nothing_is_no_pass(explore):
 
 
 def test_an_interrupt_keeps_what_was_found_and_leaves_no_process(tmp_path):
-    words = [sys.executable, "-m", "handoff_conformance", "explore", "--driver", moody("Hangs", str(tmp_path))]
+    words = [sys.executable, "-m", "handoff_conformance", "explore", "--driver", flaky("Hangs", str(tmp_path))]
     with subprocess.Popen([*words, "--seed", "1"], stdout=subprocess.PIPE, text=True) as search:
         while not (pids := list(tmp_path.glob("*.pid"))) and search.poll() is None:
             time.sleep(0.02)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from handoff_conformance.documents.files import layout, write_file
 from handoff_conformance.explore.generate import draw, examples
-from handoff_conformance.explore.mend import mend
+from handoff_conformance.explore.repair import repair
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.plan.load import load_case
 from handoff_conformance.plan.model import CallOutcome
@@ -42,23 +42,23 @@ def test_every_requirement_is_exercised_but_two(sample):
 def test_cases_are_varied(sample):
     seen = Counter()
     for example in sample:
-        made = example.case.plan
-        seen.update({*made.kinds, *made.features, *(action.outcome for action in made.actions), example.provider})
+        plan = example.case.plan
+        seen.update({*plan.kinds, *plan.features, *(action.outcome for action in plan.actions), example.provider})
         seen.update({key for replies in example.case.data.get("script", {}).values() for r in replies for key in r})
         traits = {
             "stream": example.stream,
-            "mixed providers": len(made.pinned) > 1,
-            "awkward names": made.may_refuse,
-            "raw arguments": any(action.raw_args is not None for action in made.actions),
-            "race": made.invites_race,
+            "mixed providers": len(plan.pinned) > 1,
+            "awkward names": plan.may_refuse,
+            "raw arguments": any(action.raw_args is not None for action in plan.actions),
+            "race": plan.invites_race,
         }
         seen.update(trait for trait, holds in traits.items() if holds)
     wanted = [*KINDS, *PROVIDERS, *get_args(CallOutcome), *traits, "reasoning", "status", "after"]
     wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
     wanted += ["approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"]
     assert [trait for trait in wanted if seen[trait] < 5] == []
-    stories = {str([(s.via, [a.outcome for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
-    assert len(stories) > len(sample) * 0.6
+    sequences = {str([(s.via, [a.outcome for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
+    assert len(sequences) > len(sample) * 0.6
 
 
 def test_a_turn_takes_at_most_ten_model_calls(sample):
@@ -76,7 +76,7 @@ def test_a_turn_takes_at_most_ten_model_calls(sample):
 )
 def test_nearly_every_draw_is_a_case_that_the_driver_can_play(driver):
     draws = [draw(driver, str(seed)) for seed in range(100)]
-    assert sum(bool(example and example.suits(driver)) for example in draws) >= 0.9 * len(draws)
+    assert sum(bool(example and example.is_playable_by(driver)) for example in draws) >= 0.9 * len(draws)
 
 
 def test_a_seed_gives_the_same_cases_in_another_process(sample, tmp_path):
@@ -96,10 +96,10 @@ def test_another_seed_gives_other_cases(sample):
     assert len(others & {example.key for example in sample}) <= 1
 
 
-def test_mending_leaves_a_case_as_it_is(sample):
+def test_repairing_leaves_a_case_as_it_is(sample):
     for example in sample[:60]:
         if not example.case.plan.refusal:
-            assert mend(json.loads(json.dumps(example.case.data))).digest == example.case.digest
+            assert repair(json.loads(json.dumps(example.case.data))).digest == example.case.digest
 
 
 def test_any_case_shrinks_to_the_least_of_its_sort(sample):

@@ -6,7 +6,7 @@ class UserError(Exception):
 
 
 class DocumentError(Exception):
-    """Something wrong at one place in a JSON document. Whoever knows the document's name reports it."""
+    """Something wrong at one place in a JSON document. The caller adds the document's name."""
 
     def __init__(self, place: str, cause: str) -> None:
         super().__init__(f"at {place}: {cause}" if place else cause)

@@ -96,12 +96,12 @@ def real(path: Path) -> Path:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether writing adds to it, as with a pipe, a device or whatever stdout goes to."""
+    """Whether writing appends to the path, as with a pipe, a device or whatever stdout goes to."""
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 def _descriptor(path: Path) -> int | None:
-    """The open file of ours that the path names, as /dev/stdout does."""
+    """The descriptor of this process that the path names, as /dev/stdout does."""
     named = [int(path.name)] if path.parent in _DESCRIPTOR_FOLDERS and path.name.isdecimal() else []
     for descriptor in (*named, 1, 2):
         with suppress(OSError):

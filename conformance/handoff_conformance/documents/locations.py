@@ -6,7 +6,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "bundled"
 
-# What came with this code. An editable install has no bundle, and runs from its checkout.
+# The data that was installed with this code. An editable install has no bundle, and runs from its checkout.
 HOME = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
 SCHEMAS = HOME / "fixtures" / "schemas"
 DRIVERS = HOME / "drivers"

@@ -1,4 +1,4 @@
-"""Holding files and protocol messages to their JSON Schemas, with errors that name the place and the cause."""
+"""Validating files and protocol messages against their JSON Schemas, with errors that name the place and the cause."""
 
 import difflib
 import json
@@ -16,7 +16,7 @@ from handoff_conformance.documents.locations import SCHEMAS
 from handoff_conformance.documents.text import place, quote, shorten
 
 FORMAT = 1
-_FEW = 12  # names that are all worth listing
+_MAX_LISTED = 12  # names beside a suggestion
 
 
 @cache
@@ -67,11 +67,11 @@ def suggest(word: str, known: list[str]) -> str:
     listed = f"known here: {shorten(', '.join(known), 400) or 'none'}"
     if not close:
         return listed
-    return f"did you mean {quote(close[0])}?" + (f" ({listed})" if 1 < len(known) <= _FEW else "")
+    return f"did you mean {quote(close[0])}?" + (f" ({listed})" if 1 < len(known) <= _MAX_LISTED else "")
 
 
 def _newest_format(name: str) -> int:
-    """Each kind of document has its own, which its schema gives."""
+    """Each kind of document has its own format number, which its schema gives."""
     allowed = _schema(name)["properties"].get("format", {})
     return int(max(allowed.get("enum", [FORMAT])))
 

@@ -1,4 +1,4 @@
-"""Telling credentials by their look, and keeping them out of whatever is shown or stored."""
+"""Recognising credentials by their names and values, and masking them in whatever is shown or stored."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _SECRET_NAME = re.compile(
 _SECRET_OPTION = re.compile(r"-(api-?key|key|token|secret|password)$", re.I)
 _SECRET_VALUE = re.compile(r"://[^/\s]+@|PRIVATE KEY-----|\b(password|pwd)=", re.I)
 _SWITCH = re.compile(r"true|false|yes|no|on|off|0|1|", re.I)
-_NAMES_A_PLACE = re.compile(r"(PATH|DIR|HOME|ROOT|FILE|^NODE_OPTIONS|^LANG|^LC_\w+|^TZ)$")
+_HARMLESS_NAME = re.compile(r"(PATH|DIR|HOME|ROOT|FILE|^NODE_OPTIONS|^LANG|^LC_\w+|^TZ)$")
 _SETTING = re.compile(r"(-{0,2}[A-Za-z_][\w-]*)=(.*)", re.DOTALL)
 _SETTING_IN_A_SCRIPT = re.compile(r"""(?<![\w-])(-{0,2}[A-Za-z_][\w-]*)=('[^']*'|"[^"]*"|[^\s'";]+)""")
 _LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")
@@ -71,7 +71,7 @@ class MaskedCommand:
         return self._script(word)
 
     def _script(self, text: str) -> str:
-        """Such as the argument of `sh -c`."""
+        """Masks a shell script, such as the argument of `sh -c`."""
 
         def masked(setting: re.Match[str]) -> str:
             name, value = setting[1], setting[2].strip("'\"")
@@ -86,9 +86,9 @@ class MaskedCommand:
 
 
 def _is_opaque_variable(name: str, value: str, before: list[str]) -> bool:
-    """A credential may have any name, so a variable is shown only if it is plainly none."""
+    """A credential may have any name, so a variable is shown only if its value is short or a path."""
     sets_variables = any(word.rpartition("/")[2] in ("env", "-e", "--env") for word in before)
-    is_plain = len(value) < SHORTEST_SECRET or _NAMES_A_PLACE.search(name)
+    is_plain = len(value) < SHORTEST_SECRET or _HARMLESS_NAME.search(name)
     return sets_variables and not name.startswith("-") and not is_plain
 
 
@@ -107,7 +107,7 @@ def without(secrets: Collection[str], value: Any) -> Any:
 
 
 def _without_cut_parts(secrets: str, text: str) -> str:
-    """Shortening a text may cut a secret in two. What is left of the secret then stands beside an ellipsis."""
+    """Shortening a text may cut a secret in two. What is left of the secret is then beside an ellipsis."""
     pieces = text.split(ELLIPSIS)
     for index in range(1, len(pieces)):
         pieces[index - 1] = _without_start(secrets[::-1], pieces[index - 1][::-1])[::-1]

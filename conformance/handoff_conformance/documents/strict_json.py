@@ -70,7 +70,7 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH, *, as_server: bool
 
 
 def _too_deep(valid_json: bytes, max_depth: int) -> bool:
-    """Peels the innermost brackets off, a level at a time: several times quicker than walking the parsed value."""
+    """Removes the innermost brackets, one level at a time: several times quicker than walking the parsed value."""
     if b"\\" in valid_json:
         valid_json = _ESCAPE.sub(b"", valid_json)
     brackets = _STRING.sub(b"", valid_json.translate(_ONE_BRACKET_KIND, _NOT_STRUCTURE).replace(b'""', b""))

@@ -37,7 +37,7 @@ class Launch:
         return words
 
     def files(self) -> list[Path]:
-        """Those that the command names, such as the driver's script. The command may also name its working folder."""
+        """The files that the command names, such as the driver's script, also within a folder that it names."""
         words = self.words()
         folders = [Path(), *(Path(word) for word in words if os.path.isdir(word))]  # noqa: PTH112
         return [folder / word for folder in folders for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
@@ -46,11 +46,11 @@ class Launch:
         return driver_environment(os.environ, stray_url) | dict(self._passed())
 
     def private_values(self) -> set[str]:
-        """All that the user gave to the driver alone, and that its logs and error messages must not show."""
+        """The values that the user passed to the driver. They are masked in its logs and error messages."""
         return {value for name, value in self._given() if len(value) >= SHORTEST_SECRET} | self.credentials()
 
     def credentials(self) -> set[str]:
-        """Those of them that are masked even in what a model was sent, where a common word must stay."""
+        """The private values that look secret. Only these are masked in requests, where a common word must stay."""
         return {value for name, value in self._given() if looks_secret(name, value) and len(value) >= 6}
 
     def would_not_start(self, fault: Exception, logs: Sequence[str]) -> UserError:
@@ -69,10 +69,10 @@ class Launch:
             if "=" in name:
                 raise UserError(f"--pass-env takes a name alone: export {name.partition('=')[0]} first")
             if name not in os.environ:
-                raise UserError("--pass-env names a variable that is not set" + _unless_a_value(name))
+                raise UserError("--pass-env names a variable that is not set" + _name_if_safe(name))
         return [Hidden(name, os.environ[name]) for name in self.pass_env]
 
 
-def _unless_a_value(name: str) -> str:
-    """`--pass-env $NAME` is an easy slip, and must not print the credential."""
+def _name_if_safe(name: str) -> str:
+    """`--pass-env $NAME` is an easy mistake, and the error must not print the credential."""
     return f": {name}" if name.isidentifier() and (name.isupper() or name.endswith("_proxy")) else ""

@@ -27,7 +27,7 @@ class DriverFault(Exception):
 
 
 class BrokenInstall(DriverFault):
-    """The driver says that it lacks something, such as a package. It can still be asked for other cases."""
+    """The driver says that it lacks something, such as a package. The driver can still run other cases."""
 
 
 class Output:

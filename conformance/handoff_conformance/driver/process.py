@@ -1,4 +1,4 @@
-"""One driver process: requests to it, and making sure that nothing of it outlives the runner."""
+"""One driver process: requests to it, and killing it and its descendants before the runner exits."""
 
 import asyncio
 import json
@@ -74,7 +74,7 @@ class Driver(asyncio.SubprocessProtocol):
         return cast(dict[str, Any], response["result"])
 
     def abort(self, fault: DriverFault) -> None:
-        """End every open request with this fault. The driver is of no more use."""
+        """End every open request with this fault. The driver takes no further request."""
         self.fault = self.fault or fault
         for pending in self._pending.values():
             if not pending.done():
@@ -118,18 +118,18 @@ class Driver(asyncio.SubprocessProtocol):
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self._open_pipes.discard(fd)
         if STDOUT not in self._open_pipes:
-            self._give_up_soon()
+            self._abort_soon()
 
     def process_exited(self) -> None:
         self._exited.set()
-        self._give_up_soon()
+        self._abort_soon()
 
-    def _give_up_soon(self) -> None:
-        """At once only if nothing more can come: the last lines, and the exit status, may still be on their way."""
+    def _abort_soon(self) -> None:
+        """Waits a little unless the driver has exited and its pipes are closed, since more output may arrive."""
         is_finished = self._exited.is_set() and not self._open_pipes
-        asyncio.get_running_loop().call_later(0 if is_finished else _LAST_OUTPUT_SECONDS, self._give_up)
+        asyncio.get_running_loop().call_later(0 if is_finished else _LAST_OUTPUT_SECONDS, self._abort_as_ended)
 
-    def _give_up(self) -> None:
+    def _abort_as_ended(self) -> None:
         status = self._transport.get_returncode()
         self.abort(DriverFault("the driver closed its stdout" if status is None else f"the driver {_ended(status)}"))
 

@@ -1,4 +1,4 @@
-"""A time limit on work that cannot be cut off in the middle of a step, as a play on a warm driver cannot."""
+"""A time limit for work whose steps cannot be interrupted, such as runs on a warm driver."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ class Deadline:
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """Is not begun if it would end too late, going by the longest so far."""
+        """Raises OutOfTime if a step as long as the longest so far would end too late."""
         self.require()
         started = monotonic()
         yield

@@ -1,4 +1,4 @@
-"""Finding the way around a draft: a case as JSON, which is not valid until it has been mended."""
+"""Looking up the parts of a draft. A draft is a case as JSON, which is not valid until it has been repaired."""
 
 from collections.abc import Iterator
 

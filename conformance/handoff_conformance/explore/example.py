@@ -11,11 +11,11 @@ class Example(NamedTuple):
     case: Case
     provider: str
     stream: bool  # streamed as well as plain
-    shape: str | None = None  # played under it as well
+    shape: str | None = None  # a reply shape to play as well
 
     @property
     def key(self) -> tuple[str, str, bool, str | None]:
         return self.case.digest, self.provider, self.stream, self.shape
 
-    def suits(self, driver: Hello) -> bool:
+    def is_playable_by(self, driver: Hello) -> bool:
         return not Terms(driver, self.provider, self.stream).skip_reason(self.case.plan)

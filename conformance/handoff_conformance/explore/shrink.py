@@ -13,14 +13,14 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.explore import words
 from handoff_conformance.explore.drafts import PART_KEYS, teams_in
 from handoff_conformance.explore.example import Example
-from handoff_conformance.explore.mend import mend
+from handoff_conformance.explore.repair import repair
 from handoff_conformance.explore.words import Json
 from handoff_conformance.plan.model import CALL_ERRORS, Plan, Step
 from handoff_conformance.protocol.model import Hello
 
 Path = tuple[str | int, ...]
 
-# Fields that a case cannot lose, and that `mend` does not fill in.
+# Fields that a case cannot lose, and that `repair` does not fill in.
 _NEEDED = {
     *PART_KEYS,
     "team",
@@ -38,16 +38,16 @@ _NEEDED = {
 
 
 def size(example: Example, driver: Hello) -> tuple[int, ...]:
-    made = example.case.plan
+    plan = example.case.plan
     text = json.dumps(example.case.data)
     return (
-        len(made.roles),
-        len(made.steps),
-        len(made.actions),
-        sum(action.outcome in CALL_ERRORS for action in made.actions),
-        len(made.pinned),
-        sum(not words.is_plain(name) for name in made.structure.teams) if made.structure else 0,
-        # A plain sentence weighs less than any other text, an empty one included.
+        len(plan.roles),
+        len(plan.steps),
+        len(plan.actions),
+        sum(action.outcome in CALL_ERRORS for action in plan.actions),
+        len(plan.pinned),
+        sum(not words.is_plain(name) for name in plan.structure.teams) if plan.structure else 0,
+        # A plain sentence counts as shorter than any other text, an empty one included.
         len(words.PLAIN.sub("\0", text).replace('"\0"', "")),
         example.shape is not None,
         example.stream,
@@ -56,10 +56,10 @@ def size(example: Example, driver: Hello) -> tuple[int, ...]:
 
 
 def smaller(example: Example, driver: Hello) -> Iterator[Example]:
-    """The boldest cuts come first."""
+    """The largest cuts come first."""
     limit = size(example, driver)
     for candidate in _neighbours(example, driver):
-        if size(candidate, driver) < limit and candidate.suits(driver):
+        if size(candidate, driver) < limit and candidate.is_playable_by(driver):
             yield candidate
 
 
@@ -70,20 +70,20 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
     # A team that must be refused has no turns or script, and needs them if it loses its defect.
     defaults: Json = {"team": None, "turns": [{}], "script": {}} if "team" in data else {"messages": None}
     draft: Json = {key: data.get(key, default) for key, default in defaults.items()}
-    for changed in chain(_abridged(draft, example.case.plan), _edits(draft)):
+    for changed in chain(_without_steps(draft, example.case.plan), _edits(draft)):
         with suppress(DocumentError):
-            yield example._replace(case=mend(deepcopy(changed)))
+            yield example._replace(case=repair(deepcopy(changed)))
     for provider in driver.providers:
         yield example._replace(provider=provider)
-        if provider in example.case.plan.pinned:  # so that the pin can go
+        if provider in example.case.plan.pinned:  # so that the agent need not name its provider
             unpinned = deepcopy(draft)
             for team in teams_in(unpinned["team"]):
                 if team.get("provider") == provider and "model" not in team:
                     del team["provider"]
-            yield example._replace(case=mend(unpinned), provider=provider)
+            yield example._replace(case=repair(unpinned), provider=provider)
 
 
-def _unscripted(draft: Json, steps: list[Step]) -> Json:
+def _without_replies(draft: Json, steps: list[Step]) -> Json:
     gone = {(step.agent, step.line.position) for step in steps}
     script = {
         agent: [reply for position, reply in enumerate(replies) if (agent, position) not in gone]
@@ -92,27 +92,27 @@ def _unscripted(draft: Json, steps: list[Step]) -> Json:
     return draft | {"script": script}
 
 
-def _abridged(draft: Json, made: Plan) -> Iterator[Json]:
-    """A stretch of the story goes, together with its replies, so that those after it keep their places."""
-    for turn in made.turns:
-        yield _without(_unscripted(draft, turn.steps), ("turns", turn.index))
-    steps = [step for step in made.steps if not step.optional]
+def _without_steps(draft: Json, plan: Plan) -> Iterator[Json]:
+    """Removes a turn or a run of steps with their replies, so that later replies stay with their steps."""
+    for turn in plan.turns:
+        yield _without(_without_replies(draft, turn.steps), ("turns", turn.index))
+    steps = [step for step in plan.steps if not step.optional]
     for step in steps:
-        yield from _starting_at(draft, made, step)
+        yield from _starting_at(draft, plan, step)
         yield from _without_a_task(draft, steps, step)
     for first, again in combinations(steps, 2):
         if first.role is again.role and (first.turn, first.scope) == (again.turn, again.scope):
-            yield _unscripted(draft, made.steps[first.index : again.index])
+            yield _without_replies(draft, plan.steps[first.index : again.index])
 
 
-def _starting_at(draft: Json, made: Plan, step: Step) -> Iterator[Json]:
-    before = made.steps[: step.index]
+def _starting_at(draft: Json, plan: Plan, step: Step) -> Iterator[Json]:
+    before = plan.steps[: step.index]
     if step.via == "handoff" and "entry" in draft["team"]:
         in_its_turn = [other for other in before if other.turn == step.turn]
-        yield _with(_unscripted(draft, in_its_turn), ("team", "entry"), step.role.member)
+        yield _with(_without_replies(draft, in_its_turn), ("team", "entry"), step.role.member)
     if step.via in ("delegation", "step"):  # the worker or the step alone
         alone = next(team for team in teams_in(draft["team"]) if team["name"] == step.role.member)
-        yield _with(_unscripted(draft, before), ("team",), alone)
+        yield _with(_without_replies(draft, before), ("team",), alone)
 
 
 def _without_a_task(draft: Json, steps: list[Step], lead: Step) -> Iterator[Json]:
@@ -120,7 +120,7 @@ def _without_a_task(draft: Json, steps: list[Step], lead: Step) -> Iterator[Json
     for position, action in enumerate(lead.actions):
         if action.awaits:
             task = [other for other in steps if (lead.index, position) in other.scope]
-            yield _without(_unscripted(draft, task), ("script", lead.agent, lead.line.position, "calls", position))
+            yield _without(_without_replies(draft, task), ("script", lead.agent, lead.line.position, "calls", position))
 
 
 def _edits(draft: Json) -> Iterator[Json]:
@@ -128,10 +128,10 @@ def _edits(draft: Json) -> Iterator[Json]:
     if "team" in draft:
         yield from _hoists(draft, places)
     for path, _ in places:
-        if _may_go(path):
+        if _is_removable(path):
             yield _without(draft, path)
     if "team" in draft:
-        yield from _bypasses(draft)
+        yield from _merges(draft)
         yield from _renamings(draft)
     for path, value in places:
         for simpler in _simpler(path, value):
@@ -145,8 +145,8 @@ def _places(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
             yield from _places(item, (*path, key))
 
 
-def _may_go(path: Path) -> bool:
-    if "output_schema" in path[:-1]:  # it goes whole or not at all
+def _is_removable(path: Path) -> bool:
+    if "output_schema" in path[:-1]:  # a schema is removed whole or not at all
         return False
     return path[-1] not in _NEEDED or "args" in path[2:-1] or path[:-1] == ("script",)
 
@@ -162,7 +162,7 @@ def _simpler(path: Path, value: Any) -> Iterator[Any]:
         return
     elif path[-1] in ("content", "user") and isinstance(value, list):
         yield from (part["text"] for part in value if part["type"] == "text")
-    elif path[-1] == "history":  # a call and its result can only go together
+    elif path[-1] == "history":  # a call and its result can only be removed together
         yield from (value[:start] + value[end:] for start in range(len(value)) for end in range(start + 2, len(value)))
 
 
@@ -181,25 +181,25 @@ def _without(draft: Json, path: Path) -> Json:
 
 
 def _hoists(draft: Json, places: list[tuple[Path, Any]]) -> Iterator[Json]:
-    """A team gives way to one of its own parts."""
+    """Replaces a team with one of its own parts."""
     for path, team in places:
         if path[0] == "team" and isinstance(team, dict) and "kind" in team:
             for part in list(teams_in(team))[1:]:
                 yield _renamed(_with(draft, path, part), team["name"], part["name"])
 
 
-def _bypasses(draft: Json) -> Iterator[Json]:
+def _merges(draft: Json) -> Iterator[Json]:
     """One member or worker takes another's place, with its own replies or with the other's."""
     for team in teams_in(draft["team"]):
         key = "workers" if team["kind"] == "manager" else "members"
-        for gone, heir in permutations(team.get(key, ()), 2):
+        for gone, kept in permutations(team.get(key, ()), 2):
             copy = deepcopy(draft)
             parent = next(other for other in teams_in(copy["team"]) if other["name"] == team["name"])
             parent[key].remove(gone)
             own = copy["script"].pop(gone["name"], [])
-            yield (merged := _renamed(copy, gone["name"], heir["name"]))
-            if own and heir["kind"] == "agent":
-                yield _with(merged, ("script", heir["name"]), [*merged["script"].get(heir["name"], ()), *own])
+            yield (merged := _renamed(copy, gone["name"], kept["name"]))
+            if own and kept["kind"] == "agent":
+                yield _with(merged, ("script", kept["name"]), [*merged["script"].get(kept["name"], ()), *own])
 
 
 def _renamings(draft: Json) -> Iterator[Json]:

@@ -9,7 +9,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-# None stands inside another, whatever their numbers, so rules can find each by search.
+# No sentence contains another, whatever their numbers, so checks can find each by search.
 SENTENCES = {
     "instructions": "You work at desk {}.",
     "system": "House rule {} applies.",
@@ -27,7 +27,7 @@ TOOLS = {
     "find_order": "Find an order.",
     "check_stock": "Check the stock.",
     "send_note": "Send a note.",
-    "send-Note2": "Send a note.",  # in place of the one before, where names are awkward
+    "send-Note2": "Send a note.",  # replaces the previous tool in cases with awkward names
 }
 GATED_TOOL = "issue_refund"
 ENDING_TOOL = "file_report"

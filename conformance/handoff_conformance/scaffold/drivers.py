@@ -1,4 +1,4 @@
-"""A shipped driver as files that stand alone, with the packages that it needs."""
+"""A shipped driver as self-contained files, with the packages that it needs."""
 
 import ast
 import re
@@ -108,7 +108,7 @@ def _typescript_pins(name: str, packages: set[str]) -> Pins:
 
 
 def _packages(main: str, texts: Iterable[str]) -> set[str]:
-    """What runs TypeScript, what the files import, and what the driver names in `packages`."""
+    """`tsx`, the packages that the files import, and those that the driver names in `packages`."""
     specifiers = (specifier for text in texts for specifier in _SPECIFIER.findall(text))
     imported = {_package_of(specifier) for specifier in specifiers if not specifier.startswith((".", "node:"))}
     named = {name for names in _PACKAGE_LIST.findall(main) for name in re.findall(r'"([^"]+)"', names)}

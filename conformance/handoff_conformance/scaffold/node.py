@@ -113,7 +113,7 @@ def _workspaces(root: Path, manifest: _Manifest) -> list[_Manifest]:
 
 
 def _missing(pins: Pins, root: _Manifest, workspaces: list[_Manifest], hoists: bool) -> list[str]:
-    """What the root cannot import yet. The repository's own packages and versions take the place of our pins."""
+    """The packages that the root cannot import yet. The repository's own versions replace our pins."""
     own = {name: range_ for workspace in workspaces for name, range_ in workspace.ranges.items()}
     own |= {workspace.name: "workspace:*" for workspace in workspaces}
     present = {root.name, *root.ranges, *(own if hoists else ())}

@@ -1,4 +1,4 @@
-"""The choices behind one generated case."""
+"""The random choices for one generated case."""
 
 import re
 from collections import defaultdict
@@ -12,12 +12,12 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.spec.wording import transfer_tools
 
 T = TypeVar("T")
-Twist = Literal[
+Variation = Literal[
     "names",
     "texts",
     "arguments",
     "blanks",
-    "mishaps",
+    "errors",
     "reasoning",
     "providers",
     "races",
@@ -29,12 +29,12 @@ Twist = Literal[
 ]
 
 # In how many cases of 100 each may occur. With all of them in every case, an SDK's commonest fault would hide the rest.
-_TWISTS: dict[Twist, int] = {
+_VARIATION_PERCENTS: dict[Variation, int] = {
     "names": 25,
     "texts": 30,
     "arguments": 35,
     "blanks": 25,
-    "mishaps": 30,
+    "errors": 30,
     "reasoning": 45,
     "providers": 35,
     "races": 40,
@@ -49,20 +49,20 @@ _NAMES = (
     *("Zoë", "İzmir", "東京", "help 🙂", "it's", 'say "hi"', "{name}", "$&", "one\ntwo", "x" * 52, "y" * 53),
     *("agent", "tools", "messages", "user", "model", "__start__", "__end__", "__proto__", "constructor"),
 )
-_RELATIVES = ("{}_eu", "{}.", "{} 2", "_{}")
+_DERIVED_NAMES = ("{}_eu", "{}.", "{} 2", "_{}")
 _WRAPPINGS = (
     *(" {} ", "{}\n", "\n\n{}", "{}\r\nSecond line.", "{} Zoë, 東京, 🙂", "{} \"Quoted\" \\ 'too'", "{} <b>&amp;</b>"),
     *("{} {braces} }{", "{} $& $1 \\1 %s", "{}\u2028\x85\ufeff.", '{"note": "{}"}', '["{}", 1.0]'),
 )
 
 
-class Dice:
+class Choices:
     def __init__(self, random: Random, driver: Hello) -> None:
         self.random = random
         self.driver = driver
-        self._twists = {twist for twist, percent in _TWISTS.items() if self.chance(percent)}
+        self._variations = {variation for variation, percent in _VARIATION_PERCENTS.items() if self.chance(percent)}
         *common, plain, awkward = words.TOOLS
-        self.tools = [*common, awkward if "names" in self._twists else plain]
+        self.tools = [*common, awkward if "names" in self._variations else plain]
         self._sentences = words.Sentences()
         self._texts: dict[str, list[str]] = defaultdict(list)
         self._names: list[str] = []
@@ -79,40 +79,40 @@ class Dice:
     def shuffled(self, items: Sequence[T]) -> list[T]:
         return self.random.sample(items, len(items))
 
-    def twist(self, twist: Twist, percent: int = 100) -> bool:
-        return twist in self._twists and self.chance(percent)
+    def variation(self, variation: Variation, percent: int = 100) -> bool:
+        return variation in self._variations and self.chance(percent)
 
     def feature(self, feature: str, percent: int = 100) -> bool:
         return feature in self.driver.features and self.chance(percent)
 
-    def optional_twist(self, twist: Twist, percent: int) -> bool:
-        """One that needs the feature of its name."""
-        return self.feature(twist) and self.twist(twist, percent)
+    def feature_variation(self, variation: Variation, percent: int) -> bool:
+        """A variation that needs the feature of the same name."""
+        return self.feature(variation) and self.variation(variation, percent)
 
     def text(self, kind: str, may_be_blank: bool = False) -> str:
-        if may_be_blank and self.twist("blanks", 30):
+        if may_be_blank and self.variation("blanks", 30):
             return self.pick(("", "", " ", "\n"))
-        if self._texts[kind] and kind != "instructions" and self.twist("texts", 15):
+        if self._texts[kind] and kind != "instructions" and self.variation("texts", 15):
             return self.pick(self._texts[kind])  # an SDK may take the same words for a duplicate
-        wrapping = self.pick(_WRAPPINGS) if self.twist("texts", 50) else "{}"
+        wrapping = self.pick(_WRAPPINGS) if self.variation("texts", 50) else "{}"
         self._texts[kind].append(wrapping.replace("{}", self._sentences.new(kind)))
         return self._texts[kind][-1]
 
     def name(self, kind: str) -> str:
-        name = self._awkward_name() if self.twist("names", 55) else ""
+        name = self._awkward_name() if self.variation("names", 55) else ""
         self._names.append(name if name and name not in self._names else words.plain_name(kind, self._names))
         return self._names[-1]
 
     def _awkward_name(self) -> str:
-        if self._names and self.chance(55):  # the name before is likeliest to be a sibling's
+        if self._names and self.chance(55):  # the previous name most likely belongs to a sibling
             other = self._names[-1]
             lookalikes = [name for name in (other.title(), re.sub("[^A-Za-z0-9-]", "/", other)) if name != other]
-            relatives = [*(pattern.format(other) for pattern in _RELATIVES), transfer_tools(None, other)[0]]
-            return self.pick([*lookalikes * 4, *relatives])
+            derived = [*(pattern.format(other) for pattern in _DERIVED_NAMES), transfer_tools(None, other)[0]]
+            return self.pick([*lookalikes * 4, *derived])
         return self.pick(_NAMES) if self.chance(85) else noise(self.random)
 
     def arguments(self) -> words.Json:
-        if self.twist("arguments", 80):
+        if self.variation("arguments", 80):
             names = [self.pick(list(PARAMETERS)[: self.pick((7, 7, None))]) for _ in range(self.pick((1, 2, 3)))]
         else:
             names = self.some(["id"], 75)

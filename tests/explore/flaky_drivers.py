@@ -1,4 +1,4 @@
-"""The miniature SDK as a driver that does not behave alike every time: `python moody.py MOOD [FOLDER]`."""
+"""The miniature SDK as a driver that does not behave alike every time: `python flaky_drivers.py CLASS [FOLDER]`."""
 
 import os
 import random
@@ -13,7 +13,7 @@ from faults.driver import serve
 from faults.miniature import Miniature
 
 builds = count(1)
-luck = random.Random(0)
+chance = random.Random(0)
 
 
 class Dies(Miniature):
@@ -21,34 +21,36 @@ class Dies(Miniature):
         os._exit(3)
 
 
-class Forgetful(Miniature):
+class LosesResults(Miniature):
     """Loses a tool's result one time in three."""
 
     async def use_tool(self, seat, call):
         result = await super().use_tool(seat, call)
-        return "Lost." if luck.random() < 1 / 3 else result
+        return "Lost." if chance.random() < 1 / 3 else result
 
 
-class Tires(Miniature):
-    """Goes wrong in one build of its life, which no replay reaches."""
+class FailsOnce(Miniature):
+    """Gives a wrong output in the 25th build of the first process that gets so far, so no replay shows it."""
 
     def __init__(self, team):
         super().__init__(team)
-        self.tired = next(builds) == 25
+        self.fails = next(builds) == 25 and not Path("failed").exists()
+        if self.fails:
+            Path("failed").touch()
 
     async def run(self, turn):
         answer = await super().run(turn)
-        return answer | {"output": "Yawn."} if self.tired else answer
+        return answer | {"output": "Wrong."} if self.fails else answer
 
 
 class Hangs(Miniature):
-    """Gives wrong outputs, and soon stops for good."""
+    """Gives wrong outputs, and then hangs."""
 
     async def run(self, turn):
         if next(builds) == 8:
             (Path(ARGUMENTS[0]) / f"{os.getpid()}.pid").touch()
             time.sleep(600)
-        return await super().run(turn) | {"output": "Yawn."}
+        return await super().run(turn) | {"output": "Wrong."}
 
 
 name, *ARGUMENTS = sys.argv[1:]

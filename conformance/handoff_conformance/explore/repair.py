@@ -1,4 +1,4 @@
-"""Making a draft into a case: what dangles is dropped, and what is missing is filled in.
+"""Making a draft into a case: references to missing parts are dropped, and missing fields are filled in.
 
 A new draft has no script yet, and a shrunk one has had a piece cut out. One walk through the team serves both.
 """
@@ -26,7 +26,7 @@ from handoff_conformance.plan.script import Holds
 from handoff_conformance.plan.turns import Schedule
 from handoff_conformance.plan.walk import Walk
 
-Improvise = Callable[[Role, Turn], Json]
+NewReply = Callable[[Role, Turn], Json]
 
 _TOOLS = {name: Tool(description, {}) for name, description in words.TOOLS.items()} | {
     words.FAILING_TOOL: Tool("Charge a card.", {}, error=words.ERROR),
@@ -35,47 +35,47 @@ _TOOLS = {name: Tool(description, {}) for name, description in words.TOOLS.items
 }
 
 
-def mend(draft: Json, improvise: Improvise = lambda role, turn: {}) -> Case:
-    """The case nearest to the draft, which is used up. Raises a DocumentError if there is none."""
-    fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, improvise)
+def repair(draft: Json, new_reply: NewReply = lambda role, turn: {}) -> Case:
+    """The valid case nearest to the draft. The draft is modified. Raises a DocumentError if there is none."""
+    fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, new_reply)
     data = words.renumbered({"format": 1, "description": "A generated case."} | fields)
     validate(data, "case")
     return Case.of("generated", data)
 
 
-def _with_team(draft: Json, improvise: Improvise) -> Json:
+def _with_team(draft: Json, new_reply: NewReply) -> Json:
     team, sentences = draft["team"], Sentences(draft)
-    _mend_team(team, sentences)
+    _repair_team(team, sentences)
     validate(team, "case", "team")
     typed = convert({"description": "", "team": team}, CaseFile).team
     assert typed
     structure = Structure(typed, _TOOLS)
-    made = Plan(structure)
+    plan = Plan(structure)
     if any(defect.requirement == "flow.ports" for defect in structure.defects):
-        return _filled({"refused": "invalid", "team": team, "tools": _tools(made)})
-    script = _Improvised(draft.get("script", {}), made, improvise, sentences)
-    walk, schedule = Walk(made, structure, script, Actions(_TOOLS, taken_ids=set())), Schedule()
+        return _without_empty_fields({"refused": "invalid", "team": team, "tools": _tools(plan)})
+    script = _RepairingScript(draft.get("script", {}), plan, new_reply, sentences)
+    walk, schedule = Walk(plan, structure, script, Actions(_TOOLS, taken_ids=set())), Schedule()
     turns = []
     for given in draft["turns"]:
         validate(given, "case", "turn")
         if schedule.can_follow(turn := convert(given, UserTurn)):
             together = turn.together and schedule.can_join_batch(turn)
-            turns.append(_mend_turn(given | {"together": together}, team, sentences))
+            turns.append(_repair_turn(given | {"together": together}, team, sentences))
             walk.play(schedule.add(convert(turns[-1], UserTurn)))
-            if not any(step.gated_calls for step in made.turns[-1].steps):
+            if not any(step.gated_calls for step in plan.turns[-1].steps):
                 turns[-1].pop("restart", None)
-    _pair_holds([reply for replies in script.used.values() for reply in replies])
+    _drop_unpaired_labels([reply for replies in script.used.values() for reply in replies])
     awkward = not all(map(words.is_plain, structure.teams))
-    fields = {"may_refuse": awkward, "team": team, "tools": _tools(made), "turns": turns, "script": script.used}
-    return _filled(fields)
+    fields = {"may_refuse": awkward, "team": team, "tools": _tools(plan), "turns": turns, "script": script.used}
+    return _without_empty_fields(fields)
 
 
-def _filled(fields: Json) -> Json:
-    """Without the fields that say no more than their absence would. An empty text does say more."""
+def _without_empty_fields(fields: Json) -> Json:
+    """An empty text stays, since it differs from a missing one."""
     return {key: value for key, value in fields.items() if value or value == ""}
 
 
-def _mend_team(top: Json, sentences: Sentences) -> None:
+def _repair_team(top: Json, sentences: Sentences) -> None:
     for team in teams_in(top):
         if any(team.get(key) == [] for key in PART_KEYS):
             raise DocumentError("team", "it has no parts")
@@ -83,10 +83,10 @@ def _mend_team(top: Json, sentences: Sentences) -> None:
             team["entry"] = team["entry"] if team["entry"] in names else names[0]
             edges = dict.fromkeys(tuple(edge) for edge in team["edges"] if len(set(edge) & set(names)) == 2)
             team["edges"] = list(map(list, edges))
-    fed = _mend_wires(top) if top["kind"] == "flow" else {}
+    connected = _repair_data_edges(top) if top["kind"] == "flow" else {}
     for team in teams_in(top):
         if team["kind"] == "agent":
-            inputs = team["inputs"] = fed.get(team["name"], [])
+            inputs = team["inputs"] = connected.get(team["name"], [])
             text = team.get("instructions") or sentences.new("instructions")
             for port in set(PLACEHOLDER.findall(text)) - set(inputs):
                 text = text.replace(f" Mind {{{{{port}}}}}.", "")
@@ -96,74 +96,74 @@ def _mend_team(top: Json, sentences: Sentences) -> None:
                 del team[key]
 
 
-def _mend_wires(flow: Json) -> dict[str, list[str]]:
-    """Drop the data edges that have lost an end, and return the inputs that each agent is still fed."""
+def _repair_data_edges(flow: Json) -> dict[str, list[str]]:
+    """Drop the data edges that have lost an end, and return the inputs of each agent that are still connected."""
     outputs = {"inputs": flow.get("inputs", [])} | {
         step["name"]: entry_agent(step).get("outputs", []) for step in flow["steps"]
     }
-    sources = {f"{name}.{port}" for name, its_ports in outputs.items() for port in (*its_ports, words.MADE_UP)}
-    takers = {
+    sources = {f"{name}.{port}" for name, ports in outputs.items() for port in (*ports, words.MADE_UP)}
+    targets = {
         f"{step['name']}.{port}": (entry_agent(step)["name"], port)
         for step in flow["steps"]
         for port in (*entry_agent(step).get("inputs", ()), words.MADE_UP)
     }
-    flow["data"] = [edge for edge in flow.get("data", ()) if edge[0] in sources and edge[1] in takers]
-    fed = defaultdict(list)
-    for agent, port in (takers[target] for _, target in flow["data"]):
+    flow["data"] = [edge for edge in flow.get("data", ()) if edge[0] in sources and edge[1] in targets]
+    connected = defaultdict(list)
+    for agent, port in (targets[target] for _, target in flow["data"]):
         if port != words.MADE_UP:
-            fed[agent].append(port)
-    return fed
+            connected[agent].append(port)
+    return connected
 
 
-def _mend_turn(turn: Json, team: Json, sentences: Sentences) -> Json:
+def _repair_turn(turn: Json, team: Json, sentences: Sentences) -> Json:
     values = turn.get("inputs", {})
     inputs = {name: values[name] if name in values else sentences.new("input") for name in team.get("inputs", ())}
     if not turn.get("user") and not (team["kind"] == "flow" and turn.get("user") == ""):
         turn["user"] = sentences.new("user")
-    return _filled(turn | {"inputs": inputs})
+    return _without_empty_fields(turn | {"inputs": inputs})
 
 
-def _pair_holds(replies: list[Json]) -> None:
+def _drop_unpaired_labels(replies: list[Json]) -> None:
     for key, other in (("after", "label"), ("label", "after")):
         for reply in replies:
             if key in reply and all(reply[key] != partner.get(other) for partner in replies):
                 del reply[key]
 
 
-def _tools(made: Plan) -> Json:
+def _tools(plan: Plan) -> Json:
     tools = {}
-    for name in dict.fromkeys(name for role in made.roles.values() for name in role.tools):
-        calls = [action.args for action in made.actions if action.target == name and action.outcome != "unknown"]
-        tools[name] = _filled(asdict(_TOOLS[name]) | {"parameters": schema_for(calls)})
+    for name in dict.fromkeys(name for role in plan.roles.values() for name in role.tools):
+        calls = [action.args for action in plan.actions if action.target == name and action.outcome != "unknown"]
+        tools[name] = _without_empty_fields(asdict(_TOOLS[name]) | {"parameters": schema_for(calls)})
     return tools
 
 
-class _Improvised:
-    """Gives the draft's replies while they last and new ones after that, and keeps those that were asked for."""
+class _RepairingScript:
+    """Gives the draft's replies and then new ones, and records those that were used."""
 
-    def __init__(self, given: dict[str, list[Json]], made: Plan, improvise: Improvise, sentences: Sentences) -> None:
+    def __init__(self, given: dict[str, list[Json]], plan: Plan, new_reply: NewReply, sentences: Sentences) -> None:
         self.used: dict[str, list[Json]] = {}
         self._given = given
-        self._made = made
-        self._improvise = improvise
+        self._plan = plan
+        self._new_reply = new_reply
         self._sentences = sentences
 
     def take(self, step: Step, holds: Holds) -> Line:
-        role, turn, used = step.role, self._made.turns[-1], self.used.setdefault(step.agent, [])
+        role, turn, used = step.role, self._plan.turns[-1], self.used.setdefault(step.agent, [])
         if not (used and used[-1].get("repeat")):
             if sum(not earlier.reply.repeat for earlier in turn.steps) == MAX_CALLS_A_TURN:
                 raise DocumentError("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
             given = self._given.get(step.agent)
-            used.append(self._mend_reply(role, given.pop(0) if given else self._improvise(role, turn)))
+            used.append(self._repair_reply(role, given.pop(0) if given else self._new_reply(role, turn)))
         return Line(convert(used[-1], Reply), f"{step.agent}[{len(used)}]")
 
     def opener(self, turn: Turn) -> None:
         return None
 
-    def _mend_reply(self, role: Role, reply: Json) -> Json:
-        known = {words.MADE_UP, *(other.member for other in self._made.roles.values())}
+    def _repair_reply(self, role: Role, reply: Json) -> Json:
+        known = {words.MADE_UP, *(other.member for other in self._plan.roles.values())}
         calls = [
-            self._mend_call(role, call)
+            self._repair_call(role, call)
             for call in (reply.get("calls", ()) if role.tools or role.targets else ())
             if "tool" in call or call.get("handoff", call.get("delegate")) in known
         ]
@@ -173,9 +173,9 @@ class _Improvised:
             reply["object"] = typed or {"summary": self._sentences.new("text")}
         elif not (calls or reply.keys() & {"text", "status"}):
             reply["text"] = self._sentences.new("text")
-        return _filled(reply | {"calls": calls})
+        return _without_empty_fields(reply | {"calls": calls})
 
-    def _mend_call(self, role: Role, call: Json) -> Json:
+    def _repair_call(self, role: Role, call: Json) -> Json:
         if "delegate" in call and "task" not in call:
             call["task"] = self._sentences.new("task")
         tool = _TOOLS[call["tool"]] if call.get("tool") in role.tools else None
@@ -186,4 +186,4 @@ class _Improvised:
             call["result"] = self._sentences.new("result")
         if "raw_args" in call and json.loads(call["raw_args"] or "{}") != call.get("args", {}):
             call["raw_args"] = json.dumps(call.get("args", {}))
-        return _filled(call) | ({"approve": False} if is_rejected else {})
+        return _without_empty_fields(call) | ({"approve": False} if is_rejected else {})
