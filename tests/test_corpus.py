@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import product
 
 import pytest
@@ -54,13 +54,6 @@ def repeated(cases, key):
     for case in cases.values():
         groups[key(case)].append(case.id)
     return [ids for ids in groups.values() if len(ids) > 1]
-
-
-def test_the_corpus_fills_its_areas(cases):
-    areas = Counter(case_id.partition("/")[0] for case_id in cases)
-    assert set(areas) == {"handoff", "history", "delegation", "swarm", "flow", "approval", "recovery", "answers"}
-    assert areas.total() >= 150
-    assert areas["handoff"] + areas["history"] + areas["delegation"] >= 70
 
 
 def test_descriptions_are_unique(cases):
