@@ -19,7 +19,7 @@ from .description import Agent, Manager, by_name
 from .state import State, Visit
 from .tools import Toolbox, answered, result_of
 
-MOST_MODEL_CALLS = 50
+MOST_MODEL_CALLS = 90
 # A subgraph would inherit LangChain's limit of 25. This is never met first: a model call takes three steps.
 MOST_STEPS = 3 * (MOST_MODEL_CALLS + 1)
 LONGEST_TOOL_NAME = 64
@@ -102,6 +102,8 @@ class Member:
         may_answer_typed = self.agent.output_schema is not None and not transfer
         reply, typed_answer = typed_answers.split(reply) if may_answer_typed else (reply, None)
         actions = [self.dispatch(call, transfer) for call in reply.tool_calls]
+        reply, unreadable = history.with_unreadable_calls(reply)
+        actions += [result_of(call, wording.NOT_JSON, "error") for call in unreadable]
         update = Visit(
             reply=reply,
             target=self.targets[transfer["name"]] if transfer else None,

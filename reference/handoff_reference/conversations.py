@@ -1,5 +1,6 @@
 """A team's conversations. One changes only when a turn has finished, so a failed or cancelled turn leaves no trace."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from .teams import build
 class Finished:
     output: str
     events: Sequence[dict[str, Any]]
+    state: str  # all that `load` needs, on any build of the same team
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ class Conversations:
         """Stop the conversation's `arun` or `aresume`, which then raises `Cancelled`."""
         await self.running.cancel(conversation)
 
+    def load(self, conversation: str, state: str) -> None:
+        """Take a conversation over from the `state` of its last finished turn."""
+        self.states[conversation] = saved_state.decode(json.loads(state))
+
     def _start(self, conversation: str, turn: State, stream: bool) -> Stretch:
         before = self.states.get(conversation, State())
         messages = [*before.get("messages", []), *turn.get("messages", [])]
@@ -100,4 +106,4 @@ class Conversations:
             return Paused([*map(approval.paused_call, pauses)], state, events)
         *_, end = (data for mode, data in outermost if mode == "values")
         self.states[stretch.conversation] = end
-        return Finished(end["output"], events)
+        return Finished(end["output"], events, json.dumps(saved_state.encode(end)))

@@ -20,6 +20,13 @@ def with_call_ids(reply: AIMessage) -> AIMessage:
     return reply.model_copy(update={"tool_calls": calls})
 
 
+def with_unreadable_calls(reply: AIMessage) -> tuple[AIMessage, list[ToolCall]]:
+    """LangChain sets calls aside whose arguments are not JSON. They need a result too, so they return without any."""
+    named = (call for call in reply.invalid_tool_calls if call["name"])
+    calls = [ToolCall(name=str(call["name"]), args={}, id=call["id"] or str(uuid4())) for call in named]
+    return reply.model_copy(update={"tool_calls": [*reply.tool_calls, *calls], "invalid_tool_calls": []}), calls
+
+
 def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """Rebuild replies from their text and calls, since reasoning, signatures and item ids bind them to one request."""
     closed = (

@@ -28,7 +28,7 @@ export async function connect(model: Model, offers: Offer[]) {
     const native = await bound.invoke(messages.map(toLangChain), config);
     const content = native.text;
     mendReply(native, model.provider);
-    const calls = (native.tool_calls ?? []).map(({ id = "", name, args = {} }) => ({ id, name, args }));
+    const calls = (native.tool_calls ?? []).map(({ id = "", args = {}, type: _, ...call }) => ({ id, args, ...call }));
     return { role: "assistant", content, calls, native: fieldsOf(native) };
   };
 }

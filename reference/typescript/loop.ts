@@ -8,9 +8,9 @@ import { type Config, emit, pathOf } from "./events.ts";
 import { neutralize } from "./history.ts";
 import { type Call, type Message, textOf } from "./messages.ts";
 import { splitTypedAnswer } from "./typed-answers.ts";
-import { unknownTool } from "./wording.ts";
+import { NOT_JSON, unknownTool } from "./wording.ts";
 
-const MAX_MODEL_CALLS = 50;
+const MAX_MODEL_CALLS = 90;
 
 /** So that LangGraph's limit is never the first to be met: a model call takes three supersteps. */
 export const MAX_SUPERSTEPS = 3 * (MAX_MODEL_CALLS + 1);
@@ -57,7 +57,7 @@ export async function buildLoop(agent: Agent, actions: Map<string, Action>) {
   function routeOf(calls: Call[]): Route | undefined {
     for (const call of calls) {
       const action = actions.get(call.name);
-      if (action?.handsOff) return { callId: call.id, target: action.leadsTo };
+      if (action?.handsOff && !call.unreadable) return { callId: call.id, target: action.leadsTo };
     }
     return undefined;
   }
@@ -65,7 +65,9 @@ export async function buildLoop(agent: Agent, actions: Map<string, Action>) {
   async function answer({ json, route }: { json: string; route?: Route }, config: Config) {
     const call: Call = JSON.parse(json);
     const { id, name } = call;
-    const result = (await actions.get(name)?.answer(call, route, config)) ?? failure(unknownTool(name));
+    const result = call.unreadable
+      ? failure(NOT_JSON)
+      : ((await actions.get(name)?.answer(call, route, config)) ?? failure(unknownTool(name)));
     emit(config, { type: "result", path: pathOf(config), name, call_id: id });
     return { own: [{ role: "tool" as const, call_id: id, name, ...result }] };
   }

@@ -13,7 +13,7 @@ export function mendReply(reply: AIMessage, provider: Provider): void {
   joinText(reply);
   if ((provider === "anthropic" || provider === "bedrock") && isBlank(reply.text)) dropText(reply);
   // Streamed, the input of a tool that the provider runs itself is filed as an invalid call with no name.
-  if (reply.invalid_tool_calls?.some(({ name }) => name)) readEmptyArguments(reply);
+  if (reply.invalid_tool_calls?.some(({ name }) => name)) restoreInvalidCalls(reply);
   // Some copies of OpenAI's API give every call an empty id.
   for (const call of reply.tool_calls ?? []) call.id ||= randomUUID();
 }
@@ -58,16 +58,25 @@ function dropText(reply: AIMessage): void {
   reply.content = typeof reply.content === "string" ? "" : reply.content.filter(({ type }) => type !== "text");
 }
 
-/** Chat Completions may spell "no arguments" as "". LangChain files such a call as invalid, and it loses its place. */
-function readEmptyArguments(reply: AIMessage): void {
-  const sent = reply.additional_kwargs.tool_calls;
-  if (!sent) throw new Error("A call's arguments are not JSON.");
-  reply.tool_calls = sent.map(({ id, function: call }) => ({
-    id,
-    name: call.name,
-    args: JSON.parse(call.arguments || "{}"),
-  }));
+/**
+ * LangChain sets a call aside if its arguments are not JSON, or are "", which Chat Completions may send for none. Each
+ * needs a result, so each is put back: in its place, where the client has kept the calls as they were sent.
+ */
+function restoreInvalidCalls(reply: AIMessage): void {
+  const sent = reply.additional_kwargs.tool_calls?.map(({ id, function: f }) => readCall(id, f.name, f.arguments));
+  const invalid = (reply.invalid_tool_calls ?? []).flatMap(({ id, name, args }) =>
+    name ? [readCall(id, name, args)] : [],
+  );
+  reply.tool_calls = sent ?? [...(reply.tool_calls ?? []), ...invalid];
   reply.invalid_tool_calls = [];
+}
+
+function readCall(id: string | undefined, name: string, text: string | undefined) {
+  try {
+    return { id, name, args: JSON.parse(text || "{}") };
+  } catch {
+    return { id, name, args: {}, unreadable: true };
+  }
 }
 
 /** `join` gives what two neighbours become, if they belong together. */

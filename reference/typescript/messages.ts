@@ -2,7 +2,8 @@
 
 export type Part = { type: "text" | "reasoning"; text: string } | { type: "image"; url: string };
 export type Content = string | Part[];
-export type Call = { id: string; name: string; args: unknown };
+/** `unreadable` marks a call whose arguments were not JSON, and have been replaced by `{}`. */
+export type Call = { id: string; name: string; args: unknown; unreadable?: true };
 
 export interface Message {
   role: "system" | "user" | "assistant" | "tool";

@@ -15,10 +15,18 @@ import type { Content, Message } from "./messages.ts";
 import { dump, load, newCheckpointer, THREAD } from "./saved-state.ts";
 import type { Inputs } from "./wording.ts";
 
-export type Turn = { conversation: string; user: Content; inputs?: Inputs; history?: Message[]; stream?: boolean };
+/** `state` is that of the last finished turn, which any build of the same team may have run. */
+export type Turn = {
+  conversation: string;
+  user: Content;
+  inputs?: Inputs;
+  history?: Message[];
+  state?: string;
+  stream?: boolean;
+};
 /** `state` is all that a paused turn needs to go on, on any build of the same team. */
 export type Resumption = { conversation: string; state: string; decisions: Decision[]; stream?: boolean };
-export type Outcome = { output: string; events: Event[] } | { paused: PausedCall[]; state: string; events: Event[] };
+export type Outcome = ({ output: string } | { paused: PausedCall[] }) & { state: string; events: Event[] };
 
 /** A turn, from its start or from a pause, to its end or to the next pause. */
 type Stretch = { input: { start: Start } | ReturnType<typeof decide>; checkpointer?: MemorySaver; signal: AbortSignal };
@@ -34,6 +42,7 @@ export async function buildTeam(team: Team) {
   const running = new RunningTurns();
 
   function run(turn: Turn): Promise<Outcome> {
+    if (turn.state) conversations.set(turn.conversation, JSON.parse(turn.state));
     const last = conversations.get(turn.conversation);
     const start: Start = {
       conversation: [
@@ -77,7 +86,7 @@ export async function buildTeam(team: Team) {
     }
     const finish = updates.team?.finish as Finish;
     conversations.set(conversation, finish);
-    return { output: finish.output, events };
+    return { output: finish.output, state: JSON.stringify(finish), events };
   }
 
   return { run, resume, cancel: (conversation: string) => running.cancel(conversation) };

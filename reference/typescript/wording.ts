@@ -15,6 +15,7 @@ export const NO_OUTPUT = "(no output)";
 export const NO_ANSWER = "(no answer)";
 export const toolFailed = (error: string) => `Error: ${error}`;
 export const unknownTool = (name: string) => `Error: there is no tool named ${name}.`;
+export const NOT_JSON = "Error: the arguments are not JSON.";
 export const EMPTY_TASK = "Error: the task is empty.";
 export const workerFailed = (name: string) => `Error: ${name} could not finish the task.`;
 export const REJECTED = "Error: the call was rejected.";

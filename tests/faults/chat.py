@@ -14,6 +14,11 @@ def result(call, text):
     return {"role": "tool", "call_id": call["id"], "content": text}
 
 
+def is_readable(call):
+    """Arguments that are not JSON stay a string."""
+    return isinstance(call["args"], dict)
+
+
 def tool(name, description, **properties):
     required = {"required": list(properties)} if properties else {}
     parameters = {"type": "object", "properties": properties} | required
@@ -41,7 +46,14 @@ async def complete(model, body):
 def _call(call):
     """Some look-alike endpoints give a call no id."""
     name, arguments = call["function"]["name"], call["function"]["arguments"]
-    return {"id": call["id"] or uuid4().hex, "name": name, "args": json.loads(arguments or "{}")}
+    return {"id": call["id"] or uuid4().hex, "name": name, "args": _parsed(arguments or "{}")}
+
+
+def _parsed(arguments):
+    try:
+        return json.loads(arguments)
+    except ValueError:
+        return arguments
 
 
 def _wire(message):
@@ -50,7 +62,7 @@ def _wire(message):
     if message["role"] == "tool":
         wire["tool_call_id"] = message["call_id"]
     for call in message.get("calls", ()):
-        function = {"name": call["name"], "arguments": json.dumps(call["args"])}
+        function = {"name": call["name"], "arguments": json.dumps(call["args"] if is_readable(call) else {})}
         wire.setdefault("tool_calls", []).append({"id": call["id"], "type": "function", "function": function})
     return wire
 

@@ -237,7 +237,7 @@ class Miniature:
 
     def target_of(self, role, call):
         """The target that a call is for, if any."""
-        for target in self.targets(role):
+        for target in self.targets(role) if chat.is_readable(call) else ():
             way = self.call_for(role, target)
             if call["name"] == way["name"] and way.get("args", {}).items() <= call["args"].items():
                 return target
@@ -318,7 +318,7 @@ class Miniature:
         return worded(f"{role.group}_passed_over", name=winner)
 
     async def delegate(self, worker, chain, task):
-        if is_blank(task):
+        if not isinstance(task, str) or is_blank(task):
             return "Error: the task is empty."
         try:
             text = await self.work(worker, self.worker_chain(worker, chain, task))

@@ -102,22 +102,22 @@ def test_an_async_tool_is_awaited():
     assert clerk.model.prompts[1][-1] == "Found A7."
 
 
-def test_a_cycle_fails_in_place_of_the_51st_model_call(invoke):
+def test_a_cycle_fails_in_place_of_the_91st_model_call(invoke):
     ping, pong = agent("ping", "Ping."), agent("pong", "Pong.")
     with pytest.raises(RuntimeError, match="'ping' was stopped"):
         invoke(build(Graph("game", "ping", [ping, pong], [("ping", "pong"), ("pong", "ping")])), user="Go.")
-    assert len(ping.model.prompts) == len(pong.model.prompts) == 25
+    assert len(ping.model.prompts) == len(pong.model.prompts) == 45
     assert pong.model.prompts[0] == ["Work.", "Go.", "Ping.", wording.CONTINUE]
 
 
-def test_no_limit_of_langgraph_comes_before_the_51st_model_call(invoke):
+def test_no_limit_of_langgraph_comes_before_the_91st_model_call(invoke):
     looker = agent("looker", calls("look"), tools=[Tool("look", "Looks.", {}, str)])
     ping, pong = agent("ping", calls(f"{TRANSFER}pong")), agent("pong", calls(f"{TRANSFER}ping"))
     game = Swarm("game", "ping", [ping, pong], [("ping", "pong"), ("pong", "ping")])
     for step in (looker, game):
         with pytest.raises(RuntimeError, match="was stopped"):
             invoke(build(Flow("job", [step])))
-    assert (len(looker.model.prompts), len(ping.model.prompts)) == (50, 25)
+    assert (len(looker.model.prompts), len(ping.model.prompts)) == (90, 45)
     assert invoke(build(Flow("long", [agent(f"s{n}", str(n)) for n in range(30)])))["output"] == "29"
 
 

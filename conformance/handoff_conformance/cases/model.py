@@ -11,6 +11,7 @@ from handoff_conformance.messages.model import Message, Part
 JsonObject = dict[str, Any]  # a tool's arguments or schema, which may be anything
 Edge = tuple[str, str]
 CallKind = Literal["tool", "handoff", "delegate"]
+Flaw = Literal["not-json", "missing-argument", "task-as-object", "name-in-list", "name-in-other-case"]
 
 
 class _Team(Struct, frozen=True, omit_defaults=True, tag_field="kind"):
@@ -95,6 +96,7 @@ class ScriptedCall(Struct, frozen=True):
     id: str | None = None
     approve: bool | None = None
     cancel: bool = False
+    malformed: Flaw | None = None
 
     @property
     def kind(self) -> CallKind:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from handoff_conformance.plan.model import Action, Plan, Step, Turn
+from handoff_conformance.plan.model import SHORT_CHAIN, Action, Plan, Step, Turn
 from handoff_conformance.plan.walk import CHAIN_LIMIT
 from handoff_conformance.standin.recording import Stray
 
@@ -45,6 +45,9 @@ def bans(plan: Plan, turn: Turn) -> Iterator[Ban]:
         if not step.optional:
             yield Ban(_in_place_of(turn, step), None, step.needs, step, Precedence.OUT_OF_TURN)
         yield from _bans_after(plan, turn, step)
+    for step in turn.steps if turn.is_long else ():
+        if step.number == SHORT_CHAIN and step.next:
+            yield from _bans_on_leads(step)
     if cycle := [step for step in turn.steps if step.optional]:
         overrun = Deviation(
             "run.bounded", "cycle-unbounded", f"an endless cycle goes on past {CHAIN_LIMIT} model calls"
@@ -53,6 +56,21 @@ def bans(plan: Plan, turn: Turn) -> Iterator[Ban]:
     for step in (step for step in turn.steps if step.is_cancelled_here):
         goes_on = Deviation("cancel.stops", "called-after-cancel", "the model is called after the turn was cancelled")
         yield Ban(goes_on, None, [step], None, Precedence.OVERRIDING, only_if_cancelled=True)
+
+
+def _stopped_early(step: Step) -> Deviation:
+    return Deviation("run.long", "stopped-early", f"{step.agent} is stopped before the raised step limit")
+
+
+def _bans_on_leads(step: Step) -> Iterator[Ban]:
+    """A lead that is called during its worker's long run has been told that the worker is done."""
+    last = step
+    while last.next:
+        last = last.next
+    lead = step.thread.lead
+    while lead:
+        yield Ban(_stopped_early(step), lead.agent, [step], last, Precedence.OVERRIDING)
+        lead = lead.thread.lead
 
 
 def _in_place_of(turn: Turn, step: Step) -> Deviation:
@@ -74,6 +92,11 @@ def _bans_after(plan: Plan, turn: Turn, step: Step) -> Iterator[Ban]:
         yield Ban(again, None, [step], None, Precedence.OVERRIDING, only_for="repeats")
         early = Deviation("approval.resumes", "called-while-paused", "the model is called while a call awaits approval")
         yield Ban(early, None, [step], None, Precedence.OVERRIDING, only_for="awaits-approval")
+    for action in (action for action in step.actions if action.outcome == "malformed"):
+        message = f"the agent runs, though the malformed call was meant for {action.target}"
+        guessed = Deviation("targets.enforced", "runs-on-malformed-call", message)
+        others = (team for name, team in (step.role.siblings | step.role.workers).items() if name != action.target)
+        yield from (Ban(guessed, role_of(team).name, [step], None, Precedence.OVERRIDING) for team in others)
     for action in step.actions:
         if action.kind == "tool" or action.target not in teams or not (deviation := _if_target_runs(step, action)):
             continue
@@ -161,6 +184,8 @@ def _if_missing_without_pause(turn: Turn, step: Step) -> Deviation:
         return Deviation(
             _opening_requirement(turn, step), "turn-not-started", f"turn {turn.index + 1} does not reach {step.agent}"
         )
+    if turn.is_long and step.number > SHORT_CHAIN and step.via == "resume":
+        return _stopped_early(step)
     match step.via:
         case "handoff":
             message = f"{previous.agent} hands off to {step.role.member}, which is never called"
@@ -191,6 +216,8 @@ def _handoff_requirement(source: Step, target: Step) -> str:
 def _opening_requirement(turn: Turn, step: Step) -> str:
     if step.via == "step":
         return "flow.inputs-rendered" if step.role.agent.inputs else "flow.output"
+    if turn.is_restored:
+        return "run.restored"
     if turn.before and turn.before.ending != "output":
         return "recovery.next-turn"
     if turn.before:

@@ -33,7 +33,8 @@ def spec_name(action: Action) -> str:
 
 
 class Actions:
-    def __init__(self, tools: Mapping[str, Tool], taken_ids: set[str]) -> None:
+    def __init__(self, tools: Mapping[str, Tool], taken_ids: set[str], accepts_malformed: bool = False) -> None:
+        self._accepts_malformed = accepts_malformed
         self._tools = tools
         self._ids = (name for number in count(1) if (name := f"call_{number}") not in taken_ids)
 
@@ -71,7 +72,19 @@ class Actions:
         elif (name := spec_name(action)) in {*role.tools, *(role.spec_tools(target)[0] for target in role.targets)}:
             cause = f"{quote(action.target)} is unknown to {quote(role.name)}, but {name} is one of its tools"
             raise DocumentError(place, cause)
+        if call.malformed:
+            self._make_malformed(action, call)
         return action
+
+    def _make_malformed(self, action: Action, call: ScriptedCall) -> None:
+        if action.outcome not in ("routes", "delegates") or call.raw_args is not None:
+            cause = "a malformed call goes to one of the agent's targets, with no raw_args and no blank task"
+            raise DocumentError(f"{action.place}.malformed", cause)
+        action.malformed = call.malformed
+        if call.malformed == "missing-argument":
+            action.task = None
+        if not self._accepts_malformed:
+            action.outcome = "malformed"
 
     def _give_result(self, action: Action, call: ScriptedCall) -> None:
         tool = self._tools[call.tool]

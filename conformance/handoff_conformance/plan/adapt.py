@@ -8,8 +8,10 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.plan.actions import Actions, given_ids
 from handoff_conformance.plan.ambiguity import check_told_apart
 from handoff_conformance.plan.declarations import contradictions
+from handoff_conformance.plan.malformed import missing_part
 from handoff_conformance.plan.model import Plan, Step, Turn
 from handoff_conformance.plan.script import Replay
+from handoff_conformance.plan.spelling import target_call
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.plan.turns import Schedule
 from handoff_conformance.plan.walk import Walk
@@ -36,6 +38,7 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
     structure = Structure(scripted.structure.team, scripted.tools, own_edges)
     for contradiction in contradictions(terms.design, structure, built):
         raise Contradiction(contradiction)
+    _check_malformed(scripted, terms, built)
     if all(terms.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
         return scripted
     for step in scripted.steps:
@@ -60,6 +63,13 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
     except DocumentError:
         raise Meaningless("two requests that run at once cannot be told apart") from None
     return made
+
+
+def _check_malformed(scripted: Plan, terms: Terms, built: Built) -> None:
+    sends_task = terms.design["manager"].worker_sees != "conversation"
+    for action in (action for action in scripted.actions if action.malformed):
+        if part := missing_part(action, target_call(built, action.caller, action.target, ()), sends_task):
+            raise Meaningless(f"the call has no {part} to get wrong")
 
 
 def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
@@ -89,7 +99,7 @@ def _check_calls(step: Step, terms: Terms) -> None:
 def _walk_again(made: Plan, structure: Structure, scripted: Plan, terms: Terms, built: Built) -> None:
     replayed: dict[int, Turn] = {}
     taken_ids = given_ids((turn.given for turn in scripted.turns), (step.line for step in scripted.steps))
-    actions = Actions(made.tools, taken_ids)
+    actions = Actions(made.tools, taken_ids, made.accepts_malformed)
     walk = Walk(made, structure, Replay(replayed), actions, built.keeps_turn or (), terms.has("fall-through"))
     schedule = Schedule()
     for old in scripted.turns:

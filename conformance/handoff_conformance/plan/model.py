@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from handoff_conformance.cases.model import CallKind, JsonObject, Reply, Tool, UserTurn
+from handoff_conformance.cases.model import CallKind, Flaw, JsonObject, Reply, Tool, UserTurn
 from handoff_conformance.cases.structure import Defect, Role, Structure
 from handoff_conformance.messages.model import Call, Message
 from handoff_conformance.messages.transcript import Via
@@ -19,6 +19,7 @@ CallOutcome = Literal[
     "raises",
     "rejected",  # a call that is denied approval
     "unknown",  # no such tool or target
+    "malformed",  # a transfer or a delegation that is answered with an error
     "routes",  # a transfer
     "ignored",  # a transfer that loses to another
     "delegates",
@@ -30,10 +31,15 @@ CallOutcome = Literal[
 CALL_ERRORS: dict[CallOutcome, str] = {
     "raises": "tools.error-answered",
     "unknown": "tools.error-answered",
+    "malformed": "calls.malformed",
     "blank": "delegation.worker-failure",
     "worker-fails": "delegation.worker-failure",
 }
 
+
+# The lowest default step limit among the published SDKs. Those that count a whole turn's model calls allow more.
+SHORT_CHAIN = 5
+SHORT_TURN = 10
 
 Ending = Literal["output", "failure", "endless", "cancelled"]
 
@@ -60,6 +66,7 @@ class Action:
     task: str | None = None  # None where none is sent
     note: str | None = None  # that a transfer carries
     outcome: CallOutcome = "unknown"
+    malformed: Flaw | None = None
     is_gated: bool = False  # by approval
     ends_run: bool = False
     cancels: bool = False  # its turn is cancelled while it runs
@@ -106,6 +113,7 @@ class Step:
     """One model request and its scripted reply."""
 
     index: int
+    number: int  # along its chain, from 1
     role: Role
     traits: Traits
     turn: int  # an index into the plan's turns
@@ -220,6 +228,15 @@ class Turn:
         return earlier is not None
 
     @property
+    def is_long(self) -> bool:
+        return sum(not step.optional for step in self.steps) > SHORT_TURN
+
+    @property
+    def is_restored(self) -> bool:
+        """Whether the turn starts in another process. A turn that pauses is restarted at its pauses instead."""
+        return self.given.restart and not any(step.gated_calls for step in self.steps)
+
+    @property
     def conversation(self) -> str:
         return self.given.conversation
 
@@ -246,6 +263,8 @@ class Plan:
     refusal: Defect | None = None
     may_refuse: bool = False
     has_snapshot: bool = True
+    accepts_malformed: bool = False  # the malformed call runs its target
+    if_accepted: "Plan | None" = None  # the plan to play instead, if the SDK accepts this one's malformed call
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -270,6 +289,15 @@ class Plan:
     @property
     def is_endless(self) -> bool:
         return any(step.optional for step in self.steps)
+
+    @property
+    def is_long(self) -> bool:
+        return self.is_endless or "long-runs" in self.features
+
+    @property
+    def longest_chain(self) -> int:
+        """In model calls that an SDK has to make."""
+        return max((step.number for step in self.steps if not step.optional), default=0)
 
     @property
     def invites_race(self) -> bool:

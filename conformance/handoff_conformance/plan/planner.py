@@ -9,6 +9,7 @@ from handoff_conformance.documents.text import place, quote
 from handoff_conformance.messages.model import Message
 from handoff_conformance.plan.actions import Actions, given_ids
 from handoff_conformance.plan.ambiguity import check_told_apart
+from handoff_conformance.plan.malformed import without_retry
 from handoff_conformance.plan.model import Plan, Turn
 from handoff_conformance.plan.script import Script
 from handoff_conformance.plan.text_tracker import TextTracker
@@ -21,7 +22,7 @@ from handoff_conformance.spec.model import SPEC
 _TEAM_FIELDS = ("team", "tools", "turns", "script", "refused", "may_refuse")
 
 
-def plan(case: CaseFile) -> Plan:
+def plan(case: CaseFile, accepts_malformed: bool = False) -> Plan:
     """Raises a DocumentError if the case is impossible."""
     if case.messages is not None:
         _check_has_only_messages(case)
@@ -29,7 +30,9 @@ def plan(case: CaseFile) -> Plan:
         return Plan(rewrite_input=case.messages, messages=messages, features={"neutralize"})
     assert case.team
     structure = Structure(case.team, case.tools or {})
-    made = Plan(structure, tools=case.tools or {}, features=set(structure.features))
+    made = Plan(
+        structure, tools=case.tools or {}, features=set(structure.features), accepts_malformed=accepts_malformed
+    )
     made.may_refuse = bool(case.may_refuse) and not case.refused
     made.has_snapshot = case.exact and not structure.defects and made.pinned <= {SPEC.snapshot_provider}
     if case.refused:
@@ -37,6 +40,8 @@ def plan(case: CaseFile) -> Plan:
     else:
         _check_defects(made, structure)
         _plan_script(made, structure, case)
+    if not accepts_malformed and (accepted := without_retry(case, made)):
+        made.if_accepted = plan(accepted, accepts_malformed=True)
     return made
 
 
@@ -85,7 +90,8 @@ def _plan_script(made: Plan, structure: Structure, case: CaseFile) -> None:
         if tool.result is not None and tool.error:
             raise DocumentError(place(["tools", name]), "a tool has a result or an error, not both")
     script = Script(case.script or {}, structure.roles)
-    walk = Walk(made, structure, script, Actions(made.tools, given_ids(case.turns or (), script.unused())))
+    actions = Actions(made.tools, given_ids(case.turns or (), script.unused()), made.accepts_malformed)
+    walk = Walk(made, structure, script, actions)
     for turn in checked_turns(structure.team, case.turns):
         walk.play(turn)
     for line in script.unused():
@@ -97,8 +103,8 @@ def _plan_script(made: Plan, structure: Structure, case: CaseFile) -> None:
 
 
 def _has_open_wording(made: Plan) -> bool:
-    is_rejected = any(action.outcome == "rejected" for action in made.actions)
-    return is_rejected or bool(made.features & {"recovery", "cancel", "typed-answers"})
+    is_refused = any(action.outcome == "rejected" or action.malformed for action in made.actions)
+    return is_refused or bool(made.features & {"recovery", "cancel", "typed-answers"})
 
 
 def _check_texts(made: Plan, structure: Structure, tracker: TextTracker) -> None:

@@ -6,6 +6,7 @@ from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.cases.structure import Role
 from handoff_conformance.messages.model import Call
 from handoff_conformance.plan.actions import spec_name
+from handoff_conformance.plan.malformed import spoiled
 from handoff_conformance.plan.model import Action, Step
 from handoff_conformance.protocol.model import Built, TargetCall
 from handoff_conformance.spec import wording
@@ -38,7 +39,8 @@ def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
         args[way.task_arg or wording.TASK_ARGUMENT] = action.task
     if action.note is not None and way.message_arg:
         args[way.message_arg] = action.note
-    return {"id": action.id, "name": way.name, "args": args}
+    call: Call = {"id": action.id, "name": way.name, "args": args}
+    return spoiled(call, action, way) if action.malformed else call
 
 
 def answer_call(built: Built, step: Step) -> Call | None:

@@ -54,12 +54,20 @@ def checked_turns(team: Team, turns: Sequence[UserTurn] | None) -> Iterator[Turn
         yield schedule.add(given)
 
 
+def has_stored_history(team: Team, turn: Turn) -> bool:
+    """Whether there is a `state` to start the turn from."""
+    return not isinstance(team, Flow) and turn.before is not None and turn.before.ending == "output"
+
+
 def features_of(team: Team, turns: Sequence[Turn]) -> set[str]:
     for turn in turns:
-        if turn.given.restart and not any(step.gated_calls for step in turn.steps):
-            raise DocumentError(f"turns[{turn.index}].restart", "this turn never pauses")
+        if turn.is_restored and not has_stored_history(team, turn):
+            cause = "this turn never pauses, and does not continue a conversation whose last turn gave an output"
+            raise DocumentError(f"turns[{turn.index}].restart", cause)
     needed = {
-        "saved-state": any(turn.given.restart for turn in turns),
+        "saved-state": any(turn.given.restart and not turn.is_restored for turn in turns),
+        "stored-history": any(turn.is_restored for turn in turns),
+        "long-runs": any(turn.is_long for turn in turns),
         "cancel": any(turn.ending == "cancelled" for turn in turns),
         "recovery": not isinstance(team, Flow)
         and any(turn.before and turn.before.ending != "output" for turn in turns),

@@ -92,7 +92,8 @@ def _of_earlier_turn(plan: Plan, step: Step, entry: Entry, tracked: TrackedText)
     """Of a turn that is over, only the user's part and the output have to stay. Of a broken one, nothing does."""
     is_whole = plan.turns[entry.turn].ending == "output"
     stays = is_whole and (tracked.kind in ("user", "image") or entry.is_output)
-    seen = Visible(tracked, "run.turns", "required" if stays else "optional")
+    was_stored = any(turn.is_restored for turn in plan.turns[entry.turn + 1 : step.turn + 1])
+    seen = Visible(tracked, "run.restored" if was_stored else "run.turns", "required" if stays else "optional")
     return seen.left_behind() if step.traits.earlier_turns == "dropped" else seen
 
 

@@ -188,6 +188,7 @@ class Walk:
         instructions, tracked_instructions = self.tracker.add_instructions(role, chain.inputs)
         step = Step(
             index=len(self._plan.steps),
+            number=len(chain.steps) + 1,
             role=role,
             traits=self._plan.design[role.team_kind],
             turn=self._turn.index,
@@ -247,7 +248,7 @@ class Walk:
             chain.needs = chain.needs + action.awaits
 
     def _transfer(self, step: Step, action: Action) -> None:
-        if step.traits.carries == "message":
+        if step.traits.carries == "message" and action.malformed != "missing-argument":
             action.note = self._fillers.note(action)
             self._add_text(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
         if action.outcome == "routes" and step.role.group:

@@ -60,11 +60,18 @@ class CaseRunner:
         await asyncio.sleep(max(self._late_calls_until - time.monotonic(), 0))
 
     async def play(self, plan: Plan, terms: Terms, model: str | None = None) -> Played:
-        """Play a plan once. If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
+        """If a malformed call runs its evident target, the SDK is judged on the plan in which that call is accepted."""
+        played = await self._play(plan, terms, model)
+        if plan.if_accepted and _accepts_malformed_call(played):
+            return await self._play(plan.if_accepted, terms, model)
+        return played
+
+    async def _play(self, plan: Plan, terms: Terms, model: str | None) -> Played:
+        """If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
         playback = Playback(plan, terms.provider, model, terms.shape, terms.reversed, self._pace, terms.disputed)
         played = Played(plan, playback.recording)
         endpoint = self._stand_in.open(playback, self._abort)
-        drivers = self._drivers if "saved-state" in plan.features else self._drivers[:1]
+        drivers = self._drivers if any(turn.given.restart for turn in plan.turns) else self._drivers[:1]
         driver_is_fit = False
         try:
             processes = [await driver.ready() for driver in drivers]
@@ -102,3 +109,16 @@ class CaseRunner:
 
     async def _stop(self, gently: bool) -> None:
         await asyncio.gather(*(driver.stop(gently) for driver in self._drivers))
+
+
+def _accepts_malformed_call(played: Played) -> bool:
+    """Whether the call's target was asked for a reply before the caller had made the call again."""
+    for position, step in enumerate(replies := list(played.recording.replies), 1):
+        for call in (action for action in step.actions if action.malformed):
+            retried = replies.index(step.next) if step.next in replies else len(replies)
+            return any(
+                played.plan.roles[each.agent].member == call.target and not each.step
+                for each in played.recording.exchanges
+                if position <= each.replies_before <= retried
+            )
+    return False

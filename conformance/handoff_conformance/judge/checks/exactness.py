@@ -93,8 +93,8 @@ def task_or_flow_step_starts_from_one_message(run: Run, step: Step, request: Obs
 @checks.each_request
 def task_is_not_wrapped(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     if step.via == "delegation" and step.previous and "manager" in run.terms.exact:
-        fail, task = check("delegation.isolated", wording=True), step.previous.actions[step.scope[-1].call].task or ""
-        if len(request.texts) == 1 and request.texts[0].strip() != task.strip():
+        fail, call = check("delegation.isolated", wording=True), step.previous.actions[step.scope[-1].call]
+        if len(request.texts) == 1 and request.texts[0].strip() != (call.task or "").strip() and not call.malformed:
             fail("task-wrapped", "the worker's one message is not just the task", request, request.excerpt())
 
 

@@ -7,6 +7,7 @@ from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.model import Message, calls_in, parts_of
 from handoff_conformance.plan.model import Step
+from handoff_conformance.plan.trimming import trimmable
 from handoff_conformance.spec import wording
 
 checks = Checks()
@@ -51,15 +52,16 @@ def history_before_entry_is_neutral(run: Run, step: Step, request: ObservedReque
 def history_since_entry_is_native(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     if not _has_neutral_history(run, step) or step.visit[0] is step:
         return
-    fail = check("history.own-loop-native")
+    fail, may_be_trimmed = check("history.own-loop-native"), trimmable(run.plan, step)
     for action in step.own_actions:
-        if action.id not in request.call_ids:
+        if action.id not in request.call_ids and not may_be_trimmed(action):
             message = f"the agent's own call {action.id} is no longer a native call"
             fail("own-call-rewritten", message, request, request.excerpt())
     sent = {text for message in request.messages for text in _reasoning(message)}
     for text, own in _own_reasoning(step).items():
         given = run.arrived[own].exchange
-        if given.reasons and given.provider.takes_reasoning_back and text not in sent:
+        is_trimmed = all(may_be_trimmed(action) and action.id not in request.call_ids for action in own.actions)
+        if given.reasons and given.provider.takes_reasoning_back and text not in sent and not is_trimmed:
             fail("own-reasoning-missing", f"the request lacks the agent's own reasoning, {quote(text)}", request)
 
 
@@ -80,7 +82,8 @@ def native_history_has_the_earlier_calls(run: Run, step: Step, request: Observed
     # Which calls of a failed or cancelled turn survive is the SDK's choice.
     if not _has_native_history(run, step) or run.plan.turns[step.turn].follows_a_broken_turn:
         return
-    earlier = list(map(run.as_sent, step.earlier_calls))
+    may_be_trimmed, as_sent = trimmable(run.plan, step), run.as_sent
+    earlier = [as_sent(c) for c in step.earlier_calls if as_sent(c)["id"] in request.call_ids or not may_be_trimmed(c)]
     if request.exchange.provider.needs_tools_for_tool_history and not (step.role.tools or step.role.targets):
         fail, whole = check("swarm.history", wording=True), "\n".join(request.texts)
         if not request.tools and not all(wording.call_line_start(call["name"]) in whole for call in earlier):
