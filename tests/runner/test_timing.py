@@ -73,9 +73,11 @@ def test_rival_targets_finish_in_one_order_and_then_in_the_other():
     assert all("handoff.first-wins loser-runs" in kinds(each) for each in results)
 
 
-def test_an_sdk_that_makes_its_calls_one_by_one_passes():
+@pytest.mark.parametrize("variant", ["OneByOne", "NeverIdle"])
+def test_an_sdk_for_which_waiting_is_useless_passes(variant, monkeypatch):
+    monkeypatch.setattr(ordering, "BUSY_SECONDS", 0.1)
     cases = "delegation/worker-fails", "delegation/workers-finish-in-reverse", "handoff/tools-among-transfers"
-    assert {result.status for result in judge("OneByOne", *cases)} == {"pass"}
+    assert {result.status for result in judge(variant, *cases)} == {"pass"}
 
 
 def test_a_remembering_worker_sees_the_same_in_every_run():

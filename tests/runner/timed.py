@@ -60,10 +60,10 @@ class KeepsResultsAsTheyFinish(Interruptible):
 
     exact = ()
 
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         async def result(index, call):
             await self.prepare(len(calls) - 1 - index)
-            return await self.result(seat, chain, call, transfer)
+            return await self.result(role, chain, call, transfer)
 
         tasks = [asyncio.ensure_future(result(*each)) for each in enumerate(calls)]
         return [await task for task in asyncio.as_completed(tasks)]
@@ -77,10 +77,10 @@ class FailureCancelsLateSibling(Interruptible):
 
     exact = ()
 
-    async def results(self, seat, chain, calls, transfer):
+    async def results(self, role, chain, calls, transfer):
         async def result(index, call):
             await asyncio.sleep(0.02 * index)
-            return await self.result(seat, chain, call, transfer)
+            return await self.result(role, chain, call, transfer)
 
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(result(*each)) for each in enumerate(calls)]
@@ -95,17 +95,30 @@ class FirstTargetToAnswerWins(Interruptible):
 
     exact = ()
 
-    async def follow(self, seat, chain):
-        reply = await self.ask(seat, chain, [])
-        chain.messages += [reply, *await self.results(seat, chain, reply["calls"], reply["calls"][0])]
-        targets = [asyncio.ensure_future(self.visit(self.aim(seat, call), chain)) for call in reply["calls"]]
+    async def follow(self, role, chain):
+        reply = await self.ask(role, chain, [])
+        chain.messages += [reply, *await self.results(role, chain, reply["calls"], reply["calls"][0])]
+        targets = [asyncio.ensure_future(self.visit(self.target_of(role, call), chain)) for call in reply["calls"]]
         text, _ = await next(asyncio.as_completed(targets))
-        return seat, text
+        return role, text
 
 
 class OneByOne(Interruptible):
-    async def results(self, seat, chain, calls, transfer):
-        return [await self.result(seat, chain, call, transfer) for call in calls]
+    async def results(self, role, chain, calls, transfer):
+        return [await self.result(role, chain, call, transfer) for call in calls]
+
+
+class NeverIdle(Interruptible):
+    async def run(self, turn):
+        spinning = asyncio.ensure_future(self.spin())
+        try:
+            return await super().run(turn)
+        finally:
+            spinning.cancel()
+
+    async def spin(self):
+        while True:
+            await asyncio.sleep(0)
 
 
 if __name__ == "__main__":

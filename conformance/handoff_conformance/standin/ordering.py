@@ -1,7 +1,7 @@
 """Answering calls that run side by side in one fixed order.
 
 Such calls are held. When the driver has nothing left to do but wait, the first of them is answered, and the
-next one only when the driver is waiting again. So the SDK sees the same events in the same order on every machine.
+next one only when the driver is waiting again. So the order does not depend on the speed of the machine.
 """
 
 import asyncio
@@ -13,6 +13,10 @@ from dataclasses import dataclass, field
 _QUIET_SECONDS = 0.002
 # Iterations that the event loop needs to accept a connection and to read its request.
 _LOOP_ITERATIONS = 12
+# The longest wait for an idle driver. It runs out for a driver with a thread that never sleeps.
+BUSY_SECONDS = 2.0
+# The longest wait for a call that the script has beside a held one. It runs out for an SDK that calls one by one.
+SIBLING_SECONDS = 0.25
 # The least that a failure waits for a missing sibling, since the SDK may cancel that sibling once it sees the failure.
 FAILURE_WAIT_SECONDS = 0.1
 
@@ -47,8 +51,8 @@ class DriverPace:
 
     def __init__(self, activity: Activity = tuple) -> None:
         self._activity = activity
-        self._busy = _Timeout(5.0)  # runs out for a driver with a thread that never sleeps
-        self._sibling = _Timeout(0.25)  # runs out for an SDK that makes its calls one by one
+        self._busy = _Timeout(BUSY_SECONDS)
+        self._sibling = _Timeout(SIBLING_SECONDS)
 
     async def until_idle(self) -> None:
         await self._busy.wait(self._activity)
