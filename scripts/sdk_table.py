@@ -10,14 +10,14 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.baseline.model import Contents, Entry
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.text import count, printable
 from handoff_conformance.protocol.design import Declared
 from handoff_conformance.reports import page
-from handoff_conformance.results.baseline import Baseline
 from handoff_conformance.results.model import Results, load_results
-from handoff_conformance.results.sightings import KnownCause
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = "docs/sdks.md"
@@ -54,6 +54,20 @@ PACKAGES = {
 }
 
 
+class Baseline(NamedTuple):
+    path: Path
+    contents: Contents
+
+    @classmethod
+    def read(cls, path: Path) -> "Baseline":
+        return cls(path, baseline_file.read(path, of_parity=path.stem.startswith(PARITY)))
+
+    @property
+    def causes(self) -> list[Entry]:
+        """A race may have two entries with one reason."""
+        return list({entry.reason: entry for entry in reversed(self.contents.entries)}.values())
+
+
 class Build(NamedTuple):
     package: Package
     version: str
@@ -70,7 +84,7 @@ def read_builds(root: Path, paths: list[Path]) -> list[Build]:
     if unknown := sorted(by_name.keys() - PACKAGES.keys()):
         raise UserError(f"{by_name[unknown[0]]}: add its package to PACKAGES in scripts/sdk_table.py")
     listed = ((package, by_name[name]) for name, package in PACKAGES.items() if name in by_name)
-    return [Build(package, pinned_version(root, package), Baseline(path)) for package, path in listed]
+    return [Build(package, pinned_version(root, package), Baseline.read(path)) for package, path in listed]
 
 
 def pinned_version(root: Path, package: Package) -> str:
@@ -90,7 +104,7 @@ def versions(pins: Path) -> dict[str, str]:
 def scoreboard(root: Path) -> str:
     paths = sorted((root / "baselines").glob("*.json"), key=lambda path: path.stem)
     builds = read_builds(root, [path for path in paths if not path.stem.startswith(PARITY)])
-    pairs = [Baseline(path, of_parity=True) for path in paths if path.stem.startswith(PARITY)]
+    pairs = [Baseline.read(path) for path in paths if path.stem.startswith(PARITY)]
     sections = [table(["Build", "Version", "Teams", "Declared design", "Faults"], map(build_row, builds))]
     if pairs:
         listed = ", ".join(f"{link(pair)} ({len(pair.causes)})" for pair in pairs)
@@ -103,9 +117,9 @@ def scoreboard(root: Path) -> str:
 
 
 def build_row(build: Build) -> list[str]:
-    baseline = build.baseline
+    baseline, declared = build.baseline, build.baseline.contents.declared
     number = f"[{len(baseline.causes)}](../baselines/{baseline.path.name})"
-    return [text(build.name), build.version, ", ".join(baseline.declared["kinds"]), design(baseline.design), number]
+    return [text(build.name), build.version, ", ".join(declared["kinds"]), design(declared.get("design", {})), number]
 
 
 def design(declared: Declared) -> str:
@@ -129,10 +143,10 @@ def faults(build: Build, first: Build) -> list[str]:
     return lines
 
 
-def fault(cause: KnownCause) -> str:
+def fault(cause: Entry) -> str:
     others = len(cause.cases) - 1
     more = f" and {count(others, 'other case')}" if others else ""
-    return f"- {text(cause.reason)} (`{cause.example}`{more})"
+    return f"- {text(cause.reason)} (`{min(cause.cases, key=len)}`{more})"
 
 
 def link(pair: Baseline) -> str:

@@ -27,3 +27,17 @@ def build(variant="miniature", hello="", build="build"):
 UNIMPORTABLE = build(build="lambda team: (_ for _ in ()).throw(ValueError('No module named acme'))")
 ONLY_LONE_AGENTS = build(build="lambda team: build(team) if team['kind'] == 'agent' else 1 / 0")
 MISQUOTES = build(build="lambda team: kit.Built(lambda *turn, run=build(team).run: misquoted(run, *turn))")
+
+
+def sending(edit, variant="miniature"):
+    """`edit` is Python that changes `body`, a request that is about to be sent."""
+    code = f"import json, random, time, uuid\npost = miniature.chat.post\ndef edited(model, body):\n    {edit}\n"
+    code += "    return post(model, body)\nminiature.chat.post = edited"
+    return build(variant, build=f"exec({code!r}, globals()) or build")
+
+
+def sometimes(fault, pattern):
+    """Has the fault in the teams that `pattern` marks with an x, and starts the pattern over at its end."""
+    turns = f"turns=__import__('itertools').cycle({pattern!r})"
+    faulty = f"kit.Built((it := driver.miniature_variant({fault!r})(team)).run, **it.described())"
+    return build(build=f"lambda team, {turns}: {faulty} if next(turns) == 'x' else build(team)")

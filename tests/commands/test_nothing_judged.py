@@ -7,7 +7,7 @@ import pytest
 from commands.builds import ONLY_LONE_AGENTS, UNIMPORTABLE, build
 from faults.variants import command
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.runner.control import CONTROLS
+from handoff_conformance.runner.smoke import SMOKE_CASES
 from handoff_conformance.spec.requirements import KINDS
 from stories import desk, lone, read, save
 
@@ -15,7 +15,7 @@ REFUSED = "flow/edge-to-missing-port"
 
 
 def test_each_kind_has_a_control():
-    assert {case.data["team"]["kind"] for case in load_cases(None, CONTROLS)} == set(KINDS)
+    assert {case.data["team"]["kind"] for case in load_cases(None, SMOKE_CASES)} == set(KINDS)
 
 
 @pytest.mark.parametrize("narrowing", [("--case", "swarm/one-*"), ("--case", REFUSED), ("--shard", "2/40")])

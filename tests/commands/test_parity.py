@@ -1,13 +1,18 @@
 import copy
 import json
+from itertools import permutations
 
 import pytest
 from msgspec.structs import replace
 
+from commands.builds import sending, sometimes
 from faults.judging import judge
 from faults.variants import command
-from handoff_conformance.parity import compare
-from handoff_conformance.results.baseline import Baseline
+from handoff_conformance.baseline.parity import ParityBaseline
+from handoff_conformance.parity.compare import compare_case
+from handoff_conformance.parity.sides import Run
+from handoff_conformance.snapshots.comparison import Comparison
+from reports.samples import hello, run, typed
 from stories import desk, lone, read, save, statuses
 
 
@@ -34,41 +39,119 @@ def first_tool(transcript):
     return transcript["requests"][0]["tools"][0]
 
 
+def in_body(index, edit):
+    """Changes what only a request's body shows."""
+
+    def change(result):
+        edit(body := json.loads(result.raw[index]))
+        result.raw[index] = json.dumps(body)
+
+    return change
+
+
+def in_transcript(edit):
+    return lambda result: edit(result.transcript)
+
+
+def line_parameter(transcript):
+    return first_tool(transcript)["parameters"]["properties"]["line"]
+
+
+FAILING = {
+    "system differs": in_transcript(lambda t: last(t).update(system=last(t)["system"] + " ")),
+    "course: only the first build has a request": in_transcript(lambda t: t["requests"].pop()),
+    "course: a tool run differs": in_transcript(lambda t: t["tool_runs"][0].update(args={"id": True})),
+    "output differs": in_transcript(lambda t: t.update(outputs=["Other."])),
+    "messages.tool.content differs": in_transcript(lambda t: last(t)["messages"][2].update(content="Fine.")),
+    "messages.user.content differs": in_transcript(lambda t: last(t)["messages"][0].update(content="Hi.")),
+    "settings.parallel_tool_calls differs": in_transcript(
+        lambda t: last(t)["options"].update(parallel_tool_calls=False)
+    ),
+    "tools.usage.description differs": in_transcript(lambda t: first_tool(t).update(description="Look.")),
+    "tools.usage.parameters.required differs": in_transcript(lambda t: first_tool(t)["parameters"].update(required=[])),
+    "tools.usage.parameters.properties.line.type differs": in_transcript(
+        lambda t: line_parameter(t).update(type="number")
+    ),
+    "tools.usage.parameters.properties.line.default differs": in_transcript(
+        lambda t: line_parameter(t).update(default="1")
+    ),
+    "tools.usage.strict differs": in_body(0, lambda body: body["tools"][0]["function"].update(strict=True)),
+    "settings.model differs": in_body(1, lambda body: body.update(model="another")),
+    "settings.temperature differs": in_body(1, lambda body: body.update(temperature=0)),
+    "fields.messages.cache_control differs": in_body(
+        1, lambda body: body["messages"][3].update(cache_control={"a": 1})
+    ),
+}
+
+
+def compared(played, *changes, **options):
+    other = replace(copy.deepcopy(played), errors=["the wording of an exception"])
+    for change in changes:
+        change(other)
+    (result,) = compare_case([Run(played)], [Run(other)], Comparison(**options), strict=False)
+    return result
+
+
 @pytest.mark.parametrize(
-    ("change", "status", "causes"),
+    ("change", "status", "messages"),
     [
-        (lambda t: None, "pass", []),
-        (lambda t: last(t).update(system="Be brief."), "fail", ["the system text is worded differently"]),
-        (lambda t: last(t).update(system=last(t)["system"] + " "), "fail", ["the system text differs in white space"]),
-        (lambda t: t["requests"].pop(), "fail", ["the second build stops sooner"]),
-        (lambda t: last(t).update(agent="other"), "fail", ["the builds call different agents"]),
-        (lambda t: last(t)["options"].update(parallel_tool_calls=False), "fail", ["tool options differ"]),
-        (lambda t: t["tool_runs"][0].update(args={"id": True}), "fail", ["different tools run"]),
-        (lambda t: t.update(outputs=["Other."]), "fail", ["the outputs differ"]),
-        (lambda t: t.update(refused="invalid"), "fail", ["the first build builds it, and the second refuses"]),
-        (lambda t: first_tool(t).update(name=first_tool(t)["name"].upper()), "fail", ["tool names differ in case"]),
-        (lambda t: first_tool(t)["parameters"].update(required=[]), "fail", ["a tool has other parameters"]),
-        (erase_transfer, "fail", ["the second build erases a call", "only the first build sends a result"]),
-        (fail_early, "fail", ["only the second build's run fails"]),
-        (lambda t: first_tool(t).update(description="Look."), "warn", ["a tool is described differently"]),
-        (lambda t: t["requests"][0]["tools"].reverse(), "warn", ["tools come in another order"]),
-        (lambda t: last(t)["messages"][1].update(name="triage"), "warn", ["a reply has another name field"]),
+        *((change, "fail", [message]) for message, change in FAILING.items()),
+        (in_transcript(lambda t: t.update(refused="invalid")), "fail", ["team differs"]),
+        (in_transcript(fail_early), "fail", ["course: only the second build has a turn that fails"]),
+        (
+            in_transcript(erase_transfer),
+            "fail",
+            [
+                "messages.assistant.calls: only the first build has a call",
+                "messages: only the first build has a result",
+            ],
+        ),
+        (in_transcript(lambda t: t["requests"][0]["tools"].reverse()), "warn", ["tool_order: the order differs"]),
+        (in_transcript(lambda t: t.update(built={"calls": {}})), "pass", []),
+        (in_transcript(lambda t: line_parameter(t).update(title="Line")), "pass", []),
+        (in_body(0, lambda body: body.update(stream=False, tool_choice="auto", n=1, stop=None)), "pass", []),
     ],
 )
-def test_each_difference_has_its_cause_and_no_other(played, change, status, causes):
-    other = replace(copy.deepcopy(played), errors=["the wording of an exception"])
-    change(other.transcript)
-    result = compare(played, other)
-    assert result.status == status
-    assert all(found.kind for found in result.findings)
-    assert [found.message[: len(cause)] for found, cause in zip(result.findings, causes, strict=True)] == causes
+def test_each_difference_is_named_and_no_other(played, change, status, messages):
+    result = compared(played, change)
+    assert (result.status, [found.message for found in result.findings]) == (status, messages)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [('{"a":[1,2]}', "warn"), ('Got {"a":[1,2]}', "fail"), ('{"a":[1]}', "fail")]
+)
+def test_json_that_differs_only_in_spacing_warns(played, text, status):
+    spaced = copy.deepcopy(played)
+    last(spaced.transcript)["messages"][2]["content"] = '{"a": [1, 2]}'
+    assert compared(spaced, in_transcript(lambda t: last(t)["messages"][2].update(content=text))).status == status
+
+
+def test_a_tool_or_a_path_can_be_ignored(played):
+    changes = FAILING["tools.usage.strict differs"], FAILING["settings.model differs"], FAILING["output differs"]
+    result = compared(played, *changes, ignored=["tools.usage", "settings.mod*"])
+    assert [found.message for found in result.findings] == ["output differs"]
+
+
+def test_no_accepted_difference_hides_another(played, tmp_path):
+    def pair(*changes):
+        (results,) = typed(run(against=hello("acme", "typescript")))
+        return replace(results, results=[compared(played, *changes)])
+
+    beside = {name: change for name, change in FAILING.items() if not name.startswith("course: only")}
+    for number, (accepted, planted) in enumerate(permutations(beside.values(), 2)):
+        baseline = ParityBaseline(tmp_path / f"{number}.json", updating=True)
+        baseline.update(pair(accepted))
+        assert [baseline.apply(pair(*each)).results[0].status for each in ([accepted], [accepted, planted])] == [
+            "known",
+            "fail",
+        ]
 
 
 def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(cli, tmp_path):
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert "and 1 other case: tool names differ" in ran.out
+    assert ".name differs in 2 cases" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]
@@ -81,8 +164,10 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
 
 
 def test_a_race_and_a_case_that_one_side_cannot_play_are_reported_as_that(cli, tmp_path):
-    pair = ("parity", "--driver", command("racing-transfers"), "--driver", command())
-    assert "only the first build races" in cli(*pair, "--case", "handoff/two-transfers").out
+    pair = "parity", "--driver", sometimes("last-transfer-wins", ".x."), "--driver", command()
+    (baseline := tmp_path / "b.json").write_text('{"format": 3, "entries": []}')
+    ran = cli(*pair, "--case", "handoff/two-transfers", "--case", "handoff/lone-answer", "--baseline", baseline)
+    assert (ran.status, "the first build races in it" in ran.out) == (0, True)
     ran = cli(
         "parity", "--driver", command(), "--driver", command("one-call-at-a-time"), "--case", "handoff/lone-[ap]*"
     )
@@ -126,13 +211,51 @@ def test_incomplete_results_are_never_green(cli, results):
     assert cli("parity", path, path).status == 1
 
 
-def test_an_accepted_race_may_end_but_not_become_constant(cli, tmp_path):
-    def parity(first, *more):
-        drivers = ("--driver", command(first), "--driver", command())
-        return cli("parity", *drivers, "--case", "handoff/two-transfers", "--baseline", tmp_path / "b.json", *more)
+@pytest.fixture
+def folder(cli, tmp_path):
+    cases = save(tmp_path / "cases", story=desk(), lone=lone())
 
-    parity("racing-transfers", "--update-baseline")
-    assert [parity(first).status for first in ("racing-transfers", "miniature", "last-transfer-wins")] == [0, 0, 1]
+    def record(name, edit):
+        driver = sending(edit).replace("dict()", f"dict(name={json.dumps(name)})")
+        cli(
+            "check",
+            "--driver",
+            driver,
+            "--cases",
+            cases,
+            "--baseline",
+            tmp_path / name / "baseline.json",
+            "--update-baseline",
+        )
+        return tmp_path / name / "snapshots"
+
+    return record
+
+
+def test_a_baseline_names_both_values_in_either_order_and_shows_what_became_of_them(cli, folder, tmp_path):
+    ours, theirs = folder("ours", "body['max_tokens'] = 100"), folder("theirs", "body['max_tokens'] = 200")
+    baseline = "--baseline", tmp_path / "parity.json"
+    assert cli("parity", ours, theirs, *baseline, "--update-baseline").status == 0
+    assert read(baseline[1])["entries"][0]["differences"] == [
+        {
+            "path": "settings.max_tokens",
+            "values": {"ours (python)": [100], "theirs (python)": [200]},
+            "providers": ["openai-chat"],
+            "cases": ["lone", "story"],
+        }
+    ]
+    assert cli("parity", theirs, ours, *baseline).status == 0
+    ran = cli("parity", folder("theirs", "body['max_tokens'] = 1"), ours, *baseline)
+    assert (ran.status, ran.out.count("FAIL")) == (1, 1)
+    assert "accepted for theirs (python): 200\n      now in theirs (python): 1\n" in ran.out
+
+
+def test_snapshots_results_and_drivers_compare_in_any_mix(cli, folder, results, tmp_path):
+    stored, saved = folder("ours", "pass"), results("saved", story=desk(), lone=lone())
+    cases = "--cases", tmp_path / "cases"
+    assert cli("parity", stored, saved).status == cli("parity", stored, "--driver", command(), *cases).status == 0
+    assert cli("parity", stored, "--driver", command("other-words"), *cases).status == 1
+    assert "_build.json" in cli("parity", stored, tmp_path / "cases").err
 
 
 def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli, tmp_path):
@@ -140,7 +263,5 @@ def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli,
     update = ("parity", *drivers, "--baseline", tmp_path / "b.json", "--update-baseline")
     cli(*update, "--case", "handoff/one-child")
     cli(*update, "--cases", save(tmp_path / "cases", story=desk()))
-    assert {case for cause in Baseline(tmp_path / "b.json", of_parity=True).causes for case in cause.cases} == {
-        "handoff/one-child",
-        "story",
-    }
+    entries = ParityBaseline(tmp_path / "b.json").contents.entries
+    assert {case for entry in entries for case in entry.all_cases} == {"handoff/one-child", "story"}

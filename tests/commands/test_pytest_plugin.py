@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from commands.builds import UNIMPORTABLE
+from commands.builds import UNIMPORTABLE, sending
 from faults.judging import corpus
 from faults.test_shapes import command as reader
 from faults.variants import command
@@ -67,6 +67,14 @@ def test_known_failures_are_expected_and_must_still_fail(run, cli, tmp_path):
     status, _, out = run(command(), "--handoff-baseline=b.json")
     assert status == 1
     assert "no longer fails" in out
+
+
+@pytest.mark.parametrize("more", [(), ("-k", "desk or lone")], ids=["all", "without the test of the baseline"])
+def test_a_change_fails_once(run, cli, tmp_path, more):
+    cases, baseline = tmp_path / "cases", tmp_path / "b.json"
+    cli("check", "--driver", command(), "--cases", cases, "--baseline", baseline, "--update-baseline")
+    status, _, out = run(sending("body['seed'] = 1"), "--handoff-baseline=b.json", "-rN", *more)
+    assert (status, out.count("CHANGE settings.seed changed in 2 cases"), "--update-baseline" in out) == (1, 1, True)
 
 
 def test_snapshot_update_writes_the_bytes_of_the_snapshot_command(run, cli, tmp_path):

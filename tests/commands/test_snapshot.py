@@ -1,5 +1,6 @@
 import pytest
 
+from commands.builds import build
 from faults.variants import command
 from faults.wording import worded
 from stories import ROOT, desk, lone, read, save, statuses
@@ -61,6 +62,14 @@ def test_a_damaged_snapshot_is_regenerated(run, folder, damage):
     assert contents(folder) == current
 
 
+def test_a_stored_snapshot_that_is_no_longer_played_fails_the_check_and_is_kept(cli, run, folder, tmp_path):
+    run("snapshot")
+    fewer = "snapshot", "--driver", build(hello="kinds=['agent']"), "--cases", tmp_path / "cases", "--snapshots", folder
+    ran = cli(*fewer, "--check")
+    assert (ran.status, "desk.json, since this build skips" in ran.out) == (1, True)
+    assert (cli(*fewer).status, (folder / "desk.json").exists()) == (0, True)
+
+
 def test_a_missing_snapshot_is_an_error(run, folder):
     run("snapshot")
     (folder / "lone.json").unlink()
@@ -113,7 +122,7 @@ def test_a_run_that_breaks_a_rule_writes_nothing(run, folder):
 
 def test_known_failures_get_no_snapshot_and_the_rest_do(run, folder, tmp_path):
     folder.mkdir()
-    baseline = ("--baseline", tmp_path / "baseline.json")
+    baseline = ("--baseline", tmp_path / "known.json")
     run("check", *baseline, "--update-baseline", driver="source-runs-again")
     assert run("snapshot", *baseline, driver="source-runs-again").status == 0
     assert read(folder / "desk.json").keys() == {"format", "case", "withheld"}

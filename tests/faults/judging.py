@@ -14,11 +14,11 @@ from faults.driver import declarations, miniature_variant
 from faults.variants import command
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.protocol.model import PROTOCOL, Hello
-from handoff_conformance.results.snapshots import load_snapshots
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
 from handoff_conformance.runner.trial import run_trial, trials
+from handoff_conformance.snapshots.shared import load_snapshots
 from handoff_conformance.standin.server import StandIn
 
 # Only a hang gets this far, however loaded the machine is.

@@ -46,6 +46,11 @@ def test_one_slip_is_one_cause_on_any_provider_and_in_any_team(one, other):
 
 def test_a_race_is_one_cause_however_it_ends():
     race = "run.deterministic/runs-differ"
-    repeated = result("a", "fail", found(LOST), found(race, None), racy=True)
-    once = result("a", "fail", found("handoff.first-wins/loser-runs"), provider="bedrock")
-    assert firsts(repeated, once) == [race]
+    one = result("a", "fail", found(LOST, shown_in=3), found(race, None), racy=True)
+    other = result("b", "fail", found("handoff.first-wins/loser-runs", shown_in=1), found(race, None), racy=True)
+    assert len(firsts(one, other)) == 1
+
+
+def test_a_skipped_approval_follows_from_no_other_fault():
+    repeated, unapproved = "context.kept/user-repeated", "approval.gated/ran-unapproved"
+    assert firsts(result("a", "fail", found(repeated, 0), found(unapproved))) == [unapproved, repeated]

@@ -1,14 +1,14 @@
-"""Planted faults, each judged once: it has few causes, and its baseline hides no other fault."""
+"""Every planted fault, against the baseline and snapshots of every other."""
 
-from itertools import permutations
+from collections import defaultdict
 
 import pytest
 from msgspec import convert
 
 from faults.judging import judge
 from faults.variants import FAULTS
+from handoff_conformance.baseline.build import Baseline
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.causes import causes
 from handoff_conformance.results.model import new_results
 from reports.samples import hello
@@ -26,9 +26,14 @@ DRIVER = convert(hello(providers=["openai-chat"]), Hello)
 
 @pytest.fixture(scope="module")
 def judged():
-    """The results of every fault that one of these cases is meant to catch."""
-    names = [name for name, fault in FAULTS.items() if fault.in_miniature and fault.case in CASES]
-    return {name: judge(name, CASES) for name in names}
+    """By case and fault. Each fault plays the cases above, and the one that is meant to catch it."""
+    planted = {name: fault for name, fault in FAULTS.items() if fault.in_miniature}
+    results = defaultdict(dict)
+    for name, fault in planted.items():
+        for result in judge(name, sorted({*CASES, fault.case})):
+            if result.variant == "openai-chat" and result.status == "fail":
+                results[result.case][name] = result
+    return results
 
 
 def complaints(result):
@@ -37,24 +42,29 @@ def complaints(result):
 
 
 def test_a_baseline_of_one_fault_passes_no_case_that_another_makes_worse(judged, tmp_path):
-    baselines = {name: Baseline(tmp_path / f"{name}.json", may_be_new=True) for name in judged}
-    for name, baseline in baselines.items():
-        baseline.update(new_results(DRIVER, "", judged[name]), Scope(None, every_provider=True, whole=True))
-    stored = {name: Baseline(baseline.path) for name, baseline in baselines.items()}
-    assert [name for name in judged for result in judged[name] if stored[name].marked(result).status == "fail"] == []
-
-    worsened = [
-        (first, second, after)
-        for first, second in permutations(judged, 2)
-        for before, after in zip(judged[first], judged[second], strict=True)
-        if complaints(before) and complaints(after) - complaints(before)
-    ]
-    assert len(worsened) > 1000
-    hidden = [
-        (first, second, after.case) for first, second, after in worsened if stored[first].marked(after).status != "fail"
-    ]
-    assert hidden == []
+    worsened, hidden = 0, []
+    for number, (case, results) in enumerate(judged.items()):
+        for first, before in results.items():
+            Baseline(path := tmp_path / f"{number}-{first}.json", updating=True).update(
+                new_results(DRIVER, "", [before])
+            )
+            baseline = Baseline(path)
+            assert baseline.marked([baseline.compared(before)])[0].status == "known"
+            for second, after in results.items():
+                if complaints(after) - complaints(before):
+                    worsened += 1
+                    # Comparing takes longer, and most are caught by a new kind of finding.
+                    if all(
+                        baseline.marked([each(after)])[0].status != "fail"
+                        for each in (lambda it: it, baseline.compared)
+                    ):
+                        hidden.append((case, first, second))
+    assert (hidden, worsened > 5000) == ([], True)
 
 
 def test_one_fault_has_at_most_three_causes(judged):
-    assert [name for name, results in judged.items() if len(causes(results)) > 3] == []
+    by_fault = defaultdict(list)
+    for case in CASES:
+        for name, result in judged[case].items():
+            by_fault[name] += [result] if FAULTS[name].case in CASES else []
+    assert [name for name, results in by_fault.items() if len(causes(results)) > 3] == []

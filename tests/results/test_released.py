@@ -1,16 +1,19 @@
-"""Baselines and results that release 0.1.0 wrote, for the miniature SDK."""
+"""Files that releases 0.1.0 and 0.2.0 wrote, for the miniature SDK. Those of 0.2.0 end in -2."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from commands.builds import build
-from handoff_conformance.results.baseline import Baseline
+from commands.builds import build, sometimes
 from stories import read
 
 RELEASED = Path(__file__).with_name("released")
 FAULT = "tool-skipped-beside-transfer"
+FEATURES = read(RELEASED / "baseline.json")["declared"]["features"]
+CASES = "--case", "handoff/tool-then-transfer", "--case", "handoff/transfer-then-tool"
+
+both_releases = pytest.mark.parametrize("release", ["", "-2"], ids=["0.1.0", "0.2.0"])
 
 
 @pytest.fixture
@@ -20,66 +23,84 @@ def path(tmp_path):
 
 def explain(name, path):
     """A copy in which each entry has a reason of its own."""
-    baseline = read(RELEASED / name)
-    for entry in baseline["entries"]:
-        entry["reason"] = f"{entry['rule']} in {entry['case']}"
+    baseline = read(RELEASED / f"{name}.json")
+    entries = baseline.get("causes") or baseline["entries"]
+    for number, entry in enumerate(entries):
+        entry["reason"] = f"Reason {number}."
     path.write_text(json.dumps(baseline))
-    return {entry["reason"] for entry in baseline["entries"]}
+    return {entry["reason"] for entry in entries}
 
 
-def reasons(path, of_parity=False):
-    return {cause.reason for cause in Baseline(path, of_parity=of_parity).causes}
+def reasons(path):
+    return {entry["reason"] for entry in read(path)["entries"]}
 
 
 @pytest.fixture
 def check(cli, path):
-    def run(variant, *more):
-        driver = build(variant, hello=f"features={read(RELEASED / 'baseline.json')['declared']['features']}")
-        return cli("check", "--driver", driver, "--baseline", path, *more)
+    def run(driver, *more):
+        driver = driver if " " in driver else build(driver)
+        declared = driver.replace("dict()", f"dict(features={json.dumps(FEATURES)})")
+        return cli("check", "--driver", declared, "--baseline", path, *more)
 
     return run
 
 
-def test_a_baseline_keeps_its_meaning_and_is_converted_with_every_reason(check, path):
-    cases = "--case", "handoff/tool-then-transfer", "--case", "handoff/transfer-then-tool"
-    given, before = explain("baseline.json", path), path.read_bytes()
-    assert [check(variant, *cases).status for variant in (FAULT, "miniature")] == [0, 1]
-    assert check("tool-runs-twice", *cases).out.count("FAIL tools.run-once") == 0  # the whole rule is excused
+@both_releases
+def test_a_baseline_keeps_its_meaning_and_is_converted_with_every_reason(check, path, release):
+    given, before = explain(f"baseline{release}", path), path.read_bytes()
+    ran = check(FAULT, *CASES)
+    assert (ran.status, "has no snapshots yet" in ran.out, check("miniature", *CASES).status) == (0, True, 1)
     assert path.read_bytes() == before
 
-    assert check(FAULT, *cases, "--update-baseline").status == 0
-    assert (read(path)["format"], reasons(path)) == (2, given)
-    assert check(FAULT, *cases).status == 0
-    assert check("tool-runs-twice", *cases).out.count("FAIL tools.run-once") == 1
+    assert check(FAULT, *CASES, "--update-baseline").status == 0
+    assert (read(path)["format"], reasons(path)) == (3, given)
+    assert check(FAULT, *CASES).status == 0
+    assert "FAIL tools.run-once" in check("tool-runs-twice", *CASES).out
 
 
-def test_what_a_narrowed_conversion_did_not_play_is_still_excused(check, path):
-    given = explain("baseline.json", path)
-    check(FAULT, "--case", "handoff/tool-then-transfer", "--update-baseline")
+def test_an_entry_of_format_1_excuses_its_whole_requirement(check, path):
+    explain("baseline", path)
+    assert "FAIL tools.run-once" not in check("tool-runs-twice", *CASES).out
+
+
+@both_releases
+def test_what_a_narrowed_conversion_did_not_play_is_still_excused(check, path, release):
+    given = explain(f"baseline{release}", path)
+    check(FAULT, *CASES[:2], "--update-baseline")
     assert reasons(path) == given
-    assert check(FAULT, "--case", "handoff/transfer-then-tool").status == 0
+    assert check(FAULT, *CASES[2:]).status == 0
 
 
-def test_a_flaky_entry_excuses_a_constant_fault_until_it_is_converted(check, path):
-    case = "--case", "handoff/two-transfers"
-    given = explain("baseline-with-race.json", path)
-    assert check("last-transfer-wins", *case).status == 0
-    assert check("racing-transfers", *case, "--update-baseline").status == 0
+@both_releases
+def test_a_race_is_still_excused_however_it_ends(check, path, release):
+    case, racing = ("--case", "handoff/two-transfers"), sometimes("last-transfer-wins", "x..")
+    given = explain(f"baseline-with-race{release}", path)
+    assert [check(driver, *case).status for driver in (racing, "miniature", "last-transfer-wins")] == [0, 0, 0]
+    assert check(racing, *case, "--update-baseline").status == 0
     assert reasons(path) == given
-    assert [check(variant, *case).status for variant in ("racing-transfers", "last-transfer-wins")] == [0, 1]
+    assert [check(driver, *case).status for driver in (racing, "last-transfer-wins")] == [0, 1]
 
 
-def test_results_are_reported_by_cause(cli):
-    ran = cli("report", RELEASED / "faulty.json")
+@both_releases
+def test_results_are_reported_by_cause(cli, release):
+    ran = cli("report", RELEASED / f"faulty{release}.json")
     assert (ran.status, ran.out.count("FAIL ")) == (1, 1)
     assert "FAIL tools.run-once" in ran.out
-    assert "with it: tools.result-delivered, snapshot" in ran.out
+    assert "with it: tools.result-delivered" in ran.out
 
 
-def test_results_are_compared_and_the_baseline_of_parity_is_converted(cli, path):
-    parity = "parity", RELEASED / "faulty.json", RELEASED / "sound.json"
-    given = explain("parity-baseline.json", path)
+@both_releases
+def test_results_are_compared_and_the_baseline_of_parity_is_converted(cli, path, release):
+    parity = "parity", RELEASED / f"faulty{release}.json", RELEASED / f"sound{release}.json"
+    given = explain(f"parity-baseline{release}", path)
     assert cli(*parity).status == 1
     assert cli(*parity, "--baseline", path).status == 0
     assert cli(*parity, "--baseline", path, "--update-baseline").status == 0
-    assert (read(path)["format"], reasons(path, of_parity=True)) == (2, given)
+    assert (read(path)["format"], reasons(path)) == (3, given)
+    assert all(entry["differences"] and "kinds" not in entry for entry in read(path)["entries"])
+
+
+def test_a_snapshot_of_format_1_binds_what_it_holds(cli):
+    check = "check", "--snapshots", RELEASED / "snapshots-1", *CASES[:2], "--driver"
+    assert [cli(*check, build(variant)).status for variant in ("other-words", "narrates")] == [0, 1]
+    assert cli("snapshot", "--check", *check[1:], build("other-words")).status == 0

@@ -45,11 +45,6 @@ def case_files(folder: Path | None) -> dict[str, Path]:
     return files
 
 
-def existing_ids(folder: Path | None) -> set[str]:
-    """A baseline may hold entries for the bundled cases beside those for a team's own."""
-    return {*case_files(folder), *case_files(None)}
-
-
 def matches(case_id: str, glob: str) -> bool:
     glob = normalize("NFC", glob)
     return case_id == glob or fnmatchcase(case_id, glob) or case_id.startswith(glob.rstrip("/") + "/")

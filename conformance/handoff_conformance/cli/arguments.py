@@ -42,8 +42,14 @@ def _selection(command: ArgumentParser) -> None:
     command.add_argument("--case", action="append", default=[], metavar="GLOB", help="only these ids, as in 'swarm/*'")
 
 
+def _comparing(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--mask", action="append", default=[], metavar="REGEX", help="text that varies by itself, and is no difference")
+    add("--ignore", action="append", default=[], metavar="PATH", help="do not compare this, as in 'tools.grep'")
+
+
 def _snapshots(command: ArgumentParser) -> None:
-    command.add_argument("--snapshots", type=Path, metavar="DIR", help="use your own expected messages")
+    command.add_argument("--snapshots", type=Path, metavar="DIR", help="use snapshots that your builds share")
 
 
 def _providers(command: ArgumentParser) -> None:
@@ -67,6 +73,7 @@ def _streaming(command: ArgumentParser) -> None:
 
 
 def _driving(command: ArgumentParser) -> None:
+    _dispute(command)
     command.add_argument(
         "--pass-env", action="append", default=[], metavar="NAME", help="let this variable through to the driver"
     )
@@ -77,6 +84,11 @@ def _driving(command: ArgumentParser) -> None:
 
 def _playing(command: ArgumentParser) -> None:
     _selection(command)
+    command.add_argument("--exclude", action="append", default=[], metavar="GLOB", help="leave out these ids")
+    command.add_argument(
+        "--bundled", action=argparse.BooleanOptionalAction, default=False, help="with --cases: the bundled cases too"
+    )
+    _comparing(command)
     _driving(command)
     command.add_argument("--jobs", type=positive, metavar="N", help="driver processes (default: one a core, up to 8)")
 
@@ -84,7 +96,7 @@ def _playing(command: ArgumentParser) -> None:
 def _baseline(command: ArgumentParser, holds: str, update: bool = True) -> None:
     command.add_argument("--baseline", type=Path, metavar="FILE", help=holds)
     if update:
-        command.add_argument("--update-baseline", action="store_true", help="write what was found to the baseline")
+        command.add_argument("--update-baseline", action="store_true", help="accept what was found, and write it down")
 
 
 def _reports(command: ArgumentParser) -> None:
@@ -101,12 +113,14 @@ def _check(command: ArgumentParser) -> None:
     command.add_argument("--model", metavar="ID", help="the model to play; needs exactly one --provider")
     _streaming(command)
     command.add_argument("--shape", metavar="NAME", help="play every case under this reply shape too, or all, or none")
-    _dispute(command)
     command.add_argument("--strict", action=argparse.BooleanOptionalAction, default=False, help="fail on warnings")
     command.add_argument("--repeat", type=positive, metavar="N", help="run each case N times; the runs must agree")
     command.add_argument("--shard", type=shard, metavar="I/N", help="run the I-th of N shares of the cases")
     command.add_argument("--debug", action="store_true", help="give the driver the terminal, and set no timeout")
-    _baseline(command, "known failures")
+    command.add_argument(
+        "--quick", action=argparse.BooleanOptionalAction, default=False, help="play each case on only some providers"
+    )
+    _baseline(command, "known faults, and where the build's snapshots are")
     _reports(command)
 
 
@@ -121,8 +135,10 @@ def _snapshot(command: ArgumentParser) -> None:
 
 
 def _parity(command: ArgumentParser) -> None:
-    command.add_argument("files", nargs="*", type=Path, metavar="RESULTS", help="two files from check --json")
-    command.add_argument("--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; give it twice")
+    command.add_argument(
+        "files", nargs="*", type=Path, metavar="PATH", help="a build's snapshots, or a file from check --json"
+    )
+    command.add_argument("--driver", action="append", default=[], metavar="CMD", help=f"{_DRIVER}; in place of a PATH")
     _playing(command)
     _providers(command)
     _streaming(command)
@@ -140,6 +156,7 @@ def _explore(command: ArgumentParser) -> None:
         help=f"{_DRIVER} (default: the reference); give two to look for differences",
     )
     _providers(command)
+    _comparing(command)
     _driving(command)
     command.add_argument("--seed", type=int, metavar="N", help="repeat an earlier search")
     command.add_argument("--examples", type=positive, default=200, metavar="N", help="cases (default: %(default)s)")
@@ -205,20 +222,23 @@ def _show(command: ArgumentParser) -> None:
 
 def _report(command: ArgumentParser) -> None:
     command.add_argument("files", nargs="+", type=Path, metavar="RESULTS", help="files from check --json")
+    _baseline(command, "hold the results to this baseline, in place of the one that their run had")
+    _folder(command)
+    _comparing(command)
     _reports(command)
 
 
 _COMMANDS = {
     "check": (_check, "judge an SDK build against the cases"),
-    "snapshot": (_snapshot, "regenerate the expected messages, and show what changed"),
-    "parity": (_parity, "compare two builds, from two drivers or two results files"),
+    "snapshot": (_snapshot, "write snapshots for several builds to share, and show what changed"),
+    "parity": (_parity, "compare two builds, by their snapshots, results or drivers"),
     "explore": (_explore, "generate cases, and shrink a failure to a case file"),
     "lint": (_lint, "say whether a provider would refuse captured requests"),
     "serve": (_serve, "run the stand-in alone for one case"),
     "init": (_init, "write a driver, the options and a CI workflow"),
     "list": (_list, "list the cases"),
     "show": (_show, "print a case with its expected messages"),
-    "report": (_report, "render saved results, merging shards"),
+    "report": (_report, "render saved results, merging shards, or update a baseline from them"),
 }
 
 

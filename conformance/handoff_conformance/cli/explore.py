@@ -8,23 +8,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count
 from handoff_conformance.explore.save import save
 from handoff_conformance.explore.search import ERROR, Found, Search
+from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.phrases import build_name
 from handoff_conformance.reports.terminal import progress_bar, say
-from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.model import RACE_RUNS, new_results, status_of
-from handoff_conformance.runner.control import require_a_working_build
-from handoff_conformance.runner.settings import Settings, driver_command, parity_command, rerun_command
+from handoff_conformance.results.model import new_results, status_of
+from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
+from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.smoke import require_a_working_build
 from handoff_conformance.runner.suite import until_interrupted
+from handoff_conformance.snapshots.comparison import Comparison
 
 _NOTES = {
     "sometimes": "It shows in some runs only.",
-    "not alone": f"It did not recur in {RACE_RUNS} runs on a new driver: it is rare, or needs the cases before it.",
+    "not alone": f"It did not recur in {RUNS_TO_CONFIRM} runs on a new driver: it is rare, or needs earlier cases.",
 }
 
 
@@ -33,10 +36,18 @@ def run(args: Namespace) -> int:
         raise UserError("give --driver once, or twice to look for differences")
     _check_writable(args.out)
     builds = [
-        Settings(driver_command(command), args.timeout, args.provider, strict=args.strict, pass_env=args.pass_env)
+        Settings(
+            driver_command(command),
+            args.timeout,
+            args.provider,
+            strict=args.strict,
+            pass_env=args.pass_env,
+            comparison=Comparison(args.mask, args.ignore),
+            disputed=disputed_rules(args.dispute),
+        )
         for command in args.driver or [None]
     ]
-    known = Baseline(args.baseline, of_parity=len(builds) == 2).causes if args.baseline else []
+    known = baseline_file.read(args.baseline, of_parity=len(builds) == 2).entries if args.baseline else []
     for build in builds:
         require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
@@ -69,8 +80,6 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
     findings = [finding for finding in found.result.findings if finding.rule == found.rule]
     status = found.result.status if found.rule == ERROR else status_of(findings, unfinished=False)
     result = replace(found.result, case=path.stem, findings=findings, status=status, stream=found.example.stream)
-    for build in search.builds:
-        result = result.masking(build.launch.credentials())
     results = new_results(search.hellos[0], _replay(found, args), [result])
     if search.hellos[1:]:
         results = replace(results, against=search.hellos[1])
@@ -84,11 +93,11 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
 
 def _replay(found: Found, args: Namespace) -> str:
     """The start of the command that plays the written case."""
+    options = vars(args) | {"cases": args.out, "baseline": None}
     if len(args.driver) == 2:
-        return parity_command([], args.driver, args.out, args.strict, args.pass_env)
+        return rerun_command(options, "parity")
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)
-    driver = next(iter(args.driver), None)
-    return rerun_command(args.pass_env, driver=driver, cases=args.out, repeat=RACE_RUNS * repeats, strict=args.strict)
+    return rerun_command(options | {"repeat": RUNS_TO_CONFIRM * repeats})
 
 
 def _show_ending(search: Search, statuses: list[str], failed: bool) -> None:

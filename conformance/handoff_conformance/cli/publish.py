@@ -5,26 +5,30 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.baseline.parity import ParityBaseline
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import is_stream, real, write_file
-from handoff_conformance.documents.text import count
+from handoff_conformance.driver.launch import Launch
 from handoff_conformance.reports import github, terminal
-from handoff_conformance.results.baseline import Baseline, Scope
 from handoff_conformance.results.model import Results, exit_status, save_results
 
 
-def open_baseline(args: Namespace) -> Baseline | None:
+def baseline_path(args: Namespace) -> Path | None:
     if args.update_baseline and not args.baseline:
         raise UserError("--update-baseline needs --baseline FILE")
-    if not args.baseline:
-        return None
-    return Baseline(args.baseline, may_be_new=args.update_baseline, of_parity=args.command == "parity")
+    path: Path | None = args.baseline
+    return path
 
 
 def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
     """Before any work: no report may replace a file that the command reads, or another report."""
-    taken = {real(path): "which this command reads" for path in inputs if path}
+    drivers = getattr(args, "driver", None) or []
+    scripts = [
+        path for command in ([drivers] if isinstance(drivers, str) else drivers) for path in Launch(command).files()
+    ]
+    taken = {real(path): "which this command reads" for path in (*inputs, args.config, *scripts) if path}
     for option in ("json", "junit", "html"):
         if (path := getattr(args, option)) and not is_stream(path):
             if whose := taken.get(real(path)):
@@ -32,16 +36,17 @@ def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
             taken[real(path)] = f"which --{option} writes"
 
 
-def settle(results: Results, baseline: Baseline | None, update: bool, scope: Scope) -> Results:
+def held_to_baseline(results: Results, baseline: Baseline | ParityBaseline | None) -> Results:
+    """After updating the baseline, if that was asked for."""
     if not baseline:
         return results
-    if not results.complete:
-        scope = scope._replace(every_provider=False, whole=False)
-    if update:
-        added, removed = baseline.update(results, scope)
-        causes = count(len(baseline.causes), "cause")
-        terminal.say(f"{baseline.path}: {count(added, 'finding')} added, {removed:,} removed, {causes} in all")
-    return baseline.apply(results, scope)
+    if baseline.updating and not results.complete:  # its differences have not been replayed
+        terminal.say(f"{baseline.path}: not updated, since the run is incomplete")
+    elif baseline.updating:
+        before = baseline.apply(results)
+        results, summary = baseline.update(results)
+        terminal.show_update(before, summary)
+    return baseline.apply(results)
 
 
 def publish(results: Results, args: Namespace) -> int:

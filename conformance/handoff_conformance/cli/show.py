@@ -8,7 +8,7 @@ from handoff_conformance.messages.difference import describe
 from handoff_conformance.messages.model import Message
 from handoff_conformance.plan.load import find_case
 from handoff_conformance.reports.terminal import say
-from handoff_conformance.results.snapshots import load_snapshots
+from handoff_conformance.snapshots.shared import load_snapshots
 
 
 def run(args: Namespace) -> int:
@@ -19,11 +19,12 @@ def run(args: Namespace) -> int:
     snapshots = load_snapshots([case], args.cases, args.snapshots)
     snapshot = snapshots.first_for(case) if snapshots else None
     if not snapshot or "withheld" in snapshot:
-        say("It has no snapshot, so the rules alone judge it.")
+        say("It has no snapshot, so the requirements alone judge it.")
         return 0
     say(("Expected messages", "bold"))
     for request in snapshot.get("requests", ()):
-        say((f"  {request['agent']}", "bold"), (f"   tools: {', '.join(request['tools']) or 'none'}", "dim"))
+        tools = ", ".join(tool["name"] for tool in request["tools"]) or "none"
+        say((f"  {request['agent']}", "bold"), (f"   tools: {tools}", "dim"))
         for message in [Message(role="system", content=request["system"]), *request["messages"]]:
             say(f"    {describe(message)}")
     for message in snapshot.get("messages", ()):

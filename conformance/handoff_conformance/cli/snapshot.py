@@ -3,37 +3,48 @@
 import dataclasses
 from argparse import Namespace
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from handoff_conformance.baseline.build import Baseline
 from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.cli.selection import comparison_for, select
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import layout, write_file
+from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.text import count
-from handoff_conformance.messages.difference import first_difference
-from handoff_conformance.plan.load import Case, load_cases
+from handoff_conformance.plan.load import Case, load_files
+from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
-from handoff_conformance.results.baseline import Baseline
-from handoff_conformance.results.expected import Snapshot
 from handoff_conformance.results.model import Results, tally
-from handoff_conformance.results.snapshots import Snapshots, case_and_provider, folder_to_rewrite, snapshot_name
 from handoff_conformance.runner import shapes
-from handoff_conformance.runner.control import with_smoke_check
 from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, greet, run_suite
+from handoff_conformance.snapshots.comparison import Comparison, evidence
+from handoff_conformance.snapshots.files import read_shared, shared_text
+from handoff_conformance.snapshots.model import Snapshot
+from handoff_conformance.snapshots.shared import SharedSnapshots, case_and_provider, folder_to_rewrite, snapshot_name
 from handoff_conformance.spec.manual import with_current_tables
 
 
+class _Leftovers(NamedTuple):
+    orphans: list[Path]  # to remove
+    strays: list[Path]  # to keep, since their case may be in another folder
+    unplayed: list[Path]  # to keep, since another build may play them
+
+
 def run(args: Namespace) -> int:
-    cases = {case.id: case for case in load_cases(args.cases, args.case)}
+    selection = select(args)
+    cases = {case.id: case for case in load_files(selection.files)}
     snapshots = folder_to_rewrite(list(cases.values()), args.cases, args.snapshots, dry_run=args.check)
-    orphans, strays = ([], []) if args.case else _leftovers(snapshots, cases, args)
+    orphans, strays = ([], []) if selection.is_filtered else _leftovers(snapshots, cases, args)
     results = _play([case for case in cases.values() if case.plan.has_snapshot], snapshots, args)
     if tally(results).keys() & {"fail", "error"} or not results.complete:
         show(results)
-        say("No snapshot was written, since a snapshot must come from a run that keeps the rules.")
+        say("No snapshot was written, since a snapshot must come from a run that breaks no requirement.")
         return 1 if results.complete else INTERRUPTED
 
     fresh = _taken(results, snapshots, cases)
@@ -41,7 +52,8 @@ def run(args: Namespace) -> int:
         advice = "" if snapshots.own else "; for your own wording, give --snapshots DIR"
         raise UserError(f"no case gave a snapshot{advice}")
     tables_are_stale = not snapshots.own and _update_spec_tables(snapshots.folder, args.check)
-    status = _bring_up_to_date(snapshots, fresh, orphans, strays, args.check)
+    unplayed = _unplayed(results, snapshots, fresh, args.provider)
+    status = _bring_up_to_date(snapshots, fresh, _Leftovers(orphans, strays, unplayed), args)
     return 1 if tables_are_stale and args.check else status
 
 
@@ -59,7 +71,7 @@ def _update_spec_tables(folder: Path, dry_run: bool) -> bool:
     return True
 
 
-def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> dict[str, Snapshot]:
+def _taken(results: Results, snapshots: SharedSnapshots, cases: dict[str, Case]) -> dict[str, Snapshot]:
     return {
         snapshot_name(result.case, result.provider): snapshot
         for result in results.results
@@ -67,42 +79,64 @@ def _taken(results: Results, snapshots: Snapshots, cases: dict[str, Case]) -> di
     }
 
 
-def _bring_up_to_date(
-    snapshots: Snapshots, fresh: dict[str, Snapshot], orphans: list[Path], strays: list[Path], dry_run: bool
-) -> int:
-    changed = {name: snapshot for name, snapshot in fresh.items() if _differs(name, snapshots.path(name), snapshot)}
-    _show_leftovers(orphans, strays)
-    if dry_run:
-        say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} out of date, {len(orphans):,} orphaned")
-        return 1 if changed or orphans else 0
-    _write(snapshots, changed, orphans)
-    say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} written, {len(orphans):,} removed")
+def _unplayed(
+    results: Results, snapshots: SharedSnapshots, fresh: dict[str, Snapshot], wanted: list[str]
+) -> list[Path]:
+    """The stored snapshots that this build neither confirms nor, by a known fault, is excused from."""
+    excused = {snapshot_name(each.case, each.provider) for each in results.results if each.status in ("known", "warn")}
+    judged = {result.case for result in results.results}
+    return [
+        snapshots.path(name)
+        for name, stored in snapshots.stored.items()
+        if name not in fresh.keys() | excused and "withheld" not in stored
+        if case_and_provider(name)[0] in judged and (not wanted or case_and_provider(name)[1] in wanted)
+    ]
+
+
+def _bring_up_to_date(snapshots: SharedSnapshots, fresh: dict[str, Snapshot], left: _Leftovers, args: Namespace) -> int:
+    comparison = comparison_for(args)
+    changed = {name: snapshot for name, snapshot in fresh.items() if _differs(name, snapshot, snapshots, comparison)}
+    for path in left.orphans:
+        say(("orphaned ", "bold red"), str(path))
+    for path in left.strays:
+        say(("kept ", "bold yellow"), f"{path}, whose case is not among these; --prune removes it")
+    for path in left.unplayed:
+        say(("not played ", "bold red"), f"{path}, since this build skips or refuses its case")
+    unplayed = f", {len(left.unplayed):,} more not played" if left.unplayed else ""
+    if args.check:
+        say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} out of date, {len(left.orphans):,} orphaned{unplayed}")
+        return 1 if changed or left.orphans or left.unplayed else 0
+    _write(snapshots, changed, left.orphans)
+    say(f"{count(len(fresh), 'snapshot')}: {len(changed):,} written, {len(left.orphans):,} removed{unplayed}")
     return 0
 
 
-def _play(cases: list[Case], snapshots: Snapshots, args: Namespace) -> Results:
-    baseline = Baseline(args.baseline) if args.baseline else None
+def _play(cases: list[Case], snapshots: SharedSnapshots, args: Namespace) -> Results:
+    comparison = comparison_for(args)
+    baseline = Baseline(args.baseline, comparison, with_snapshots=False) if args.baseline else None
     settings = Settings(
         driver_command(args.driver),
         args.timeout,
         shape=shapes.NONE,
         compared=True,
-        more_runs=baseline.more_runs() if baseline else None,
+        baseline=baseline,
+        comparison=comparison,
         jobs=args.jobs,
         snapshots=snapshots,
         pass_env=args.pass_env,
+        disputed=disputed_rules(args.dispute),
     )
     (driver,) = greet(settings)
     settings = dataclasses.replace(settings, providers=snapshots.providers_to_take(driver, args.provider))
     try:
         with progress_bar() as progress:
-            results = with_smoke_check(run_suite(cases, settings, rerun_command(**vars(args)), progress), settings)
+            results = with_smoke_check(run_suite(cases, settings, rerun_command(vars(args)), progress), settings)
     except Interrupted as interrupted:
         results = interrupted.results
-    return replace(results, results=list(map(baseline.marked, results.results))) if baseline else results
+    return replace(results, results=baseline.marked(results.results)) if baseline else results
 
 
-def _leftovers(snapshots: Snapshots, cases: dict[str, Case], args: Namespace) -> tuple[list[Path], list[Path]]:
+def _leftovers(snapshots: SharedSnapshots, cases: dict[str, Case], args: Namespace) -> tuple[list[Path], list[Path]]:
     """The snapshots to remove, and those to keep because their case may be in another folder."""
     holds_only_these = args.prune or not (snapshots.own or args.cases)
     bundled = case_files(None)
@@ -124,35 +158,29 @@ def _is_linked(path: Path, folder: Path) -> bool:
     return path.resolve() != folder.resolve() / path.relative_to(folder)
 
 
-def _show_leftovers(orphans: list[Path], strays: list[Path]) -> None:
-    for path in orphans:
-        say(("orphaned ", "bold red"), str(path))
-    for path in strays:
-        say(("kept ", "bold yellow"), f"{path}, whose case is not among these; --prune removes it")
-
-
-def _differs(name: str, path: Path, snapshot: Snapshot) -> bool:
+def _differs(name: str, snapshot: Snapshot, snapshots: SharedSnapshots, comparison: Comparison) -> bool:
     """Whether the stored snapshot is out of date, saying how."""
-    if not path.exists():
+    if not (path := snapshots.path(name)).exists():
         say(("new ", "bold green"), name, (f"   {snapshot.get('withheld', '')}".rstrip(), "dim"))
         return True
     try:
-        stored = read_document(path, "snapshot")
+        stored = read_shared(path)
     except UserError as error:
         say(("damaged ", "bold yellow"), str(error))
         return True
     if "withheld" in stored and stored != snapshot:
         say(("new ", "bold green"), name)
         return True
-    if difference := first_difference(stored, snapshot):
-        say(("changed ", "bold yellow"), f"{name}   {difference.where(stored, snapshot)}")
-        say_evidence(difference.lines())
-    return bool(difference)
+    found = snapshots.differences(case_and_provider(name)[0], stored, snapshot, comparison)
+    for each in found:
+        say(("changed ", "bold yellow"), f"{name}   {each.where}")
+        say_evidence(evidence(each))
+    return bool(found)
 
 
-def _write(snapshots: Snapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
+def _write(snapshots: SharedSnapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
     for name, snapshot in changed.items():
-        write_file(snapshots.path(name), layout(snapshot))
+        write_file(snapshots.path(name), shared_text(case_and_provider(name)[0], snapshot))
     for path in orphans:
         try:
             path.unlink()

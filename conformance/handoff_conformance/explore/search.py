@@ -12,18 +12,18 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from handoff_conformance.baseline.generated import unexplained
+from handoff_conformance.baseline.model import Entry
 from handoff_conformance.explore.deadline import Deadline, OutOfTime
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
 from handoff_conformance.explore.shrink import size, smaller
-from handoff_conformance.explore.subject import Subject
+from handoff_conformance.explore.subject import Record, Subject
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.excuses import beyond_known
-from handoff_conformance.results.model import RACE_RUNS, Finding, Result
-from handoff_conformance.results.sightings import KnownCause
+from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.results.symptoms import chains, symptom
+from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.trial import TrialRecord
 
 # In place of a rule, for a case that a driver could not finish.
 ERROR = "error"
@@ -50,13 +50,13 @@ class Found:
 class Search:
     builds: list[Settings]
     seed: int
-    passed_over: Sequence[KnownCause] = ()
+    passed_over: Sequence[Entry] = ()
     hellos: list[Hello] = field(default_factory=list)
     found: dict[str, Found] = field(default_factory=dict)
     played: int = 0
     unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
     known: Counter[str] = field(default_factory=Counter)  # cases that have a cause which is passed over
-    _cancelled: list[tuple[Example, TrialRecord]] = field(default_factory=list)  # a late call may change their results
+    _cancelled: list[tuple[Example, Record]] = field(default_factory=list)  # a late call may change their results
 
     async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None]) -> None:
         """Whenever it is cancelled, `found` holds the smallest examples so far."""
@@ -73,7 +73,7 @@ class Search:
         self._note_late_calls()  # also where the budget ran out
 
     async def _explore(self, stream: Iterator[Example], advance: Callable[[], None]) -> None:
-        earlier: tuple[Example, TrialRecord] | None = None
+        earlier: tuple[Example, Record] | None = None
         for example in stream:
             # Races are looked for across many cases, so two runs of each are enough.
             record = await self._play(self._subject, example, 2 if example.case.plan.invites_race else 1)
@@ -101,7 +101,7 @@ class Search:
         while found := next((found for found in self.found.values() if not found.settled), None):
             await self._settle(found)
 
-    async def _play(self, subject: Subject, example: Example, repeat: int) -> TrialRecord:
+    async def _play(self, subject: Subject, example: Example, repeat: int) -> Record:
         record = await subject.play(example, repeat)
         self._note(example, record.results)
         return record
@@ -126,13 +126,8 @@ class Search:
 
     def _sift(self, result: Result) -> tuple[list[Finding], set[str]]:
         """The findings that no known cause explains, and the known symptoms that explain the rest."""
-        new: list[Finding] = []
-        known: set[str] = set()
-        for chain in chains(result.findings):
-            unexplained = beyond_known(self.passed_over, chain)
-            new += unexplained
-            known.update(symptom(finding) for finding in chain[:1] if finding not in unexplained)
-        return [finding for finding in result.findings if finding in new], known
+        new = unexplained(self.passed_over, result.findings)
+        return new, {symptom(first) for first, *_ in chains(result.findings) if first not in new}
 
     async def _shows(self, subject: Subject, example: Example, rule: str, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):
@@ -155,7 +150,7 @@ class Search:
             plays = 0 if found.rule == ERROR else _STEADY_PLAYS
             shown = [await self._shows(self._subject, found.example, found.rule, 1, replaying) for _ in range(plays)]
             if not all(shown):  # so a smaller example may have passed by luck
-                await self._shrink(found, RACE_RUNS, shrinking)
+                await self._shrink(found, RUNS_TO_CONFIRM, shrinking)
             await self._replay_alone(found, all(shown), replaying)
 
     async def _replay_alone(self, found: Found, steady: bool, deadline: Deadline) -> None:
@@ -165,7 +160,7 @@ class Search:
             if steady and await self._shows(fresh, found.example, found.rule, 1, deadline):
                 found.shows = "always"
             else:
-                recurs = await self._shows(fresh, found.example, found.rule, RACE_RUNS, deadline)
+                recurs = await self._shows(fresh, found.example, found.rule, RUNS_TO_CONFIRM, deadline)
                 found.shows = "sometimes" if recurs else "not alone"
 
     async def _shrink(self, found: Found, tries: int, deadline: Deadline) -> None:

@@ -3,18 +3,39 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from msgspec import structs
 
 from handoff_conformance.explore.example import Example
-from handoff_conformance.parity import compare_runs, compared_providers
+from handoff_conformance.parity.compare import compare_case, compared_providers
+from handoff_conformance.parity.sides import Run
+from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.results.model import Result
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, TrialRecord, chosen_providers, run_trial
 from handoff_conformance.standin.server import StandIn
+
+
+@dataclass
+class _Compared:
+    case: Case
+    left: TrialRecord
+    right: TrialRecord
+    settings: Settings
+
+    @property
+    def results(self) -> list[Result]:
+        comparison = self.settings.comparison
+        comparison.set_case(self.case.id, self.case.data)
+        lefts, rights = (list(map(Run, side.results)) for side in (self.left, self.right))
+        return compare_case(lefts, rights, comparison, self.settings.strict)
+
+
+Record = TrialRecord | _Compared
 
 
 class Subject:
@@ -31,13 +52,13 @@ class Subject:
             runners = [await stack.enter_async_context(CaseRunner(each, stand_in)) for each in builds]
             yield cls(runners, builds[0])
 
-    async def play(self, example: Example, repeat: int = 1) -> TrialRecord:
+    async def play(self, example: Example, repeat: int = 1) -> Record:
         settings = replace(self._settings, stream=example.stream, shape=example.shape, repeat=repeat)
         trial = Trial(example.case, example.provider)
         if len(self._runners) == 1:
             return await run_trial(self._runners[0], trial, settings)
         left, right = await asyncio.gather(*(run_trial(runner, trial, settings) for runner in self._runners))
-        return TrialRecord(lambda: compare_runs(left.results, right.results, settings.strict))
+        return _Compared(example.case, left, right, settings)
 
     async def wait_for_late_calls(self) -> None:
         await asyncio.gather(*(runner.wait_for_late_calls() for runner in self._runners))

@@ -1,6 +1,9 @@
 """A run as a transcript."""
 
+import json
 from collections.abc import Iterator
+
+from msgspec import to_builtins
 
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical, plain_numbers
@@ -26,6 +29,8 @@ def transcribe(run: Run) -> Transcript:
         transcript["cancelled"] = [turn + 1 for turn in sorted(recording.cancelled)]
     if recording.refusal:
         transcript = {"refused": recording.refusal.kind, **transcript}
+    elif run.plan.structure:
+        transcript = {"built": json.loads(json.dumps(to_builtins(recording.built))), **transcript}
     if recording.messages is not None:
         transcript["messages"] = list(map(_tidy, recording.messages))
     return transcript
@@ -72,6 +77,7 @@ def _request(run: Run, observed: ObservedRequest) -> Request:
         "agent": exchange.agent,
         "turn": exchange.turn + 1,
         "provider": exchange.provider.name,
+        "model": exchange.model,
         "via": step.via if step else "unscripted",
         "system": observed.prompt["system"],
         "messages": observed.messages,

@@ -12,6 +12,7 @@ class Request(Prompt):
     agent: str
     turn: int  # from 1
     provider: str
+    model: NotRequired[str]
     via: Via  # why this agent was called
     source: NotRequired[str]  # the agent that handed off or delegated
     refused: NotRequired[str]  # the provider rule that refused it
@@ -38,34 +39,10 @@ class Decision(TypedDict):
 
 class Transcript(TypedDict):
     refused: NotRequired[FailureKind]
+    built: NotRequired[dict[str, Any]]  # what `build` returned
     requests: list[Request]
     tool_runs: list[ToolRun]
     outputs: list[str | None]  # one for each turn that was started; None where it failed
     pauses: NotRequired[list[Decision]]
     cancelled: NotRequired[list[int]]  # turns, from 1
     messages: NotRequired[list[Message]]  # what `neutralize` returned
-
-
-def settled(transcript: Transcript) -> dict[str, Any]:
-    """The part of a transcript that two runs of a sound SDK must share."""
-    return {
-        **transcript,
-        "requests": [request for request in transcript["requests"] if not request.get("unsettled")],
-        "tool_runs": [
-            {"tool": run["tool"], "args": run["args"]} for run in transcript["tool_runs"] if not run.get("unsettled")
-        ],
-    }
-
-
-def without_newlines(value: Any) -> Any:
-    """For comparing a plain run with a streamed one.
-
-    In only one of them, some clients trim a reply's last newlines, or join its text parts by a newline.
-    """
-    if isinstance(value, list) and value and all(isinstance(p, dict) and p.get("type") == "text" for p in value):
-        return without_newlines("".join(str(part.get("text")) for part in value))
-    if isinstance(value, dict):
-        return {key: without_newlines(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [item for item in map(without_newlines, value) if item != {"type": "text", "text": ""}]
-    return value.replace("\n", "") if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Reading cases, each checked by planning it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,13 +55,17 @@ def load_cases(folder: Path | None = None, globs: list[str] | None = None) -> li
     for glob in globs or ():
         if not any(matches(case_id, glob) for case_id in files):
             raise UserError(f"no case matches {quote(glob)}; {suggest(glob, list(files))}")
+    return load_files({id: path for id, path in files.items() if not globs or any(matches(id, glob) for glob in globs)})
+
+
+def load_files(files: Mapping[str, Path]) -> list[Case]:
+    """Raises with the faults of all the files, and not just the first."""
     cases, errors = [], []
     for case_id, path in files.items():
-        if not globs or any(matches(case_id, glob) for glob in globs):
-            try:
-                cases.append(load_case(case_id, path))
-            except UserError as error:
-                errors.append(str(error))
+        try:
+            cases.append(load_case(case_id, path))
+        except UserError as error:
+            errors.append(str(error))
     if errors:
         raise UserError("\n".join(errors))
     return cases

@@ -6,13 +6,13 @@ from typing import Any
 from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
-from handoff_conformance.documents.files import encode, layout
+from handoff_conformance.documents.files import encode
 
 
 def stored_at(path: Path) -> type[SingleFileSnapshotExtension]:
     class CaseSnapshot(SingleFileSnapshotExtension):
         def serialize(self, data: Any, **_: Any) -> bytes:
-            return encode(layout(data))
+            return encode(data)
 
         @classmethod
         def get_location(cls, **_: Any) -> str:

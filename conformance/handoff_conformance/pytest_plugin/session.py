@@ -4,6 +4,8 @@ import asyncio
 import signal
 import threading
 import warnings
+from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
@@ -11,21 +13,26 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import pytest
+from msgspec.structs import replace
 
-from handoff_conformance.cases.files import existing_ids
+from handoff_conformance.baseline import declared
+from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.cli.selection import comparison_for, select
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import for_a_log
-from handoff_conformance.plan.load import load_cases
+from handoff_conformance.plan.load import load_files
+from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports import trouble
-from handoff_conformance.reports.phrases import build_name, caveats, hints, reason
-from handoff_conformance.results.baseline import Baseline, Scope
+from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, build_name, caveats, hints, reason
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
-from handoff_conformance.results.snapshots import folder_to_rewrite, load_snapshots, require_comparable, snapshot_name
 from handoff_conformance.runner.case_runner import CaseRunner
-from handoff_conformance.runner.control import require_a_model_call
-from handoff_conformance.runner.settings import Settings, rerun_command
+from handoff_conformance.runner.replays import Replays
+from handoff_conformance.runner.settings import Settings, is_narrowed, rerun_command
+from handoff_conformance.runner.smoke import require_a_model_call
 from handoff_conformance.runner.suite import can_play_any
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
+from handoff_conformance.snapshots.files import shared_text
+from handoff_conformance.snapshots.shared import folder_to_rewrite, load_snapshots, require_comparable, snapshot_name
 from handoff_conformance.standin.server import StandIn
 
 if TYPE_CHECKING:
@@ -63,35 +70,40 @@ def _interrupt_on_termination() -> list[signal.Signals]:
 
 class Conformance:
     def __init__(self, config: pytest.Config) -> None:
-        options = config.option
-        folders = options.handoff_cases, options.handoff_snapshots
+        own = {
+            name.removeprefix("handoff_"): value for name, value in vars(config.option).items() if "handoff_" in name
+        }
+        options = Namespace(**own)
         with _usage_errors():
-            self._cases = load_cases(options.handoff_cases)
-            self._existing = existing_ids(options.handoff_cases)
-            updating = getattr(options, "update_snapshots", False) and options.handoff_snapshots
+            self._selection, comparison = select(options), comparison_for(options)
+            self._cases = load_files(self._selection.files)
+            folders = options.cases, options.snapshots
+            updating = getattr(config.option, "update_snapshots", False) and options.snapshots
             self._updated = folder_to_rewrite(self._cases, *folders) if updating else None
-            self._baseline = Baseline(options.handoff_baseline) if options.handoff_baseline else None
+            self._baseline = Baseline(options.baseline, comparison) if options.baseline else None
+            if self._baseline:
+                self._baseline.open_snapshots(self._selection.files)
             self._settings = Settings(
-                options.handoff_driver,
-                options.handoff_timeout,
-                providers=options.handoff_provider,
-                stream=options.handoff_stream,
-                strict=options.handoff_strict,
-                more_runs=self._baseline.more_runs() if self._baseline else None,
-                snapshots=self._updated or load_snapshots(self._cases, *folders),
-                pass_env=options.handoff_pass_env,
+                options.driver,
+                options.timeout,
+                providers=options.provider,
+                model=options.model,
+                stream=options.stream,
+                shape=options.shape,
+                strict=options.strict,
+                quick=options.quick,
+                repeat=options.repeat or 1,
+                baseline=self._baseline,
+                comparison=comparison,
+                snapshots=self._updated or load_snapshots(self._cases, *folders, options.bundled),
+                pass_env=options.pass_env,
+                disputed=disputed_rules(options.dispute),
             )
-        self._rerun = rerun_command(
-            options.handoff_pass_env,
-            driver=options.handoff_driver,
-            cases=folders[0],
-            snapshots=folders[1],
-            strict=options.handoff_strict,
-            stream=options.handoff_stream,
-        )
+        self._replays = Replays(self._baseline) if self._baseline else None
+        self._rerun = rerun_command(own)
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
-        self._reported: list[TrialRecord] = []
+        self._pending: list[tuple[TrialRecord, bool]] = []  # for the last report, each with whether its test failed
         self._judged: list[Result] = []
         self._trials: list[Trial] = []
         self._was_skipped: list[bool] = []  # for each case's test, also those that ran in xdist's workers
@@ -101,7 +113,7 @@ class Conformance:
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         with _usage_errors():
             self._runner = self._loop.run(self._start())
-            self._trials = trials(self._cases, self._runner.hello, self._settings.providers)
+            self._trials = trials(self._cases, self._runner.hello, self._settings.providers, quick=self._settings.quick)
             require_comparable(self._settings.snapshots, self._runner.hello)
             if not can_play_any(self._cases, self._runner.hello, self._settings.providers):
                 raise UserError("the driver can play none of the cases")
@@ -119,12 +131,9 @@ class Conformance:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
-        """An SDK that goes on calling after its case is found out only once that test has been reported."""
-        if nextitem is None and self._reported:
-            self._loop.run(self._runner.wait_for_late_calls())
-            final = (result for record in self._reported for result in self._collect(record).results)
-            if late := [result for result in final if result.status in ("fail", "error")]:
-                self._fail(self._results(late))
+        """For what the test `baseline` has not reported, as when it was deselected or ran in another worker."""
+        if nextitem is None and self._pending:
+            self._report_pending([])
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.nodeid.startswith(f"{_NAME}::case["):
@@ -142,6 +151,8 @@ class Conformance:
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
         for hint in hints(self._results(self._judged)) if self._judged else ():
             terminalreporter.line(for_a_log(f"{_NAME}: {hint}"))
+        for note in self._baseline.notes(self._judged) if self._baseline else ():
+            terminalreporter.line(for_a_log(f"{_NAME}: {note}"))
         if self._judged_nothing:
             terminalreporter.line(f"{_NAME}: nothing was judged, since every chosen case was skipped", red=True)
 
@@ -158,38 +169,61 @@ class Conformance:
     def _results(self, results: list[Result]) -> Results:
         return new_results(self._runner.hello, self._rerun, results)
 
-    def _collect(self, record: TrialRecord) -> Results:
-        results = self._results([result.masking(self._settings.launch.credentials()) for result in record.results])
-        if not self._baseline:
-            return results
-        stale = self._baseline.entry_problems(results, Scope(None, every_provider=False, whole=False))
-        return self._results(list(map(self._baseline.marked, results.results))).with_problems(*stale)
+    def _replay(self, records: list[TrialRecord], whole_cases: bool) -> None:
+        while self._replays and (tasks := self._replays.next_round(records, whole_cases)):
+            for task in tasks:
+                self._loop.run(task(self._runner))
+
+    def _marked(self, results: list[Result]) -> list[Result]:
+        return self._baseline.marked(results) if self._baseline else results
 
     def _test_of(self, trial: Trial) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
             record = self._loop.run(run_trial(self._runner, trial, self._settings))
-            results = self._collect(record)
-            if results.problems:  # a known fault that seems fixed may still show in a late call
-                self._loop.run(self._runner.wait_for_late_calls())
-                results = self._collect(record)
-            played = list(results.results)
-            self._judged += played
-            if exit_status(results) == 1:
-                self._fail(results)
-            self._reported.append(record)
+            self._replay([record], whole_cases=False)
+            marked = self._marked(record.results)
+            self._judged += marked
+            played = [result.uncompared() for result in marked]  # a change fails one test, however many cases show it
+            self._pending.append((record, failed := exit_status(self._results(played)) == 1))
+            if failed:
+                self._fail(self._results(played))
             self._store_snapshot(trial, played[0], request)
-            _conclude(played)
+            _conclude(played, warn=not all(result.is_unchanged for result in marked))
 
         return case
 
     def _test_baseline(self) -> None:
         assert self._baseline
-        problems = self._baseline.declaration_problems(self._results([]))
-        problems += self._baseline.entry_problems(
-            self._results([]), Scope(self._existing, every_provider=False, whole=False)
+        problems = declared.problems(self._baseline.contents.declared, self._runner.hello)
+        self._report_pending([f"{self._baseline.path}: {problem}" for problem in problems])
+
+    def _report_pending(self, problems: list[str]) -> None:
+        """Fail for what no single test can tell: changes, fixed faults, and calls that came after a test had ended."""
+        pending, self._pending = self._pending, []
+        self._loop.run(self._runner.wait_for_late_calls())
+        if self._baseline:
+            problems += self._stale_entries(self._baseline, [record for record, _ in pending])
+        marked = iter(self._marked([result for record, _ in pending for result in record.results]))
+        unreported = [
+            result.with_only(result.changes) if failed else result
+            for record, failed in pending
+            for _, result in zip(record.results, marked, strict=False)
+            if not (failed and result.status == "error")
+        ]
+        results = self._results([each for each in unreported if each.status in ("fail", "error")])
+        if results.results or problems:
+            self._fail(results.with_problems(*problems))
+
+    def _stale_entries(self, baseline: Baseline, records: list[TrialRecord]) -> list[str]:
+        unplayed = Counter(trial.case.id for trial in self._trials) - Counter(each.results[0].case for each in records)
+        whole = [record for record in records if record.results[0].case not in unplayed]
+        self._replay(whole, whole_cases=True)
+        results = replace(
+            self._results([result for record in whole for result in record.results]),
+            filtered=self._selection.is_filtered or bool(unplayed),
+            narrowed=is_narrowed(self._settings, self._runner.hello),
         )
-        if problems:
-            self._fail(self._results([]).with_problems(*problems))
+        return [f"{baseline.path}: {problem}" for problem in baseline.entry_problems(results)]
 
     def _store_snapshot(self, trial: Trial, result: Result, request: pytest.FixtureRequest) -> None:
         if not self._updated:
@@ -200,20 +234,25 @@ class Conformance:
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
             extension = stored_at(self._updated.path(snapshot_name(trial.case.id, trial.provider)).resolve())
-            request.getfixturevalue("snapshot").use_extension(extension).assert_match(snapshot)
+            request.getfixturevalue("snapshot").use_extension(extension).assert_match(
+                shared_text(trial.case.id, snapshot)
+            )
 
     def _fail(self, results: Results) -> None:
         lines: list[trouble.Line] = [[problem] for problem in results.problems]
-        lines += [[f"{cause.rule}: {trouble.requirement(cause)}"] for cause in trouble.new_causes(results)]
-        for troubled in trouble.by_case(results):
+        causes = trouble.new_causes(results)
+        lines += [[f"{cause.rule}: {trouble.requirement(cause)}"] for cause in causes if not cause.is_change]
+        for troubled in trouble.by_case(self._results([result.uncompared() for result in results.results])):
             lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
+        if changes := [line for cause in causes if cause.is_change for line in trouble.explanation(results, cause)]:
+            lines += [*changes, [HOW_TO_ACCEPT]]
         pytest.fail(for_a_log(trouble.plain(lines)), pytrace=False)
 
 
-def _conclude(played: list[Result]) -> None:
+def _conclude(played: list[Result], warn: bool) -> None:
     """End a test that has not failed."""
     findings = [finding for result in played for finding in result.findings]
-    for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if f.known is None):
+    for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if warn and f.known is None):
         warnings.warn(for_a_log(text), HandoffWarning, stacklevel=1)
     if known := dict.fromkeys(finding.known or finding.rule for finding in findings if finding.known is not None):
         pytest.xfail(for_a_log("; ".join(known)))

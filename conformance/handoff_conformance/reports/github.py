@@ -17,7 +17,7 @@ MAX_ANNOTATIONS = 10
 MAX_ANNOTATION_LENGTH = 3500
 _MAX_LINES = 40
 _MAX_WIDTH = 400
-_MARKS = {"error": "💥", "fail": "❌", "warn": "⚠️"}
+_MARKS = {"error": "💥", "fail": "❌", "warn": "⚠️", "change": "✏️"}
 
 
 def summary(runs: list[Results]) -> str:
@@ -49,9 +49,9 @@ def _body(results: Results) -> Iterator[str]:
     if results.problems:
         yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results.problems))
     for cause in trouble.new_causes(results):
-        label = f"{_MARKS[cause.level]} {_code(cause.symptom)} in {count(len(cause.cases), 'case')}"
+        label = f"{_MARKS['change' if cause.is_change else cause.level]} {_code(trouble.title(cause))}"
         others: list[trouble.Line] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
-        *lines, last = trouble.explanation(results, cause)
+        *lines, last = trouble.with_advice(results, cause)
         yield _details(label, trouble.plain([*lines, *others, last]), is_open=cause.level != "warn")
     if skips := phrases.skips(results):
         yield _details("Skipped", "\n".join(map(printable, skips)))
@@ -93,8 +93,8 @@ def _notes(results: Results) -> Iterator[tuple[str, str, str]]:
     if faults := phrases.faults(results):
         yield "error", f"{build}: {count(len(faults), 'problem')}", "\n".join(map(printable, faults))
     for cause in trouble.new_causes(results):
-        title = f"{build}: {cause.rule} in {count(len(cause.cases), 'case')}"
-        yield "warning" if cause.level == "warn" else "error", title, trouble.plain(trouble.explanation(results, cause))
+        title = f"{build}: {trouble.title(cause)}"
+        yield "warning" if cause.level == "warn" else "error", title, trouble.plain(trouble.with_advice(results, cause))
 
 
 def _within_limit(text: str) -> str:

@@ -32,13 +32,20 @@ def _suite(results: Results) -> TestSuite:
         suite.add_property("hint", printable(hint))
     causes: dict[int, list[Cause]] = defaultdict(list)  # by the identity of each result that has them
     examples: dict[int, int] = {}
-    for rank, cause in enumerate(cause for cause in trouble.new_causes(results) if cause.level != "warn"):
+    failures = [cause for cause in trouble.new_causes(results) if cause.level != "warn"]
+    for rank, cause in enumerate(cause for cause in failures if not cause.is_change):
         examples.setdefault(id(cause.example.result), rank)
         for key in {id(occurrence.result) for occurrence in cause.occurrences}:
             causes[key].append(cause)
     # Viewers show the first failures first, so each cause's smallest case leads.
     ordered = sorted(results.results, key=lambda result: examples.get(id(result), math.inf))
-    tests = [_test(results, result, causes[id(result)]) for result in ordered]
+    tests = [_test(results, result.uncompared(), causes[id(result)]) for result in ordered]
+    # A change is one failing test, however many runs show it.
+    for number, change in enumerate((cause for cause in failures if cause.is_change), 1):
+        tests.append(TestCase(_name(results, f"change {number}: {trouble.title(change)}"), _class_name(results, "run")))
+        failure = Failure(printable(trouble.title(change)), change.rule)
+        failure.text = trouble.plain(trouble.with_advice(results, change))
+        tests[-1].result = [failure]
     for number, fault in enumerate(phrases.faults(results), 1):
         tests.append(TestCase(_name(results, f"problem {number}"), _class_name(results, "run")))
         tests[-1].result = [Failure(printable(fault), "problem")]
@@ -53,12 +60,11 @@ def _class_name(results: Results, group: str) -> str:
 
 def _name(results: Results, test: str) -> str:
     """GitLab drops a test whose name it has seen, as it would in a run of the same build on another model."""
-    model = phrases.model(results)
-    return printable(f"{test} {model}" if model else test)
+    return printable(f"{test} {results.model}" if results.model else test)
 
 
 def _test(results: Results, result: Result, causes: list[Cause]) -> TestCase:
-    name = _name(results, f"{result.case} [{phrases.variant(result)}]")
+    name = _name(results, f"{result.case} [{result.variant}]")
     test = TestCase(name, _class_name(results, result.case.partition("/")[0]), result.seconds or 0)
     match result.status:
         case "fail" | "error":

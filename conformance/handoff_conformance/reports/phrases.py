@@ -14,10 +14,10 @@ from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.results.causes import causes
 from handoff_conformance.results.hints import design_with, suggestions
 from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
-from handoff_conformance.results.sightings import Variant
 from handoff_conformance.spec.model import SPEC
 
 INCOMPLETE = "Incomplete: the run was cut short."
+HOW_TO_ACCEPT = "A change breaks no requirement by itself. If it is meant, run --update-baseline and commit the files."
 NOTHING_JUDGED = "Nothing was judged."
 _CHECK_WORDS = "passed", "warned", "failed", "known", "skipped", "errored"
 _PARITY_WORDS = "the same", "the same but for warnings", "different", "accepted", "not compared", "errored"
@@ -36,19 +36,10 @@ def title(results: Results) -> str:
     return build_name(results.driver)
 
 
-def variant(result: Result) -> str:
-    return f"{Variant.of(result)} reversed" if result.reversed else str(Variant.of(result))
-
-
-def model(results: Results) -> str | None:
-    """The one that `--model` chose."""
-    chosen = re.search(r" --model ('[^']*'|\S+)", results.command)
-    return chosen[1].strip("'") if chosen else None
-
-
 def rerun(results: Results, result: Result) -> str:
     """Empty where the results name no command."""
-    words = ["--case", result.case, "--provider", result.provider]
+    case = [f"--case={result.case}"] if result.case.startswith("-") else ["--case", result.case]
+    words = [*case, "--provider", result.provider]
     if not results.against:
         words += ["--stream"] if result.stream else []
         words += ["--shape", result.shape] if result.shape else []
@@ -134,6 +125,9 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Judged without the spec's snapshots, which need {SPEC.snapshot_provider}.")
     if unexplained := sum(cause.level == "known" and not cause.reason for cause in causes(results.results)):
         notes.append(f"The baseline gives no reason for {count(unexplained, 'known cause')}.")
+    notes += results.notes
+    if results.excluded:
+        notes.append(f"--exclude left out {count(results.excluded, 'case')}.")
     if results.shard:
         notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
     if not results.complete:

@@ -1,8 +1,11 @@
 """Results on the terminal: what went wrong, by cause, and then the count."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
@@ -10,6 +13,8 @@ from rich.text import Text
 from handoff_conformance.documents.text import LOG_COMMAND, count, printable
 from handoff_conformance.reports import phrases, trouble
 from handoff_conformance.results.model import Results, exit_status
+
+LOG_SECONDS = 30
 
 
 def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
@@ -28,19 +33,32 @@ def say_evidence(lines: list[str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """On a terminal only, so that logs stay plain."""
+def progress_bar(shown: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. A log gets a plain line now and then, also while one case takes long."""
     console = Console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.file.isatty()) as bar:
+    is_terminal, ended = console.file.isatty(), threading.Event()
+    with Progress(*columns, console=console, transient=True, disable=not (shown and is_terminal)) as bar:
         task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+        def log() -> None:
+            while not ended.wait(LOG_SECONDS):
+                (state,) = bar.tasks
+                done = f"{state.completed:,.0f} of {state.total:,.0f} played" if state.total else "starting"
+                say(f"{done} after {timedelta(seconds=round(state.elapsed or 0))}", stderr=True)
+
+        if shown and not is_terminal:
+            threading.Thread(target=log, daemon=True).start()
+        try:
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        finally:
+            ended.set()
 
 
 def show(results: Results, verbose: bool = False) -> None:
     if hints := phrases.hints(results):
         _paragraph([("HINT ", "bold cyan"), hint] for hint in hints)
-    causes = trouble.new_causes(results)
+    causes = trouble.new_causes(results, with_recorded_warnings=verbose)
     failures = [cause for cause in causes if cause.level != "warn"]
     explained = failures if failures and not verbose else causes
     for cause in explained:
@@ -49,12 +67,22 @@ def show(results: Results, verbose: bool = False) -> None:
         _paragraph(map(trouble.brief, warnings))
     for troubled in trouble.by_case(results) if verbose else ():
         _paragraph([trouble.heading(troubled), *trouble.account(results, troubled)])
+    if any(cause.is_change for cause in causes):
+        say(("- ", "red"), "is the snapshot, and ", ("+ ", "green"), "this run. ", phrases.HOW_TO_ACCEPT)
     if causes and results.against:
         say(("- ", "red"), "is the first build, and ", ("+ ", "green"), "the second")
     if causes and not verbose:
-        cases = count(len(trouble.by_case(results)), "case")
+        cases = count(len({case for cause in causes for case in cause.cases}), "case")
         say((f"{count(len(causes), 'cause')} in {cases}; -v shows every case", "dim"))
     show_ending(results)
+
+
+def show_update(before: Results, summary: str) -> None:
+    """What an update has accepted and recorded. `before` is held to the baseline as it was."""
+    for cause in (cause for cause in trouble.new_causes(before) if cause.level == "fail"):
+        (_, *heading), *lines = trouble.explanation(replace(before, command=""), cause)
+        _paragraph([[("ACCEPTED" if cause.is_change else "RECORDED", "bold cyan"), *heading], *lines])
+    say(summary)
 
 
 def _paragraph(lines: Iterable[trouble.Line]) -> None:

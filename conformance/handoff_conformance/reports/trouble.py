@@ -8,12 +8,14 @@ from os.path import commonprefix
 from rich.cells import cell_len
 
 from handoff_conformance.documents.text import count, printable
-from handoff_conformance.reports.phrases import reason, rerun, variant
+from handoff_conformance.messages.difference import canonical
+from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, reason, rerun
 from handoff_conformance.results.causes import Cause, causes
 from handoff_conformance.results.model import Finding, Result, Results
 from handoff_conformance.results.symptoms import symptom
 
 STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # worst first
+CHANGE_STYLE = "bold blue"
 _SIGNS = {"-": "red", "+": "green"}
 _SHOWN_EVIDENCE = 3
 
@@ -43,8 +45,27 @@ def by_case(results: Results) -> list[list[Result]]:
     return list(cases.values())
 
 
-def new_causes(results: Results) -> list[Cause]:
-    return [cause for cause in causes(results.results) if cause.level != "known"]
+def new_causes(results: Results, with_recorded_warnings: bool = False) -> list[Cause]:
+    return [
+        cause
+        for cause in causes(results.results)
+        if cause.level != "known" and (with_recorded_warnings or not is_recorded_warning(cause))
+    ]
+
+
+def is_recorded_warning(cause: Cause) -> bool:
+    """Whether the build's own snapshots hold every run that gives this warning."""
+    return cause.level == "warn" and all(
+        each.result.is_unchanged and not each.result.racy for each in cause.occurrences
+    )
+
+
+def title(cause: Cause) -> str:
+    """A difference by its path, and any other cause by its requirement."""
+    is_difference = cause.is_change or (cause.first and cause.first.difference)
+    return (
+        f"{cause.first.message if is_difference and cause.first else cause.rule} in {count(len(cause.cases), 'case')}"
+    )
 
 
 def requirement(cause: Cause) -> str:
@@ -64,18 +85,33 @@ def brief(cause: Cause) -> Line:
     return [label, f" {cause.rule}   {findings[0].message}   ", (f"{result.case}{_sharers(cause)}", "dim")]
 
 
+def with_advice(results: Results, cause: Cause) -> list[Line]:
+    """The explanation, for a report that shows each cause alone. Its last line is still the command."""
+    *lines, last = explanation(results, cause)
+    return [*lines, [f"  {HOW_TO_ACCEPT}"], last] if cause.is_change else [*lines, last]
+
+
 def explanation(results: Results, cause: Cause) -> Iterator[Line]:
     """A cause by its smallest case."""
     result, findings = cause.example
-    yield [(cause.level.upper(), STYLES[cause.level]), (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
-    where = f"{result.case} on {variant(result)}"
-    if findings:
-        first = next((each for each in findings if symptom(each) == cause.symptom), findings[0])
+    label, where = (cause.level.upper(), STYLES[cause.level]), f"{result.case} on {result.variant}"
+    if cause.is_change or (findings and findings[0].difference):
+        yield [("CHANGE", CHANGE_STYLE) if cause.is_change else label, (f" {title(cause)}", "bold")]
+        yield [f"  {where}"]
+        yield from evidence_lines(pointed(list(findings[0].evidence)))
+        differences = (each.difference for occurrence in cause.occurrences for each in occurrence.findings)
+        forms = [set(map(canonical, each.forms)) for each in differences if each]
+        if any(form.isdisjoint(forms[0]) for form in forms):
+            yield [("  The values are not the same in every case; -v shows each.", "dim")]
+    elif findings:
+        first = findings[0]
+        yield [label, (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
         yield [f"  {where}{_sharers(cause)}: {first.message}"]
         yield from evidence_lines(_telling(first))
         if rest := dict.fromkeys(symptom(each) for each in findings if symptom(each) != symptom(first)):
             yield [(f"  with it: {', '.join(rest)}", "dim")]
     else:
+        yield [label, (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
         yield [f"  {where}{_sharers(cause)}: {reason(result)}"]
         yield from evidence_lines(f"| {line}" for line in result.logs)
     if command := rerun(results, result):
@@ -85,8 +121,6 @@ def explanation(results: Results, cause: Cause) -> Iterator[Line]:
 def _telling(finding: Finding) -> list[str]:
     """The first lines of each side of a difference, or else the last of an excerpt."""
     lines = list(finding.evidence)
-    if finding.rule.startswith("parity."):
-        return pointed(lines)
     if len(lines) <= _SHOWN_EVIDENCE:
         return lines
     sides = [[line for line in lines if line.startswith(sign)] for sign in _SIGNS]
@@ -100,7 +134,8 @@ def pointed(lines: list[str]) -> list[str]:
     if [line[0] for line in sides] != ["-", "+"]:
         return lines
     common = commonprefix([printable(line[2:]) for line in sides])  # noqa: RUF071
-    return [*lines, " " * (2 + cell_len(common)) + "^"]
+    after = lines.index(sides[1]) + 1
+    return [*lines[:after], " " * (2 + cell_len(common)) + "^", *lines[after:]] if common else lines
 
 
 def evidence_lines(evidence: Iterable[str]) -> list[Line]:
@@ -115,12 +150,14 @@ def heading(troubled: list[Result]) -> Line:
 def account(results: Results, troubled: list[Result]) -> Iterator[Line]:
     """One case's findings and errors, and how to repeat it."""
     # One fault reads much the same on every provider, so each rule is shown where it first appears.
-    by_rule: dict[str, list[tuple[Result, Finding]]] = defaultdict(list)
+    by_rule: dict[tuple[str, str | None], list[tuple[Result, Finding]]] = defaultdict(list)
     for result in troubled:
         for finding in new_findings(result):
-            by_rule[finding.rule].append((result, finding))
+            by_rule[
+                finding.rule, finding.difference and canonical([finding.message, finding.difference.values])
+            ].append((result, finding))
     shown: list[list[str]] = []  # one fault often breaks several rules, with the same evidence
-    for rule, found in by_rule.items():
+    for (rule, _), found in by_rule.items():
         where = _variants([result for result, _ in found])
         only = "" if where == _variants(troubled) else f"   ({where})"
         for result, finding in found:
@@ -137,4 +174,4 @@ def account(results: Results, troubled: list[Result]) -> Iterator[Line]:
 
 
 def _variants(results: list[Result]) -> str:
-    return ", ".join(dict.fromkeys(map(variant, results)))
+    return ", ".join(dict.fromkeys(result.variant for result in results))

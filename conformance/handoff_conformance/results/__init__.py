@@ -1,1 +1,1 @@
-"""What a check leaves behind: results, baselines and snapshots."""
+"""What a check leaves behind: its results, and the causes of their findings."""

@@ -1,27 +1,30 @@
 """The verdicts of a check, as `--json` stores them. Reports read nothing else."""
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct, convert, to_builtins
+from msgspec import Struct, convert, field, to_builtins
 from msgspec.structs import replace
 
 from handoff_conformance import __version__
 from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.files import MB, write_file
-from handoff_conformance.documents.schemas import FORMAT, read_document
+from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
-from handoff_conformance.results.packing import PACKED_FORMAT, compact, pack, unpack
+from handoff_conformance.results.packing import compact, pack, unpack
 from handoff_conformance.spec.model import SPEC
 
 MAX_RESULTS_BYTES = 1024 * MB
 MAX_RESULTS_DEPTH = 300  # room for the deepest request that the stand-in reads
-# In published SDKs the wrong target wins a quarter to a half of races, so this many runs all but never miss one.
-RACE_RUNS = 20
+FORMAT = 3
+# In place of a requirement, for a finding that a run differs from the build's own snapshot.
+CHANGE = "change"
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
 # By request: the ids that the SDK sent, for the calls that have others in the transcript. Empty if none has.
@@ -36,6 +39,21 @@ class Hint(Struct, frozen=True):
     value: str | bool
 
 
+Sides = tuple[list[Any], list[Any]]  # what only the first has, and what only the second has
+
+
+class Difference(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Between a snapshot and a run, or between two builds."""
+
+    path: str
+    values: Sides
+    pattern: Sides | None = None  # with placeholders for the case's own names and texts, if it holds any
+
+    @property
+    def forms(self) -> list[Sides]:
+        return [self.values, self.pattern] if self.pattern else [self.values]
+
+
 class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     rule: str
     kind: str = ""  # which way the rule was broken, the same in every case and release
@@ -44,10 +62,15 @@ class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     evidence: Sequence[str] = ()  # each line starts with "  ", "- " (missing, expected) or "+ " (unwanted, actual)
     request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
+    by_design: str | None = None  # from the baseline: where the SDK documents this behaviour
     hint: Hint | None = None
     shown_in: int | None = None  # how many of the result's runs show its kind, if not all
-    fingerprint: str | None = None  # for parity: tells this difference from another of its kind
+    difference: Difference | None = None
     other_run: bool = False  # seen in another run of the case than the one whose transcript is kept
+
+    @property
+    def comes_and_goes(self) -> bool:
+        return self.shown_in is not None
 
 
 class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -75,6 +98,26 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     runs: int = 1  # how often it was played
     racy: bool = False
     seconds: float | None = None
+
+    @property
+    def variant(self) -> str:
+        """Tells the runs of one case apart, as in "anthropic streamed"."""
+        words = self.provider, self.stream and "streamed", self.reversed and "reversed", self.shape
+        return " ".join(word for word in words if word)
+
+    @property
+    def changes(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.rule == CHANGE]
+
+    @property
+    def is_unchanged(self) -> bool:
+        return CHANGE in self.checked and not self.changes
+
+    def uncompared(self) -> "Result":
+        """As it was before it was compared with the build's own snapshot."""
+        checked = [rule for rule in self.checked if rule != CHANGE]
+        result = replace(self, checked=checked, expected=None if self.changes else self.expected)
+        return result.with_only([each for each in self.findings if each.rule != CHANGE]) if self.changes else result
 
     @property
     def asked_a_model(self) -> bool:
@@ -115,11 +158,15 @@ class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
     driver: Hello
     problems: Sequence[str]
     results: Sequence[Result]
-    filtered: bool = False  # by --case
+    notes: Sequence[str] = ()  # what a green result does not show
+    model: str | None = None  # that --model chose
+    filtered: bool = False  # by --case or --exclude
+    excluded: int = 0  # cases that --exclude left out
+    narrowed: bool = False  # its cases were not played in every way, as under --provider or --quick
     shard: tuple[int, int] | None = None
     selection: str | None = None  # the same in all shards of one run
-    spare: bool = False  # a shard that had nothing to judge, though another has
-    controlled: bool = False  # none of its cases asked a model, but the build did in a control case
+    is_empty_shard: bool = field(default=False, name="spare")  # it had nothing to judge, though another shard has
+    smoke_checked: bool = field(default=False, name="controlled")  # the build asked a model only in the smoke check
     against: Hello | None = None  # for parity: the second build
 
     @property
@@ -133,7 +180,7 @@ class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def never_ran(self) -> bool:
         """Whether the build failed without ever asking a model, as one does that cannot be imported."""
-        return not (self.controlled or self.against) and any(result.findings for result in self.silent_teams)
+        return not (self.smoke_checked or self.against) and any(result.findings for result in self.silent_teams)
 
     @property
     def builds(self) -> list[Hello]:
@@ -180,8 +227,8 @@ def exit_status(results: Results) -> int:
         return 2
     if counts["fail"] or counts["error"] or results.problems or not results.complete:
         return 1
-    is_empty_shard = results.shard is not None and results.shard[0] > 1 and not results.results
-    return 0 if counts.total() > counts["skip"] or results.spare or is_empty_shard else 2
+    has_no_case = results.shard is not None and results.shard[0] > 1 and not results.results
+    return 0 if counts.total() > counts["skip"] or results.is_empty_shard or has_no_case else 2
 
 
 def load_results(path: Path) -> Results:
@@ -190,13 +237,22 @@ def load_results(path: Path) -> Results:
         unpack(document["results"], MAX_RESULTS_BYTES, MAX_RESULTS_DEPTH)
     except DocumentError as error:
         raise UserError(f"{path}: not a valid results file: {error}") from None
+    if document["format"] < FORMAT:
+        _upgrade(document)
     results = convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
     return replace(results, format=FORMAT, command=MaskedCommand(results.command).text)
+
+
+def _upgrade(document: dict[str, Any]) -> None:
+    """Formats 1 and 2 have the model only in their command, and do not say whether every run was played."""
+    with suppress(ValueError, IndexError):
+        words = shlex.split(document["command"])
+        document["model"] = words[words.index("--model") + 1]
+    played = {result["provider"] for result in document["results"]}
+    document["narrowed"] = played != set(document["driver"]["providers"]) or "--no-stream" in document["command"]
 
 
 def save_results(path: Path, results: Results) -> None:
     document = to_builtins(results)
     document["results"] = list(map(pack, document["results"]))
-    if any("packed" in result for result in document["results"]):
-        document["format"] = PACKED_FORMAT
     write_file(path, compact(document) + "\n")

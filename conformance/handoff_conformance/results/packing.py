@@ -13,8 +13,6 @@ from handoff_conformance.documents.strict_json import parse_json
 
 Stored = dict[str, Any]  # a result's JSON
 
-# The format of a file that holds a packed result. Any other stays as the first release wrote it.
-PACKED_FORMAT = 2
 # An ordinary run has a handful of requests, and stays readable to scripts.
 MAX_PLAIN_REQUESTS = 24
 _BULK = ("transcript", "raw", "raw_ids", "events", "expected", "other", "other_raw", "other_raw_ids")

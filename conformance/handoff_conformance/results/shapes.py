@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Shape
-from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.results.model import CHANGE, Finding, Result
 
 
 def shape_of(result: Result) -> Shape | None:
@@ -20,7 +20,9 @@ def beyond(result: Result, plainer: list[Result]) -> Result:
     shown = {(finding.rule, finding.kind, finding.request) for run in plainer for finding in run.findings}
 
     def is_new(finding: Finding) -> bool:
-        return shown.isdisjoint((finding.rule, finding.kind, request) for request in (finding.request, None))
+        return finding.rule == CHANGE or shown.isdisjoint(
+            (finding.rule, finding.kind, request) for request in (finding.request, None)
+        )
 
     new = list(filter(is_new, result.findings))
     set_aside = {finding.rule for finding in result.findings} - {finding.rule for finding in new}
@@ -36,7 +38,9 @@ def charged_to(shape: Shape, result: Result, binding: bool) -> Result:
         result = replace(result, status="fail", reason=None)
     senders = ", which only look-alike endpoints send" if shape.look_alike else ""
     named = [
-        replace(
+        finding
+        if finding.rule == CHANGE
+        else replace(
             finding,
             message=f"{finding.message} (under the shape {shape.name}{senders})",
             evidence=[*finding.evidence, f"  {shape.name}: {shape.summary}"],

@@ -12,7 +12,7 @@ from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.results.model import Results
 
-_OWN_TO_A_SHARD = {"shard", "spare", "controlled", "complete", "problems", "results"}
+_OWN_TO_A_SHARD = {"shard", "spare", "controlled", "complete", "problems", "notes", "results"}
 
 Saved = tuple[Path, Results]
 
@@ -58,10 +58,11 @@ def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
         run[0][1],
         shard=None,
         selection=None,
-        spare=False,
-        controlled=any(shard.controlled for shard in shards.values()),
+        is_empty_shard=False,
+        smoke_checked=any(shard.smoke_checked for shard in shards.values()),
         complete=not missing and all(shard.complete for shard in shards.values()),
         problems=list(dict.fromkeys(problems)),  # every shard reports what the driver no longer declares
+        notes=list(dict.fromkeys(note for shard in shards.values() for note in shard.notes)),
         results=sorted(every, key=lambda result: result.case),
     )
 

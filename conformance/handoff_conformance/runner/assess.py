@@ -8,12 +8,17 @@ from handoff_conformance.judge.verdict import judge
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.results.model import Result, made_strict
-from handoff_conformance.results.snapshots import held_to_snapshot
-from handoff_conformance.runner.job import SHOWN_LOG_LINES, Played
+from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
+from handoff_conformance.snapshots.shared import held_to_snapshot
 
 
 def assess(blank: Result, case: Case, played: Played, terms: Terms, settings: Settings) -> Result:
+    result = _judged(blank, case, played, terms, settings).masking(settings.credentials)
+    return settings.baseline.compared(result) if settings.baseline else result
+
+
+def _judged(blank: Result, case: Case, played: Played, terms: Terms, settings: Settings) -> Result:
     if played.skipped:
         return replace(blank, reason=played.skipped)
     recording = played.recording
@@ -35,5 +40,5 @@ def assess(blank: Result, case: Case, played: Played, terms: Terms, settings: Se
     findings, checked = judge(run)
     result = replace(result, checked=checked).with_only(made_strict(findings) if settings.strict else findings)
     if run.complete:
-        result = held_to_snapshot(result, case, terms.driver, settings.snapshots)
+        result = held_to_snapshot(result, case, terms.driver, settings.snapshots, settings.comparison)
     return replace(result, logs=played.logs) if result.findings and played.logs else result

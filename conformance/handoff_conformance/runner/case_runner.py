@@ -10,7 +10,7 @@ from handoff_conformance.plan.model import Plan
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.runner.activity import activity
-from handoff_conformance.runner.job import SHOWN_LOG_LINES, Played
+from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.turns import TurnRunner
 from handoff_conformance.runner.warm_driver import WarmDriver

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from handoff_conformance.results.model import Result
-from handoff_conformance.runner.job import Played
+from handoff_conformance.runner.played import Played
 
 
 class JudgedRun:

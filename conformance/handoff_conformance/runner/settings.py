@@ -2,17 +2,20 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
+from typing import Any
 
+from handoff_conformance.baseline.build import Baseline
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
 from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.results.model import Result
-from handoff_conformance.results.snapshots import Snapshots
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.snapshots.comparison import Comparison
+from handoff_conformance.snapshots.shared import SharedSnapshots
 
 
 @dataclass(frozen=True)
@@ -24,21 +27,36 @@ class Settings:
     stream: bool = False  # add streamed runs, if the driver declares them
     shape: str | None = None  # in place of each case's own
     compared: bool = False  # with another build, or to take snapshots
+    quick: bool = False  # each case on only some providers
     strict: bool = False
     repeat: int = 1
-    more_runs: Callable[[Result], bool] | None = None  # given all runs so far: whether to play the case again
+    baseline: Baseline | None = None  # each run is compared with its snapshots, and replayed if it differs
+    comparison: Comparison = field(default_factory=Comparison)
     jobs: int | None = None
-    snapshots: Snapshots | None = None
+    snapshots: SharedSnapshots | None = None
     pass_env: Sequence[str] = ()
+    disputed: frozenset[str] = frozenset()  # the provider rules that only warn
+    debug: bool = False  # the driver gets the terminal
 
     @property
     def launch(self) -> Launch:
-        return Launch(self.command, self.pass_env)
+        return Launch(self.command, self.pass_env, self.debug)
+
+    @cached_property
+    def credentials(self) -> Collection[str]:
+        return self.launch.credentials()
 
     @property
     def own_wording(self) -> bool:
         """Whether a team's own snapshots stand in for the spec's wording."""
         return self.snapshots is not None and self.snapshots.own
+
+
+def is_narrowed(settings: Settings, driver: Hello) -> bool:
+    """Whether some runs are left out that a check without options would play."""
+    lacks_provider = bool(settings.providers) and not set(settings.providers) >= set(driver.providers)
+    lacks_streams = not settings.stream and "stream" in driver.features
+    return settings.quick or lacks_provider or lacks_streams or settings.shape not in (None, "all")
 
 
 def driver_command(given: str | None) -> str:
@@ -53,26 +71,17 @@ def driver_command(given: str | None) -> str:
     return shlex.join([sys.executable, str(DRIVERS / "python" / "reference_driver.py")])
 
 
-def rerun_command(pass_env: Sequence[str] = (), **options: object) -> str:
-    """The start of the `check` that repeats one case of a run with these options."""
-    words = ["handoff-conformance", "check"]
-    for option in ("driver", "cases", "snapshots", "model", "repeat"):
-        if value := options.get(option):
-            words += [f"--{option}", str(value)]
+# The options that bear on the verdict of a single case.
+_OF_A_RERUN = "driver", "cases", "bundled", "snapshots", "baseline", "model", "repeat", "mask", "ignore", "dispute"
+
+
+def rerun_command(options: Mapping[str, Any], command: str = "check") -> str:
+    """The start of the command that repeats one case of a run with these options."""
+    words = ["handoff-conformance", command, *map(str, options.get("files", ()))]
+    for option in (*_OF_A_RERUN, "pass_env", "strict"):
+        value, name = options.get(option), f"--{option.replace('_', '-')}"
+        for each in filter(None, value if isinstance(value, list) else [value]):
+            words += [name] if each is True else [f"{name}={each}"] if str(each)[0] == "-" else [name, str(each)]
     words += ["--no-stream"] if options.get("stream") is False else []
-    return _command(words, bool(options.get("strict")), pass_env)
-
-
-def parity_command(
-    files: list[Path], drivers: list[str], cases: Path | None, strict: bool, pass_env: Sequence[str]
-) -> str:
-    """The start of the `parity` that repeats one case of a comparison."""
-    words = ["handoff-conformance", "parity", *map(str, files)]
-    words += [word for command in drivers for word in ("--driver", command)]
-    words += ["--cases", str(cases)] if cases else []
-    return _command(words, strict, pass_env)
-
-
-def _command(words: list[str], strict: bool, pass_env: Sequence[str]) -> str:
-    passed = [word for name in pass_env for word in ("--pass-env", name)]
-    return MaskedCommand(shlex.join([*words, *passed, *(["--strict"] if strict else [])])).text
+    words += ["--no-config"] if options.get("no_config") else []
+    return MaskedCommand(shlex.join(words)).text

@@ -2,27 +2,29 @@
 
 import asyncio
 import signal
-from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any
 
 import psutil
+from msgspec.structs import replace
 
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Results, new_results
-from handoff_conformance.results.snapshots import require_comparable
 from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.replays import Replays
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.trial import TrialRecord, run_trial, trials
+from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
+from handoff_conformance.snapshots.shared import require_comparable
 from handoff_conformance.standin.server import StandIn
 
 # By default, a further driver is started only where it has enough cases to pay for its imports.
 _CASES_PER_JOB = 10
 _MAX_DEFAULT_JOBS = 8
 
-Progress = Callable[[int, int], None]  # trials done, of how many
+Progress = Callable[[int, int], None]  # trials and replays done, of how many
 
 
 class Interrupted(KeyboardInterrupt):
@@ -80,38 +82,67 @@ def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool
 
 def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
     """Judge one driver. `rerun` is the start of the command that repeats a case."""
-    finished: dict[int, TrialRecord] = {}
-    hellos: list[Hello] = []
-
-    async def work() -> None:
-        async with StandIn() as stand_in:
-            queue: deque[int] = deque()
-            todo = []
-
-            async def worker() -> None:
-                async with CaseRunner(settings, stand_in) as runner:
-                    if not hellos:
-                        hellos.append(runner.hello)
-                        require_comparable(settings.snapshots, runner.hello)
-                        todo.extend(trials(cases, runner.hello, settings.providers, settings.compared))
-                        queue.extend(range(len(todo)))
-                    while queue:
-                        index = queue.popleft()
-                        finished[index] = await run_trial(runner, todo[index], settings)
-                        if progress:
-                            progress(len(finished), len(todo))
-
-            jobs = min(settings.jobs or _default_jobs(len(cases)), len(cases))
-            await _together([worker() for _ in range(max(jobs, 1))])
-
-    complete = until_interrupted(work())
-    if not hellos:
+    suite = _Suite(cases, settings, progress or (lambda *_: None))
+    complete = until_interrupted(suite.run())
+    if not suite.runners:
         raise KeyboardInterrupt
-    credentials = settings.launch.credentials()
-    results = [result.masking(credentials) for index in sorted(finished) for result in finished[index].results]
+    results = new_results(suite.runners[0].hello, rerun, [result for each in suite.records for result in each.results])
     if not complete:
-        raise Interrupted(new_results(hellos[0], rerun, results, complete=False))
-    return new_results(hellos[0], rerun, results)
+        raise Interrupted(replace(results, complete=False))
+    return results
+
+
+class _Suite:
+    def __init__(self, cases: list[Case], settings: Settings, progress: Progress) -> None:
+        self._cases = cases
+        self._settings = settings
+        self._progress = progress
+        self._finished: dict[int, TrialRecord] = {}
+        self._queue: asyncio.Queue[Callable[[CaseRunner], Awaitable[None]] | None] = asyncio.Queue()
+        self._has_runner = asyncio.Event()
+        self._queued = self._done = 0
+        self.runners: list[CaseRunner] = []  # those that have started
+
+    @property
+    def records(self) -> list[TrialRecord]:
+        return [self._finished[index] for index in sorted(self._finished)]
+
+    async def run(self) -> None:
+        jobs = max(min(self._settings.jobs or _default_jobs(len(self._cases)), len(self._cases)), 1)
+        async with StandIn() as stand_in:
+            await _together([self._assign(jobs), *(self._work(stand_in) for _ in range(jobs))])
+
+    async def _work(self, stand_in: StandIn) -> None:
+        async with CaseRunner(self._settings, stand_in) as runner:
+            self.runners.append(runner)
+            self._has_runner.set()
+            while task := await self._queue.get():
+                await task(runner)
+                self._done += 1
+                self._progress(self._done, self._queued)
+                self._queue.task_done()
+
+    async def _assign(self, jobs: int) -> None:
+        settings = self._settings
+        await self._has_runner.wait()
+        require_comparable(settings.snapshots, driver := self.runners[0].hello)
+        todo = trials(self._cases, driver, settings.providers, settings.compared, settings.quick)
+        await self._do([partial(self._play, index, trial) for index, trial in enumerate(todo)])
+        replays = Replays(settings.baseline) if settings.baseline else None
+        while replays and (tasks := replays.next_round(self.records)):
+            await self._do(tasks)
+        for _ in range(jobs):
+            self._queue.put_nowait(None)
+
+    async def _do(self, tasks: Sequence[Callable[[CaseRunner], Awaitable[None]]]) -> None:
+        self._queued += len(tasks)
+        for task in tasks:
+            self._queue.put_nowait(task)
+        await self._queue.join()
+        await asyncio.gather(*(runner.wait_for_late_calls() for runner in self.runners))
+
+    async def _play(self, index: int, trial: Trial, runner: CaseRunner) -> None:
+        self._finished[index] = await run_trial(runner, trial, self._settings)
 
 
 async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:

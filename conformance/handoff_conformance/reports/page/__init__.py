@@ -135,7 +135,7 @@ def _case(played: list[tuple[int, Result]], cause_marks: CauseMarks) -> dict[str
                 "stream": result.stream,
                 "shape": result.shape,
                 "reversed": result.reversed,
-                "variant": phrases.variant(result),
+                "variant": result.variant,
                 "status": result.status,
                 "causes": cause_marks[id(result)],
                 "marks": matrix.marks(result),

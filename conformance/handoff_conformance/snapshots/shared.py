@@ -1,6 +1,7 @@
-"""A folder of expected messages."""
+"""A folder of snapshots that several builds share: the spec's, or those that `snapshot` wrote for one SDK."""
 
 import os
+from collections.abc import Set
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -11,13 +12,19 @@ from handoff_conformance.cases.files import json_files
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import read_json, real
 from handoff_conformance.documents.locations import fixtures, is_installed
-from handoff_conformance.documents.schemas import FORMAT, read_document
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.providers import PROVIDER_NAMES
-from handoff_conformance.results.expected import Snapshot, compare, rule_for, snapshot_to_keep
-from handoff_conformance.results.model import Result
+from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
+from handoff_conformance.snapshots.differences import Found, differences
+from handoff_conformance.snapshots.files import FORMAT, read_shared
+from handoff_conformance.snapshots.model import Snapshot, for_sharing, snapshot_of
 from handoff_conformance.spec.model import SPEC
+from handoff_conformance.spec.requirements import SNAPSHOT
+
+# A finding's kind names the part that differs.
+_PARTS = {"settings": "parallel-tool-calls", "course": "tool-runs", "output": "outputs", "tool_order": "tools"}
 
 
 def snapshot_name(case_id: str, provider: str) -> str:
@@ -31,11 +38,12 @@ def case_and_provider(name: str) -> tuple[str, str]:
 
 
 @dataclass
-class Snapshots:
+class SharedSnapshots:
     folder: Path
     own: bool  # a team's own bind its drivers whatever they declare; the spec's bind only an exact one
     providers: list[str] = field(default_factory=list)  # on which it holds any
     stored: dict[str, Snapshot] = field(default_factory=dict)  # by `snapshot_name`
+    without: Set[str] = frozenset()  # own cases that are played beside the bundled ones
     rewriting: bool = False  # they are being taken anew, so nothing is compared with them
 
     def path(self, name: str) -> Path:
@@ -56,23 +64,37 @@ class Snapshots:
 
     def binds(self, case: Case, driver: Hello) -> bool:
         kinds = case.plan.kinds or {"graph"}  # the neutral rewrite is a part of graphs
-        return case.plan.has_snapshot and (self.own or kinds <= set(exact_kinds(driver)))
+        is_of_the_spec = case.id not in self.without and kinds <= set(exact_kinds(driver))
+        return case.plan.has_snapshot and (self.own or is_of_the_spec)
 
     def to_store(self, result: Result, case: Case, driver: Hello) -> Snapshot | None:
         """What a run that has no new failure leaves in the folder."""
         if result.status == "skip" or not self.binds(case, driver):
             return None
-        if snapshot := snapshot_to_keep(result):
-            return snapshot
+        if _is_clean(result):
+            return _taken(result)
         stored = self.stored.get(snapshot_name(case.id, result.provider))
         has_one = stored is not None and "withheld" not in stored
         if has_one or not self.own:
             return None
         # Without a word here, another build that passes the case would find its snapshot missing.
-        return Snapshot(format=FORMAT, case=case.id, withheld="The build that wrote these does not pass this case.")
+        return Snapshot(withheld="The build that wrote these does not pass this case.")
+
+    def differences(self, case: str, stored: Snapshot, actual: Snapshot, comparison: Comparison) -> list[Found]:
+        """The spec's wording has nothing to mask or ignore."""
+        return comparison.differences(case, stored, actual) if self.own else differences(stored, actual)
 
 
-def require_comparable(snapshots: Snapshots | None, driver: Hello) -> None:
+def _taken(result: Result) -> Snapshot:
+    return for_sharing(snapshot_of(result, other_fields=False))
+
+
+def _is_clean(result: Result) -> bool:
+    """A shared snapshot may be taken only of a run that was played, and broke no requirement."""
+    return result.status == "pass" and result.transcript is not None and "refused" not in result.transcript
+
+
+def require_comparable(snapshots: SharedSnapshots | None, driver: Hello) -> None:
     if not (snapshots and snapshots.own and snapshots.providers) or snapshots.rewriting:
         return
     if set(snapshots.providers).isdisjoint(driver.providers):
@@ -80,40 +102,51 @@ def require_comparable(snapshots: Snapshots | None, driver: Hello) -> None:
         raise UserError(f"{snapshots.folder}: its snapshots need {held}, which the driver does not declare")
 
 
-def held_to_snapshot(result: Result, case: Case, driver: Hello, snapshots: Snapshots | None) -> Result:
+def held_to_snapshot(
+    result: Result, case: Case, driver: Hello, snapshots: SharedSnapshots | None, comparison: Comparison
+) -> Result:
     """The result of a run that went to its script's end, with what its snapshot has to say of it."""
-    transcript = result.transcript
-    if not (transcript and snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
+    if not (snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
         return result
-    if result.shape:  # an SDK may rightly pass on what a shape adds, such as a provider's own search
+    if result.shape or result.reversed:  # a snapshot is of the usual replies, in the script's order
         return result
     name = snapshot_name(case.id, result.provider)
     is_rewrite = not case.plan.structure  # the same on every provider
     if not is_rewrite and result.provider not in (snapshots.providers or snapshots.providers_to_take(driver, [])):
         return result
-    if expected := snapshots.first_for(case) if is_rewrite else snapshots.stored.get(name):
-        if "withheld" in expected:
-            return result
-        result = result.with_checked(rule_for(transcript))
-        finding = compare(expected, transcript)
-        return replace(result, expected=expected).with_findings(finding) if finding else result
-    if snapshot_to_keep(result):
+    expected = snapshots.first_for(case) if is_rewrite else snapshots.stored.get(name)
+    if expected is None and _is_clean(result):
         path = snapshots.path(name)
         return result.as_error(f"the snapshot {path} is missing; `handoff-conformance snapshot` writes it")
-    return result
+    if expected is None or "withheld" in expected:
+        return result
+    rule = "history.rewrite" if is_rewrite else SNAPSHOT
+    result = result.with_checked(rule)
+    if not (found := snapshots.differences(case.id, expected, _taken(result), comparison)):
+        return result
+    first = found[0]
+    finding = Finding(
+        rule=rule,
+        kind=f"{_PARTS.get(first.path[0], first.path[0])}-changed",
+        level="fail",
+        message=f"{first.where}: it differs from the snapshot",
+        evidence=evidence(first),
+        request=request_index(first, result.transcript),
+    )
+    return replace(result, expected=expected).with_findings(finding)
 
 
-def snapshot_folder(cases: Path | None, snapshots: Path | None) -> Snapshots | None:
+def snapshot_folder(cases: Path | None, snapshots: Path | None) -> SharedSnapshots | None:
     """The folder that goes with `--cases` and `--snapshots`. The spec's snapshots say nothing of a team's own cases."""
     spec = fixtures() / "snapshots"
     if snapshots:
         _require_apart(cases or fixtures() / "cases", snapshots)
         if real(snapshots) != real(spec):
             held = {case_and_provider(name)[1] for name in json_files(snapshots)} if snapshots.is_dir() else set()
-            return Snapshots(snapshots, own=True, providers=[name for name in PROVIDER_NAMES if name in held])
+            return SharedSnapshots(snapshots, own=True, providers=[name for name in PROVIDER_NAMES if name in held])
     elif cases and real(cases) != real(spec.with_name("cases")):
         return None
-    return Snapshots(snapshots or spec, own=False, providers=[SPEC.snapshot_provider])
+    return SharedSnapshots(snapshots or spec, own=False, providers=[SPEC.snapshot_provider])
 
 
 def _require_apart(cases: Path, snapshots: Path) -> None:
@@ -125,7 +158,7 @@ def _require_apart(cases: Path, snapshots: Path) -> None:
 
 def folder_to_rewrite(
     cases: list[Case], folder: Path | None, snapshots: Path | None, dry_run: bool = False
-) -> Snapshots:
+) -> SharedSnapshots:
     """Raises if writing these cases' snapshots would replace a file of any other kind."""
     found = snapshot_folder(folder, snapshots)
     if not found or (is_installed(found.folder) and not dry_run):
@@ -134,7 +167,7 @@ def folder_to_rewrite(
     for case, provider in product(cases, found.providers):
         if (path := found.path(name := snapshot_name(case.id, provider))).exists():
             try:
-                found.stored[name] = read_document(path, "snapshot")
+                found.stored[name] = read_shared(path)
             except UserError:
                 if not _is_damaged(path, case.id):
                     raise
@@ -147,14 +180,22 @@ def _is_damaged(path: Path, case_id: str) -> bool:
         stored = read_json(path)
     except UserError:
         return path.is_file() and os.access(path, os.R_OK)
-    return isinstance(stored, dict) and (stored.get("format"), stored.get("case")) == (FORMAT, case_id)
+    return (
+        isinstance(stored, dict)
+        and stored.get("format") in (1, FORMAT)
+        and stored.get("case") == case_id
+        and "digest" not in stored
+    )
 
 
-def load_snapshots(cases: list[Case], folder: Path | None, snapshots: Path | None) -> Snapshots | None:
-    if found := snapshot_folder(folder, snapshots):
+def load_snapshots(
+    cases: list[Case], folder: Path | None, snapshots: Path | None, with_bundled: bool = False
+) -> SharedSnapshots | None:
+    if found := snapshot_folder(None if with_bundled and not snapshots else folder, snapshots):
+        found.without = json_files(folder).keys() if folder and with_bundled else frozenset()
         if snapshots and not snapshots.is_dir():
             raise UserError(f"{snapshots}: not a folder; `snapshot --snapshots` makes it")
         files = json_files(found.folder)
         names = (snapshot_name(case.id, provider) for case, provider in product(cases, found.providers))
-        found.stored = {name: read_document(files[name], "snapshot") for name in names if name in files}
+        found.stored = {name: read_shared(files[name]) for name in names if name in files}
     return found

@@ -14,7 +14,7 @@ from handoff_conformance.runner.trial import run_trial, trials
 from handoff_conformance.standin.server import StandIn
 
 # The simplest bundled case of each kind of team.
-CONTROLS = [
+SMOKE_CASES = [
     "handoff/lone-answer",
     "handoff/one-child",
     "swarm/one-hand-off",
@@ -24,10 +24,10 @@ CONTROLS = [
 
 
 async def require_a_model_call(runner: CaseRunner, settings: Settings) -> None:
-    """Raise unless the build asks a model in one of the controls."""
-    plainly = replace(settings, stream=False, shape=None, repeat=1, more_runs=None, snapshots=None)
+    """Raise unless the build asks a model in one of the simplest cases."""
+    plainly = replace(settings, stream=False, shape=None, repeat=1, baseline=None, quick=False, snapshots=None)
     silent: list[Result] = []
-    for trial in trials(load_cases(None, CONTROLS), runner.hello, settings.providers):
+    for trial in trials(load_cases(None, SMOKE_CASES), runner.hello, settings.providers):
         if any(result.status == "error" and result.provider == trial.provider for result in silent):
             continue  # each further try might cost a timeout
         (result,) = (await run_trial(runner, trial, plainly)).results
@@ -56,4 +56,4 @@ def with_smoke_check(results: Results, settings: Settings) -> Results:
     if not results.silent_teams:
         return results
     require_a_working_build(settings)
-    return structs.replace(results, controlled=True)
+    return structs.replace(results, smoke_checked=True)

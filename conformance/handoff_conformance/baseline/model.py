@@ -1,0 +1,46 @@
+"""What a baseline holds."""
+
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from handoff_conformance.results.model import Finding
+from handoff_conformance.results.symptoms import symptom
+
+
+class Accepted(Struct, kw_only=True):
+    """One difference between two builds."""
+
+    path: str
+    values: dict[str, list[Any]]  # by each build's name: what only that build has there
+    providers: list[str]
+    cases: list[str]
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True):
+    reason: str
+    by_design: str | None = None  # where the SDK documents this behaviour
+    race: bool = False  # its findings come and go
+    kinds: list[str] = []  # of finding, as "requirement/kind"; a requirement alone stands for all its kinds
+    cases: list[str] = []
+    differences: list[Accepted] = []
+
+    def kind_of(self, finding: Finding) -> str | None:
+        """The listed kind that the finding is of."""
+        return next((kind for kind in (symptom(finding), finding.rule) if kind in self.kinds), None)
+
+    def excusing(self, finding: Finding) -> Finding:
+        return replace(finding, known=self.reason, by_design=self.by_design)
+
+    @property
+    def all_cases(self) -> list[str]:
+        return sorted({*self.cases, *(case for each in self.differences for case in each.cases)})
+
+
+class Contents(Struct, kw_only=True, omit_defaults=True):
+    schema: str | None = field(default=None, name="$schema")
+    format: int
+    declared: dict[str, Any] = {}  # kinds, providers, features, exact and design
+    snapshots: str | bool | None = None  # their folder; false if the build keeps none, and None if it has none yet
+    entries: list[Entry]

@@ -1,0 +1,99 @@
+"""What two languages' HTTP clients and schema libraries do differently, with no effect on what a model is asked."""
+
+import re
+from typing import Any
+
+from handoff_conformance.messages.difference import same
+from handoff_conformance.snapshots.model import Json, RequestSnapshot, Snapshot
+
+# Sending one of these is the same as leaving it out. So is sending null, or an empty list or object.
+_DEFAULTS: Json = {
+    "tool_choice": ["auto", {"type": "auto"}],
+    "toolChoice": [{"auto": {}}],
+    "functionCallingConfig": [{"mode": "AUTO"}],
+    "n": [1],
+    "candidateCount": [1],
+    "includeThoughts": [False],
+    "is_error": [False],
+    "thought": [False],
+    "status": ["completed", "success"],
+    "role": ["developer"],
+    "detail": ["auto"],
+    "ttl": ["5m"],
+    "caller": [{"type": "direct"}],
+}
+# How the reply is delivered.
+_UNSEEN = {"stream", "stream_options"}
+_SCHEMAS = {"schema", "responseSchema", "responseJsonSchema"}
+_TAKES_EITHER_CASE = {"generationConfig", "toolConfig"}
+# Clients cut these APIs' conversations into items and parts in several ways.
+_CUT_FREELY = "input[", "contents["
+_INDEX = re.compile(r"\[\d+\]")
+_SNAKE = re.compile(r"_([a-z])")
+
+
+def comparable(snapshot: Snapshot, provider: str) -> Snapshot:
+    """Also without what `build` returned, which describes the driver."""
+    # Only the Responses API is strict unless it is told otherwise.
+    defaults = _DEFAULTS if provider == "openai-responses" else _DEFAULTS | {"strict": [False]}
+    kept: Snapshot = {**snapshot}
+    kept.pop("built", None)
+    if "requests" in kept:
+        kept["requests"] = [_request(request, defaults) for request in kept["requests"]]
+    return kept
+
+
+def _request(request: RequestSnapshot, defaults: Json) -> RequestSnapshot:
+    settings = {key: value for key, value in request.get("settings", {}).items() if key not in _UNSEEN}
+    kept: RequestSnapshot = {
+        **request,
+        "tools": [_tool(tool, defaults) for tool in request["tools"]],
+        "settings": _without_defaults(settings, defaults),
+        "message_fields": [
+            [_INDEX.sub("[]", path) if path.startswith(_CUT_FREELY) else path, kept_value]
+            for path, value in request.get("message_fields", ())
+            for kept_value in _without_defaults({path.rpartition(".")[2]: value}, defaults).values()
+        ],
+    }
+    if kept.get("parallel_tool_calls"):
+        del kept["parallel_tool_calls"]
+    return kept
+
+
+def _without_defaults(fields: Json, defaults: Json, in_camel_case: bool = False) -> Json:
+    kept = {}
+    for key, value in fields.items():
+        name = _SNAKE.sub(lambda found: found[1].upper(), key) if in_camel_case else key
+        is_label = name == "name" and "schema" in fields
+        if not (is_label or any(same(value, default) for default in defaults.get(name, ()))):
+            if name in _SCHEMAS:
+                value = _schema(value)
+            elif isinstance(value, dict):
+                value = _without_defaults(value, defaults, in_camel_case or name in _TAKES_EITHER_CASE)
+            if value not in (None, [], {}):
+                kept[name] = value
+    return kept
+
+
+def _tool(tool: Json, defaults: Json) -> Json:
+    own = {"name": tool["name"], "description": tool["description"], "parameters": _schema(tool["parameters"])}
+    return own | _without_defaults({key: value for key, value in tool.items() if key not in own}, defaults)
+
+
+def _schema(schema: Any) -> Any:
+    """Without titles, which Pydantic makes from names, and with one spelling of which properties there are."""
+    if isinstance(schema, list):
+        return list(map(_schema, schema))
+    if not isinstance(schema, dict):
+        return schema
+    kept: Json = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs") and isinstance(value, dict):
+            kept |= {key: {name: _schema(each) for name, each in value.items()}} if value else {}
+        elif key == "required" and isinstance(value, list):
+            kept |= {key: sorted(value, key=str)} if value else {}
+        elif key in ("items", "anyOf", "oneOf", "allOf"):
+            kept[key] = _schema(value)
+        elif key not in ("title", "$schema", "property_ordering", "propertyOrdering"):
+            kept[key] = value
+    return kept

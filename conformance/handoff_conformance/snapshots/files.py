@@ -1,0 +1,127 @@
+"""A case's snapshots as one file.
+
+The first run stands at the top level, and any others under `others`. In a compact file, a run or a request that is
+`like` an earlier one leaves out the fields that are the same, and a list that starts with a number goes on from that
+many of the earlier list's items.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import layout
+from handoff_conformance.documents.schemas import read_document
+from handoff_conformance.messages.alignment import common_start
+from handoff_conformance.messages.difference import canonical, plain_numbers, same
+from handoff_conformance.snapshots.model import Json, Snapshot, tool_with
+
+FORMAT = 2
+_OF_THE_FILE = ("format", "case", "digest", "others")
+
+
+@dataclass
+class CaseSnapshots:
+    """A build's own snapshots of one case."""
+
+    digest: str  # of the case
+    runs: dict[str, Json]  # by variant, as in "anthropic streamed"
+
+
+def read_shared(path: Path) -> Snapshot:
+    document = plain_numbers(read_document(path, "snapshot"))
+    if "digest" in document:
+        raise UserError(f"{path}: this is one build's own snapshot, which --baseline compares with")
+    if document["format"] == 1:
+        for request in document.get("requests", ()):
+            request["tools"] = [tool_with(name, **tool) for name, tool in sorted(request["tools"].items())]
+    return cast(Snapshot, {key: value for key, value in document.items() if key not in _OF_THE_FILE})
+
+
+def shared_text(case: str, snapshot: Snapshot) -> str:
+    """Written out in full, for programs in any language to read."""
+    return layout({"format": FORMAT, "case": case, **snapshot})
+
+
+def read_own(path: Path) -> CaseSnapshots:
+    document = read_document(path, "snapshot")
+    if "digest" not in document:
+        raise UserError(f"{path}: this is a shared snapshot, which --snapshots compares with")
+    runs: dict[str, Json] = {}
+    first = {key: value for key, value in document.items() if key not in _OF_THE_FILE}
+    try:
+        for stored in (first, *document.get("others", ())):
+            variants = stored.pop("on")
+            runs |= dict.fromkeys(variants, _expanded_run(stored, runs))
+    except LookupError as error:
+        raise UserError(f"{path}: not a valid snapshot file: a run or request is like none before it") from error
+    return CaseSnapshots(document["digest"], runs)
+
+
+def _expanded_run(stored: Json, runs: Mapping[str, Json]) -> Json:
+    requests: list[Json] = []
+    for index, request in enumerate(stored.get("requests", ())):
+        like = request.get("like")
+        base = runs[like]["requests"][index] if isinstance(like, str) else requests[like - 1] if like else {}
+        requests.append(_expanded(request, base))
+    run = _expanded(stored, runs[stored["like"]] if "like" in stored else {})
+    return run | {"requests": requests} if "requests" in stored else run
+
+
+def _expanded(stored: Json, base: Json) -> Json:
+    fields = dict(base)
+    for key, value in stored.items():
+        goes_on = isinstance(value, list) and value and isinstance(value[0], int)
+        fields[key] = [*base[key][: value[0]], *value[1:]] if goes_on else value
+    return {key: value for key, value in fields.items() if key != "like" and value is not None}
+
+
+def own_text(case: str, snapshots: CaseSnapshots) -> str:
+    variants: dict[str, list[str]] = {}  # by what the run holds
+    for variant, run in snapshots.runs.items():
+        variants.setdefault(canonical(run), []).append(variant)
+    earlier: dict[str, Json] = {}
+    stored = []
+    for names in variants.values():
+        stored.append({"on": names, **_compact_run(snapshots.runs[names[0]], earlier)})
+        earlier[names[0]] = snapshots.runs[names[0]]
+    others = {"others": stored[1:]} if stored[1:] else {}
+    return layout({"format": FORMAT, "case": case, "digest": snapshots.digest, **stored[0], **others})
+
+
+def _compact_run(run: Json, earlier: Mapping[str, Json]) -> Json:
+    stored = _shortest(_without_requests(run), [(name, _without_requests(each)) for name, each in earlier.items()])
+    if "requests" not in run:
+        return stored | ({"requests": None} if "requests" in earlier.get(stored.get("like", ""), ()) else {})
+    requests = [
+        _shortest(request, list(_earlier_requests(run["requests"], index, earlier)))
+        for index, request in enumerate(run["requests"])
+    ]
+    in_order = {key: requests if key == "requests" else stored[key] for key in run if key in (*stored, "requests")}
+    return ({"like": stored["like"]} if "like" in stored else {}) | in_order | stored
+
+
+def _without_requests(run: Json) -> Json:
+    return {key: value for key, value in run.items() if key != "requests"}
+
+
+def _earlier_requests(own: Sequence[Json], index: int, earlier: Mapping[str, Json]) -> Iterator[tuple[int | str, Json]]:
+    of_its_agent = [at for at in range(index) if own[at]["agent"] == own[index]["agent"]]
+    yield from ((at + 1, own[at]) for at in sorted({*of_its_agent[-1:], index - 1} - {-1}))
+    for name, run in earlier.items():
+        yield from ((name, request) for request in run.get("requests", [])[index : index + 1])
+
+
+def _shortest(fields: Json, bases: Sequence[tuple[Any, Json]]) -> Json:
+    candidates = [fields, *({"like": name, **_beyond(fields, base)} for name, base in bases)]
+    return min(candidates, key=lambda candidate: len(canonical(candidate)))
+
+
+def _beyond(fields: Json, base: Json) -> Json:
+    stored: Json = {}
+    for key, value in fields.items():
+        if not same(value, base.get(key)):
+            kept = common_start(value, base[key], same) if isinstance(value, list) and key in base else 0
+            stored[key] = [kept, *value[kept:]] if kept else value
+    return stored | dict.fromkeys(sorted(base.keys() - fields.keys()))

@@ -1,0 +1,126 @@
+"""The snapshot of one run."""
+
+from typing import Any, NotRequired, TypedDict, cast
+
+from handoff_conformance.messages.model import Message
+from handoff_conformance.messages.transcript import Request
+from handoff_conformance.results.model import Result
+from handoff_conformance.snapshots.wire import Field, unread_fields
+
+Json = dict[str, Any]
+
+# A shorter id could stand in any text by chance.
+_SHORTEST_INVENTED_ID = 8
+
+
+class RequestSnapshot(TypedDict):
+    agent: str
+    system: str
+    messages: list[Message]
+    tools: list[Json]
+    parallel_tool_calls: NotRequired[bool]
+    settings: NotRequired[Json]
+    message_fields: NotRequired[list[Field]]
+    refused: NotRequired[str]  # the provider rule that refused the request
+
+
+class Snapshot(TypedDict, total=False):
+    withheld: str  # in a shared folder: why the build that wrote the folder gave no snapshot
+    refused: str  # how the team was refused
+    built: Json  # what `build` returned
+    requests: list[RequestSnapshot]
+    tool_runs: list[Json]
+    pauses: list[Json]
+    outputs: list[str | None]
+    messages: list[Message]  # what `neutralize` returned
+
+
+def snapshot_of(result: Result, *, other_fields: bool = True) -> Snapshot:
+    """All that the SDK did. `other_fields` adds what only the requests' bodies show."""
+    transcript = result.transcript
+    assert transcript
+    if "messages" in transcript:
+        return {"messages": transcript["messages"]}
+    snapshot: Snapshot = {}
+    if "refused" in transcript:
+        snapshot["refused"] = transcript["refused"]
+    if "built" in transcript:
+        snapshot["built"] = transcript["built"]
+    invented = {sent: own for ids in result.raw_ids for own, sent in ids.items() if len(sent) >= _SHORTEST_INVENTED_ID}
+    bodies = [*(result.raw if other_fields else ()), *["{}"] * len(transcript["requests"])]
+    snapshot["requests"] = [
+        _request(request, body, invented)
+        for request, body in zip(transcript["requests"], bodies, strict=False)
+        if not request.get("unsettled")
+    ]
+    runs = (run for run in transcript["tool_runs"] if not run.get("unsettled"))
+    snapshot["tool_runs"] = [{"tool": run["tool"], "args": run["args"]} for run in runs]
+    if pauses := transcript.get("pauses"):
+        snapshot["pauses"] = [{"tool": each["tool"], "args": each["args"]} for each in pauses]
+    snapshot["outputs"] = transcript["outputs"]
+    return snapshot
+
+
+def _request(request: Request, body: str, invented: dict[str, str]) -> RequestSnapshot:
+    other = unread_fields(body)
+    messages = request["messages"]
+    snapshot = RequestSnapshot(
+        agent=request["agent"],
+        system=request["system"],
+        messages=[_without_ids(message, invented) for message in messages] if invented else messages,
+        tools=[{**tool, **other.of_tools.get(tool["name"], {})} for tool in request["tools"]],
+        settings=({"model": request["model"]} if "model" in request else {}) | other.settings,
+        message_fields=other.of_messages,
+    )
+    if (flag := request["options"].get("parallel_tool_calls")) is not None:
+        snapshot["parallel_tool_calls"] = flag
+    if "refused" in request:
+        snapshot["refused"] = request["refused"]
+    return snapshot
+
+
+def _without_ids(message: Message, invented: dict[str, str]) -> Message:
+    """With the script's id wherever the text quotes an id that the SDK invented for the call."""
+    if not isinstance(text := message["content"], str):
+        return message
+    for sent, own in invented.items():
+        text = text.replace(sent, own)
+    return {**message, "content": text}
+
+
+def for_sharing(snapshot: Snapshot) -> Snapshot:
+    """Without what two builds of one SDK may differ in."""
+    if "messages" in snapshot:
+        return {"messages": list(map(_unnamed, snapshot["messages"]))}
+    requests = list(map(_shared_request, snapshot["requests"]))
+    return {"requests": requests, "tool_runs": snapshot["tool_runs"], "outputs": snapshot["outputs"]}
+
+
+def _shared_request(request: RequestSnapshot) -> RequestSnapshot:
+    shared = RequestSnapshot(
+        agent=request["agent"],
+        system=request["system"],
+        messages=list(map(_unnamed, request["messages"])),
+        tools=[_bare_tool(tool) for tool in sorted(request["tools"], key=lambda tool: tool["name"])],
+    )
+    if "parallel_tool_calls" in request:
+        shared["parallel_tool_calls"] = request["parallel_tool_calls"]
+    return shared
+
+
+def _unnamed(message: Message) -> Message:
+    fields = {key: value for key in ("role", "call_id", "content", "calls") if (value := message.get(key)) is not None}
+    return cast(Message, fields)
+
+
+def _bare_tool(tool: Json) -> Json:
+    properties, required = tool["parameters"].get("properties"), tool["parameters"].get("required")
+    schemas = properties if isinstance(properties, dict) else {}
+    types = {name: schema.get("type") if isinstance(schema, dict) else None for name, schema in schemas.items()}
+    return tool_with(tool["name"], types, list(map(str, required)) if isinstance(required, list) else [])
+
+
+def tool_with(name: str, types: Json, required: list[str]) -> Json:
+    """A tool as a shared snapshot has it: each parameter's type, and which parameters are required."""
+    properties = {parameter: {} if kind is None else {"type": kind} for parameter, kind in sorted(types.items())}
+    return {"name": name, "parameters": {"properties": properties, "required": sorted(required)}}
