@@ -75,7 +75,7 @@ def built(graph: Any, team: kit.Json, calls: kit.Json) -> kit.Built:
 
 def output_of(values: kit.Json, ending_tools: set[str]) -> str:
     if typed := values.get("structured_response"):
-        return json.dumps(typed)
+        return json.dumps(typed, ensure_ascii=False, separators=(",", ":"))  # as `JSON.stringify`, for parity
     last_results = takewhile(lambda message: message.type == "tool", reversed(values["messages"]))
     return str(next((each for each in last_results if each.name in ending_tools), values["messages"][-1]).text)
 

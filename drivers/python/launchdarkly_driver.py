@@ -2,13 +2,12 @@
 
 import handoff_kit as kit  # isort: skip
 
-import asyncio
 import os
 from collections import defaultdict
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import launchdarkly_ai_server as server
 from langchain_core.callbacks import AsyncCallbackHandler
@@ -42,28 +41,12 @@ class Client:
 
 
 class GraphWatch(AsyncCallbackHandler):
-    """Notes whether LangGraph started, and has a failed model call wait for those beside it.
+    """Notes whether LangGraph started."""
 
-    Some builds call two models at once, and a failure cancels the other call. The stand-in refuses so much sooner than
-    a provider that luck would decide whether the second request is seen.
-    """
-
-    def __init__(self) -> None:
-        self.has_started = False
-        self._calls: dict[UUID, asyncio.Event] = {}
+    has_started = False
 
     async def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
         self.has_started = True
-
-    async def on_chat_model_start(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
-        self._calls[run_id] = asyncio.Event()
-
-    async def on_llm_end(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
-        self._calls[run_id].set()
-
-    async def on_llm_error(self, *args: Any, run_id: UUID, **kwargs: Any) -> None:
-        self._calls[run_id].set()
-        await asyncio.gather(*(ended.wait() for ended in self._calls.values()))
 
 
 client = Client()

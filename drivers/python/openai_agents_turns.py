@@ -87,7 +87,8 @@ class StoredConversation(Conversation):
 
 def call_events(items: list[Any]) -> Iterator[kit.Json]:
     for item in items:
-        if item.type in ("tool_call_item", "handoff_call_item"):  # streamed as tool_called and handoff_requested
+        is_call = item.type in ("tool_call_item", "handoff_call_item")  # streamed as tool_called and handoff_requested
+        if is_call and item.raw_item.type == "function_call":  # a provider's own tool has no name or call id
             yield {"type": "call", "path": [], "name": item.raw_item.name, "call_id": item.raw_item.call_id}
 
 

@@ -41,33 +41,14 @@ await initClient({
   },
 });
 
-/**
- * Notes whether LangGraph started, and has a failed model call wait for those beside it. Some builds call two models at
- * once, and a failure cancels the other call. The stand-in refuses so much sooner than a provider that luck would decide
- * whether the second request is seen.
- */
+/** Notes whether LangGraph started. */
 class GraphWatch extends BaseCallbackHandler {
   name = "graph-watch";
   override awaitHandlers = true;
   hasStarted = false;
-  private readonly calls: Promise<void>[] = [];
-  private readonly enders = new Map<string, () => void>();
 
   override handleChainStart() {
     this.hasStarted = true;
-  }
-
-  override handleChatModelStart(_model: unknown, _messages: unknown, runId: string) {
-    this.calls.push(new Promise((end) => this.enders.set(runId, end)));
-  }
-
-  override handleLLMEnd(_output: unknown, runId: string) {
-    this.enders.get(runId)?.();
-  }
-
-  override async handleLLMError(_error: unknown, runId: string) {
-    this.enders.get(runId)?.();
-    await Promise.all(this.calls);
   }
 }
 
