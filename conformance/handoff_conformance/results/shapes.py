@@ -44,9 +44,14 @@ def charged_to(shape: Shape, result: Result, binding: bool) -> Result:
             finding,
             message=f"{finding.message} (under the shape {shape.name}{senders})",
             evidence=[*finding.evidence, f"  {shape.name}: {shape.summary}"],
-            level="warn" if is_optional else finding.level,
+            level="warn" if is_optional and not _is_refusal_of_real_blocks(shape, finding) else finding.level,
             hint=None,  # no design explains what shows under one shape alone
         )
         for finding in findings
     ]
     return result.with_only(named)
+
+
+def _is_refusal_of_real_blocks(shape: Shape, finding: Finding) -> bool:
+    """An SDK that passes such blocks on has read them, so its users can meet the provider's refusal."""
+    return shape.on_request and finding.rule == "request.accepted"

@@ -53,8 +53,8 @@ def trials(
     def providers_for(case: Case) -> list[str]:
         if not case.plan.structure:  # the neutral rewrite involves no provider
             return [name for name in providers[:1] if compared or name == first_declared]
-        # An endless cycle takes up to 100 model calls, and where it ends does not depend on the provider.
-        return providers[:1] if case.plan.is_endless else providers
+        # A long run or an endless cycle takes up to 100 model calls, and where it ends does not depend on the provider.
+        return providers[:1] if case.plan.is_long else providers
 
     if quick:
         return [Trial(case, *way) for case in cases for way in quick_selection(case, providers_for(case))]
@@ -113,7 +113,7 @@ class TrialRecord:
     async def play(self, runner: CaseRunner) -> None:
         plan, settings = self._trial.case.plan, self._settings
         usual = [plain := await self._add(runner)]
-        is_worth_streaming = self._trial.streams and plan.structure and not plan.is_endless
+        is_worth_streaming = self._trial.streams and plan.structure and not plan.is_long
         if settings.stream and is_worth_streaming and "stream" in runner.hello.features:
             usual.append(await self._add(runner, plain, stream=True))
         if plan.invites_race and _was_finished(plain):
