@@ -6,12 +6,12 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
+from handoff_conformance.baseline.file import FORMAT
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout, write_file
 from handoff_conformance.documents.locations import DEFAULTS_FILE
 from handoff_conformance.documents.text import printable, quote
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.results.baseline_file import FORMAT
 from handoff_conformance.scaffold import node, python, render, repository
 from handoff_conformance.scaffold.drivers import copy_of, kit_for, sdks
 from handoff_conformance.scaffold.model import BASELINE, FOLDER, LANGUAGES, Language, Setup
@@ -19,7 +19,7 @@ from handoff_conformance.scaffold.model import BASELINE, FOLDER, LANGUAGES, Lang
 _CHECK_WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
 _PARITY_WORKFLOW = Path(".github/workflows/handoff-parity.yml")
 _STARTER_DECLARES = {"kinds": ["agent"], "providers": ["openai-chat"], "features": [], "exact": []}
-_STARTER_BASELINE = {"format": FORMAT, "declared": _STARTER_DECLARES, "causes": []}
+_STARTER_BASELINE = {"format": FORMAT, "declared": _STARTER_DECLARES, "entries": []}
 _SETUPS = {"python": python.setup, "typescript": node.setup}
 
 
