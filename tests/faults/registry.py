@@ -43,6 +43,7 @@ class Trait:
 TRAITS: dict[str, Trait] = {}
 FAULTS: dict[str, Fault] = {}
 SOUND: dict[str, type] = {}
+HARMLESS: dict[str, type] = {}
 
 
 def _name(variant):
@@ -63,6 +64,17 @@ def fault(symptom, case, **more):
 def sound(variant):
     SOUND[_name(variant)] = variant
     return variant
+
+
+def harmless(symptom, case, exact=None):
+    """Registers a variant that warns and never fails, and a twin that is declared exact and so does fail."""
+
+    def register(variant):
+        HARMLESS[_name(variant)] = variant
+        fault(exact or symptom, case)(type(f"{variant.__name__}ThoughExact", (variant,), {"exact": None}))
+        return fault(symptom, case)(variant)
+
+    return register
 
 
 def trait(undeclared, not_done, hints=None):

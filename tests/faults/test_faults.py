@@ -33,7 +33,8 @@ def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
     assert caught, (result.status, result.reason, result.logs, findings)
     assert fault.rule in result.checked
     assert [symptom(found) for found in findings if not is_declared(symptom(found))] == []
-    if REQUIREMENTS[fault.rule].level == "S":
+    is_exact = getattr(fault.variant, "exact", None) is None
+    if REQUIREMENTS[fault.rule].only_warns(caught[0].kind, is_exact):
         assert caught[0].level == "warn"
         assert {found.rule for found in findings if found.level == "fail"} <= {SNAPSHOT, "history.rewrite"}
     else:
@@ -65,7 +66,7 @@ def test_an_empty_value_at_the_end_of_the_instructions_must_be_rendered_too():
 
 def test_each_requirement_has_a_case_and_a_fault():
     covered = {rule for case in corpus().values() for rule in case.document.covers}
-    assert covered | {"design.kept"} == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
+    assert covered | {"design.kept", "team.supported"} == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
 
 
 def test_when_is_a_text_that_the_request_must_hold():

@@ -115,6 +115,7 @@ class Run:
         self.plan = plan
         self.recording = recording
         self.terms = terms
+        self.is_exact = plan.kinds <= terms.exact
         numbers: Counter[str] = Counter()
         self.requests: list[ObservedRequest] = []
         for index, exchange in enumerate(sorted(recording.exchanges, key=_script_order)):
@@ -123,6 +124,18 @@ class Run:
         self.arrived = {request.exchange.step: request for request in self.requests if request.exchange.step}
         self.answered = {step: position for position, step in enumerate(recording.replies)}
         self.ran = {use.action for use in recording.tool_uses if use.action}
+
+    @cached_property
+    def refused_calls(self) -> dict[Action, Step]:
+        """Calls that the SDK refused for their unsafe arguments, where it told a model so. An exact SDK may not."""
+        strays = {use.tool for use in self.recording.tool_uses if not use.action}
+        return {
+            action: step
+            for step in (() if self.is_exact else self.answered)
+            for action in step.actions
+            if action.runs_tool and action not in self.ran and action.target not in strays and _is_unsafe(action.args)
+            if any(request.result_of(action.id) for request in self.requests)
+        }
 
     def has_answered(self, steps: Iterable[Step]) -> bool:
         return all(step in self.answered for step in steps)
@@ -173,6 +186,15 @@ def _results_in_call_order(messages: list[Message]) -> list[Message]:
     for _, adjacent in groupby(messages, key=lambda message: message["role"]):
         ordered += sorted(adjacent, key=lambda message: position.get(message.get("call_id", ""), -1))
     return ordered
+
+
+def _is_unsafe(value: object) -> bool:
+    """Whether JSON has the key `__proto__` or a lone surrogate, which some parsers refuse on purpose."""
+    if isinstance(value, dict):
+        return "__proto__" in value or _is_unsafe([*value, *value.values()])
+    if isinstance(value, list):
+        return any(map(_is_unsafe, value))
+    return isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value)
 
 
 def _script_order(exchange: Exchange) -> tuple[int, bool, int, str]:

@@ -67,7 +67,7 @@ def _findings(run: Run, violations: list[Violation]) -> list[Finding]:
             Finding(
                 rule=requirement,
                 kind=kind,
-                level="warn" if REQUIREMENTS[requirement].level == "S" else "fail",
+                level="warn" if REQUIREMENTS[requirement].only_warns(kind, run.is_exact) else "fail",
                 message=f"{request.name}: {message}" if request else message,
                 evidence=tuple(evidence),
                 request=request.index if request else None,

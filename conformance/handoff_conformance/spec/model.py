@@ -20,8 +20,12 @@ class Requirement(Struct, frozen=True):
     sentence: str
     topic: Topic
     findings: Sequence[str]  # the kinds of finding that break it
+    harmless: Sequence[str] = ()  # of those kinds, the ones that fail only an exact SDK and warn any other
     feature: str | None = None  # binds only a driver that declares it
     kind: str | None = None  # a W row binds only a driver that is exact for this kind
+
+    def only_warns(self, finding: str, is_exact: bool) -> bool:
+        return self.level == "S" or (finding in self.harmless and not is_exact)
 
 
 class Choice(Struct, frozen=True):

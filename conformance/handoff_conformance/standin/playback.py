@@ -61,11 +61,12 @@ class Playback:
         self.rewind()
 
     def rewind(self) -> None:
-        self.recording = Recording(split_texts=self.issued.split_texts)
+        models = {agent: model.id for agent, model in self.models.items()}
+        self.recording = Recording(models=models, split_texts=self.issued.split_texts)
         self._running: Sequence[int] = [0]
         self._waiting: dict[str, list[Step]] = defaultdict(list)
         self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn
-        self._toolbox = Toolbox()
+        self._toolbox = Toolbox(self.plan.tools)
         self._steps: dict[Action, Step] = {}  # of the calls that have gone out
         self._given_blank_task: set[str] = set()
         self._sent_labels: set[str | None] = {None}

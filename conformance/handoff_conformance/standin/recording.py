@@ -67,6 +67,7 @@ class Pause(NamedTuple):
 
 @dataclass
 class Recording:
+    models: dict[str, str] = field(default_factory=dict)  # the id that each agent was given
     built: Built = field(default_factory=Built)
     refusal: Failure | None = None  # of the team, or of a `neutralize` request
     exchanges: list[Exchange] = field(default_factory=list)

@@ -1,31 +1,49 @@
 """The played tools: which call each run is for, and which calls have been approved."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.cases.model import Tool
+from handoff_conformance.messages.difference import canonical, plain_numbers, same
 from handoff_conformance.plan.model import Action, Step
 from handoff_conformance.protocol.model import PausedCall
 from handoff_conformance.spec.wording import identifier
 from handoff_conformance.standin.recording import Pause
 
 
-def _key(tool: str, args: Any) -> tuple[str, str]:
-    return identifier(tool), canonical(plain_numbers(args))
+def _without_fillers(value: Any, schema: Any) -> Any:
+    """Without the optional arguments that are null or their default, as an SDK may add for those that were omitted."""
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, list):
+        return [_without_fillers(item, schema.get("items")) for item in value]
+    if not isinstance(value, dict):
+        return value
+    properties = {name: each for name, each in schema.get("properties", {}).items() if isinstance(each, dict)}
+    fillers = {name: each.get("default") for name, each in properties.items() if name not in schema.get("required", ())}
+    return {
+        name: _without_fillers(item, properties.get(name))
+        for name, item in value.items()
+        if name not in fillers or not (item is None or same(item, plain_numbers(fillers[name])))
+    }
 
 
 class Toolbox:
-    def __init__(self) -> None:
+    def __init__(self, tools: Mapping[str, Tool]) -> None:
+        self._tools = tools
         self._due: dict[tuple[str, str], list[Action]] = {}  # calls that went out and have not run
         self._gated: dict[Action, int] = {}  # all that went out and need approval, with their turns
         self._decided: set[Action] = set()
         self._ran: set[Action] = set()
         self._passed: set[Action] = set()  # that the SDK has gone on from
 
+    def _key(self, tool: str, args: Any) -> tuple[str, str]:
+        return tool, canonical(_without_fillers(plain_numbers(args), self._tools[tool].parameters))
+
     def expect(self, step: Step) -> None:
         for action in step.actions:
             if action.runs_tool or action.outcome == "rejected":
-                self._due.setdefault((action.target, canonical(plain_numbers(action.args))), []).append(action)
+                self._due.setdefault(self._key(action.target, action.args), []).append(action)
         self._gated |= dict.fromkeys(step.gated_calls, step.turn)
 
     def go_past(self, step: Step) -> None:
@@ -38,8 +56,9 @@ class Toolbox:
 
     def take(self, tool: str, args: Any) -> Action | None:
         """The call that a run with these arguments is for. Of equal ones, it is one that may run."""
-        due = self._due.get((tool, canonical(args)), [])
-        if action := min(due, key=self._unlikeliness, default=None):
+        due = self._due.get(self._key(tool, args), [])
+        unchanged_first = sorted(due, key=lambda action: not same(args, plain_numbers(action.args)))
+        if action := min(unchanged_first, key=self._unlikeliness, default=None):
             due.remove(action)
             self._ran.add(action)
         return action
@@ -67,11 +86,9 @@ class Toolbox:
         return any(self.is_undecided(action) and action not in self._ran for action in step.gated_calls)
 
     def decide(self, turn: int, asked: PausedCall, has_state: bool) -> Pause:
-        def gated(fits: Callable[[Action], bool]) -> Iterator[Action]:
-            return (action for action, own_turn in self._gated.items() if own_turn == turn and fits(action))
-
-        alike = list(gated(lambda action: _key(action.target, action.args) == _key(asked.tool, asked.args)))
-        same_tool = gated(lambda action: identifier(action.target) == identifier(asked.tool))
+        gated = (action for action, own_turn in self._gated.items() if own_turn == turn)
+        same_tool = [action for action in gated if identifier(action.target) == identifier(asked.tool)]
+        alike = [each for each in same_tool if self._key(each.target, each.args) == self._key(each.target, asked.args)]
         action = next(filter(self.is_undecided, alike), None) or next(iter(alike), None)
         action = action or next(filter(self.is_undecided, same_tool), None)
         is_repeated = action in self._decided

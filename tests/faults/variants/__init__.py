@@ -2,7 +2,19 @@
 
 from faults.miniature import Miniature
 from faults.registry import FAULTS, SOUND, command, sound
-from faults.variants import delegation, designs, events, every_team, flow, handoff, interruptions, reference, unlike  # noqa: F401
+from faults.variants import (  # noqa: F401
+    delegation,
+    designs,
+    events,
+    every_team,
+    flow,
+    handoff,
+    harmless,
+    interruptions,
+    real_models,
+    reference,
+    unlike,
+)
 
 sound(Miniature)
 

@@ -14,8 +14,12 @@ from handoff_conformance.judge.checks import (
     texts,
     tools,
     typed,
+    usable,
 )
 
 # One request's findings are listed in this order, so a likely cause comes before its effects.
-_MODULES = building, rewrite, requests, offers, tools, typed, inputs, texts, history, exactness, course, events, pauses
+_MODULES = (
+    *(building, rewrite, requests, offers, usable, tools, typed, inputs),
+    *(texts, history, exactness, course, events, pauses),
+)
 ALL_CHECKS = [module.checks for module in _MODULES]

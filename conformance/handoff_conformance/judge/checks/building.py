@@ -1,9 +1,12 @@
 """Building a team: what is refused, and how."""
 
+from graphlib import CycleError, TopologicalSorter
+
 from handoff_conformance.cases.model import Flow, entry_agent
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks, error_lines
 from handoff_conformance.judge.run import Run
+from handoff_conformance.plan.model import Plan
 
 checks = Checks()
 
@@ -27,10 +30,42 @@ def valid_team_is_built(run: Run, check: Check) -> None:
         return
     requirement = next(broken for has, broken in _BROKEN_BY_REFUSAL.items() if has in plan.kinds | plan.features)
     fail = check("flow.output" if requirement == "flow.ports" and not run.terms.has("ports") else requirement)
-    if (refusal := run.recording.refusal) and plan.structure:
-        fail("team-refused", f"a valid team cannot be built ({refusal.kind})", None, error_lines("", refusal))
-    elif refusal:
-        fail("rewrite-fails", f"neutralize fails ({refusal.kind})", None, error_lines("", refusal))
+    # An SDK that cannot make even a kind's smallest team breaks its driver's declaration.
+    may_be_unsupported = not run.is_exact and (len(plan.roles) > 2 or _has_cycle(plan) or _team_features(plan))
+    warn = check("team.supported") if plan.structure else fail
+    if not (refusal := run.recording.refusal):
+        return
+    evidence = error_lines("", refusal)
+    if not plan.structure:
+        fail("rewrite-fails", f"neutralize fails ({refusal.kind})", None, evidence)
+    elif refusal.kind != "unsupported":
+        fail("team-refused", f"a valid team cannot be built ({refusal.kind})", None, evidence)
+    else:
+        message = f"the driver says that the SDK cannot make this team. If that is so, {_what_to_declare(plan)}"
+        report, kind = (warn, "team-unsupported") if may_be_unsupported else (fail, "team-refused")
+        report(kind, message, None, evidence)
+
+
+def _team_features(plan: Plan) -> list[str]:
+    return sorted(plan.structure.features) if plan.structure else []
+
+
+def _has_cycle(plan: Plan) -> bool:
+    try:
+        TopologicalSorter({role.member: role.siblings for role in plan.roles.values()}).prepare()
+    except CycleError:
+        return True
+    return False
+
+
+def _what_to_declare(plan: Plan) -> str:
+    assert plan.structure
+    kind = plan.structure.team.kind
+    options = [f"leave {feature} out of the features for {kind}" for feature in _team_features(plan)]
+    if groups := [role.group.kind for role in plan.roles.values() if role.group and role.siblings]:
+        example = ", such as those that close a cycle" if _has_cycle(plan) else ""
+        options.append(f'declare "edges": "own" for {groups[0]} and leave out the edges that it cannot have{example}')
+    return ", or ".join(options) or f"leave {kind} out of kinds"
 
 
 @checks.build

@@ -33,6 +33,8 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
     extras = [r for r in run.requests if r.exchange.turn == turn.index and not r.exchange.step]
     if any(step.scope for step in turned_away):  # a worker was stopped, and its lead rightly goes on
         extras = [request for request in extras if not request.role.workers]
+    if any(step.turn == turn.index and step.next not in run.arrived for step in run.refused_calls.values()):
+        return  # the model is asked to try again, and the script has no reply for that
     failed_calls = [] if turned_away else _failed_calls(run, turn)
     stopped = _unrecovered_error(run, turn, failed_calls)
     turn_error = error_lines("the turn failed: ", outcome.failure)
@@ -167,7 +169,22 @@ def _ends_as_scripted(run: Run, turn: Turn, turn_error: list[str], fail: Fail) -
     elif not _is_output_of(turn, output):
         expected = f"the result of {last.ending_call.target}" if last.ending_call else "the last reply's text"
         evidence = [f"- {quote(turn.output, 160)}", f"+ {quote(output, 160)}"]
-        fail("wrong-output", f"the output of turn {turn.index + 1} is not {expected}", None, evidence)
+        if _ends_in_answer_after_earlier_texts(run, turn, output):
+            message = f"the output of turn {turn.index + 1} has earlier texts before the answer"
+            fail("earlier-texts", message, None, evidence)
+        else:
+            fail("wrong-output", f"the output of turn {turn.index + 1} is not {expected}", None, evidence)
+
+
+def _ends_in_answer_after_earlier_texts(run: Run, turn: Turn, output: str) -> bool:
+    output, answer = output.strip(), turn.output.strip()
+    if run.is_exact or turn.object is not None or not output.endswith(answer):
+        return False
+    before = rest = output.removesuffix(answer)
+    earlier = (step.text.strip() for step in turn.steps if step.actions or step is not turn.steps[-1])
+    for text in sorted(earlier, key=len, reverse=True):
+        rest = rest.replace(text, "", 1)
+    return rest != before and not any(character.isalnum() for character in rest)
 
 
 def _is_output_of(turn: Turn, output: str) -> bool:

@@ -25,16 +25,18 @@ def instructions_contain_the_inputs(run: Run, step: Step, request: ObservedReque
         [f"- system     {shorten(step.instructions)}", *request.excerpt(SYSTEM)],
     )
     found = [origin for each in request.found for origin in run.plan.origins[each.text]]
-    said = (origin.text for origin in found if origin.kind in ("reply", "result", "answer", "reasoning"))
+    replies = [origin.text for origin in found if origin.kind in ("reply", "answer")]
+    private = [origin.text for origin in found if origin.kind in ("result", "reasoning")]
     if _is_stale(run.plan, step, system, found):
         stale("inputs-stale", "the instructions contain the inputs of another run", request, evidence)
     elif any(text not in system for text in step.fed) and not PLACEHOLDER.search(system):
         wrong_output(
             "step-output-missing", "an earlier step's output did not reach the instructions", request, evidence
         )
-    elif step.fed and _contains_unexpected(said, step, system):
+    elif step.fed and _contains_unexpected([*replies, *private], step, system):
+        is_harmless = not (run.is_exact or _contains_unexpected(private, step, system))
         message = "the instructions contain more of a step than its final text"
-        wrong_output("step-output-padded", message, request, evidence)
+        wrong_output("earlier-texts" if is_harmless else "step-output-padded", message, request, evidence)
     else:
         unrendered("inputs-not-rendered", "the inputs are not rendered into the instructions", request, evidence)
 

@@ -7,6 +7,7 @@ from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks, Fail
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical
+from handoff_conformance.messages.model import calls_in
 from handoff_conformance.plan.model import Step
 from handoff_conformance.plan.spelling import answer_call, offered_as
 from handoff_conformance.protocol.model import TargetCall
@@ -42,7 +43,7 @@ def offers_own_tools_and_no_others(run: Run, step: Step, request: ObservedReques
     for name in request.tools:
         if enums := _target_enums(run, request, name):
             _lists_own_targets(request, name, enums, fail)
-        elif name not in own and (foreign := _foreign(run, name)):
+        elif name not in own and (foreign := _foreign(run, name)) and not _is_placeholder(run, request, name):
             kind, what = foreign
             fail(kind, f"the agent is offered {name}, {what}, which it should not have", request, evidence)
 
@@ -77,6 +78,20 @@ def _foreign(run: Run, tool: str) -> tuple[str, str] | None:
     if wording.identifier(tool) in map(wording.identifier, run.plan.tools):
         return "foreign-tool-offered", "a tool of another agent"
     return None
+
+
+def _is_placeholder(run: Run, request: ObservedRequest, name: str) -> bool:
+    """Bedrock refuses calls in a history unless tools are offered, so an SDK may offer empty ones of the same names."""
+    tool = request.tools[name]
+    if run.is_exact or tool["parameters"].get("properties"):
+        return False
+    real = [each.tools[name]["description"] for each in run.requests if _owns(each, name) and name in each.tools]
+    real += [run.plan.tools[name].description] if name in run.plan.tools else []
+    return tool["description"] not in real and any(call["name"] == name for call in calls_in(request.messages))
+
+
+def _owns(request: ObservedRequest, tool: str) -> bool:
+    return tool in request.role.tools or any(call.name == tool for call in request.target_calls.values())
 
 
 class _TargetEnum(NamedTuple):

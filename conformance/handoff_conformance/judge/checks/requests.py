@@ -101,8 +101,12 @@ def provider_has_no_objection(run: Run, check: Check) -> None:
 
 @checks.whole_run
 def streamed_turn_streams(run: Run, check: Check) -> None:
-    """A worker is often run as a tool, unstreamed, so one request that streams is enough."""
-    if run.terms.stream and any(request.exchange.prompt for request in run.requests):
+    """A worker is often run as a tool, unstreamed, so one request that streams is enough.
+
+    A typed answer is of no use until it is whole, so a team with a typed agent need not stream.
+    """
+    is_typed = "typed-answers" in run.plan.features and not run.is_exact
+    if run.terms.stream and not is_typed and any(request.exchange.prompt for request in run.requests):
         fail = check("run.streams")
         if not any(request.exchange.streamed for request in run.requests):
             fail("never-streams", "the turn was asked to stream, and none of its requests did")

@@ -15,6 +15,8 @@ checks = Checks()
 
 # The spec does not say that these appear only once.
 _MAY_REPEAT: set[TextKind] = {"argument", "task", "error", "reasoning"}
+# A long text whose start is in a request has been cut, and not dropped.
+_LONG, _START = 200, 40
 _NOUNS: dict[TextKind, str] = {
     "instructions": "the instructions of {}",
     "system": "the history's system message",
@@ -48,8 +50,9 @@ def _required(run: Run, step: Step) -> list[Visible]:
 @checks.each_request
 def each_text_appears_as_often_as_it_was_said(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     by_text: dict[str, list[Visible]] = defaultdict(list)
+    never_given = {action.id for action in run.refused_calls}
     for each in visible(run.plan, step):
-        by_text[each.tracked.text].append(each)
+        by_text[each.tracked.text].append(each.optional() if each.tracked.call_id in never_given else each)
     for text, equal in by_text.items():
         places = request.places.get(text, [])
         _not_missing(step, request, [each for each in equal if each.need == "required"], places, check)
@@ -69,7 +72,9 @@ def _not_missing(
     if len(places) < len(required):
         shown = request.excerpt(SYSTEM, sign=" ") if tracked.kind == "instructions" else request.excerpt()
         evidence = [*shown, f"- {shorten(tracked.text)}"]
-        fail(_kind(tracked, "missing"), f"the request lacks {_noun(tracked)}", request, evidence, tracked)
+        is_cut = not places and len(tracked.text) > _LONG and contains_text(tracked.text[:_START], request.texts)
+        message = f"the request lacks {'part of ' if is_cut else ''}{_noun(tracked)}"
+        fail(_kind(tracked, "missing"), message, request, evidence, tracked)
 
 
 def _is_answer_beside_failure(step: Step, tracked: TrackedText) -> bool:
@@ -228,7 +233,17 @@ def no_private_text_leaks(run: Run, step: Step, request: ObservedRequest, check:
         for text, places in request.places.items():
             if tracked := texts.get(text):
                 message = f"the request contains {_noun(tracked)}, {quote(text)}"
-                fail(_kind(tracked, "leaked"), message, request, request.excerpt(*places), tracked)
+                is_harmless = requirement == "delegation.reply" and _comes_with_answer(run, step, request, tracked)
+                kind = "earlier-texts" if is_harmless else _kind(tracked, "leaked")
+                fail(kind, message, request, request.excerpt(*places), tracked)
+
+
+def _comes_with_answer(run: Run, step: Step, request: ObservedRequest, leaked: TrackedText) -> bool:
+    """Whether a worker's earlier text is only where the final text of the same task is."""
+    task = [each for each in run.plan.steps if each.scope == leaked.scope]
+    if run.is_exact or leaked.kind != "reply" or len(leaked.scope) != len(step.scope) + 1 or not task:
+        return False
+    return set(request.places[leaked.text]) <= set(request.places.get(task[-1].text.strip(), ()))
 
 
 def _broken_by_leak(plan: Plan, step: Step, origin: TrackedText) -> str:

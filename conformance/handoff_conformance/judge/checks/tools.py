@@ -5,6 +5,7 @@ import re
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.messages.difference import plain_numbers, same
 from handoff_conformance.plan.model import CALL_ERRORS, Action, Step
 from handoff_conformance.standin.recording import ToolUse
 
@@ -23,6 +24,10 @@ def _line(use: ToolUse) -> str:
 @checks.each_request
 def called_tools_run(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     for action in () if step.reply.cancel else step.actions:
+        if action in run.refused_calls:
+            message = f"the call to {action.target} is refused for its arguments, and the model is told so"
+            check("tools.run-once")("arguments-refused", message, request, [f"- {quote(action.args, 160)}"])
+            continue
         if not action.runs_tool or not (action in run.ran or _went_on_after(run, step)):
             continue
         fail = check("tools.run-once")
@@ -34,6 +39,16 @@ def called_tools_run(run: Run, step: Step, request: ObservedRequest, check: Chec
             fail("arguments-changed", message, request, [expected, _line(other)])
         else:
             fail("tool-never-ran", f"the call to {action.target} never ran", request, [expected])
+
+
+@checks.each_request
+def exact_sdk_fills_in_no_argument(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    """The stand-in accepts a run in which an omitted argument has become null or its default."""
+    for use in run.recording.tool_uses if run.is_exact else ():
+        if use.action and use.action in step.actions and not same(use.args, plain_numbers(use.action.args)):
+            evidence = [f"- {use.tool} {quote(use.action.args, 160)}", _line(use)]
+            fail = check("tools.run-once")
+            fail("arguments-changed", f"the call to {use.tool} ran with other arguments", request, evidence)
 
 
 @checks.whole_run

@@ -1,5 +1,7 @@
 """Output schemas. Clients rewrite a schema in many ways, so a schema is recognised by the names of its properties."""
 
+import re
+
 from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks
@@ -21,12 +23,21 @@ def _asked_for(run: Run, request: ObservedRequest) -> list[set[str]]:
     return [_properties(schema) for schema in schemas if schema is not None]
 
 
+def _is_in_prompt(properties: set[str], request: ObservedRequest) -> bool:
+    """Replies and results do not count, since they may contain an earlier answer."""
+    users = (text for text, message in zip(request.texts, request.messages, strict=True) if message["role"] == "user")
+    return any(
+        all(re.search(rf"\b{re.escape(name)}\b", text) for name in properties)
+        for text in (request.prompt["system"], *users)
+    )
+
+
 @checks.each_request
 def asks_for_own_schema(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     """Only the request for the answer has to, since some providers take no schema beside tools."""
     if step.reply.object is not None:
         fail, own = check("typed.schema"), _properties(step.role.agent.output_schema)
-        if own not in (asked := _asked_for(run, request)):
+        if own not in (asked := _asked_for(run, request)) and (run.is_exact or not _is_in_prompt(own, request)):
             evidence = [f"- {quote(sorted(own), 160)}", *(f"+ {quote(sorted(names), 160)}" for names in asked)]
             fail("schema-missing", "the request does not ask for an answer in the agent's schema", request, evidence)
 
