@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmark.cost import Bench, Row
-from handoff_conformance.explore.search import Found, Search
+from handoff_conformance.explore.search import Counterexample, Search
+from handoff_conformance.explore.worker import Worker
 from handoff_conformance.runner.settings import Settings
 
 BUDGET = 8.0
@@ -30,10 +31,10 @@ driver.main("unbounded")
 class _TimedSearch(Search):
     longest = 0.0
 
-    async def _settle(self, found: Found) -> None:
+    async def _shrink_and_replay(self, worker: Worker, found: Counterexample) -> None:
         started = time.perf_counter()
         try:
-            await super()._settle(found)
+            await super()._shrink_and_replay(worker, found)
         finally:
             self.longest = max(self.longest, time.perf_counter() - started)
 

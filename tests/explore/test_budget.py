@@ -7,7 +7,7 @@ import pytest
 from faults.variants import command
 from handoff_conformance.explore import deadline
 from handoff_conformance.explore.search import Search
-from handoff_conformance.explore.subject import Subject
+from handoff_conformance.explore.worker import Worker
 from handoff_conformance.runner.settings import Settings
 
 BUDGET = 10_000
@@ -16,7 +16,7 @@ BUDGET = 10_000
 @pytest.mark.parametrize(("seconds_a_play", "shows"), [(1, "always"), (500, None)])
 def test_a_slow_finding_is_kept_and_leaves_the_rest_of_the_budget(monkeypatch, seconds_a_play, shows):
     now, spent = 0, []
-    play, settle = Subject.play, Search._settle
+    play, settle = Worker.play, Search._shrink_and_replay
 
     async def slow_play(*arguments):
         nonlocal now
@@ -29,8 +29,8 @@ def test_a_slow_finding_is_kept_and_leaves_the_rest_of_the_budget(monkeypatch, s
         spent.append(now - started)
 
     monkeypatch.setattr(deadline, "monotonic", lambda: now)
-    monkeypatch.setattr(Subject, "play", slow_play)
-    monkeypatch.setattr(Search, "_settle", timed_settle)
+    monkeypatch.setattr(Worker, "play", slow_play)
+    monkeypatch.setattr(Search, "_shrink_and_replay", timed_settle)
     search = Search([Settings(command("source-runs-again"), 600)], seed=1)
     asyncio.run(search.run(10, BUDGET, lambda *_: None))
     assert search.played == 10

@@ -74,6 +74,20 @@ def test_it_goes_on_and_keeps_one_case_for_each_rule(explore):
     assert "20 cases from seed 1" in ran.out
 
 
+def test_two_jobs_share_the_cases_and_shrink_as_far(explore):
+    counted = shlex.join(["sh", "-c", f"tee $$.requests | {LOST_RESULT}"])
+    ran = explore(counted, "--jobs", 2, examples=40)
+    agents, (calls, answer) = outline("tools.result-delivered")
+    assert (ran.status, agents, sorted(calls), answer) == (1, 2, ["routes", "runs"], [])
+    assert "40 cases from seed 1" in ran.out
+    assert sum(path.read_text().count('"method": "build"') > 5 for path in Path().glob("*.requests")) == 2
+
+
+def test_the_options_file_is_read_and_does_not_narrow_the_replay(cli):
+    Path("handoff-conformance.toml").write_text(f"driver = {json.dumps(LOST_RESULT)}\nexamples = 20\nexclude = '*'")
+    assert cli(*replay(cli("explore", "--seed", 1), "tools.result-delivered")).status == 1
+
+
 def test_a_fault_of_streaming_replays_streamed(cli, explore):
     words = replay(explore(command("stream-cut-short"), examples=10), "run.output")
     assert outline("run.output") == (1, [[]])

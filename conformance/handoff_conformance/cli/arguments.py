@@ -158,6 +158,7 @@ def _explore(command: ArgumentParser) -> None:
     _providers(command)
     _comparing(command)
     _driving(command)
+    command.add_argument("--jobs", type=positive, default=1, metavar="N", help="cases at once (default: %(default)s)")
     command.add_argument("--seed", type=int, metavar="N", help="repeat an earlier search")
     command.add_argument("--examples", type=positive, default=200, metavar="N", help="cases (default: %(default)s)")
     command.add_argument("--budget", type=seconds, metavar="S", help="stop after this many seconds")

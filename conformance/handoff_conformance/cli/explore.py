@@ -13,7 +13,7 @@ from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count
 from handoff_conformance.explore.save import save
-from handoff_conformance.explore.search import ERROR, Found, Search
+from handoff_conformance.explore.search import ERROR, Counterexample, Search
 from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports import trouble
 from handoff_conformance.reports.phrases import build_name
@@ -51,11 +51,11 @@ def run(args: Namespace) -> int:
     for build in builds:
         require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
-    search = Search(builds, seed=seed, passed_over=known)
+    search = Search(builds, seed=seed, known_entries=known)
     say(f"seed {search.seed}")
     try:
         with progress_bar() as progress:
-            complete = until_interrupted(search.run(args.examples, args.budget, progress))
+            complete = until_interrupted(search.run(args.examples, args.budget, progress, args.jobs))
     finally:
         paths = [save(found, args.out) for found in search.found.values()]
         statuses = [_show(*pair, search, args) for pair in zip(search.found.values(), paths, strict=True)]
@@ -75,7 +75,7 @@ def _check_writable(folder: Path) -> None:
         raise UserError(f"--out {folder}: {nearest} is not a folder that can be written to")
 
 
-def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
+def _show(found: Counterexample, path: Path, search: Search, args: Namespace) -> str:
     """Print one finding, and return its status."""
     findings = [finding for finding in found.result.findings if finding.rule == found.rule]
     status = found.result.status if found.rule == ERROR else status_of(findings, unfinished=False)
@@ -91,9 +91,9 @@ def _show(found: Found, path: Path, search: Search, args: Namespace) -> str:
     return status
 
 
-def _replay(found: Found, args: Namespace) -> str:
+def _replay(found: Counterexample, args: Namespace) -> str:
     """The start of the command that plays the written case."""
-    options = vars(args) | {"cases": args.out, "baseline": None}
+    options = vars(args) | {"cases": args.out, "baseline": None, "no_config": bool(args.config)}
     if len(args.driver) == 2:
         return rerun_command(options, "parity")
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)

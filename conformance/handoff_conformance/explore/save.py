@@ -5,13 +5,13 @@ from itertools import count
 from pathlib import Path
 
 from handoff_conformance.documents.files import encode, layout, write_file
-from handoff_conformance.explore.search import ERROR, Found
+from handoff_conformance.explore.search import ERROR, Counterexample
 from handoff_conformance.results.shapes import shape_of
 from handoff_conformance.runner import shapes
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
 
-def save(found: Found, folder: Path) -> Path:
+def save(found: Counterexample, folder: Path) -> Path:
     """The file is named after the requirement, with a number if another case has that name."""
     covers = {"covers": [found.rule]} if found.rule in REQUIREMENTS else {}
     data = found.example.case.data
@@ -29,7 +29,7 @@ def save(found: Found, folder: Path) -> Path:
     return path
 
 
-def _describe(found: Found) -> str:
+def _describe(found: Counterexample) -> str:
     result = found.result
     messages = (finding.message for finding in result.findings if finding.rule == found.rule)
     what = str(result.reason) if found.rule == ERROR else next(messages)

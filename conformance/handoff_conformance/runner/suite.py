@@ -67,7 +67,7 @@ def greet(*builds: Settings) -> list[Hello]:
 
     async def work() -> None:
         async with StandIn() as stand_in:
-            await _together([ask(index, stand_in) for index in range(len(builds))])
+            await run_together([ask(index, stand_in) for index in range(len(builds))])
 
     if not until_interrupted(work()):
         raise KeyboardInterrupt
@@ -110,7 +110,7 @@ class _Suite:
     async def run(self) -> None:
         jobs = max(min(self._settings.jobs or _default_jobs(len(self._cases)), len(self._cases)), 1)
         async with StandIn() as stand_in:
-            await _together([self._assign(jobs), *(self._work(stand_in) for _ in range(jobs))])
+            await run_together([self._assign(jobs), *(self._work(stand_in) for _ in range(jobs))])
 
     async def _work(self, stand_in: StandIn) -> None:
         async with CaseRunner(self._settings, stand_in) as runner:
@@ -145,7 +145,7 @@ class _Suite:
         self._finished[index] = await run_trial(runner, trial, self._settings)
 
 
-async def _together(workers: list[Coroutine[Any, Any, None]]) -> None:
+async def run_together(workers: list[Coroutine[Any, Any, None]]) -> None:
     """Run them all. If one fails, the others are stopped and its error is raised as it is."""
     try:
         async with asyncio.TaskGroup() as group:

@@ -1,4 +1,4 @@
-"""What is explored: one build, held to the rules, or two, held to each other."""
+"""The drivers of one job: one build that is checked against the requirements, or two that are compared."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -38,7 +38,7 @@ class _Compared:
 Record = TrialRecord | _Compared
 
 
-class Subject:
+class Worker:
     def __init__(self, runners: list[CaseRunner], settings: Settings) -> None:
         self._runners = runners
         self._settings = settings
