@@ -10,7 +10,8 @@ from handoff_conformance.protocol.design import Traits
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import KINDS
 
-HELLO = json.loads((SCHEMAS / "protocol.schema.json").read_bytes())["$defs"]["hello_result"]["properties"]
+PROTOCOL = json.loads((SCHEMAS / "protocol.schema.json").read_bytes())["$defs"]
+HELLO = PROTOCOL["hello_result"]["properties"]
 TRAITS = {(kind, t.name): [choice.value for choice in t.values] for t in SPEC.traits for kind in t.kinds}
 
 
@@ -33,7 +34,7 @@ def kit_traits(name):
 def test_the_protocol_the_kit_and_the_manual_have_the_specs_features():
     table = re.search(r"\| Feature \|.*?\n\n", (HOME / "docs/drivers.md").read_text("utf-8"), re.DOTALL)[0]
     documented = re.findall("`(.*?)`", "".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
-    assert sorted(HELLO["features"]["items"]["enum"]) == sorted(SPEC.features)
+    assert sorted(PROTOCOL["features"]["items"]["enum"]) == sorted(SPEC.features)
     assert sorted(re.findall('"(.*?)"', kit_type("Feature"))) == sorted(SPEC.features)
     assert sorted(documented) == sorted(SPEC.features)
 

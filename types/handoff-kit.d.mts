@@ -125,7 +125,7 @@ export type Spelling = {
 export type Traits = {
     answer?: "text" | "tool";
     parallel_calls?: boolean;
-    empty_reply?: "answer" | "error";
+    empty_reply?: "answer" | "error" | "retry";
 };
 export type GroupTraits = Traits & {
     edges?: "given" | "own";
@@ -199,7 +199,7 @@ export type Driver = {
     packages: string[] | Record<string, string>;
     kinds: Team["kind"][];
     providers: Provider[];
-    features?: Feature[];
+    features?: Feature[] | Partial<Record<Team["kind"], Feature[]>>;
     /**
      * The kinds for which the SDK follows the spec's wording. Left out: all
      */
@@ -246,7 +246,7 @@ export type Driver = {
  *   stream?: boolean}} Resumption
  * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string, message_arg?: string}} Spelling
  *
- * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error"}} Traits
+ * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error" | "retry"}} Traits
  * @typedef {Traits & {edges?: "given" | "own", winner?: "first" | "last", after_transfer?: "stop" | "closing-call",
  *   carries?: "all" | "text" | "message", next_turn?: "entry" | "active" | "own", earlier_turns?: "kept" | "dropped",
  *   broken_turn?: "undone" | "kept" | "replied"}} GroupTraits
@@ -272,7 +272,7 @@ export type Driver = {
  * @property {string[] | Record<string, string>} packages Names to look up from the driver's folder, or name → version
  * @property {Team["kind"][]} kinds
  * @property {Provider[]} providers
- * @property {Feature[]} [features]
+ * @property {Feature[] | Partial<Record<Team["kind"], Feature[]>>} [features]
  * @property {Team["kind"][]} [exact] The kinds for which the SDK follows the spec's wording. Left out: all
  * @property {Design} [design] Where the SDK's design differs from the spec's, by kind of team
  * @property {(team: Team) => Built | Promise<Built>} build

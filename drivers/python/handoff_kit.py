@@ -30,7 +30,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeVar
@@ -83,7 +83,7 @@ def serve(
     packages: Iterable[str],
     kinds: Iterable[str],
     providers: Iterable[str],
-    features: Iterable[str] = (),
+    features: Iterable[str] | Mapping[str, Iterable[str]] = (),
     exact: Iterable[str] | None = None,
     design: Json | None = None,
     neutralize: Neutralize | None = None,
@@ -96,7 +96,7 @@ def serve(
         "packages": {package: importlib.metadata.version(package) for package in packages},
         "kinds": list(kinds),
         "providers": list(providers),
-        "features": list(features),
+        "features": {k: list(v) for k, v in features.items()} if isinstance(features, Mapping) else list(features),
     }
     if exact is not None:
         hello["exact"] = list(exact)

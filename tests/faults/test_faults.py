@@ -66,7 +66,8 @@ def test_an_empty_value_at_the_end_of_the_instructions_must_be_rendered_too():
 
 def test_each_requirement_has_a_case_and_a_fault():
     covered = {rule for case in corpus().values() for rule in case.document.covers}
-    assert covered | {"design.kept", "team.supported"} == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
+    of_declarations = {"design.kept", "team.supported", "context.note-delivered"}  # which no case is about
+    assert covered | of_declarations == {fault.rule for fault in FAULTS.values()} == set(REQUIREMENTS)
 
 
 def test_when_is_a_text_that_the_request_must_hold():

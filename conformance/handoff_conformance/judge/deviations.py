@@ -201,6 +201,8 @@ def _if_missing_without_pause(turn: Turn, step: Step) -> Deviation:
             return Deviation("delegation.shared" if step.role.is_shared else requirement, "task-not-run", message)
         case "step":
             return Deviation("flow.output", "step-never-called", f"the flow does not go on to {step.agent}")
+        case _ if previous.is_retried:
+            return Deviation("design.kept", "no-retry", f"{step.agent} is not asked again after an empty reply")
         case _:
             delegates = any(action.awaits for action in previous.actions)
             message = f"{step.agent} is not called again with the results of its calls"

@@ -123,6 +123,13 @@ def _answers_by_tool(violation: Violation, run: Run) -> Hint | None:
     return Hint(violation.request.role.team_kind, "answer", "tool") if forces_a_call else None
 
 
+def _called_again(violation: Violation, run: Run) -> Hint | None:
+    reply = violation.about
+    if isinstance(reply, Step) and reply.is_empty:
+        return Hint(reply.role.team_kind, "empty_reply", "retry")
+    return _answers_by_tool(violation, run)
+
+
 def _empty_reply_fails(violation: Violation, run: Run) -> Hint | None:
     step = violation.about
     assert isinstance(step, Step)
@@ -141,5 +148,6 @@ _GUESSES: dict[str, Guess] = {
     "answer-missing": _answer_missing,
     "result-leaked": _silent_worker,
     **dict.fromkeys(("user-leaked", "reply-leaked"), _worker_sees_more),
-    **dict.fromkeys(("call-forced", "called-after-answer", "worker-runs-again"), _answers_by_tool),
+    "call-forced": _answers_by_tool,
+    **dict.fromkeys(("called-after-answer", "worker-runs-again"), _called_again),
 }

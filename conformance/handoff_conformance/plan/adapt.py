@@ -11,7 +11,7 @@ from handoff_conformance.plan.declarations import contradictions
 from handoff_conformance.plan.malformed import missing_part
 from handoff_conformance.plan.model import Plan, Step, Turn
 from handoff_conformance.plan.script import Replay
-from handoff_conformance.plan.spelling import target_call
+from handoff_conformance.plan.spelling import takes_note, target_call
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.plan.turns import Schedule
 from handoff_conformance.plan.walk import Walk
@@ -39,7 +39,8 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
     for contradiction in contradictions(terms.design, structure, built):
         raise Contradiction(contradiction)
     _check_malformed(scripted, terms, built)
-    if all(terms.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
+    sends_notes = any(takes_note(built, action) for action in scripted.actions)
+    if not sends_notes and all(terms.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
         return scripted
     for step in scripted.steps:
         _check_edges(step, structure, terms)
@@ -88,7 +89,7 @@ def _check_calls(step: Step, terms: Terms) -> None:
     one_at_a_time = not terms.design[step.role.team_kind].parallel_calls
     if len(step.actions) > 1 and one_at_a_time and terms.provider_of(step.role).honours_parallel_flag:
         raise Meaningless("no reply has several calls")
-    if step.text.isspace() and not step.actions and terms.design[step.role.team_kind].empty_reply == "error":
+    if step.text.isspace() and not step.actions and terms.design[step.role.team_kind].empty_reply != "answer":
         raise Meaningless("a reply of white space alone may count as empty")
     if step.role.agent.output_schema and terms.design[step.role.team_kind].answer == "tool" and step.role.group:
         raise Meaningless("a member answers in its team's form, and has no schema of its own")
@@ -100,7 +101,7 @@ def _walk_again(made: Plan, structure: Structure, scripted: Plan, terms: Terms, 
     replayed: dict[int, Turn] = {}
     taken_ids = given_ids((turn.given for turn in scripted.turns), (step.line for step in scripted.steps))
     actions = Actions(made.tools, taken_ids, made.accepts_malformed)
-    walk = Walk(made, structure, Replay(replayed), actions, built.keeps_turn or (), terms.has("fall-through"))
+    walk = Walk(made, structure, Replay(replayed), actions, built, terms.has("fall-through"))
     schedule = Schedule()
     for old in scripted.turns:
         before = schedule.before(old.given)

@@ -35,8 +35,5 @@ def _of_role(role: Role, traits: Traits, built: Built) -> Iterator[str]:
         yield f"{name} has no output_schema, so its entry in answers needs a text_arg"
     for target in role.siblings:
         way = built.calls.get(name, {}).get(target)
-        takes_note = bool(way and way.message_arg)
-        if traits.carries == "message" and not takes_note:
+        if traits.carries == "message" and not (way and way.message_arg):
             yield f'the design has "carries": "message", so the call from {name} to {target} needs a message_arg'
-        elif takes_note and traits.carries != "message":
-            yield f'the call from {name} to {target} has a message_arg, which needs "carries": "message" in the design'

@@ -16,13 +16,17 @@ class Fillers:
         """The same in each lap of a cycle."""
         return self._numbers.setdefault(place, len(self._numbers) + 1)
 
-    def note(self, transfer: Action) -> str:
-        return f"Supplied note {self._number(transfer.place)} for whoever takes over."
+    def note(self, call: Action) -> str:
+        return f"Supplied note {self._number(call.place)} for whoever takes over."
 
     def closing(self, handing_off: Step) -> Line:
         place = f"the closing call after {handing_off.place}"
         text = f"Supplied remark {self._number(place)} to close this visit."
         return Line(Reply(text, repeat=handing_off.reply.repeat), place)
+
+    def second_try(self, empty: Step) -> Line:
+        place = f"the second try after {empty.place}"
+        return Line(Reply(f"Supplied answer {self._number(place)} after an empty reply."), place)
 
 
 def transfers_to(structure: Structure, start: Role, goal: str, turn: int) -> list[Line]:

@@ -64,7 +64,7 @@ class Action:
     place: str
     raw_args: str | None = None
     task: str | None = None  # None where none is sent
-    note: str | None = None  # that a transfer carries
+    note: str | None = None  # for the target, if the call has a `message_arg`
     outcome: CallOutcome = "unknown"
     malformed: Flaw | None = None
     is_gated: bool = False  # by approval
@@ -154,9 +154,16 @@ class Step:
         return self.reply.text or ""
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.actions) and self.reply.status is None
+
+    @property
+    def is_retried(self) -> bool:
+        return self.is_empty and self.traits.empty_reply == "retry"
+
+    @property
     def fails(self) -> bool:
-        is_empty = not (self.text or self.actions)
-        return self.reply.status is not None or (is_empty and self.traits.empty_reply == "error")
+        return self.reply.status is not None or (self.is_empty and self.traits.empty_reply == "error")
 
     @property
     def gated_calls(self) -> list[Action]:

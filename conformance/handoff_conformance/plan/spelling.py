@@ -26,6 +26,14 @@ def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:
     return tool if tool in offered else min(alike, default=tool)
 
 
+def takes_note(built: Built, action: Action) -> bool:
+    """Whether the call has a `message_arg` to fill. A call to a made-up target copies one to a real target."""
+    if action.kind == "tool" or action.malformed == "missing-argument":
+        return False
+    ways = built.calls.get(action.caller.name, {})
+    return any(way.message_arg for target, way in ways.items() if target == action.target or action.target not in ways)
+
+
 def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
     if action.kind == "tool":
         name = offered_as(action.caller, action.target, offered) if action.runs_tool else action.target

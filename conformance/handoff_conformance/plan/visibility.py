@@ -84,8 +84,19 @@ def _of_own_thread(plan: Plan, step: Step) -> Iterator[Visible]:
         seen = _in_same_turn(tracked) if entry.turn == step.turn else _of_earlier_turn(plan, step, entry, tracked)
         if tracked.kind == "answer" and plan.design["manager"].worker_sees == "conversation":
             seen = seen._replace(answers=None)
+        if tracked.kind == "note" and _is_addressed_to(step, entry):
+            requirement = (
+                "design.kept" if step.traits.carries == "message" and entry.round else "context.note-delivered"
+            )
+            yield Visible(tracked, requirement, "required")
+            continue
         is_own_visit = entry.round is not None and entry.round.visit is step.visit
         yield seen if is_own_visit or seen.need == "unwanted" else _carried(step, entry, seen)
+
+
+def _is_addressed_to(step: Step, note: Entry) -> bool:
+    """A delegation's note opens its worker's thread, and a transfer's is part of the reply that led to this visit."""
+    return note.round is None or (step.visit[0].via == "handoff" and note.round is step.visit[0].previous)
 
 
 def _of_earlier_turn(plan: Plan, step: Step, entry: Entry, tracked: TrackedText) -> Visible:
@@ -109,10 +120,7 @@ def _carried(step: Step, entry: Entry, seen: Visible) -> Visible:
 
 def _carried_with_note(step: Step, entry: Entry, seen: Visible) -> Visible:
     kind, entered = seen.tracked.kind, step.visit[0]
-    leads_here = entry.round is entered.previous
-    if leads_here and kind == "note":
-        return seen._replace(need="required")
-    if leads_here and entered.via == "fall-through":  # its answer is all the note that there is
+    if entry.round is entered.previous and entered.via == "fall-through":  # its answer is all the note that there is
         return seen.optional()
     is_private = kind in (*_RESULTS, "reply", "closing") and entry.turn == step.turn
     return seen.left_behind() if is_private and _is_another_agents(step, entry) else seen.optional()

@@ -1,7 +1,6 @@
 """Walking a script through its team, as a sound SDK of the plan's design would."""
 
 from collections import defaultdict
-from collections.abc import Collection
 
 from handoff_conformance.cases.model import Flow, Group, Team, entry_agent
 from handoff_conformance.cases.structure import Role, Structure
@@ -13,9 +12,11 @@ from handoff_conformance.plan.model import Action, Drop, Entry, Line, Plan, Span
 from handoff_conformance.plan.objects import answer_texts, check_object
 from handoff_conformance.plan.rendering import Value
 from handoff_conformance.plan.script import ReplySource
+from handoff_conformance.plan.spelling import takes_note
 from handoff_conformance.plan.text_tracker import TextTracker
 from handoff_conformance.plan.tracking import Task, TextKind, TrackedText
 from handoff_conformance.plan.visibility import visible_so_far
+from handoff_conformance.protocol.model import Built
 from handoff_conformance.spec import wording
 
 CHAIN_LIMIT = 100  # run.bounded
@@ -29,7 +30,7 @@ class Walk:
         structure: Structure,
         lines: ReplySource,
         actions: Actions,
-        keeps_turn: Collection[str] = (),
+        built: Built | None = None,
         falls_through: bool = True,
     ) -> None:
         self.tracker = TextTracker(plan)
@@ -37,7 +38,7 @@ class Walk:
         self._structure = structure
         self._lines = lines
         self._actions = actions
-        self._keeps_turn = keeps_turn
+        self._built = built or Built()
         self._falls_through = falls_through
         self._fillers = Fillers()
         self._conversations: dict[str, Conversation] = defaultdict(Conversation)
@@ -108,7 +109,7 @@ class Walk:
     def _first_member(self, group: Group, chain: Chain) -> Team:
         last = self._conversation.active.get(group.name, group.entry)
         next_turn = self._plan.design[group.kind].next_turn
-        stays = next_turn == "active" or (next_turn == "own" and last in self._keeps_turn)
+        stays = next_turn == "active" or (next_turn == "own" and last in (self._built.keeps_turn or ()))
         if chain.via == "step":
             if stays and last != group.entry:  # starting again from the entry is the spec's own choice
                 self._plan.choices.add("flow")
@@ -164,7 +165,9 @@ class Walk:
             if len(step.actions) > 1:  # other SDKs end a run only if every call of the reply does
                 self._plan.choices.add(step.role.team_kind)
             return None
-        if step.actions:
+        if step.is_retried:
+            chain.supplied.insert(0, self._fillers.second_try(step))
+        if step.actions or step.is_retried:
             chain.via = "resume"
             return member
         if self._falls_through and step.role.only_child:
@@ -236,6 +239,9 @@ class Walk:
         if self._plan.design["manager"].worker_sees == "conversation":
             action.task = None
         self._add_text(step, action.task, "argument", f"{action.place}.task")
+        if takes_note(self._built, action):
+            action.note = self._fillers.note(action)
+            self._add_text(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
         if action.kind == "handoff":
             self._transfer(step, action)
         elif action.runs_tool:
@@ -248,9 +254,6 @@ class Walk:
             chain.needs = chain.needs + action.awaits
 
     def _transfer(self, step: Step, action: Action) -> None:
-        if step.traits.carries == "message" and action.malformed != "missing-argument":
-            action.note = self._fillers.note(action)
-            self._add_text(step, action.note, "note" if action.outcome == "routes" else "argument", action.place)
         if action.outcome == "routes" and step.role.group:
             kind = step.role.group.kind
             answers = wording.routed(kind, action.target), wording.passed_over(kind, action.target)
@@ -261,6 +264,7 @@ class Walk:
         scope, path = (*step.scope, Task(step.index, position)), (*step.thread.path, action.target)
         tasks.append(thread := Thread(scope=scope, path=path, lead=step, tasks=tasks))
         self.tracker.add_text(thread, None, action.task, "task", f"{action.place}.task", step.agent)
+        self.tracker.add_text(thread, None, action.note, "note", action.place, step.agent)
         task = self._run(step.role.workers[action.target], Chain(thread, "delegation", within, step, [step]))
         action.work, action.awaits = task.steps, task.needs
         if task.ending in ("failure", "endless"):

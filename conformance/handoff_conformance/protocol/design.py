@@ -26,7 +26,7 @@ class Traits(Struct, frozen=True):
     silent_worker: Literal["last-text", "last-result", "nothing"]
     answer: Literal["text", "tool"]
     parallel_calls: bool
-    empty_reply: Literal["answer", "error"]
+    empty_reply: Literal["answer", "error", "retry"]
 
 
 Design = Mapping[str, Traits]  # by kind of team

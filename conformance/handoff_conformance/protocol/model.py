@@ -19,9 +19,22 @@ class Hello(Struct, frozen=True, omit_defaults=True, kw_only=True):
     packages: Mapping[str, str]
     kinds: Sequence[str]
     providers: Sequence[str]
-    features: Sequence[str]
+    features: Sequence[str]  # that any kind of team has
     exact: Sequence[str] | None = None
     design: Declared | None = None
+    lacks: Mapping[str, Sequence[str]] = {}  # by kind of team, those of `features` that the kind does not have
+
+    def features_of(self, kind: str | None) -> set[str]:
+        return set(self.features).difference(self.lacks.get(kind or "", ()))
+
+
+def hello_of(answer: Mapping[str, Any]) -> Hello:
+    """`answer` has passed the schema. Its features are one list, or one for each kind of team."""
+    if isinstance(by_kind := answer["features"], Mapping):
+        features = sorted({feature for own in by_kind.values() for feature in own})
+        lacks = {kind: [each for each in features if each not in by_kind.get(kind, ())] for kind in answer["kinds"]}
+        answer = {**answer, "features": features, "lacks": {kind: own for kind, own in lacks.items() if own}}
+    return convert(answer, Hello, strict=False)
 
 
 class TargetCall(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -472,6 +472,29 @@ class CallsAloneCountAsEmpty(EmptyReplyIsError):
         return not reply["content"]
 
 
+@trait(
+    undeclared=Shows("run.output/called-after-answer", "handoff/target-says-nothing"),
+    not_done=Shows("design.kept/no-retry", "handoff/target-says-nothing"),
+)
+class EmptyReplyIsRetried(Loose):
+    design = declaring(EVERY_KIND, empty_reply="retry")
+
+    async def ask(self, role, chain, own):
+        reply = await super().ask(role, chain, own)
+        if reply["content"] or reply["calls"]:
+            return reply
+        return await self.retry(role, chain, [*own, chat.user("Please say something.")])
+
+    async def retry(self, role, chain, own):
+        return await super().ask(role, chain, own)
+
+
+@fault("context.kept/user-missing", "handoff/target-says-nothing")
+class RetryForgetsTheConversation(EmptyReplyIsRetried):
+    async def retry(self, role, chain, own):
+        return await super().retry(role, replace(chain, messages=[]), own)
+
+
 # Several traits at once
 
 

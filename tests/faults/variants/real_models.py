@@ -5,7 +5,7 @@ import json
 from faults import chat
 from faults.miniature import Miniature
 from faults.registry import fault, sound
-from faults.variants.unlike import Loose, OneTransferTool, OtherWords
+from faults.variants.unlike import ErasesTransfers, Loose, OneTransferTool, OtherWords
 
 DETAILED = "handoff/lone-detailed-schema"
 
@@ -144,3 +144,33 @@ class AnyWorkerCanBeNamed(Loose):
     def target_of(self, role, call):
         leads = [role, *role.workers]
         return next(filter(None, (Loose.target_of(self, lead, call) for lead in leads)), None)
+
+
+@sound
+class TakesReasonsAndContext(Loose):
+    """Under the spec's own design, each transfer and delegation has an argument for a note."""
+
+    def call_for(self, role, target):
+        return super().call_for(role, target) | {"message_arg": "why"}
+
+    async def answer(self, role, chain, call, transfer):
+        if self.target_of(role, call) in role.workers and (task := call["args"].get(self.task_arg, "")):
+            briefed = (
+                self.with_context(task, call["args"].get("why")) if isinstance(task, str) and task.strip() else task
+            )
+            call = call | {"args": call["args"] | {self.task_arg: briefed}}
+        return await super().answer(role, chain, call, transfer)
+
+    def with_context(self, task, context):
+        return f"{task}\nContext: {context}"
+
+
+@fault("context.note-delivered/note-missing", "delegation/one-worker")
+class ContextDropped(TakesReasonsAndContext):
+    def with_context(self, task, context):
+        return task
+
+
+@fault("context.note-delivered/note-missing", "swarm/one-hand-off")
+class ReasonDropped(TakesReasonsAndContext, ErasesTransfers):
+    pass

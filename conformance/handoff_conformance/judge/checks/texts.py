@@ -107,6 +107,8 @@ def _may_be_echoed(plan: Plan, step: Step, tracked: TrackedText) -> bool:
     speaker = plan.roles.get(tracked.speaker)
     if tracked.kind == "reply" and speaker and speaker.agent.output_schema:
         return True
+    if tracked.kind == "note" and step.traits.carries != "message":
+        return True
     was_argument = tracked.kind == "note" or (tracked.kind == "reply" and step.traits.answer == "tool")
     return was_argument and speaker is step.role
 
