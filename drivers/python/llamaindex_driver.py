@@ -138,4 +138,5 @@ if __name__ == "__main__":
             *("approval", "saved-state", "cancel", "recovery", "ending-tools"),
         ],
         exact=[],
+        design={"manager": {"silent_worker": "nothing"}},  # the guide's tool returns the last reply alone
     )

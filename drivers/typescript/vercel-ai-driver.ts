@@ -71,6 +71,12 @@ function callsOf(team: kit.Team) {
   return Object.fromEntries(managers.map(({ lead, workers }) => [lead.name, Object.fromEntries(workers.map(callTo))]));
 }
 
+/** For the stand-in's model on Bedrock, the SDK asks for a typed answer through a tool. */
+function answersOf(team: kit.Team) {
+  const typed = kit.walk(team).filter((part) => "output_schema" in part && part.model.provider === "bedrock");
+  return Object.fromEntries(typed.map(({ name }) => [name, { name: "json" }]));
+}
+
 function build(team: kit.Team): kit.Built {
   const [plain, streaming] = [entryFrom(team, false), entryFrom(team, true)];
   const conversations = new Map<string, ai.ModelMessage[]>(); // Agents hold no state
@@ -102,7 +108,7 @@ function build(team: kit.Team): kit.Built {
     return play([...JSON.parse(resumption.state ?? ""), { role: "tool", content }], resumption);
   }
 
-  return { run, resume, cancel, calls: callsOf(team) };
+  return { run, resume, cancel, calls: callsOf(team), answers: answersOf(team) };
 }
 
 kit.serve({
