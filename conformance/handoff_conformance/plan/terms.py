@@ -6,7 +6,8 @@ from functools import cached_property
 from handoff_conformance.cases.structure import Role
 from handoff_conformance.plan.model import Plan
 from handoff_conformance.protocol.design import Design, design_of
-from handoff_conformance.protocol.model import Hello, exact_kinds
+from handoff_conformance.protocol.model import Hello, exact_kinds, kinds_with_own_design
+from handoff_conformance.protocol.undeclared import Undeclared, declarations
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Provider
 from handoff_conformance.spec.requirements import REQUIREMENTS
@@ -42,18 +43,26 @@ class Terms:
 
     def skip_reason(self, plan: Plan) -> str | None:
         """Why the driver is not even asked to build this plan's team."""
-        undeclared = {
-            "kind": plan.kinds - set(self.driver.kinds),
-            "feature": (plan.features | ({"stream"} if self.stream else set())) - set(self.driver.features),
-            "provider": plan.pinned - set(self.driver.providers),
+        if lacking := declarations(self.undeclared(plan)):
+            return f"the driver does not declare {', '.join(map(str, lacking))}"
+        return self._obstacle(plan)
+
+    def undeclared(self, plan: Plan) -> Undeclared:
+        """All that the driver would have to declare to play this plan. Empty if declaring more would not be enough."""
+        lacking = {
+            "kinds": plan.kinds - set(self.driver.kinds),
+            "features": (plan.features | ({"stream"} if self.stream else set())) - set(self.driver.features),
+            "providers": plan.pinned - set(self.driver.providers),
+            "exact": plan.choices - self.exact,
         }
-        for what, names in undeclared.items():
-            if names:
-                return f"the driver does not declare the {what} {min(names)}"
-        if loose := plan.choices - self.exact:
-            return f"it rests on a choice of the spec's, and the driver is not exact for {min(loose)}"
+        return {} if self._obstacle(plan) else {field: sorted(names) for field, names in lacking.items() if names}
+
+    def _obstacle(self, plan: Plan) -> str | None:
+        """A reason to skip that no further declaration removes."""
+        if kinds := plan.choices & kinds_with_own_design(self.driver):
+            return f"the case needs the spec's design, and the driver declares another for {min(kinds)}"
         if self.own_wording and plan.refusal and plan.refusal.requirement == "names.legal":
-            return "it rests on the spec's tool names, and the team has its own"
+            return "the case needs the spec's tool names, and the team has its own"
         has_image_url = any(text.kind == "image" and not text.text.startswith("data:") for text in plan.texts)
         if has_image_url and not all(self.provider_of(role).takes_image_urls for role in plan.roles.values()):
             return "the provider takes no image by URL"

@@ -139,8 +139,12 @@ def outcome_of(answer: Mapping[str, Any] | Failure) -> Outcome:
     )
 
 
+def kinds_with_own_design(driver: Hello) -> set[str]:
+    # No snapshot or wording bears on the turn after a broken one.
+    return {kind for kind, traits in departures(driver.design or {}).items() if set(traits) != {"broken_turn"}}
+
+
 def exact_kinds(driver: Hello) -> Sequence[str]:
     """A design of its own gives other messages than the spec's snapshots hold, whatever the wording."""
-    # No snapshot or wording bears on the turn after a broken one.
-    own_design = {kind for kind, traits in departures(driver.design or {}).items() if set(traits) != {"broken_turn"}}
+    own_design = kinds_with_own_design(driver)
     return [kind for kind in (KINDS if driver.exact is None else driver.exact) if kind not in own_design]

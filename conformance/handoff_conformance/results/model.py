@@ -17,6 +17,7 @@ from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
+from handoff_conformance.protocol.undeclared import Undeclared
 from handoff_conformance.results.packing import compact, pack, unpack
 from handoff_conformance.spec.model import SPEC
 
@@ -90,6 +91,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     events: Sequence[Sequence[RawEvent]] = ()
     errors: Sequence[str] = ()
     reason: str | None = None  # for a skip or an error
+    undeclared: Undeclared = {}  # for a skip that further declarations would end
     expected: Mapping[str, Any] | None = None  # the snapshot's JSON, where the run differs from it
     other: Transcript | None = None  # for parity: the second build's, where the two differ
     other_raw: Sequence[str] = ()

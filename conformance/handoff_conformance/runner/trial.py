@@ -167,6 +167,7 @@ class TrialRecord:
             findings=[],
             checked=[],
             reason=terms.skip_reason(case.plan),
+            undeclared=terms.undeclared(case.plan),
         )
         variant = _Variant(terms, blank, plainer=plainer, shape=shape)
         if blank.reason is None:
