@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from msgspec.structs import replace
 
 from handoff_conformance.baseline.model import Entry
+from handoff_conformance.results.dropped_calls import DroppedCalls
 from handoff_conformance.results.model import CHANGE, Finding, Result
 from handoff_conformance.results.symptoms import RACE, chains, family, is_consequence, rule_of, symptom
 
@@ -77,15 +78,19 @@ class KnownFaults:
             entry.cases = [case for case in entry.cases if case not in gone]
         known = KnownFaults(self.entries)
         added: list[Entry] = []
+        dropped_calls, of_dropped_calls = DroppedCalls(results), Entry(reason="", kinds=[], cases=[])
         for result in results:
             new = [each for each in known.marked(result).findings if each.known is None and _is_fault(each)]
             for chain in chains([finding for finding in new if not _shows_race(finding)]):
                 added += _entries_for(result.case, chain, [each for each in explained if not each.race], race=False)
+                if dropped_calls.explain(result, chain[0]) and added[-1].kinds:  # one bug gets one entry
+                    of_dropped_calls.kinds = list(dict.fromkeys([*of_dropped_calls.kinds, *added.pop().kinds]))
+                    of_dropped_calls.cases = [*of_dropped_calls.cases, result.case]
             raced = [finding for finding in result.findings if _is_fault(finding) and _shows_race(finding)]
             if raced and (result.case not in known.racing_cases or any(map(_shows_race, new))):
                 chain = sorted(raced, key=lambda finding: symptom(finding) == RACE)
                 added += _entries_for(result.case, chain, [each for each in explained if each.race], race=True)
-        return _with_unexplained_merged([*self.entries, *added])
+        return _with_unexplained_merged([*self.entries, *added, of_dropped_calls])
 
     def _make_precise(self, judged: ByCase) -> None:
         """Format 1 listed whole requirements."""

@@ -110,6 +110,8 @@ def explanation(results: Results, cause: Cause) -> Iterator[Line]:
         yield from evidence_lines(_telling(first))
         if rest := dict.fromkeys(symptom(each) for each in findings if symptom(each) != symptom(first)):
             yield [(f"  with it: {', '.join(rest)}", "dim")]
+        if cause.other_rules:
+            yield [(f"  in other cases the same fault breaks: {', '.join(cause.other_rules)}", "dim")]
     else:
         yield [label, (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
         yield [f"  {where}{_sharers(cause)}: {reason(result)}"]

@@ -1,12 +1,13 @@
 """A check's findings, grouped across cases by what went wrong first, or by the difference that they show."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from handoff_conformance.messages.gist import gist
+from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
 from handoff_conformance.results.model import CHANGE, Finding, Result
 from handoff_conformance.results.symptoms import RACE, chains, family, symptom
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
@@ -39,7 +40,7 @@ class Occurrence(NamedTuple):
 @dataclass(frozen=True)
 class Cause:
     level: Level
-    occurrences: Sequence[Occurrence]  # the smallest first
+    occurrences: Sequence[Occurrence]  # the best example first
 
     @property
     def example(self) -> Occurrence:
@@ -71,21 +72,27 @@ class Cause:
         return sentence_of(self.rule)
 
     @property
+    def other_rules(self) -> list[str]:
+        """The requirements that are broken first in some of its cases, in place of `rule`."""
+        firsts = (findings[0].rule for _, findings in self.occurrences if findings)
+        return [rule for rule in dict.fromkeys(firsts) if rule != self.rule]
+
+    @property
     def cases(self) -> list[str]:
         return list(dict.fromkeys(occurrence.result.case for occurrence in self.occurrences))
 
 
 def causes(results: Sequence[Result]) -> list[Cause]:
     """The worst first, and then the most widespread. Each finding stands under exactly one."""
-    gists = _Gists(results)
+    gists, dropped_calls = _Gists(results), DroppedCalls(results)
     groups: dict[tuple[Level, Hashable], list[Occurrence]] = defaultdict(list)
     for result in results:
         parts: dict[tuple[Level, Hashable], list[Finding]] = defaultdict(list)
-        for key, findings in _parts(result, gists):
+        for key, findings in _parts(result, gists, dropped_calls):
             parts[key] += findings
         for key, findings in parts.items():
             groups[key].append(Occurrence(result, findings))
-    found = [Cause(level, sorted(occurrences, key=_size)) for (level, _), occurrences in groups.items()]
+    found = [Cause(level, _best_example_first(occurrences)) for (level, _), occurrences in groups.items()]
     return sorted(
         found, key=lambda each: (_WORST_FIRST.index(each.level), each.is_change, -len(each.cases), each.symptom)
     )
@@ -111,7 +118,9 @@ class _Gists:
         return max(self._keys(finding), key=lambda key: len(self._cases[key]))
 
 
-def _parts(result: Result, gists: _Gists) -> Iterator[tuple[tuple[Level, Hashable], list[Finding]]]:
+def _parts(
+    result: Result, gists: _Gists, dropped_calls: DroppedCalls
+) -> Iterator[tuple[tuple[Level, Hashable], list[Finding]]]:
     """A result's share in each cause, with what tells that cause from others."""
     if result.status == "error":
         yield ("error", re.sub(r"\S*[\d/]\S*", "", result.reason or "")), []
@@ -124,13 +133,24 @@ def _parts(result: Result, gists: _Gists) -> Iterator[tuple[tuple[Level, Hashabl
     for reason, findings in by_reason.items():
         raced = [each for each in findings if each.level == "fail" and (each.comes_and_goes or symptom(each) == RACE)]
         for chain in chains([finding for finding in findings if finding not in raced]):
-            yield (_level(chain[0]), reason or family(symptom(chain[0]))), chain
+            name = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else family(symptom(chain[0]))
+            yield (_level(chain[0]), reason or name), chain
         if raced:  # however a race ends, the race is the cause
             yield (_level(raced[0]), reason or RACE), sorted(raced, key=lambda finding: symptom(finding) != RACE)
 
 
 def _level(finding: Finding) -> Level:
     return finding.level if finding.known is None else "known"
+
+
+def _best_example_first(occurrences: list[Occurrence]) -> list[Occurrence]:
+    """The example gives a cause its heading, so it is the smallest that breaks the requirement that most cases do."""
+
+    def rule(occurrence: Occurrence) -> str:
+        return occurrence.findings[0].rule if occurrence.findings else UNFINISHED
+
+    cases = Counter(broken for broken, _ in {(rule(each), each.result.case) for each in occurrences})
+    return sorted(occurrences, key=lambda each: (-cases[rule(each)], _size(each)))
 
 
 def _size(occurrence: Occurrence) -> tuple[bool, int, int]:

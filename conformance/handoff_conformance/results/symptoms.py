@@ -8,14 +8,10 @@ from handoff_conformance.spec.model import Topic
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 RACE = "run.deterministic/runs-differ"
+# No other fault excuses a tool that runs without approval, so such a finding always starts a cause.
+UNAPPROVED = "approval.gated"
 
-_PARITY_TOPICS: dict[str, Topic] = {
-    **dict.fromkeys(("parity.route", "parity.failure", "parity.output"), "course"),
-    "parity.accepted": "refusal",
-}
-_AFTER_OTHER_CALLS = ("parity.messages", "parity.tool-runs", "parity.route", "parity.failure", "parity.accepted")
 _TOPICS: dict[str, Topic] = {row.id: row.topic for row in REQUIREMENTS.values()} | {SNAPSHOT: "comparison"}
-_TOPICS |= _PARITY_TOPICS
 
 
 def symptom(finding: Finding) -> str:
@@ -29,9 +25,9 @@ def rule_of(symptom: str) -> str:
 
 
 def family(symptom: str) -> str:
-    """The same slip breaks one rule in a swarm and another under a manager, so causes are told apart by kind."""
+    """The same bug breaks one requirement in a swarm and another under a manager, so causes are told apart by kind."""
     rule, _, kind = symptom.partition("/")
-    if not kind or rule.startswith(("parity.", "request.")):
+    if not kind or rule.startswith("request."):
         return symptom
     return re.sub("^(transfer|loser|delegation)-unanswered", "call-unanswered", kind).replace("answer-", "result-")
 
@@ -64,36 +60,34 @@ def _precedence(finding: Finding) -> tuple[bool, bool, float, bool]:
 
 def _follows(finding: Finding, chain: list[Finding]) -> bool:
     topic, first = topic_of(finding), chain[0]
+    if finding.rule == UNAPPROVED:
+        return first.rule == UNAPPROVED
     if finding.level == "warn" and first.level == "fail":
-        return topic == "refusal" and _is_beside(finding, chain)
-    is_derailed = any(_derails(earlier) for earlier in chain)
-    if finding.rule.startswith("parity."):
-        return is_derailed or _is_same_difference(finding, first)
+        return topic == "refusal" and _is_at_same_request(finding, chain)
+    has_left_script = any(_leaves_script(earlier) for earlier in chain)
     match topic:
         case "comparison":
             return True
         case "refusal":
             is_about_the_same = topic_of(first) in ("conversation", "course", "refusal") or first.rule == "names.legal"
-            return is_about_the_same and _is_beside(finding, chain)
+            return is_about_the_same and _is_at_same_request(finding, chain)
         case "course":
             has_other_edges = first.kind == "foreign-target-offered"
-            return is_derailed or has_other_edges or (topic_of(first) == "conversation" and _is_beside(finding, chain))
+            return (
+                has_left_script
+                or has_other_edges
+                or (topic_of(first) == "conversation" and _is_at_same_request(finding, chain))
+            )
         case "conversation" | "events":
-            return is_derailed or topic == topic_of(first)
+            return has_left_script or topic == topic_of(first)
         case _:
             return topic == topic_of(first)
 
 
-def _is_same_difference(finding: Finding, first: Finding) -> bool:
-    """Two builds may differ in many ways at once, so each difference has a cause of its own, with few exceptions."""
-    is_about_the_call = first.rule in ("parity.calls", "parity.tool-name") and finding.rule in _AFTER_OTHER_CALLS
-    return is_about_the_call or symptom(finding) == symptom(first)
-
-
-def _is_beside(finding: Finding, chain: list[Finding]) -> bool:
+def _is_at_same_request(finding: Finding, chain: list[Finding]) -> bool:
     return any(earlier.request == finding.request for earlier in chain)
 
 
-def _derails(finding: Finding) -> bool:
+def _leaves_script(finding: Finding) -> bool:
     """Whether the run cannot be expected to keep to its script after it."""
-    return topic_of(finding) == "course" or finding.rule in ("request.accepted", "parity.accepted", "names.legal")
+    return topic_of(finding) == "course" or finding.rule in ("request.accepted", "names.legal")
