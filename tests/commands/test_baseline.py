@@ -139,7 +139,7 @@ def test_an_update_keeps_the_reasons_of_what_it_could_not_judge(check, path, exp
 
 def test_an_update_on_the_wrong_folder_removes_nothing(check, path, explained, tmp_path):
     ran = check(SOUND, "--cases", save(tmp_path / "others", other=lone()), "--update-baseline")
-    assert ran.status == 0
+    assert (ran.status, "Give the right --cases" in ran.err) == (2, True)
     assert reasons(path) == explained
 
 
@@ -153,7 +153,7 @@ def test_declaring_less_is_accepted_by_editing_the_baseline(check, path, explain
 
 def test_declaring_more_must_be_recorded_so_that_it_cannot_be_dropped(check, path):
     path.write_text('{"format": 1, "entries": []}')
-    assert "does not record that the driver declares agent, graph" in check(SOUND).out
+    assert "does not record that the driver declares agent, flow" in check(SOUND).out
     assert check(SOUND, "--update-baseline").status == 0
     assert check(build(hello="kinds=['agent']")).status == 1
 

@@ -151,12 +151,12 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert ".name differs in 2 cases" in ran.out
+    assert "FAIL tools.transfer_to_<agent> differs in 2 cases" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]
         for i, line in enumerate(lines)
-        if line.startswith("    - ")
+        if line.startswith("    - [Tool call]")
     )
     column = mark.index("^")
     assert left[6:column] == right[6:column]

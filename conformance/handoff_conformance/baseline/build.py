@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from handoff_conformance.baseline import declared, file
 from handoff_conformance.baseline.faults import KnownFaults
-from handoff_conformance.baseline.scope import gone_cases
+from handoff_conformance.baseline.scope import gone_cases, require_same_folder
 from handoff_conformance.documents.files import locked
 from handoff_conformance.documents.text import count, some
 from handoff_conformance.results.model import CHANGE, Finding, Result, Results
@@ -125,6 +125,8 @@ class Baseline:
         with locked(self.path):
             self._read()  # an editor or another shard may have written to the files during the run
             contents, snapshots = self.contents, self.snapshots
+            listed = {case for entry in contents.entries for case in entry.cases}
+            require_same_folder(self.path, self._cases(), listed, results)
             # A driver that declares less has fixed nothing by that.
             declares_less = declared.declares_less(contents.declared, results.driver)
             played = [result for result in results.results if result.transcript or not declares_less]

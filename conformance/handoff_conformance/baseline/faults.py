@@ -56,13 +56,23 @@ class KnownFaults:
         """Each entry with its cases, and its kinds, that no longer show. `judged` has every run of its cases."""
         found = []
         for entry in (entry for entry in self.entries if not entry.race):
-            shown = {case: _shown_kinds(entry, judged[case]) for case in entry.cases if case in judged}
+            shown = {case: self._shown_kinds(entry, judged[case]) for case in entry.cases if case in judged}
             cases = [case for case, kinds in shown.items() if not kinds]
             is_all_judged = len(shown) == len(entry.cases)
             kinds = [kind for kind in entry.kinds if is_all_judged and not any(kind in each for each in shown.values())]
             if cases or kinds:
                 found.append((entry, cases, kinds))
         return found
+
+    def _shown_kinds(self, entry: Entry, results: Sequence[Result]) -> set[str]:
+        """Also the kinds that could not show, since a failure came before their requirement was tested."""
+        findings = [finding for result in results for finding in result.findings]
+        constant = [finding for finding in findings if not (_shows_race(finding) and self.race_of(finding))]
+        shown = {kind for finding in constant if (kind := entry.kind_of(finding))}
+        if shown or not any(_is_fault(finding) for finding in findings):
+            return shown
+        checked = {rule for result in results for rule in result.checked}
+        return {kind for kind in entry.kinds[:1] if rule_of(kind) not in checked}
 
     def may_come_back(self, kinds: Iterable[str]) -> bool:
         return any(kind in entry.kinds for kind in kinds for entry in self.races)
@@ -106,16 +116,6 @@ def _is_fault(finding: Finding) -> bool:
 
 def _shows_race(finding: Finding) -> bool:
     return finding.comes_and_goes or symptom(finding) == RACE
-
-
-def _shown_kinds(entry: Entry, results: Sequence[Result]) -> set[str]:
-    """Also the kinds that could not show, since a failure came before their requirement was tested."""
-    findings = [finding for result in results for finding in result.findings]
-    shown = {kind for finding in findings if (kind := entry.kind_of(finding))}
-    if shown or not any(_is_fault(finding) for finding in findings):
-        return shown
-    checked = {rule for result in results for rule in result.checked}
-    return {kind for kind in entry.kinds[:1] if rule_of(kind) not in checked}
 
 
 def _entries_for(case: str, chain: list[Finding], explained: list[Entry], race: bool) -> list[Entry]:

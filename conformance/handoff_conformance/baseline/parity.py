@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from handoff_conformance.baseline import file
 from handoff_conformance.baseline.model import Accepted, Entry
-from handoff_conformance.baseline.scope import gone_cases
+from handoff_conformance.baseline.scope import gone_cases, require_same_folder
 from handoff_conformance.documents.files import locked
 from handoff_conformance.documents.text import count, quote, some
 from handoff_conformance.messages.difference import canonical, same
@@ -57,11 +57,13 @@ class ParityBaseline:
     def update(self, results: Results) -> tuple[Results, str]:
         with locked(self.path):
             self.contents = contents = file.read(self.path, of_parity=True, may_be_new=True)
+            listed = {case for entry in contents.entries for case in entry.all_cases}
+            require_same_folder(self.path, listed, listed, results)
             matched = _Matched(contents.entries, results)
             for accepted, cases in matched.ended():
                 accepted.cases = [case for case in accepted.cases if case not in cases]
             added = matched.record_new()
-            gone = gone_cases({case for entry in contents.entries for case in entry.all_cases}, results)
+            gone = gone_cases(listed, results)
             played = {result.case for result in results.results if result.status != "error"}
             for entry in contents.entries:
                 entry.cases = [case for case in entry.cases if results.narrowed or case not in played | gone]

@@ -40,7 +40,14 @@ class Replays:
         for index, result in enumerate(results):
             if result.status == "error" or not result.transcript:
                 continue
-            new = [finding for finding in baseline.faults.marked(result).findings if _seems_constant(finding)]
+            # An update must not keep as constant what is only one outcome of a race.
+            is_reviewed = baseline.updating and result.case in baseline.faults.racing_cases
+            new = [
+                finding
+                for finding in baseline.faults.marked(result).findings
+                if _seems_constant(finding)
+                and (finding.known is None or (is_reviewed and baseline.faults.race_of(finding)))
+            ]
             if result.racy and result.case not in baseline.faults.racing_cases:
                 wanted[index] = RUNS_TO_CONFIRM  # to see the ways in which a new race ends
             elif new or result.case in seem_fixed or (baseline.updating and baseline.lacks_snapshot(result)):
@@ -62,5 +69,4 @@ class Replays:
 
 
 def _seems_constant(finding: Finding) -> bool:
-    is_new_failure = finding.level == "fail" and finding.known is None
-    return is_new_failure and not finding.comes_and_goes and symptom(finding) != RACE
+    return finding.level == "fail" and not finding.comes_and_goes and symptom(finding) != RACE
