@@ -10,9 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from benchmark.cost import Bench, Cost, Row, cost_of
+from handoff_conformance.baseline.build import Baseline
 from handoff_conformance.cases.files import case_files
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.results.model import load_results
+from handoff_conformance.results.model import Results, load_results
 
 JOBS_SAMPLE = "1/5"
 # Starting a driver for every case would take half an hour, so that side is a sample, scaled up.
@@ -49,6 +50,18 @@ def whole_check(bench: Bench) -> Iterator[Row]:
     total = cost.runner + cost.drivers
     sides = f"{cost.runner:.1f} s of {total:.1f} s"
     yield Row("The runner's share of a check's CPU time", "≤ 8%", f"{cost.runner / total:.1%}", sides)
+    comparing = _seconds_to_compare(load_results(path), bench.folder / "baseline.json")
+    sides = f"{comparing:.1f} s, in a check of {cost.wall:.0f} s"
+    yield Row("What comparing with the build's snapshots adds", "≤ 5%", f"{comparing / cost.wall:.1%}", sides)
+
+
+def _seconds_to_compare(results: Results, path: Path) -> float:
+    """Reading the snapshots and comparing every run, as if nothing else could go on meanwhile."""
+    Baseline(path, updating=True).update(results)
+    started = time.process_time()
+    baseline = Baseline(path)
+    baseline.apply(baseline.compared_again(results))
+    return time.process_time() - started
 
 
 def jobs(bench: Bench) -> Iterator[Row]:

@@ -116,7 +116,13 @@ def _compare(left: Run, right: Run, comparison: Comparison, strict: bool) -> Res
     if unable := [(side, run.result) for side, run in pair if not (run.stored or run.result.transcript)]:
         side, played = unable[0]
         who = "neither build can" if len(unable) == 2 else f"{side} cannot"
-        return _not_compared(left, f"{who} play it: {played.reason or 'there is no transcript'}")
+        fields = {field for _, each in unable for field in each.undeclared}
+        undeclared = {
+            field: sorted({name for _, each in unable for name in each.undeclared.get(field, ())})
+            for field in sorted(fields)
+        }
+        skipped = _not_compared(left, f"{who} play it: {played.reason or 'there is no transcript'}")
+        return replace(skipped, undeclared=undeclared)
 
     one, other = left.result, right.result
     found = comparison.differences(one.case, *(comparable(run.snapshot, one.provider) for run in (left, right)))
