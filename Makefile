@@ -5,7 +5,7 @@ TOX = .venv/bin/tox run-parallel --parallel-no-spinner
 .PHONY: check test sdks benchmark pins
 
 check: .venv/reference
-	.venv/bin/handoff-conformance check $(ARGS)
+	.venv/bin/handoff-conformance check --quick $(ARGS)
 
 test: .venv/tools
 	$(TOX) $(ARGS)

@@ -1,0 +1,16 @@
+from msgspec import convert
+
+from faults.judging import corpus
+from handoff_conformance.protocol.model import Hello
+from handoff_conformance.providers import PROVIDER_NAMES
+from handoff_conformance.runner.trial import trials
+from reports.samples import hello
+
+
+def test_it_plays_every_case_in_under_a_third_of_the_runs_and_every_provider_streamed():
+    driver, cases = convert(hello(providers=PROVIDER_NAMES), Hello), list(corpus().values())
+    quick, full = trials(cases, driver, [], quick=True), trials(cases, driver, [])
+    assert {trial.case.id for trial in quick} == corpus().keys()
+    assert {trial.provider for trial in quick if trial.streams} == set(PROVIDER_NAMES)
+    assert sum(1 + trial.streams for trial in quick) < 0.3 * 2 * len(full)
+    assert [trial.provider for trial in quick if trial.case.id == "delegation/blank-task"] == list(PROVIDER_NAMES)
