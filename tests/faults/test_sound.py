@@ -53,8 +53,8 @@ def sample_for(name):
 def test_a_sound_variant_passes(name):
     variant = SOUND[name]
     allowed_skips = ["does not declare the provider"]
-    allowed_skips += ["is not exact"] if variant.exact == () else []
-    allowed_skips += ["under the declared design"] if variant.design else []
+    allowed_skips += ["does not declare exact"] if variant.exact == () else []
+    allowed_skips += ["under the declared design", "needs the spec's design"] if variant.design else []
     results = judge(name, sample_for(name))
     assert {result.case: result.findings for result in results if result.findings} == {}
     unplayed = {result.case: result.reason for result in results if result.status != "pass"}
