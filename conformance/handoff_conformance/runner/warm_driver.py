@@ -3,12 +3,11 @@
 import asyncio
 
 import psutil
-from msgspec import convert
 
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
-from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello
+from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello, hello_of
 from handoff_conformance.runner.activity import process_tree
 
 # A short --timeout is meant for cases, and should not cut off an SDK's imports.
@@ -54,7 +53,7 @@ class WarmDriver:
             raise DriverFault(f"the driver did not answer hello within {self._start_timeout:g} s") from None
         if isinstance(hello, Failure):
             raise DriverFault(f"hello failed: {hello.message}")
-        self.hello = convert(hello, Hello, strict=False)
+        self.hello = hello_of(hello)
         self.processes = process_tree(driver.pid)
         return driver
 
