@@ -87,9 +87,9 @@ def test_a_case_with_an_awkward_name_lets_an_sdk_refuse_it(cases):
     assert [(case_id, name) for case_id, name in names if not PLAIN_NAME.fullmatch(name)] == []
 
 
-def test_a_turn_takes_at_most_ten_model_calls(cases):
-    turns = [(case.id, turn) for case in cases.values() for turn in case.plan.turns if turn.ending != "endless"]
-    assert [case_id for case_id, turn in turns if len(turn.steps) > 10] == []
+def test_only_long_runs_need_more_than_the_lowest_default_step_limit(cases):
+    longest = {case.id: case.plan.longest_chain for case in cases.values() if "long-runs" not in case.plan.features}
+    assert {case_id: calls for case_id, calls in longest.items() if calls > 5} == {}
 
 
 def crossings(made, provider):

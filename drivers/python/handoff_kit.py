@@ -6,7 +6,7 @@
         agent = ...  # a tool's body is kit.call_tool(tool["url"], args)
 
         async def run(turn):
-            return ...  # the output, or {"output": ..., "events": [...]}
+            return ...  # the output, or {"output": ..., "events": [...], "state": ...}
 
         return run  # or kit.Built(run, calls=..., ports=...)
 

@@ -24,7 +24,7 @@ FEATURES = [
     *("stream", "images", "history", "turns", "concurrent", "spans", "handoff-events", "delegation-events"),
     *("fall-through", "neutral-history", "neutralize", "manager-members", "nested-managers", "ports"),
     *("approval", "worker-approval", "saved-state", "recovery"),
-    *("typed-answers", "ending-tools", "shared-workers"),
+    *("typed-answers", "ending-tools", "shared-workers", "stored-history", "long-runs"),
 ]
 
 
@@ -53,7 +53,9 @@ def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
     return [*map(message_to, rewritten)]
 
 
-def turn_from(turn: kit.Json) -> kit.Json:
+def turn_from(turn: kit.Json, conversations: reference.Conversations) -> kit.Json:
+    if "state" in turn:
+        conversations.load(turn["conversation"], turn["state"])
     history = [*map(message_from, turn.get("history", []))]
     state = reference.State(user=content_from(turn["user"]), inputs=turn.get("inputs", {}), messages=history)
     return {"conversation": turn["conversation"], "turn": state, "stream": turn.get("stream", False)}
@@ -67,20 +69,20 @@ def resumption_from(params: kit.Json) -> kit.Json:
 
 def outcome_to(outcome: reference.Finished | reference.Paused) -> kit.Json:
     if isinstance(outcome, reference.Finished):
-        return {"output": outcome.output, "events": outcome.events}
+        return {"output": outcome.output, "state": outcome.state, "events": outcome.events}
     return {"paused": [*map(asdict, outcome.calls)], "state": outcome.state, "events": outcome.events}
 
 
 def sync_handlers(conversations: reference.Conversations) -> kit.Built:
     return kit.Built(
-        run=lambda turn: outcome_to(conversations.run(**turn_from(turn))),
+        run=lambda turn: outcome_to(conversations.run(**turn_from(turn, conversations))),
         resume=lambda params: outcome_to(conversations.resume(**resumption_from(params))),
     )
 
 
 def async_handlers(conversations: reference.Conversations) -> kit.Built:
     async def run(turn: kit.Json) -> kit.Json:
-        return outcome_to(await conversations.arun(**turn_from(turn)))
+        return outcome_to(await conversations.arun(**turn_from(turn, conversations)))
 
     async def resume(params: kit.Json) -> kit.Json:
         return outcome_to(await conversations.aresume(**resumption_from(params)))

@@ -75,6 +75,8 @@ kit.serve({
     "typed-answers",
     "ending-tools",
     "shared-workers",
+    "stored-history",
+    "long-runs",
   ],
   build,
   neutralize,

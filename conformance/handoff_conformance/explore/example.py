@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.model import SHORT_CHAIN
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 
@@ -18,4 +19,5 @@ class Example(NamedTuple):
         return self.case.digest, self.provider, self.stream, self.shape
 
     def is_playable_by(self, driver: Hello) -> bool:
-        return not Terms(driver, self.provider, self.stream).skip_reason(self.case.plan)
+        terms, plan = Terms(driver, self.provider, self.stream), self.case.plan
+        return not terms.skip_reason(plan) and (plan.longest_chain <= SHORT_CHAIN or terms.has("long-runs"))

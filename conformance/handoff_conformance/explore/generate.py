@@ -8,7 +8,7 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.explore.choices import Choices
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.repair import repair
-from handoff_conformance.explore.replies import Replies, with_workers_reversed
+from handoff_conformance.explore.replies import Replies, with_malformed_call, with_workers_reversed
 from handoff_conformance.explore.teams import draw_team
 from handoff_conformance.explore.turns import draw_messages, draw_turns
 from handoff_conformance.protocol.model import Hello
@@ -16,6 +16,7 @@ from handoff_conformance.providers import PROVIDERS
 
 _MAX_DRAWS_WITHOUT_NEW_CASE = 50
 _SHAPED_PERCENT = 25
+_MALFORMED_PERCENT = 12
 
 
 def draw(driver: Hello, seed: str) -> Example | None:
@@ -28,6 +29,10 @@ def draw(driver: Hello, seed: str) -> Example | None:
         case = repair({"team": team, "turns": draw_turns(choices, team)}, Replies(choices, team))
         if "recovery" in case.plan.features and not choices.feature("recovery"):
             case = repair(case.data | {"turns": case.data["turns"][:1]})
+        if not all(map(choices.feature, case.plan.features & {"saved-state", "stored-history"})):
+            case = repair(case.data | {"turns": [turn | {"restart": False} for turn in case.data["turns"]]})
+        if choices.chance(_MALFORMED_PERCENT):
+            case = with_malformed_call(choices, case)
         example = Example(
             with_workers_reversed(choices, case), choices.pick(driver.providers), choices.feature("stream", 20)
         )

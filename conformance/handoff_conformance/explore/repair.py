@@ -17,16 +17,15 @@ from handoff_conformance.documents.schemas import validate
 from handoff_conformance.explore import words
 from handoff_conformance.explore.arguments import schema_for
 from handoff_conformance.explore.drafts import PART_KEYS, entry_agent, teams_in
-from handoff_conformance.explore.replies import MAX_CALLS_A_TURN
 from handoff_conformance.explore.words import Json, Sentences
 from handoff_conformance.plan.actions import Actions
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.model import Line, Plan, Step, Turn
+from handoff_conformance.plan.model import SHORT_TURN, Line, Plan, Step, Turn
 from handoff_conformance.plan.script import Holds
-from handoff_conformance.plan.turns import Schedule
+from handoff_conformance.plan.turns import Schedule, has_stored_history
 from handoff_conformance.plan.walk import Walk
 
-NewReply = Callable[[Role, Turn], Json]
+NewReply = Callable[[Step, Turn], Json]
 
 _TOOLS = {name: Tool(description, {}) for name, description in words.TOOLS.items()} | {
     words.FAILING_TOOL: Tool("Charge a card.", {}, error=words.ERROR),
@@ -35,7 +34,7 @@ _TOOLS = {name: Tool(description, {}) for name, description in words.TOOLS.items
 }
 
 
-def repair(draft: Json, new_reply: NewReply = lambda role, turn: {}) -> Case:
+def repair(draft: Json, new_reply: NewReply = lambda step, turn: {}) -> Case:
     """The valid case nearest to the draft. The draft is modified. Raises a DocumentError if there is none."""
     fields = {"messages": draft["messages"]} if "messages" in draft else _with_team(draft, new_reply)
     data = words.renumbered({"format": 1, "description": "A generated case."} | fields)
@@ -62,7 +61,7 @@ def _with_team(draft: Json, new_reply: NewReply) -> Json:
             together = turn.together and schedule.can_join_batch(turn)
             turns.append(_repair_turn(given | {"together": together}, team, sentences))
             walk.play(schedule.add(convert(turns[-1], UserTurn)))
-            if not any(step.gated_calls for step in plan.turns[-1].steps):
+            if plan.turns[-1].is_restored and not has_stored_history(typed, plan.turns[-1]):
                 turns[-1].pop("restart", None)
     _drop_unpaired_labels([reply for replies in script.used.values() for reply in replies])
     awkward = not all(map(words.is_plain, structure.teams))
@@ -151,10 +150,10 @@ class _RepairingScript:
     def take(self, step: Step, holds: Holds) -> Line:
         role, turn, used = step.role, self._plan.turns[-1], self.used.setdefault(step.agent, [])
         if not (used and used[-1].get("repeat")):
-            if sum(not earlier.reply.repeat for earlier in turn.steps) == MAX_CALLS_A_TURN:
-                raise DocumentError("script", f"a turn takes more than {MAX_CALLS_A_TURN} model calls")
+            if sum(not earlier.reply.repeat for earlier in turn.steps) == SHORT_TURN:
+                raise DocumentError("script", f"a turn takes more than {SHORT_TURN} model calls")
             given = self._given.get(step.agent)
-            used.append(self._repair_reply(role, given.pop(0) if given else self._new_reply(role, turn)))
+            used.append(self._repair_reply(role, given.pop(0) if given else self._new_reply(step, turn)))
         return Line(convert(used[-1], Reply), f"{step.agent}[{len(used)}]")
 
     def opener(self, turn: Turn) -> None:

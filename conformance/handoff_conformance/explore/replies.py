@@ -9,11 +9,10 @@ from handoff_conformance.explore.choices import Choices
 from handoff_conformance.explore.drafts import teams_in
 from handoff_conformance.explore.words import Json
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.model import Turn
+from handoff_conformance.plan.model import SHORT_CHAIN, SHORT_TURN, Step, Turn
 from handoff_conformance.protocol.design import design_of
 from handoff_conformance.protocol.model import exact_kinds
 
-MAX_CALLS_A_TURN = 10  # the default limit of some SDKs
 # With this many model calls made or due, a turn gets no more tool calls. That leaves room to fall through a graph.
 _MAX_COMMITTED_CALLS = 7
 
@@ -28,17 +27,15 @@ class Replies:
         self._results: dict[str, str] = {}
         self._approvals: dict[str, bool] = {}
 
-    def __call__(self, role: Role, turn: Turn) -> Json:
-        choices = self._choices
+    def __call__(self, step: Step, turn: Turn) -> Json:
+        choices, role = self._choices, step.role
         if not role.workers and (role.siblings or role.tools) and choices.variation("endless"):
             return {"calls": [self._transfer(role) if role.siblings else self._tool(role)], "repeat": True}
         if turn.steps and choices.variation("errors", 25 if role.member in self._workers else 8):
             return {"status": choices.pick((400, 403))}
-        calls = (
-            self._calls(role, _MAX_COMMITTED_CALLS - self._committed_calls(turn))
-            if choices.chance(65 if turn.steps else 92)
-            else []
-        )
+        is_last = step.number >= SHORT_CHAIN and not choices.feature("long-runs")
+        room = 0 if is_last else _MAX_COMMITTED_CALLS - self._committed_calls(turn)
+        calls = self._calls(role, room) if choices.chance(65 if turn.steps else 92) else []
         if role.only_child and not calls and not choices.feature("fall-through"):
             calls = [self._transfer(role)]
         return self._reply_with(calls, turn)
@@ -130,3 +127,22 @@ def with_workers_reversed(choices: Choices, case: Case) -> Case:
             first, last = (data["script"][end.agent][end.line.position] for end in (ends[0], ends[-1]))
             first["after"] = last["label"] = f"last_of_{step.index}"
     return case if data == case.data else Case.of(case.id, data)
+
+
+def with_malformed_call(choices: Choices, case: Case) -> Case:
+    """Put a malformed attempt in front of one transfer or delegation, if the step limit has room for it."""
+    plan = case.plan
+    steps = [
+        step
+        for step in plan.steps
+        if [action.outcome for action in step.actions] in (["routes"], ["delegates"])
+        if len(plan.turns[step.turn].steps) < SHORT_TURN and not step.reply.cancel
+    ]
+    if not steps or plan.is_endless or plan.longest_chain >= SHORT_CHAIN:
+        return case
+    data, step = deepcopy(case.data), choices.pick(steps)
+    replies = data["script"][step.agent]
+    call = {key: value for key, value in replies[step.line.position]["calls"][0].items() if key != "raw_args"}
+    flaws = ["missing-argument", "name-in-other-case", "task-as-object" if "task" in call else "name-in-list"]
+    replies.insert(step.line.position, {"calls": [call | {"malformed": choices.pick(flaws)}]})
+    return Case.of(case.id, data)

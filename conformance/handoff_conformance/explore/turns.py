@@ -19,7 +19,8 @@ def draw_turns(choices: Choices, team: Json) -> list[Json]:
             turns.append(_turn(choices, team) | {"conversation": "other", "together": choices.chance(60)})
         elif is_flow or choices.feature("turns"):
             turns.append(_turn(choices, team))
-    if all("conversation" not in turn for turn in turns) and choices.feature("saved-state", 40):
+    restarts = choices.feature("saved-state", 40) or choices.feature("stored-history", 25)
+    if restarts and all("conversation" not in turn for turn in turns):
         choices.pick(turns)["restart"] = True
     if not is_flow and choices.feature("history", 20):
         turns[0]["history"] = _history(choices)

@@ -1,6 +1,7 @@
 """Giving a request's calls the ids that the script has for them."""
 
 from collections import defaultdict
+from collections.abc import Container
 from itertools import count
 
 from handoff_conformance.messages.difference import canonical, plain_numbers
@@ -11,11 +12,11 @@ def _content(call: Call) -> str:
     return canonical([call["name"], plain_numbers(call["args"] or {})])
 
 
-def with_scripted_ids(messages: list[Message], known: list[Call]) -> list[Message]:
+def with_scripted_ids(messages: list[Message], known: list[Call], malformed: Container[str]) -> list[Message]:
     """The messages with ids that are the same from run to run.
 
     Gemini's clients send no ids back and some SDKs make their own, so a call without a scripted id takes the id of
-    the latest scripted call that says the same.
+    the latest scripted call that says the same. An SDK may rewrite a `malformed` call's arguments, so its name suffices.
     """
     shown = calls_in(messages)
     contents = {call["id"]: _content(call) for call in known}
@@ -28,6 +29,11 @@ def with_scripted_ids(messages: list[Message], known: list[Call]) -> list[Messag
     for call in reversed(shown):
         if call["id"] not in ids and free[content := _content(call)]:
             ids[call["id"]] = free[content].pop()
+    unmatched = {call_id for call_ids in free.values() for call_id in call_ids}
+    by_name = {call["name"]: call["id"] for call in known if call["id"] in malformed and call["id"] in unmatched}
+    for call in shown:
+        if call["id"] not in ids and call["name"] in by_name:
+            ids[call["id"]] = by_name.pop(call["name"])
     numbers = count(1)
 
     def stable(call_id: str) -> str:

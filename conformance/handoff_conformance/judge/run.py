@@ -34,7 +34,7 @@ class ObservedRequest:
         self._split_texts = run.recording.split_texts
         self._built = run.recording.built
         prompt = exchange.prompt or _UNREADABLE
-        self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange))
+        self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange), run.malformed)
         self.sent_ids = sent_ids(self.messages, prompt["messages"])
         if not run.terms.exact & {self.role.team_kind, *(["manager"] if self.role.workers else [])}:
             self.messages = _results_in_call_order(self.messages)
@@ -116,6 +116,7 @@ class Run:
         self.recording = recording
         self.terms = terms
         self.is_exact = plan.kinds <= terms.exact
+        self.malformed = {action.id for action in plan.actions if action.malformed}
         numbers: Counter[str] = Counter()
         self.requests: list[ObservedRequest] = []
         for index, exchange in enumerate(sorted(recording.exchanges, key=_script_order)):

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import deque
 from itertools import groupby
+from tempfile import TemporaryDirectory
 
 from msgspec import convert
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ CANCELLED_RUN_SECONDS = 0.3
 HUNG_SECONDS = 15.0
 # Pauses that a turn may make beyond one for each call that needs approval.
 SPARE_PAUSES = 3
+# In model calls. Only long runs ask for it, so that endless cycles still meet the SDK's default limit.
+STEP_LIMIT = 90
 
 
 class TurnRunner:
@@ -37,7 +40,9 @@ class TurnRunner:
         self._playback = playback
         self._recording = playback.recording
         self._terms = terms
-        self._streaming = {"stream": True} if terms.stream else {}
+        self._options: JsonObject = {"stream": True} if terms.stream else {}  # of each `run` and `resume`
+        if "long-runs" in playback.plan.features:
+            self._options["step_limit"] = STEP_LIMIT
 
     async def run(self) -> None:
         playback, recording = self._playback, self._recording
@@ -52,15 +57,41 @@ class TurnRunner:
         else:
             recording.built = convert(answer, Built)
             playback.plan = adapt(playback.plan, self._terms, recording.built)
-            await self._take_turns()
+            await (self._take_stored_turns() if "stored-history" in playback.plan.features else self._take_turns())
 
     async def _build(self) -> JsonObject | Failure:
         return await self._drivers[0].call("build", {"team": self._endpoint.wire(self._playback)})
+
+    async def _restart(self) -> Built | Failure:
+        """Build the team anew in the other process."""
+        self._drivers.rotate()
+        answer = await self._build()
+        return replace(answer, kind="failed") if isinstance(answer, Failure) else convert(answer, Built)
+
+    async def _take_stored_turns(self) -> None:
+        with TemporaryDirectory(prefix="handoff-store-", ignore_cleanup_errors=True) as folder:
+            self._options["store"] = folder
+            await self._take_turns()
+
+    def _state_before(self, turn: Turn) -> str | None:
+        return self._recording.outcomes[turn.before.index].state if turn.before else None
+
+    async def _restore(self, turn: Turn) -> bool:
+        """Prepare the other process for a turn. False if the script cannot go on there, which the judge reports."""
+        if self._state_before(turn) is None:
+            return False
+        if isinstance(rebuilt := await self._restart(), Failure):
+            self._recording.outcomes[turn.index] = Outcome(failure=rebuilt)
+            return False
+        self._recording.rebuilt = rebuilt
+        return rebuilt.calls == self._recording.built.calls
 
     async def _take_turns(self) -> None:
         recording = self._recording
         for _, batch in groupby(self._playback.plan.turns, key=lambda turn: turn.batch):
             turns = list(batch)
+            if turns[0].is_restored and not await self._restore(turns[0]):
+                return
             self._playback.begin([turn.index for turn in turns])
             outcomes = await asyncio.gather(*map(self._take_turn, turns))
             if any(outcome.failure for outcome in outcomes) or not self._playback.queue.is_empty:
@@ -111,7 +142,8 @@ class TurnRunner:
             cancelling.cancel()
 
     async def _run_to_end(self, turn: Turn) -> Outcome:
-        outcome = outcome_of(await self._drivers[0].call("run", turn.params | self._streaming))
+        state = {"state": self._state_before(turn)} if turn.is_restored else {}
+        outcome = outcome_of(await self._drivers[0].call("run", turn.params | state | self._options))
         for _ in range(sum(len(step.gated_calls) for step in turn.steps) + SPARE_PAUSES):
             if not outcome.paused:
                 break
@@ -128,14 +160,12 @@ class TurnRunner:
     async def _resume(self, turn: Turn, paused: Outcome) -> Outcome:
         await self._playback.queue.drain()  # calls beside the paused one may still be running
         has_state = paused.state is not None
-        if turn.given.restart and has_state:
-            self._drivers.rotate()
-            if isinstance(rebuilt := await self._build(), Failure):
-                return Outcome(failure=replace(rebuilt, kind="failed"))
+        if turn.given.restart and has_state and isinstance(rebuilt := await self._restart(), Failure):
+            return Outcome(failure=rebuilt)
         decisions = [
             {"id": call.id, "approved": self._playback.decide(turn.index, call, has_state)} for call in paused.paused
         ]
-        params = {"conversation": turn.conversation, "decisions": decisions, **self._streaming}
+        params = {"conversation": turn.conversation, "decisions": decisions, **self._options}
         return outcome_of(
             await self._drivers[0].call("resume", params | ({"state": paused.state} if has_state else {}))
         )

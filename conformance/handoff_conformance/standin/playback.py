@@ -257,6 +257,8 @@ def _reply(step: Step, spelt: dict[Action, Call], answers: list[Call]) -> Reply:
 
 
 def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
+    if isinstance(call["args"], str):  # not JSON
+        return ReplyCall(call["id"], call["name"], {}, call["args"])
     if raw_args is None:
         raw_args = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
     return ReplyCall(call["id"], call["name"], call["args"], raw_args)
@@ -266,8 +268,8 @@ def _obstacle(
     provider: Provider, prompt: Prompt, step: Step, spelt: dict[Action, Call], answers: list[Call]
 ) -> Obstacle | None:
     offered = {tool["name"] for tool in prompt["tools"]}
-    real_calls = [*(call for action, call in spelt.items() if action.outcome != "unknown"), *answers]
-    if any(call["name"] not in offered for call in real_calls):
+    real_calls = [call for action, call in spelt.items() if action.outcome != "unknown" and not action.malformed]
+    if any(call["name"] not in offered for call in (*real_calls, *answers)):
         return "tool-not-offered"
     return None if step.reply.status else _obstacle_in_options(provider, prompt, [*spelt.values(), *answers])
 

@@ -69,6 +69,7 @@ class Pause(NamedTuple):
 class Recording:
     models: dict[str, str] = field(default_factory=dict)  # the id that each agent was given
     built: Built = field(default_factory=Built)
+    rebuilt: Built | None = None  # in another process, between two turns
     refusal: Failure | None = None  # of the team, or of a `neutralize` request
     exchanges: list[Exchange] = field(default_factory=list)
     replies: dict[Step, list[Call]] = field(default_factory=dict)  # in the order in which they went out

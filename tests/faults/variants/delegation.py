@@ -110,7 +110,7 @@ class AnswerBesideLastCallLost(Miniature):
         return text
 
 
-@fault("delegation.worker-failure/failure-not-told", "delegation/worker-fails-beside-silent-one")
+@fault("calls.failure-visible/failure-not-told", "delegation/worker-fails-beside-silent-one")
 class FailureReadsAsSilence(Miniature):
     def worker_failed(self, worker):
         return "(no answer)"
@@ -214,7 +214,7 @@ class WorkerFailureEndsRun(Miniature):
         raise ConnectionError(worker.name)
 
 
-@fault("delegation.worker-failure/failure-not-told", "delegation/worker-fails")
+@fault("calls.failure-visible/failure-not-told", "delegation/worker-fails")
 class WorkerFailureSwallowed(Miniature):
     def worker_failed(self, worker):
         return ""

@@ -237,7 +237,7 @@ class ToolErrorSwallowedInNeutralHistory(Miniature):
         return ""
 
 
-@fault("tools.error-answered/failure-not-told", "handoff/lone-error-beside-empty-result")
+@fault("calls.failure-visible/failure-not-told", "handoff/lone-error-beside-empty-result")
 class ToolErrorReadsAsEmptyResult(Miniature):
     def failed(self, error):
         return "(no output)"
@@ -257,7 +257,7 @@ class RunsAnyAgentsTool(Miniature):
         return await super().use_tool(next(owners, role), call)
 
 
-@fault("tools.error-answered/failure-not-told", "swarm/tool-raises-beside-transfer")
+@fault("calls.failure-visible/failure-not-told", "swarm/tool-raises-beside-transfer")
 class ToolErrorSwallowedBesideTransfer(Miniature):
     async def result(self, role, chain, call, transfer):
         result = await super().result(role, chain, call, transfer)
@@ -278,7 +278,7 @@ class UnknownToolEndsRun(Miniature):
         return super().failed(error)
 
 
-@fault("tools.error-answered/failure-not-told", "handoff/lone-tool-raises")
+@fault("calls.failure-visible/failure-not-told", "handoff/lone-tool-raises")
 class ToolErrorSwallowed(Miniature):
     def failed(self, error):
         return ""

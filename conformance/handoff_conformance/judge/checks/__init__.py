@@ -10,6 +10,7 @@ from handoff_conformance.judge.checks import (
     offers,
     pauses,
     requests,
+    restarts,
     rewrite,
     texts,
     tools,
@@ -20,6 +21,6 @@ from handoff_conformance.judge.checks import (
 # One request's findings are listed in this order, so a likely cause comes before its effects.
 _MODULES = (
     *(building, rewrite, requests, offers, usable, tools, typed, inputs),
-    *(texts, history, exactness, course, events, pauses),
+    *(texts, history, exactness, course, events, pauses, restarts),
 )
 ALL_CHECKS = [module.checks for module in _MODULES]

@@ -14,6 +14,7 @@ checks = Checks()
 _STOPS_AT: dict[CallOutcome, tuple[str, str]] = {
     "raises": ("stops-at-tool-error", "the tool {} raises"),
     "unknown": ("stops-at-unknown-call", "a call to the unknown {}"),
+    "malformed": ("stops-at-malformed-call", "a malformed call to {}"),
     "blank": ("stops-at-blank-task", "a blank task for {}"),
     "worker-fails": ("stops-at-worker-failure", "the worker {} fails"),
 }
@@ -131,7 +132,7 @@ def _report_extra(run: Run, ban: Ban, request: ObservedRequest, fail: Fail) -> N
     own_calls = reply.actions if reply and reply.role is request.role else []
     if any(action.id in request.call_ids for action in own_calls):
         for action in own_calls:
-            if action.id not in request.call_ids and action.outcome not in ("ignored", "unknown"):
+            if action.id not in request.call_ids and action.outcome not in ("ignored", "unknown", "malformed"):
                 message = f"the agent's last reply had {len(own_calls)} calls, and the one to {action.target} is gone"
                 return fail("call-dropped", message, request, request.excerpt())
     for action in own_calls if ban.awaits_workers else ():

@@ -56,6 +56,8 @@ def _unanswered_kind(run: Run, call: Call) -> str:
         return "loser-unanswered"
     if action and action.is_gated:
         return "gated-call-unanswered"
+    if action and action.malformed:
+        return "malformed-call-unanswered"
     if action and action.outcome == "unknown":
         return "unknown-call-unanswered"
     if action and action.kind != "tool":

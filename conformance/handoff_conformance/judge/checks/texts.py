@@ -9,6 +9,7 @@ from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.plan.model import Plan, Step
 from handoff_conformance.plan.tracking import SYSTEM, TextKind, TrackedText, contains_text
+from handoff_conformance.plan.trimming import trimmable
 from handoff_conformance.plan.visibility import Visible, visible
 
 checks = Checks()
@@ -53,9 +54,11 @@ def each_text_appears_as_often_as_it_was_said(run: Run, step: Step, request: Obs
     never_given = {action.id for action in run.refused_calls}
     for each in visible(run.plan, step):
         by_text[each.tracked.text].append(each.optional() if each.tracked.call_id in never_given else each)
+    may_be_trimmed = trimmable(run.plan, step)
     for text, equal in by_text.items():
         places = request.places.get(text, [])
-        _not_missing(step, request, [each for each in equal if each.need == "required"], places, check)
+        required = [each for each in equal if each.need == "required" and not may_be_trimmed(each.tracked)]
+        _not_missing(step, request, required, places, check)
         _not_too_often(run, step, request, equal, places, check)
 
 

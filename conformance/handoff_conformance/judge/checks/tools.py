@@ -80,9 +80,16 @@ def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest
             is_told = bool(request.result_of(failed.id)) and not _reads_as_success(run, request, failed, others)
         else:  # `calls.answered` reports a call that has no result
             is_told = failed.id in request.call_ids or _is_told_in_text(run, request, failed, others)
+        if _has_lost_work(failed) and failed.id in request.results:
+            fail = check("calls.failure-visible")
         if not is_told:
             what = f"{run.as_sent(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
             fail("failure-not-told", f"the model is not told that {what}", request, request.excerpt())
+
+
+def _has_lost_work(failed: Action) -> bool:
+    """A model that takes such a call for a success tells the user that the work is done."""
+    return failed.outcome == "raises" or any(step.reply.status for step in failed.work[-1:])
 
 
 def _must_be_told(step: Step, failed: Action) -> bool:

@@ -1,0 +1,29 @@
+"""A conversation that goes on in another process. `texts.py` and `course.py` judge what its next turn sees."""
+
+from handoff_conformance.documents.text import quote
+from handoff_conformance.judge.check import Check, Checks
+from handoff_conformance.judge.run import Run
+from handoff_conformance.plan.model import Turn
+
+checks = Checks()
+
+
+@checks.each_turn
+def turn_before_a_restart_gives_its_state(run: Run, turn: Turn, check: Check) -> None:
+    if turn.is_restored and turn.before and run.succeeded(turn.before.index):
+        fail = check("run.restored")
+        if run.recording.outcomes[turn.before.index].state is None:
+            fail("no-state", f"turn {turn.before.index + 1} returns no state")
+
+
+@checks.whole_run
+def rebuilt_team_has_the_same_tool_names(run: Run, check: Check) -> None:
+    """The stored history shows the model calls under the old names, which it would then imitate."""
+    if not (rebuilt := run.recording.rebuilt):
+        return
+    fail = check("run.restored")
+    for agent, calls in run.recording.built.calls.items():
+        for target, old in calls.items():
+            if (new := rebuilt.calls.get(agent, {}).get(target)) != old:
+                evidence = [f"{sign} {c.name} {quote(c.args)}" for sign, c in (("-", old), ("+", new)) if c]
+                fail("names-changed", f"after the restart, {agent} reaches {target} by another name", None, evidence)
