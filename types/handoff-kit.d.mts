@@ -1,5 +1,5 @@
 export type Provider = "openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini";
-export type Feature = "stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events" | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports" | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers";
+export type Feature = "stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events" | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports" | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs";
 export type Model = {
     provider: Provider;
     id: string;
@@ -73,6 +73,9 @@ export type Turn = {
     user: Content;
     inputs?: Record<string, string>;
     history?: Message[];
+    store?: string;
+    step_limit?: number;
+    state?: string;
     stream?: boolean;
 };
 export type Event = {
@@ -99,11 +102,11 @@ export type PausedCall = {
     tool: string;
     args: unknown;
 };
-export type Outcome = {
+export type Outcome = ({
     output: string;
-    events?: Event[];
 } | {
     paused: PausedCall[];
+}) & {
     state?: string;
     events?: Event[];
 };
@@ -114,6 +117,8 @@ export type Resumption = {
         approved: boolean;
     }[];
     state?: string;
+    store?: string;
+    step_limit?: number;
     stream?: boolean;
 };
 export type Spelling = {
@@ -216,7 +221,7 @@ export type Driver = {
  * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
  *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"
  *   | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery"
- *   | "typed-answers" | "ending-tools" | "shared-workers"} Feature
+ *   | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs"} Feature
  *
  * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
  * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string,
@@ -235,15 +240,15 @@ export type Driver = {
  *   name?: string}} Message
  *
  * @typedef {{conversation: string, user: Content, inputs?: Record<string, string>, history?: Message[],
- *   stream?: boolean}} Turn
+ *   store?: string, step_limit?: number, state?: string, stream?: boolean}} Turn
  * @typedef {{type: "handoff", source: string, target?: string}
  *   | {type: "call" | "result" | "text", path: string[], name?: string, call_id?: string}
  *   | {type: "span_start", id: string, parent?: string | null, kind: string, name: string}
  *   | {type: "span_end", id: string}} Event
  * @typedef {{id: string, tool: string, args: unknown}} PausedCall
- * @typedef {{output: string, events?: Event[]} | {paused: PausedCall[], state?: string, events?: Event[]}} Outcome
+ * @typedef {({output: string} | {paused: PausedCall[]}) & {state?: string, events?: Event[]}} Outcome
  * @typedef {{conversation: string, decisions: {id: string, approved: boolean}[], state?: string,
- *   stream?: boolean}} Resumption
+ *   store?: string, step_limit?: number, stream?: boolean}} Resumption
  * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string, message_arg?: string}} Spelling
  *
  * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error" | "retry"}} Traits
