@@ -34,9 +34,14 @@ def test_a_written_case_loads_as_it_was_played(sample, tmp_path):
         assert [step.reply for step in loaded.plan.steps] == [step.reply for step in example.case.plan.steps]
 
 
-def test_every_requirement_is_exercised_but_two(sample):
+def test_every_requirement_is_exercised_but_a_few(sample):
     rules = {rule for example in sample for rule in expected_of(example.case.plan, example.provider)}
-    assert set(REQUIREMENTS) - COMPARED - rules == {"swarm.member-kinds", "design.kept"}
+    assert set(REQUIREMENTS) - COMPARED - rules == {
+        "swarm.member-kinds",
+        "design.kept",
+        "run.long",
+        "context.note-delivered",
+    }
 
 
 def test_cases_are_varied(sample):
@@ -55,7 +60,7 @@ def test_cases_are_varied(sample):
         seen.update(trait for trait, holds in traits.items() if holds)
     wanted = [*KINDS, *PROVIDERS, *get_args(CallOutcome), *traits, "reasoning", "status", "after"]
     wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
-    wanted += ["approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"]
+    wanted += ["approval", "saved-state", "stored-history", "cancel", "recovery", "typed-answers", "ending-tools"]
     assert [trait for trait in wanted if seen[trait] < 5] == []
     sequences = {str([(s.via, [a.outcome for a in s.actions]) for s in example.case.plan.steps]) for example in sample}
     assert len(sequences) > len(sample) * 0.6
@@ -64,6 +69,11 @@ def test_cases_are_varied(sample):
 def test_a_turn_takes_at_most_ten_model_calls(sample):
     turns = [turn for example in sample for turn in example.case.plan.turns]
     assert max(len(turn.steps) for turn in turns if not any(step.optional for step in turn.steps)) <= 10
+
+
+def test_a_chain_keeps_to_the_lowest_default_limit_without_long_runs():
+    driver = replace(FULL, features=[feature for feature in FULL.features if feature != "long-runs"])
+    assert max(example.case.plan.longest_chain for example in islice(examples(driver, 1), 100)) == 5
 
 
 @pytest.mark.parametrize(

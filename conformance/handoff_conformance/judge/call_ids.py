@@ -16,7 +16,8 @@ def with_scripted_ids(messages: list[Message], known: list[Call], malformed: Con
     """The messages with ids that are the same from run to run.
 
     Gemini's clients send no ids back and some SDKs make their own, so a call without a scripted id takes the id of
-    the latest scripted call that says the same. An SDK may rewrite a `malformed` call's arguments, so its name suffices.
+    the latest scripted call that says the same. An SDK may rewrite a `malformed` call's arguments, so
+    its name is enough.
     """
     shown = calls_in(messages)
     contents = {call["id"]: _content(call) for call in known}

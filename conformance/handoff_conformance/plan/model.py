@@ -236,7 +236,8 @@ class Turn:
 
     @property
     def is_long(self) -> bool:
-        return sum(not step.optional for step in self.steps) > SHORT_TURN
+        """Replies that a design adds do not count, so that a case needs the same features under every design."""
+        return sum(not step.optional and step.line.position is not None for step in self.steps) > SHORT_TURN
 
     @property
     def is_restored(self) -> bool:

@@ -66,4 +66,7 @@ class Terms:
         has_image_url = any(text.kind == "image" and not text.text.startswith("data:") for text in plan.texts)
         if has_image_url and not all(self.provider_of(role).takes_image_urls for role in plan.roles.values()):
             return "the provider takes no image by URL"
+        not_json = (action for action in plan.actions if action.malformed == "not-json")
+        if not all(self.provider_of(action.caller).sends_arguments_as_text for action in not_json):
+            return "the provider's arguments are always JSON"
         return None

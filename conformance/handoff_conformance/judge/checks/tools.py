@@ -80,8 +80,9 @@ def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest
             is_told = bool(request.result_of(failed.id)) and not _reads_as_success(run, request, failed, others)
         else:  # `calls.answered` reports a call that has no result
             is_told = failed.id in request.call_ids or _is_told_in_text(run, request, failed, others)
-        if _has_lost_work(failed) and failed.id in request.results:
-            fail = check("calls.failure-visible")
+        if _has_lost_work(failed):  # in a history of text, the result's place is only a guess, which may only warn
+            must = check("calls.failure-visible")
+            fail = must if failed.id in request.results else fail
         if not is_told:
             what = f"{run.as_sent(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
             fail("failure-not-told", f"the model is not told that {what}", request, request.excerpt())
