@@ -122,16 +122,3 @@ def _accepts_malformed_call(played: Played) -> bool:
                 if position <= each.replies_before <= retried
             )
     return False
-
-
-def _accepts_malformed_call(played: Played) -> bool:
-    """Whether the call's target was asked for a reply before the caller had made the call again."""
-    for position, step in enumerate(replies := list(played.recording.replies), 1):
-        for call in (action for action in step.actions if action.malformed):
-            retried = replies.index(step.next) if step.next in replies else len(replies)
-            return any(
-                played.plan.roles[each.agent].member == call.target and not each.step
-                for each in played.recording.exchanges
-                if position <= each.replies_before <= retried
-            )
-    return False
