@@ -10,13 +10,18 @@ from handoff_conformance.plan.load import load_cases
 from handoff_conformance.protocol.design import SPEC_DESIGN
 from handoff_conformance.spec.model import SPEC
 
+# Under these, `build` must return more, so no replay could test a guess.
+NEVER_GUESSED = {("edges", "own"), ("answer", "tool")}
 
-@pytest.mark.parametrize("name", TRAITS)
-def test_an_undeclared_trait_is_hinted_at(name):
+
+@pytest.mark.parametrize("name", [name for name, each in TRAITS.items() if each.hinted not in NEVER_GUESSED])
+def test_an_undeclared_trait_is_guessed(name):
     variant = TRAITS[name]
     result, *_ = judge(f"{name}-undeclared", [variant.undeclared.case])
     assert result.status == "fail"
     assert {(found.hint.trait, found.hint.value) for found in result.findings if found.hint} == {variant.hinted}
+    (trait,) = (trait for trait in SPEC.traits if trait.name == variant.hinted[0])
+    assert next(choice.loss for choice in trait.values if choice.value == variant.hinted[1])
 
 
 @pytest.mark.parametrize("name", TRAITS)

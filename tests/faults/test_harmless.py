@@ -1,12 +1,14 @@
 """What harms no run only warns an SDK that is not exact."""
 
 import os
+from copy import deepcopy
 
 import pytest
 
-from faults.judging import corpus, judge
+from faults.judging import corpus, judge, judge_cases
 from faults.miniature import Miniature
 from faults.registry import FAULTS, HARMLESS
+from handoff_conformance.plan.load import Case
 
 
 @pytest.mark.parametrize("name", HARMLESS)
@@ -32,3 +34,10 @@ def test_a_harmless_variant_warns_and_never_fails(name):
 def test_an_unsupported_team_comes_with_what_to_declare(name, case, advice):
     ((finding,),) = (result.findings for result in judge(name, [case]))
     assert advice in finding.message
+
+
+def test_a_run_that_stops_at_an_unknown_call_need_not_have_paused_first():
+    data = deepcopy(corpus()["approval/approved"].data) | {"exact": False}
+    data["script"]["clerk"][0]["calls"].append({"tool": "made_up"})
+    result, *_ = judge_cases("stops-before-any-call-runs", [Case.of("own", data)])
+    assert [finding.kind for finding in result.findings] == ["stops-at-unknown-call"]

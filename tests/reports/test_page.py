@@ -332,7 +332,7 @@ def test_the_page_opens_on_the_causes(visit):
 
 def test_a_hint_at_an_undeclared_trait_comes_before_the_causes(visit):
     hint = {"kind": "graph", "trait": "after_transfer", "value": "closing-call"}
-    page = visit(run(result("a", "fail", finding("handoff.source-stops", "it is called again", hint=hint))))
+    page = visit(run(result("a", "fail", finding("handoff.source-stops", "it is called again"), hints=[hint])))
     first = page.locator(".hints, .cause").first
     expect(first).to_contain_text("If a closing call is by design")
     expect(first).to_contain_text('design={"graph": {"after_transfer": "closing-call"}}')

@@ -13,13 +13,18 @@ _LISTS = "kinds", "providers", "features", "exact"
 
 def declared_by(driver: Hello) -> Json:
     exact = [kind for kind in driver.kinds if kind in exact_kinds(driver)]
-    lists = dict(zip(_LISTS, map(sorted, (driver.kinds, driver.providers, driver.features, exact)), strict=True))
+    lacking = {feature for own in driver.lacks.values() for feature in own}
+    features = [feature for feature in driver.features if feature not in lacking]
+    features += [f"{feature} for {kind}" for kind in driver.kinds for feature in lacking & driver.features_of(kind)]
+    lists = dict(zip(_LISTS, map(sorted, (driver.kinds, driver.providers, features, exact)), strict=True))
     design = {kind: dict(sorted(traits.items())) for kind, traits in sorted(departures(driver.design or {}).items())}
     return lists | ({"design": design} if design else {})
 
 
 def _beyond(one: Json, other: Json) -> list[tuple[str, str]]:
-    return [(part, name) for part in _LISTS for name in one.get(part, ()) if name not in other.get(part, ())]
+    """A feature of every kind includes that feature "for" one kind."""
+    named = ((part, name) for part in _LISTS for name in one.get(part, ()))
+    return [(part, name) for part, name in named if {name, name.partition(" for ")[0]}.isdisjoint(other.get(part, ()))]
 
 
 def declares_less(recorded: Json, driver: Hello) -> bool:

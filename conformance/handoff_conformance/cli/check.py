@@ -46,6 +46,7 @@ def run(args: Namespace) -> int:
         comparison=comparison,
         jobs=1 if args.debug else args.jobs,
         debug=args.debug,
+        hints=not (args.debug or args.update_baseline),
         quick=args.quick,
         snapshots=snapshots,
         pass_env=args.pass_env,

@@ -1,4 +1,7 @@
-"""Traits that would explain a violation. They are only ever suggested: the same requests are a bug in another SDK."""
+"""Guesses at a trait that would explain a violation. `runner/hints.py` tests each before a report shows it.
+
+There is no guess at a trait for which `build` must return more, since no replay could test it.
+"""
 
 from collections.abc import Callable
 
@@ -23,8 +26,9 @@ def hint_for(violation: Violation, run: Run) -> Hint | None:
 Guess = Callable[[Violation, Run], Hint | None]
 
 
-def _always(trait: str, value: str | bool) -> Guess:
-    return lambda violation, run: Hint(violation.request.role.team_kind, trait, value) if violation.request else None
+def _parallel_calls_off(violation: Violation, run: Run) -> Hint | None:
+    assert violation.request
+    return Hint(violation.request.role.team_kind, "parallel_calls", False)
 
 
 def _closing_call(violation: Violation, run: Run) -> Hint | None:
@@ -54,7 +58,7 @@ def _next_turn(violation: Violation, run: Run) -> Hint | None:
         return Hint(role.team_kind, "broken_turn", "kept")
     if role is before.steps[-1].role:
         return Hint(role.team_kind, "next_turn", "active")
-    return Hint(role.team_kind, "next_turn", "entry" if role.member == role.group.entry else "own")
+    return Hint(role.team_kind, "next_turn", "entry") if role.member == role.group.entry else None
 
 
 def _carries_less(violation: Violation, run: Run) -> Hint | None:
@@ -65,19 +69,10 @@ def _carries_less(violation: Violation, run: Run) -> Hint | None:
         return Hint(kind, "earlier_turns", "dropped") if lost.kind == "user" else None
     if entered.via != "handoff" or not entered.previous or lost.kind == "instructions":
         return None
-    if _takes_free_text(run, entered.previous):
+    if entered.previous.transfer and entered.previous.transfer.note and lost.kind != "result":
         return Hint(kind, "carries", "message")
     shows_no_earlier_call = set(request.call_ids) <= {action.id for step in entered.visit for action in step.actions}
     return Hint(kind, "carries", "text") if lost.kind in ("result", "answer") and shows_no_earlier_call else None
-
-
-def _takes_free_text(run: Run, source: Step) -> bool:
-    """Whether the transfer's tool has a parameter besides the one that names the target."""
-    assert source.transfer
-    request = run.arrived[source]
-    call = request.target_calls[source.transfer.target]
-    naming = {name for name, value in call.args.items() if value == source.transfer.target}
-    return bool(_parameters(request, call.name) - naming)
 
 
 def _parameters(request: ObservedRequest, tool: str) -> set[str]:
@@ -117,17 +112,11 @@ def _answer_missing(violation: Violation, run: Run) -> Hint | None:
     return _silent_worker(violation, run) or _carries_less(violation, run)
 
 
-def _answers_by_tool(violation: Violation, run: Run) -> Hint | None:
-    assert violation.request
-    forces_a_call = violation.request.prompt["options"].get("tool_choice", "none") != "none"
-    return Hint(violation.request.role.team_kind, "answer", "tool") if forces_a_call else None
-
-
 def _called_again(violation: Violation, run: Run) -> Hint | None:
     reply = violation.about
     if isinstance(reply, Step) and reply.is_empty:
         return Hint(reply.role.team_kind, "empty_reply", "retry")
-    return _answers_by_tool(violation, run)
+    return None
 
 
 def _empty_reply_fails(violation: Violation, run: Run) -> Hint | None:
@@ -139,8 +128,7 @@ def _empty_reply_fails(violation: Violation, run: Run) -> Hint | None:
 _GUESSES: dict[str, Guess] = {
     "called-after-handoff": _closing_call,
     "loser-runs": _last_wins,
-    "foreign-target-offered": _always("edges", "own"),
-    "parallel-calls-off": _always("parallel_calls", False),
+    "parallel-calls-off": _parallel_calls_off,
     "wrong-agent-opens": _next_turn,
     "fails-at-empty-reply": _empty_reply_fails,
     "child-never-called": _empty_reply_fails,
@@ -148,6 +136,5 @@ _GUESSES: dict[str, Guess] = {
     "answer-missing": _answer_missing,
     "result-leaked": _silent_worker,
     **dict.fromkeys(("user-leaked", "reply-leaked"), _worker_sees_more),
-    "call-forced": _answers_by_tool,
     **dict.fromkeys(("called-after-answer", "worker-runs-again"), _called_again),
 }

@@ -1,6 +1,6 @@
 """The terms on which one build plays a case: what its driver declares, and what the user chose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from handoff_conformance.cases.structure import Role
@@ -22,6 +22,7 @@ class Terms:
     reversed: bool = False  # calls that run side by side are answered in the reverse of the script's order
     own_wording: bool = False  # a team's own snapshots stand in for the spec's wording
     disputed: frozenset[str] = frozenset()  # the provider rules that only warn
+    kind: str | None = None  # of the case's outermost team, whose features hold for the whole case
 
     @cached_property
     def design(self) -> Design:
@@ -31,8 +32,15 @@ class Terms:
     def exact(self) -> set[str]:
         return set(exact_kinds(self.driver))
 
+    @cached_property
+    def features(self) -> set[str]:
+        return self.driver.features_of(self.kind)
+
+    def for_plan(self, plan: Plan) -> "Terms":
+        return replace(self, kind=plan.structure.team.kind if plan.structure else None)
+
     def has(self, feature: str) -> bool:
-        return feature in self.driver.features
+        return feature in self.features
 
     def provider_of(self, role: Role) -> Provider:
         return PROVIDERS[role.agent.provider or self.provider]
@@ -51,7 +59,7 @@ class Terms:
         """All that the driver would have to declare to play this plan. Empty if declaring more would not be enough."""
         lacking = {
             "kinds": plan.kinds - set(self.driver.kinds),
-            "features": (plan.features | ({"stream"} if self.stream else set())) - set(self.driver.features),
+            "features": (plan.features | ({"stream"} if self.stream else set())) - self.for_plan(plan).features,
             "providers": plan.pinned - set(self.driver.providers),
             "exact": plan.choices - self.exact,
         }

@@ -26,6 +26,7 @@ from handoff_conformance.reports import trouble
 from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, build_name, caveats, hints, reason
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
 from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.hints import explanations, with_hints
 from handoff_conformance.runner.replays import Replays
 from handoff_conformance.runner.settings import Settings, is_narrowed, rerun_command
 from handoff_conformance.runner.smoke import require_a_model_call
@@ -149,7 +150,12 @@ class Conformance:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
-        for hint in hints(self._results(self._judged)) if self._judged else ():
+        explained = (
+            self._loop.run(explanations(self._runner, self._cases, self._judged, self._settings))
+            if self._judged
+            else {}
+        )
+        for hint in hints(self._results(with_hints(self._judged, explained))) if explained else ():
             terminalreporter.line(for_a_log(f"{_NAME}: {hint}"))
         for note in self._baseline.notes(self._judged) if self._baseline else ():
             terminalreporter.line(for_a_log(f"{_NAME}: {note}"))

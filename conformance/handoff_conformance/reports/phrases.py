@@ -64,11 +64,12 @@ def hints(results: Results) -> list[str]:
     line = f"design={written.replace(': false', ': False')}," if is_python else f"design: {written},"
     return [
         *(
-            f"If {each.in_short} is by design, declare {each.trait} {json.dumps(each.value)}. "
-            f"It may explain {count(len(each.cases), 'case')}."
+            f"If {each.choice.in_short} is by design, declare {each.trait} {json.dumps(each.choice.value)}. "
+            f"In a replay that explained {count(len(each.cases), 'case')} and broke none. "
+            f"It means that {each.choice.loss}."
             for each in suggested
         ),
-        f"Declare only what your SDK documents. In the driver's serve call: {line}",
+        f"That is a bug unless your SDK documents it. To declare it, in the driver's serve call: {line}",
     ]
 
 

@@ -64,7 +64,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
     request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
     by_design: str | None = None  # from the baseline: where the SDK documents this behaviour
-    hint: Hint | None = None
+    hint: Hint | None = None  # an untested guess
     shown_in: int | None = None  # how many of the result's runs show its kind, if not all
     difference: Difference | None = None
     other_run: bool = False  # seen in another run of the case than the one whose transcript is kept
@@ -97,6 +97,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     other_raw: Sequence[str] = ()
     other_raw_ids: RawIds = ()
     logs: Sequence[str] = ()
+    hints: Sequence[Hint] = ()  # under which a replay of the case lost its failures
     runs: int = 1  # how often it was played
     racy: bool = False
     seconds: float | None = None

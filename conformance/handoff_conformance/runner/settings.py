@@ -36,6 +36,7 @@ class Settings:
     snapshots: SharedSnapshots | None = None
     pass_env: Sequence[str] = ()
     disputed: frozenset[str] = frozenset()  # the provider rules that only warn
+    hints: bool = False  # replay new failures under a design that may explain them
     debug: bool = False  # the driver gets the terminal
 
     @property

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.model import Results, new_results
+from handoff_conformance.results.model import Hint, Result, Results, new_results
 from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.hints import explanations, with_hints
 from handoff_conformance.runner.replays import Replays
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
@@ -86,7 +87,7 @@ def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progr
     complete = until_interrupted(suite.run())
     if not suite.runners:
         raise KeyboardInterrupt
-    results = new_results(suite.runners[0].hello, rerun, [result for each in suite.records for result in each.results])
+    results = new_results(suite.runners[0].hello, rerun, with_hints(suite.results, suite.explained))
     if not complete:
         raise Interrupted(replace(results, complete=False))
     return results
@@ -102,10 +103,15 @@ class _Suite:
         self._has_runner = asyncio.Event()
         self._queued = self._done = 0
         self.runners: list[CaseRunner] = []  # those that have started
+        self.explained: dict[str, list[Hint]] = {}
 
     @property
     def records(self) -> list[TrialRecord]:
         return [self._finished[index] for index in sorted(self._finished)]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for record in self.records for result in record.results]
 
     async def run(self) -> None:
         jobs = max(min(self._settings.jobs or _default_jobs(len(self._cases)), len(self._cases)), 1)
@@ -131,6 +137,8 @@ class _Suite:
         replays = Replays(settings.baseline) if settings.baseline else None
         while replays and (tasks := replays.next_round(self.records)):
             await self._do(tasks)
+        if settings.hints:
+            await self._do([self._test_guesses])
         for _ in range(jobs):
             self._queue.put_nowait(None)
 
@@ -140,6 +148,9 @@ class _Suite:
             self._queue.put_nowait(task)
         await self._queue.join()
         await asyncio.gather(*(runner.wait_for_late_calls() for runner in self.runners))
+
+    async def _test_guesses(self, runner: CaseRunner) -> None:
+        self.explained = await explanations(runner, self._cases, self.results, self._settings)
 
     async def _play(self, index: int, trial: Trial, runner: CaseRunner) -> None:
         self._finished[index] = await run_trial(runner, trial, self._settings)

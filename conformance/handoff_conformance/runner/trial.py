@@ -25,6 +25,7 @@ from handoff_conformance.runner.played import Played
 from handoff_conformance.runner.quick import quick_selection
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.snapshots.agreement import DETERMINISTIC, between_plain_and_streamed
+from handoff_conformance.spec.requirements import REQUIREMENTS
 from handoff_conformance.standin.playback import Playback
 
 
@@ -108,6 +109,9 @@ class TrialRecord:
         if any(each.racy or each.status == "error" or not each.transcript for each in (plain, streamed)):
             return streamed
         finding = between_plain_and_streamed(plain, streamed, self._settings.comparison)
+        is_exact = self._trial.case.plan.kinds <= self._variants[0].terms.exact
+        if finding and REQUIREMENTS[finding.rule].only_warns(finding.kind, is_exact) and not self._settings.strict:
+            finding = replace(finding, level="warn")
         return streamed.with_findings(finding).with_checked(DETERMINISTIC)
 
     async def play(self, runner: CaseRunner) -> None:
@@ -154,7 +158,7 @@ class TrialRecord:
             reversed,
             own_wording=self._settings.own_wording,
             disputed=self._settings.disputed,
-        )
+        ).for_plan(case.plan)
         blank = Result(
             case=case.id,
             digest=case.digest,

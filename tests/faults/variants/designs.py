@@ -135,7 +135,7 @@ class CarriesOnlyUsersText(CarriesText):
 
 class TakesNote(Loose):
     def call_for(self, role, target):
-        takes_note = self.design and target in role.siblings
+        takes_note = target in role.siblings
         return super().call_for(role, target) | ({"message_arg": "note"} if takes_note else {})
 
     def tool_for(self, role, target):
@@ -248,6 +248,23 @@ class TurnsStartAfresh(Loose):
 
 @fault("design.kept/reply-passed-on", "swarm/next-turn-stays")
 class LastOutputLingers(TurnsStartAfresh):
+    def left_over(self, messages):
+        return messages[-1:]
+
+
+@fault("run.turns/user-missing", "handoff/lone-later-turns")
+class EveryTeamForgets(Loose):
+    def conversation(self, name):
+        kept = super().conversation(name)
+        kept["messages"] = self.left_over(kept["messages"])
+        return kept
+
+    def left_over(self, messages):
+        return []
+
+
+@fault("run.turns/user-missing", "swarm/next-turn-stays")
+class EarlierUserTextsLost(EveryTeamForgets):
     def left_over(self, messages):
         return messages[-1:]
 
@@ -534,3 +551,8 @@ class TextOneCallAndStrict(CarriesText, OneCallAtATime, EmptyReplyIsError, Graph
 class LosersNoteDelivered(NotesAmongAll):
     def shared(self, role, own, latest, transfer):
         return super().shared(role, own, latest, transfer and latest[0]["calls"][0])
+
+
+@fault("handoff.source-stops/called-after-handoff", "swarm/tool-loops-on-both-sides")
+class ClosingCallAndTextUndeclared(ClosingCall, CarriesText):
+    design = None

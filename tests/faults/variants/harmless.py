@@ -129,12 +129,13 @@ class SourcesToolsAsPlaceholders(PlaceholdersForToolsInHistory):
     "tools.run-once/arguments-refused", "handoff/lone-argument-named-proto", exact="tools.run-once/tool-never-ran"
 )
 class RefusesUnsafeArguments(Loose):
+    unsafe = ('"__proto__"',)
+    refusal = "Error: these arguments are not allowed."
+
     async def use_tool(self, role, call):
         if any(unsafe in json.dumps(call["args"]) for unsafe in self.unsafe):
             return self.refusal
         return await super().use_tool(role, call)
-
-    unsafe, refusal = ['"__proto__"'], "Error: these arguments are not allowed."
 
 
 @fault("tools.run-once/tool-never-ran", "handoff/lone-argument-named-proto")
@@ -171,6 +172,14 @@ class MakesNoCycles(Loose):
 class MakesNoSwarmAtAll(Loose):
     def check_member(self, member):
         raise NotImplementedError("there are no swarms")
+
+
+@fault("tools.error-answered/stops-at-unknown-call", "handoff/lone-unknown-tool")
+class StopsBeforeAnyCallRuns(Interruptible):
+    async def results(self, role, chain, calls, transfer):
+        if any(not self.target_of(role, call) and not self.tool_of(role, call) for call in calls):
+            raise RuntimeError("the model called an unknown tool")
+        return await super().results(role, chain, calls, transfer)
 
 
 @fault("team.supported/team-unsupported", "delegation/nested")

@@ -34,7 +34,8 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
     extras = [r for r in run.requests if r.exchange.turn == turn.index and not r.exchange.step]
     if any(step.scope for step in turned_away):  # a worker was stopped, and its lead rightly goes on
         extras = [request for request in extras if not request.role.workers]
-    if any(step.turn == turn.index and step.next not in run.arrived for step in run.refused_calls.values()):
+    refusing = {step.role for step in run.refused_calls.values() if step.turn == turn.index}
+    if extras and all(request.role in refusing for request in extras):
         return  # the model is asked to try again, and the script has no reply for that
     failed_calls = [] if turned_away else _failed_calls(run, turn)
     stopped = _unrecovered_error(run, turn, failed_calls)

@@ -3,7 +3,7 @@
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
-from handoff_conformance.plan.model import Action, Step, Turn
+from handoff_conformance.plan.model import CALL_ERRORS, Action, Step, Turn
 from handoff_conformance.standin.recording import Pause, ToolUse
 
 checks = Checks()
@@ -41,7 +41,9 @@ def turn_pauses_for_each_gated_call(run: Run, step: Step, request: ObservedReque
 def _had_to_pause(run: Run, step: Step, action: Action) -> bool:
     """False if the turn may have ended first, or if the tool ran without a pause, which `approval.gated` reports."""
     was_stopped = any(request.exchange.turned_away for request in run.requests)
-    may_end_first = run.plan.turns[step.turn].ending != "output" and step.next not in run.arrived
+    outcome = run.recording.outcomes.get(step.turn)
+    failed_at_a_call = bool(outcome and outcome.failure) and any(each.outcome in CALL_ERRORS for each in step.actions)
+    may_end_first = (run.plan.turns[step.turn].ending != "output" or failed_at_a_call) and step.next not in run.arrived
     return step in run.answered and action not in run.ran and not (was_stopped or may_end_first)
 
 

@@ -1,0 +1,115 @@
+"""Testing the judge's guesses at an undeclared design, by playing cases again as if the driver had declared it.
+
+Only a new failure with a guess starts a replay, and each case is replayed on one provider.
+"""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from handoff_conformance.plan.load import Case
+from handoff_conformance.plan.terms import Terms
+from handoff_conformance.protocol.design import Declared
+from handoff_conformance.results.model import CHANGE, Finding, Hint, Result
+from handoff_conformance.results.symptoms import symptom
+from handoff_conformance.runner.assess import assess
+from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.settings import Settings
+from handoff_conformance.spec.model import SPEC
+
+
+def _failures(result: Result) -> list[Finding]:
+    return [each for each in result.findings if each.level == "fail" and each.rule != CHANGE]
+
+
+def _guesses(result: Result) -> set[Hint]:
+    return {each.hint for each in _failures(result) if each.hint and each.known is None}
+
+
+async def explanations(
+    runner: CaseRunner, cases: Iterable[Case], results: Sequence[Result], settings: Settings
+) -> dict[str, list[Hint]]:
+    """By case, the traits that explain its failures and break no case that passes."""
+    if settings.baseline:
+        results = [settings.baseline.faults.marked(result) for result in results]
+    if not any(map(_guesses, results)):
+        return {}
+    return await _Search(runner, cases, results, settings).run()
+
+
+def with_hints(results: Iterable[Result], explained: dict[str, list[Hint]]) -> list[Result]:
+    return [replace(each, hints=explained[each.case]) if each.case in explained else each for each in results]
+
+
+class _Search:
+    """Tries the most frequent guess first. One that holds stays declared while the others are tried."""
+
+    def __init__(
+        self, runner: CaseRunner, cases: Iterable[Case], results: Sequence[Result], settings: Settings
+    ) -> None:
+        self._runner = runner
+        self._cases = {case.id: case for case in cases}
+        self._settings = dataclasses.replace(settings, baseline=None, snapshots=None, strict=False)
+        self._design: Declared = runner.hello.design or {}
+        usual = [each for each in reversed(results) if each.asked_a_model and not (each.shape or each.reversed)]
+        racing = {each.case for each in results if each.racy}
+        usual = [each for each in usual if each.status != "error" and each.case not in racing]
+        self._passing = {each.case: each for each in usual if not _failures(each)}
+        # No design explains a failure on only some providers.
+        self._failing = {each.case: each for each in usual if each.case not in self._passing}
+
+    async def run(self) -> dict[str, list[Hint]]:
+        explained: dict[str, list[Hint]] = defaultdict(list)
+        tried: set[Hint] = set()
+        while guesses := Counter(hint for each in self._failing.values() for hint in _guesses(each) - tried):
+            tried.add(hint := min(guesses, key=lambda each: (-guesses[each], repr(each))))
+            for case in await self._explained_by(hint):
+                explained[case].append(hint)
+        return dict(explained)
+
+    async def _explained_by(self, hint: Hint) -> list[str]:
+        traits = self._design.get(hint.kind, {})
+        before = {case: result for case, result in self._failing.items() if hint in _guesses(result)}
+        guessed = {symptom(each) for result in before.values() for each in result.findings if each.hint == hint}
+        if hint.trait in traits or self._shows_without_trait(hint, guessed):
+            return []
+        design, after, explained = {**self._design, hint.kind: {**traits, hint.trait: hint.value}}, {}, []
+        for case, result in before.items():
+            after[case] = await self._replay(result, design)
+            left = [each for each in _failures(after[case]) if not each.hint]  # another trait may explain the rest
+            if after[case].status == "error" or any(e.rule == "design.kept" or symptom(e) in guessed for e in left):
+                return []
+            if {*map(symptom, left)} <= {*map(symptom, result.findings)}:
+                explained.append(case)
+        if not explained or await self._breaks_a_passing_case(hint, design):
+            return []
+        self._design = design
+        self._failing |= after
+        return explained
+
+    def _shows_without_trait(self, hint: Hint, guessed: set[str]) -> bool:
+        """The same failure in a team that cannot have the trait, such as a lone agent that forgets, is a bug."""
+        kinds = next(trait.kinds for trait in SPEC.traits if trait.name == hint.trait)
+        others = (each for case, each in self._failing.items() if self._cases[case].plan.kinds.isdisjoint(kinds))
+        return any(symptom(first) in guessed for each in others for first in _failures(each)[:1])
+
+    async def _breaks_a_passing_case(self, hint: Hint, design: Declared) -> bool:
+        for result in self._passing.values():
+            plan = self._cases[result.case].plan
+            if hint.kind not in plan.kinds or plan.is_long:
+                continue
+            if (replayed := await self._replay(result, design)).status == "error" or _failures(replayed):
+                return True
+        return False
+
+    async def _replay(self, result: Result, design: Declared) -> Result:
+        case, settings = self._cases[result.case], self._settings
+        driver = replace(self._runner.hello, design=design)
+        terms = Terms(driver, result.provider, result.stream, own_wording=True, disputed=settings.disputed)
+        terms = terms.for_plan(case.plan)
+        blank = replace(result, status="skip", findings=[], transcript=None)
+        if terms.skip_reason(case.plan):
+            return blank
+        return assess(blank, case, await self._runner.play(case.plan, terms, settings.model), terms, settings)
