@@ -1,4 +1,4 @@
-"""The moment at which a turn is cancelled: a reply or a tool's result is held back until it has been."""
+"""The moment at which a turn is cancelled: a reply or a tool's result is held until the cancel is done."""
 
 import asyncio
 

@@ -15,11 +15,11 @@ class Matcher:
         self._prompt = prompt
 
     @cached_property
-    def _held(self) -> set[str]:
+    def _found_texts(self) -> set[str]:
         return {found.text for found in self._plan.finder.find(self._prompt)} if self._prompt else set()
 
     @cached_property
-    def _whole(self) -> str:
+    def _as_json(self) -> str:
         return json.dumps(self._prompt, ensure_ascii=False)
 
     def closest(self, steps: Sequence[Step]) -> Step:
@@ -28,32 +28,32 @@ class Matcher:
         calls = len(calls_in(self._prompt["messages"]))
 
         def fit(step: Step) -> tuple[int, ...]:
-            wanted = [text in self._held for text in required_texts(self._plan, step)]
-            is_called_for = not step.reply.when or self._holds(step.reply.when)
-            return is_called_for, -wanted.count(False), len(wanted), -abs(calls - len(step.own_actions))
+            wanted = [text in self._found_texts for text in required_texts(self._plan, step)]
+            meets_when = not step.reply.when or self._contains(step.reply.when)
+            return meets_when, -wanted.count(False), len(wanted), -abs(calls - len(step.own_actions))
 
         return max(steps, key=fit)
 
-    def _holds(self, text: str) -> bool:
-        return json.dumps(text, ensure_ascii=False)[1:-1] in self._whole
+    def _contains(self, text: str) -> bool:
+        return json.dumps(text, ensure_ascii=False)[1:-1] in self._as_json
 
-    def holds_no_task(self) -> bool:
+    def contains_no_task(self) -> bool:
         tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task"}
-        return self._prompt is not None and tasks.isdisjoint(self._held)
+        return self._prompt is not None and tasks.isdisjoint(self._found_texts)
 
     def newest_turn(self, among: Collection[int]) -> int | None:
         """The last of these turns from which the request contains a text."""
-        origins = (origin for text in self._held for origin in self._plan.origins[text])
+        origins = (origin for text in self._found_texts for origin in self._plan.origins[text])
         return max((each.turn for each in origins if each.kind != "instructions" and each.turn in among), default=None)
 
-    def goes_on_with_another_conversation(self, step: Step) -> bool:
-        """Such a request is one too many of its own conversation's, and must not take this one's reply."""
+    def continues_another_conversation(self, step: Step) -> bool:
+        """An extra request of another conversation must not take this step's reply."""
         if not (self._prompt and any(message["role"] == "assistant" for message in self._prompt["messages"])):
             return False
         turns = self._plan.turns
         owners = (
             {turns[origin.turn].conversation for origin in self._plan.origins[text] if origin.kind != "instructions"}
-            for text in self._held
+            for text in self._found_texts
         )
         conversations = {next(iter(each)) for each in owners if len(each) == 1}
         return bool(conversations) and turns[step.turn].conversation not in conversations

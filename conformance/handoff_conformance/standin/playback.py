@@ -71,14 +71,15 @@ class Playback:
         self._given_blank_task: set[str] = set()
         self._sent_labels: set[str | None] = {None}
         self._unstarted: set[Step] = set()  # the first requests of turns and tasks that are under way
-        self._has_forked = False  # whether calls of the running turns may come side by side
+        self._side_by_side = False  # whether calls of the running turns may come side by side
 
     def begin(self, turns: Sequence[int]) -> None:
         self._running = turns
         self._waiting.clear()
         self._toolbox.forget(but=[a for a, step in self._steps.items() if step.turn in self.recording.cancelled])
         self._unstarted = {step for turn in turns for step in self.plan.turns[turn].steps[:1]}
-        self._has_forked = len(turns) > 1
+        # An SDK may resume what a failed or cancelled turn left unfinished, side by side with the next turn.
+        self._side_by_side = len(turns) > 1 or any(self.plan.turns[turn].follows_a_broken_turn for turn in turns)
         for turn in turns:
             for step in self.plan.turns[turn].steps:
                 self._waiting[step.agent].append(step)
@@ -99,26 +100,26 @@ class Playback:
         if not step or not prompt:
             return await self._refuse(exchange, Objection("", "The case's script has no reply for this request."))
         offered = {tool["name"] for tool in prompt["tools"]}
-        spelt = {action: spell(self.recording.built, action, offered) for action in step.actions}
+        sent = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
-        exchange.obstacle = _obstacle(provider, prompt, step, spelt, answers)
+        exchange.obstacle = _obstacle(provider, prompt, step, sent, answers)
         if exchange.obstacle:
             objection = Objection("", "This request's tools or options rule out the case's next reply.")
             return await self._refuse(exchange, objection)
 
         self._waiting[agent].remove(step)
         if step.previous and step.via != "delegation":
-            self._toolbox.go_past(step.previous)
+            self._toolbox.mark_passed(step.previous)
         # Some SDKs call the source of a hand-off again, side by side with its target.
         if self._may_have_siblings or step.via == "handoff" or step.fails or step.reply.cancel:
             fails = step.fails or step.reply.cancel
             await self.queue.hold(HeldCall(_position(step), fails, lambda: step.reply.after in self._sent_labels))
         if step.reply.cancel:
             await self.cancel_points[step.turn].hold()
-        self._note_reply(step, spelt, [*spelt.values(), *answers])
+        self._note_reply(step, sent, [*sent.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
-        response = provider.answer(received, _reply(step, spelt, answers), self.issued, self._shape)
+        response = provider.answer(received, _reply(step, sent, answers), self.issued, self._shape)
         reasoning = step.reply.reasoning
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response
@@ -135,7 +136,7 @@ class Playback:
             step = self._steps[action]
             position = (*_position(step), step.actions.index(action))
             await self.queue.hold(HeldCall(position, fails=action.outcome == "raises" or action.cancels))
-        elif self._may_have_siblings:
+        elif not action:
             await self.queue.hold(HeldCall((_UNSCRIPTED, -1, list(self.plan.tools).index(name))))
         if action and action.cancels:
             await self.cancel_points[self._steps[action].turn].hold()
@@ -152,29 +153,29 @@ class Playback:
 
     def _match(self, agent: str, prompt: Prompt | None, matcher: Matcher) -> tuple[Step | None, Stray | None]:
         # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.
-        if self.plan.roles[agent].member in self._given_blank_task and matcher.holds_no_task():
+        if self.plan.roles[agent].member in self._given_blank_task and matcher.contains_no_task():
             return None, "blank-task"
         ready = [step for step in self._waiting[agent] if all(need in self.recording.replies for need in step.needs)]
         if len(self._running) > 1:
-            ready = [step for step in ready if not matcher.goes_on_with_another_conversation(step)]
+            ready = [step for step in ready if not matcher.continues_another_conversation(step)]
         step = matcher.closest(ready) if ready else None
         if self.recording.pauses and self._repeats(agent, prompt):
             return None, "repeats"
-        if step and step.via != "delegation" and any(map(self._toolbox.holds_up, step.needs)):
+        if step and step.via != "delegation" and any(map(self._toolbox.awaits_approval, step.needs)):
             return None, "awaits-approval"
         return step, None
 
     def _repeats(self, agent: str, prompt: Prompt | None) -> bool:
-        """Whether this very request has been answered already in its turn, and no twin task explains that."""
+        """Whether an identical request was already answered in this turn, and no identical task explains that."""
         running = (each for each in self.recording.exchanges if each.turn in self._running and each.agent == agent)
         answered = next((each.step for each in running if each.step and prompt and each.prompt == prompt), None)
         if not answered:
             return False
-        twins = (step for step in self._waiting[agent] if step.scope not in ((), answered.scope))
-        return all(required_texts(self.plan, twin) != required_texts(self.plan, answered) for twin in twins)
+        others = (step for step in self._waiting[agent] if step.scope not in ((), answered.scope))
+        return all(required_texts(self.plan, other) != required_texts(self.plan, answered) for other in others)
 
     def _record(self, agent: str, received: Received, body: bytes) -> Exchange:
-        prompt = received.prompt and _unsealed(received.prompt, self.issued)
+        prompt = received.prompt and _with_reasoning_decoded(received.prompt, self.issued)
         matcher, replies = Matcher(self.plan, prompt), self.recording.replies
         late_for = self._cancelled_turn_of(matcher)
         step, stray = self._match(agent, prompt, matcher) if late_for is None else (None, None)
@@ -208,36 +209,36 @@ class Playback:
 
     @property
     def _may_have_siblings(self) -> bool:
-        return self._has_forked or not self.queue.is_empty
+        return self._side_by_side or not self.queue.is_empty
 
     def _is_call_missing(self) -> bool:
-        return bool(self._unstarted) or self._toolbox.expects_a_run
+        return self._side_by_side and (bool(self._unstarted) or self._toolbox.expects_a_run)
 
     async def _refuse(self, exchange: Exchange, objection: Objection) -> Response:
         position = _position(exchange.step) if exchange.step else (_UNSCRIPTED, list(self.models).index(exchange.agent))
         await self.queue.hold(HeldCall(position, fails=True))
         return exchange.provider.refuse(objection)
 
-    def _note_reply(self, step: Step, spelt: dict[Action, Call], calls: list[Call]) -> None:
+    def _note_reply(self, step: Step, sent: dict[Action, Call], calls: list[Call]) -> None:
         self._sent_labels.add(step.reply.label)
-        self._has_forked |= len(step.actions) > 1
+        self._side_by_side |= len(step.actions) > 1
         self._unstarted.update(first for action in step.actions for first in action.work[:1])
         self.recording.replies[step] = calls
-        self.recording.calls |= spelt
+        self.recording.calls |= sent
         self._toolbox.expect(step)
         self._steps |= dict.fromkeys(step.actions, step)
         self._given_blank_task |= {action.target for action in step.actions if action.outcome == "blank"}
 
 
 def _position(step: Step) -> tuple[float, ...]:
-    """Its turn, and which call of each lead's reply it works for."""
+    """The step's turn, followed by the index of each delegation that leads to the step."""
     return step.turn, *(task.call for task in step.scope)
 
 
-def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:
-    """The prompt with each signature that has strayed into its text spelt out, since it carries the reasoning."""
+def _with_reasoning_decoded(prompt: Prompt, issued: Issued) -> Prompt:
+    """The prompt with each signature in its texts replaced by the reasoning that the signature encodes."""
 
-    def unsealed(message: Message) -> Message:
+    def decoded(message: Message) -> Message:
         text = message["content"]
         if not isinstance(text, str):
             return message
@@ -245,12 +246,12 @@ def _unsealed(prompt: Prompt, issued: Issued) -> Prompt:
             text = text.replace(signature, f"(signed: {thought.text})")
         return {**message, "content": text}
 
-    return {**prompt, "messages": list(map(unsealed, prompt["messages"]))} if issued.thoughts else prompt
+    return {**prompt, "messages": list(map(decoded, prompt["messages"]))} if issued.thoughts else prompt
 
 
-def _reply(step: Step, spelt: dict[Action, Call], answers: list[Call]) -> Reply:
-    as_scripted = {action.id: action.raw_args for action, call in spelt.items() if call["args"] == action.args}
-    calls = tuple(_reply_call(call, as_scripted.get(call["id"])) for call in (*spelt.values(), *answers))
+def _reply(step: Step, sent: dict[Action, Call], answers: list[Call]) -> Reply:
+    as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
+    calls = tuple(_reply_call(call, as_scripted.get(call["id"])) for call in (*sent.values(), *answers))
     if answers:
         return Reply("", step.reply.reasoning, calls)
     return Reply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
@@ -265,13 +266,13 @@ def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
 
 
 def _obstacle(
-    provider: Provider, prompt: Prompt, step: Step, spelt: dict[Action, Call], answers: list[Call]
+    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call]
 ) -> Obstacle | None:
     offered = {tool["name"] for tool in prompt["tools"]}
-    real_calls = [call for action, call in spelt.items() if action.outcome != "unknown" and not action.malformed]
+    real_calls = [call for action, call in sent.items() if action.outcome != "unknown" and not action.malformed]
     if any(call["name"] not in offered for call in (*real_calls, *answers)):
         return "tool-not-offered"
-    return None if step.reply.status else _obstacle_in_options(provider, prompt, [*spelt.values(), *answers])
+    return None if step.reply.status else _obstacle_in_options(provider, prompt, [*sent.values(), *answers])
 
 
 def _obstacle_in_options(provider: Provider, prompt: Prompt, calls: list[Call]) -> Obstacle | None:

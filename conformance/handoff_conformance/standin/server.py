@@ -77,7 +77,7 @@ class StandIn:
         self._numbers = count(1)
 
     async def __aenter__(self) -> Self:
-        quiet = logging.Logger(__name__, logging.CRITICAL)  # a client that hangs up is no news
+        quiet = logging.Logger(__name__, logging.CRITICAL)  # a client that disconnects is not an error
         self._runner = web.ServerRunner(web.Server(self._handle, access_log=None, logger=quiet), shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, HOST, 0, backlog=1024).start()
@@ -116,7 +116,7 @@ class StandIn:
             if agent is None:
                 return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
             response = await playback.serve(agent, request.method, f"/{rest}", body)
-        except Exception as error:  # a 500 would be charged to the SDK
+        except Exception as error:  # a 500 would be blamed on the SDK
             return _reject(endpoint, f"the stand-in itself failed, which is worth reporting: {error!r}")
         if isinstance(response, Unserved):
             return _reject(endpoint, response.message)

@@ -35,7 +35,7 @@ class Toolbox:
         self._gated: dict[Action, int] = {}  # all that went out and need approval, with their turns
         self._decided: set[Action] = set()
         self._ran: set[Action] = set()
-        self._passed: set[Action] = set()  # that the SDK has gone on from
+        self._passed: set[Action] = set()  # calls that the SDK has continued past
 
     def _key(self, tool: str, args: Any) -> tuple[str, str]:
         return tool, canonical(_without_fillers(plain_numbers(args), self._tools[tool].parameters))
@@ -46,24 +46,24 @@ class Toolbox:
                 self._due.setdefault(self._key(action.target, action.args), []).append(action)
         self._gated |= dict.fromkeys(step.gated_calls, step.turn)
 
-    def go_past(self, step: Step) -> None:
+    def mark_passed(self, step: Step) -> None:
         self._passed.update(step.actions)
 
     def forget(self, but: Collection[Action]) -> None:
-        """What an earlier turn left undone is due no longer. A call that is kept yields to equal, later ones."""
+        """Stop expecting the calls of earlier turns. A call in `but` still matches, if no later call does."""
         self._due = {key: [call for call in calls if call in but] for key, calls in self._due.items()}
         self._passed.update(but)
 
     def take(self, tool: str, args: Any) -> Action | None:
-        """The call that a run with these arguments is for. Of equal ones, it is one that may run."""
+        """The call that a tool run with these arguments belongs to. Of equal calls, one that may run is preferred."""
         due = self._due.get(self._key(tool, args), [])
         unchanged_first = sorted(due, key=lambda action: not same(args, plain_numbers(action.args)))
-        if action := min(unchanged_first, key=self._unlikeliness, default=None):
+        if action := min(unchanged_first, key=self._reasons_not_to_run, default=None):
             due.remove(action)
             self._ran.add(action)
         return action
 
-    def _unlikeliness(self, action: Action) -> tuple[bool, ...]:
+    def _reasons_not_to_run(self, action: Action) -> tuple[bool, ...]:
         return action in self._passed, action.outcome == "rejected", self.is_undecided(action)
 
     def any_due(self, tool: str) -> Action | None:
@@ -76,12 +76,12 @@ class Toolbox:
     @property
     def expects_a_run(self) -> bool:
         due = (action for calls in self._due.values() for action in calls)
-        return any(not any(self._unlikeliness(action)) for action in due)
+        return any(not any(self._reasons_not_to_run(action)) for action in due)
 
     def is_undecided(self, action: Action) -> bool:
         return action.is_gated and action not in self._decided
 
-    def holds_up(self, step: Step) -> bool:
+    def awaits_approval(self, step: Step) -> bool:
         """Whether this reply has a call that is still waiting for its decision."""
         return any(self.is_undecided(action) and action not in self._ran for action in step.gated_calls)
 
