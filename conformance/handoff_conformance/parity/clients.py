@@ -33,11 +33,12 @@ _SNAKE = re.compile(r"_([a-z])")
 
 
 def comparable(snapshot: Snapshot, provider: str) -> Snapshot:
-    """Also without what `build` returned, which describes the driver."""
+    """Also without what `build` returned and the events, which each driver words in its own way."""
     # Only the Responses API is strict unless it is told otherwise.
     defaults = _DEFAULTS if provider == "openai-responses" else _DEFAULTS | {"strict": [False]}
     kept: Snapshot = {**snapshot}
     kept.pop("built", None)
+    kept.pop("events", None)
     if "requests" in kept:
         kept["requests"] = [_request(request, defaults) for request in kept["requests"]]
     return kept

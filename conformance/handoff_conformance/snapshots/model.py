@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from handoff_conformance.messages.model import Message
 from handoff_conformance.messages.transcript import Request
 from handoff_conformance.results.model import Result
+from handoff_conformance.snapshots.events import event_lines
 from handoff_conformance.snapshots.wire import Field, unread_fields
 
 Json = dict[str, Any]
@@ -32,11 +33,12 @@ class Snapshot(TypedDict, total=False):
     tool_runs: list[Json]
     pauses: list[Json]
     outputs: list[str | None]
+    events: list[str]
     messages: list[Message]  # what `neutralize` returned
 
 
 def snapshot_of(result: Result, *, other_fields: bool = True) -> Snapshot:
-    """All that the SDK did. `other_fields` adds what only the requests' bodies show."""
+    """All that the SDK did. `other_fields` adds the events, and what only the requests' bodies show."""
     transcript = result.transcript
     assert transcript
     if "messages" in transcript:
@@ -58,6 +60,8 @@ def snapshot_of(result: Result, *, other_fields: bool = True) -> Snapshot:
     if pauses := transcript.get("pauses"):
         snapshot["pauses"] = [{"tool": each["tool"], "args": each["args"]} for each in pauses]
     snapshot["outputs"] = transcript["outputs"]
+    if other_fields and result.events:
+        snapshot["events"] = event_lines(result.events)
     return snapshot
 
 
