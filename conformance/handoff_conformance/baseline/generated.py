@@ -9,14 +9,23 @@ from handoff_conformance.results.symptoms import chains, is_consequence
 
 
 def unexplained(entries: Sequence[Entry], findings: Sequence[Finding]) -> list[Finding]:
-    """The findings that are of no known cause, and do not follow from one."""
+    """The findings that cannot be attributed to a known fault or a warning.
+
+    One fault gives other kinds of finding in other teams, so a finding that is linked to a known one is passed over.
+    A separate fault will show in a case that lacks the known one.
+    """
     new = [finding for finding in findings if finding.difference and not _is_accepted(entries, finding)]
     for first, *rest in chains([finding for finding in findings if not finding.difference]):
-        if not _is_listed(entries, first):
+        specific = [first, *(finding for finding in rest if not is_consequence(finding))]
+        if not any(_is_listed(entries, finding) for finding in specific):
             new += [first, *rest]
-        else:
-            new += [finding for finding in rest if not (_is_listed(entries, finding) or is_consequence(finding))]
-    return [finding for finding in findings if finding in new]
+    return [finding for finding in findings if finding in new and not _follows_a_stop(finding, findings)]
+
+
+def _follows_a_stop(finding: Finding, findings: Sequence[Finding]) -> bool:
+    """Stopping at a tool's error is only a warning, but the run then leaves its script."""
+    stops = [each.request or 0 for each in findings if each.rule == "tools.error-answered" and each.level == "warn"]
+    return finding.level == "fail" and any(finding.request is None or finding.request >= stop for stop in stops)
 
 
 def _is_listed(entries: Sequence[Entry], finding: Finding) -> bool:
