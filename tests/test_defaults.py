@@ -45,7 +45,9 @@ def parsed(text, command):
         (BUILD + PAIR, "explore", {"baseline": Path("known.json")}),
         (BUILD + PAIR, "explore --driver a --driver b", {"baseline": Path("accepted.json")}),
         (BUILD, "explore --driver a --driver b", {"baseline": None}),
-        (BUILD, "report a", {"html": None}),
+        (BUILD, "report a", {"html": None, "baseline": None}),
+        (BUILD, "report a --update-baseline", {"baseline": Path("known.json")}),
+        ("mask = ['a\\d']\nquick = true", "check --no-quick", {"mask": ["a\\d"], "quick": False}),
         (BUILD, "lint a", {"provider": None}),
         (BUILD, "serve a", {"provider": "openai-chat"}),
     ],
@@ -113,6 +115,14 @@ def subfolder(monkeypatch):
 def test_paths_and_the_drivers_folder_are_the_files(cli, subfolder, tmp_path):
     ran = cli("check")
     assert (ran.status, (tmp_path / "results.json").exists()) == (0, True), ran
+
+
+@pytest.mark.parametrize("name", ["script.py", str(FILE)])
+def test_a_report_replaces_neither_the_drivers_script_nor_the_file(cli, name):
+    Path("script.py").write_text("mine")
+    FILE.write_text('driver = "python script.py"')
+    ran = cli("check", "--html", name, "--case", "handoff/lone-answer")
+    assert (ran.status, f"--html would replace {name}" in ran.err) == (2, True), ran.err
 
 
 def test_pytest_reads_the_file_only_when_asked(subfolder):

@@ -1,5 +1,6 @@
 """`init` with the starter drivers."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 
 from handoff_conformance.scaffold import render
-from stories import ROOT
+from stories import ROOT, lone, save
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 
@@ -42,6 +43,15 @@ def test_an_upgrade_adds_the_kit_and_no_starter(cli, tmp_path, language, driver,
     assert ((folder / kit).exists(), (folder / "baseline.json").exists()) == (True, has_baseline)
     assert [path.name for path in folder.glob("driver.*")] == [driver]
     assert program in (tmp_path / "handoff-conformance.toml").read_text()
+
+
+def test_the_rerun_command_of_a_case_named_like_an_option_parses(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("init", "--language", "python")
+    driver = tmp_path / "conformance/driver.py"
+    driver.write_text(driver.read_text().replace('kit.text_of(turn["user"])', '"Something else."'))
+    failed = cli("check", "--cases", save(tmp_path / "cases", **{"-x": lone()}))
+    assert cli(*shlex.split(re.search("rerun: handoff-conformance (.*)", failed.out)[1])).status == 1
 
 
 def test_a_driver_in_any_language_gets_the_options_and_the_workflow(cli, tmp_path, monkeypatch):
