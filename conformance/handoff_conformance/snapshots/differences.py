@@ -76,9 +76,9 @@ def _runs(left: Snapshot, right: Snapshot) -> Iterator[Found]:
         if (other := others.get(name)) and not same(request, other) and _was_read(request) and _was_read(other):
             yield from (each._replace(request=name) for each in _requests(request, other, renamed))
     yield from (course := list(_course(left, right)))
-    ones, others = _only_in_each(left.get("events", []), right.get("events", []))
-    if (ones or others) and not any(found.structure for found in course):  # another course has other events
-        yield Found("events", ("events",), ones, others, is_text=True, structure=_structure(ones, others, "an event"))
+    own, theirs = _only_in_each(left.get("events", []), right.get("events", []))
+    if (own or theirs) and not any(found.structure for found in course):  # another course has other events
+        yield Found("events", ("events",), own, theirs, is_text=True, structure=_structure(own, theirs, "an event"))
 
 
 def _by_name(snapshot: Snapshot) -> dict[RequestName, RequestSnapshot]:

@@ -112,6 +112,8 @@ class OwnSnapshots:
         by_case: dict[str, list[Result]] = defaultdict(list)
         for result in results:
             by_case[result.case].append(result)
+        if Path(INDEX).stem in by_case:
+            raise UserError(f"the case {Path(INDEX).stem} would replace {self.folder / INDEX}; rename the case")
         for case, played in by_case.items():
             after[case] = _taken(played, before.get(case), comparison, case in whole)
         after = {case: stored for case, stored in after.items() if stored.runs and case not in removed}
