@@ -68,6 +68,7 @@ class Team:
         self.edges = team.get("edges", [])
         self.calls: kit.Json = {}
         self.agents: kit.Json = {}
+        self.step_limit: int | None = None  # which the delegations pass on
         members = [self.agent_from(member) for member in team.get("members", [team])]
         self.workflow = AgentWorkflow(members, root_agent=team["entry"]) if "members" in team else members[0]
         self.entry = self.agents[team["entry" if "members" in team else "name"]]
@@ -99,7 +100,7 @@ class Team:
         agent = self.agent_from(worker)
 
         async def delegate(task: str) -> str:
-            return str(await agent.run(user_msg=task))
+            return str(await agent.run(user_msg=task, max_iterations=self.step_limit))
 
         name = f"delegate_to_{self.names.index(worker['name'])}"
         description = f"{worker['name']}: {worker.get('description', '')}"
@@ -111,6 +112,7 @@ def build(spec: kit.Json) -> kit.Built:
     chat_for = kit.per_conversation(lambda: Chat(team.workflow, team.entry.llm, spec["kind"] == "graph"))
 
     def start(params: kit.Json) -> Chat:
+        team.step_limit = params.get("step_limit")
         for agent in team.agents.values():
             agent.streaming = params.get("stream", False)  # an option of the agent, and not of the run
         return chat_for(params)
@@ -136,6 +138,7 @@ if __name__ == "__main__":
             *("stream", "images", "history", "turns", "concurrent", "handoff-events"),
             *("nested-managers", "manager-members", "shared-workers"),
             *("approval", "saved-state", "cancel", "recovery", "ending-tools"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
         design={"manager": {"silent_worker": "nothing"}},  # the guide's tool returns the last reply alone

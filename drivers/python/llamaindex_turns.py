@@ -6,6 +6,7 @@ from typing import Any
 from llama_index.core.agent.workflow import AgentInput
 from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock, ToolCallBlock
 from llama_index.core.memory import ChatMemoryBuffer
+from llama_index.core.storage.chat_store import SimpleChatStore
 from llama_index.core.workflow import Context, HumanResponseEvent, InputRequiredEvent
 
 import handoff_kit as kit
@@ -25,8 +26,21 @@ class Chat:
 
     async def run(self, turn: kit.Json) -> kit.Json:
         user = message_from({"role": "user", "content": turn["user"]})
-        self.start(user_msg=user, chat_history=[*map(message_from, turn.get("history", []))], **self.kept)
-        return await self.read_events()
+        if "state" in turn:
+            self.load(turn["state"])
+        history = [*map(message_from, turn.get("history", []))]
+        self.start(user_msg=user, chat_history=history, max_iterations=turn.get("step_limit"), **self.kept)
+        outcome = await self.read_events()
+        return outcome | ({"state": self.dump()} if "store" in turn and "output" in outcome else {})
+
+    def dump(self) -> str:
+        return json.dumps(self.kept["ctx"].to_dict()) if "ctx" in self.kept else self.kept["memory"].chat_store.json()
+
+    def load(self, state: str) -> None:
+        if "ctx" in self.kept:
+            self.kept["ctx"] = Context.from_dict(self.workflow, json.loads(state))
+        else:
+            self.kept["memory"].chat_store = SimpleChatStore.model_validate_json(state)
 
     async def resume(self, params: kit.Json) -> kit.Json:
         if self.handler is None:  # another process began the turn

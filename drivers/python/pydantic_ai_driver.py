@@ -55,6 +55,11 @@ def ending_tool_from(spec: kit.Json) -> Any:
     return ToolOutput(call, name=spec["name"], description=spec["description"])
 
 
+def inherited(context: RunContext[bool]) -> kit.Json:
+    """The options that a run passes on to an agent that it calls."""
+    return {"usage": context.usage, "usage_limits": context.usage_limits, **stream_options(context.deps)}
+
+
 class Team:
     """The agents of one team by name, and in `calls` how each reaches its targets."""
 
@@ -95,14 +100,14 @@ class Team:
         agent = self.agent_from(worker)
 
         async def delegate(context: RunContext[bool], task: str) -> Any:
-            return (await agent.run(task, usage=context.usage, **stream_options(context.deps))).output
+            return (await agent.run(task, **inherited(context))).output
 
         return Tool(delegate, **self.naming("delegate_to", worker))
 
     def handoff(self, target: kit.Json) -> Any:
         async def hand_off(context: RunContext[bool], query: str) -> Any:
             history = context.messages[:-1]  # as in the guide: the last reply holds this call, which has no result yet
-            options = {"message_history": history, "usage": context.usage, **stream_options(context.deps)}
+            options = {"message_history": history, **inherited(context)}
             output = (await self.agents[target["name"]].run(query, **options)).output
             if isinstance(output, DeferredToolRequests):
                 raise NotImplementedError("an agent inside an output function cannot pause the run around it")
@@ -138,6 +143,7 @@ if __name__ == "__main__":
         features=[
             *("stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"),
             *("approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
     )

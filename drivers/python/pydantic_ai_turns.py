@@ -18,6 +18,8 @@ class Chat:
         self.token = ai.CancellationToken()
 
     async def run(self, turn: kit.Json) -> kit.Json:
+        if "state" in turn:
+            self.conversation = ai.ConversationTypeAdapter.validate_json(turn["state"])
         self.conversation.messages += map(message_from, with_tool_names(turn.get("history", [])))
         return await self.run_agent(turn, user_prompt=prompt_from(turn["user"]))
 
@@ -30,6 +32,8 @@ class Chat:
     async def run_agent(self, params: kit.Json, **given: Any) -> kit.Json:
         self.token = ai.CancellationToken()
         options = {"cancellation_token": self.token, **stream_options(params.get("stream", False))}
+        if "step_limit" in params:
+            options["usage_limits"] = ai.UsageLimits(request_limit=params["step_limit"])
         try:
             result = await self.entry.run(conversation=self.conversation, **given, **options)
         except ai.AgentRunError as error:  # carries what a failed or cancelled run had finished
@@ -37,12 +41,16 @@ class Chat:
             raise
         self.conversation = result.conversation
         if not isinstance(result.output, ai.DeferredToolRequests):
-            return {"output": result.output if isinstance(result.output, str) else json.dumps(result.output)}
+            output = result.output if isinstance(result.output, str) else json.dumps(result.output)
+            return {"output": output} | ({"state": self.dump()} if "store" in params else {})
         paused = [
             {"id": call.tool_call_id, "tool": call.tool_name, "args": call.args_as_dict()}
             for call in result.output.approvals
         ]
-        return {"paused": paused, "state": ai.ConversationTypeAdapter.dump_json(self.conversation).decode()}
+        return {"paused": paused, "state": self.dump()}
+
+    def dump(self) -> str:
+        return str(ai.ConversationTypeAdapter.dump_json(self.conversation).decode())
 
 
 def stream_options(stream: bool) -> kit.Json:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +124,11 @@ def test_a_known_fault_under_a_shape_excuses_no_other_run(cli, tmp_path):
 
     check("LastPartOnly", "--update-baseline")
     assert (check("LastPartOnly"), check("LastPartOnly", "--shape", "none"), check("FirstItemOnly")) == (0, 0, 1)
+
+
+def test_a_workers_search_blocks_in_its_result_fail_since_the_provider_refuses_them():
+    driver = shlex.join([sys.executable, str(Path(__file__).with_name("nested_blocks.py"))])
+    settings = Settings(driver, PATIENCE, ["anthropic"], shape="search-blocks", jobs=1)
+    plain, shaped = run_suite([corpus()["delegation/one-worker"]], settings, rerun="").results
+    assert (plain.status, shaped.status) == ("pass", "fail")
+    assert {finding.rule for finding in shaped.findings if finding.level == "fail"} == {"request.accepted"}
