@@ -82,7 +82,7 @@ class Team:
         targets = [target for source, target in self.edges if source == team["name"]]
         workers = {worker["name"]: self.delegation(worker) for worker in team.get("workers", [])}
         self.calls[spec["name"]] = {
-            **{name: {"name": "handoff", "args": {"to_agent": name, "reason": "It is theirs."}} for name in targets},
+            **{name: {"name": "handoff", "args": {"to_agent": name}, "message_arg": "reason"} for name in targets},
             **{name: {"name": tool.metadata.name, "task_arg": "task"} for name, tool in workers.items()},
         }
         self.agents[team["name"]] = FunctionAgent(

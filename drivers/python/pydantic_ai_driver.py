@@ -28,6 +28,11 @@ MODELS: kit.Json = {
     "gemini": (GoogleModel, lambda model: GoogleProvider(client=gemini_client(model))),
 }
 REASONING = {"thinking": True, "openai_reasoning_summary": "auto"}
+FEATURES = [
+    *("stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"),
+    *("cancel", "recovery", "typed-answers", "ending-tools", "stored-history", "long-runs"),
+]
+PAUSES = ["approval", "saved-state"]
 ANSWER_TOOL = "final_result"  # the SDK's name for an agent's only output tool
 
 
@@ -87,7 +92,7 @@ class Team:
         outputs += [ending_tool_from(tool) for tool in spec["tools"] if tool.get("ends_run")]
         for target in (target for source, target in self.edges if source == team["name"]):
             outputs.append(handoff := self.handoff(self.parts[target]))
-            calls[target] = {"name": handoff.name, "args": {"query": "Please take over."}}
+            calls[target] = {"name": handoff.name, "message_arg": "query"}
         if any(tool.get("approval") for tool in spec["tools"]):
             outputs.append(DeferredToolRequests)
 
@@ -140,10 +145,8 @@ if __name__ == "__main__":
         packages=["pydantic-ai-slim", "anthropic", "boto3", "google-genai", "openai"],
         kinds=["agent", "graph", "manager"],
         providers=MODELS,
-        features=[
-            *("stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"),
-            *("approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"),
-            *("stored-history", "long-runs"),
-        ],
+        # An agent that runs inside an output function cannot pause the run around it.
+        features={"agent": [*FEATURES, *PAUSES], "manager": [*FEATURES, *PAUSES], "graph": FEATURES},
         exact=[],
+        design={kind: {"empty_reply": "retry"} for kind in ("agent", "graph", "manager")},
     )

@@ -32,7 +32,7 @@ def test_a_harmless_variant_warns_and_never_fails(name):
     ],
 )
 def test_an_unsupported_team_comes_with_what_to_declare(name, case, advice):
-    ((finding,),) = (result.findings for result in judge(name, [case]))
+    (finding,) = judge(name, [case])[0].findings
     assert advice in finding.message
 
 
@@ -41,3 +41,8 @@ def test_a_run_that_stops_at_an_unknown_call_need_not_have_paused_first():
     data["script"]["clerk"][0]["calls"].append({"tool": "made_up"})
     result, *_ = judge_cases("stops-before-any-call-runs", [Case.of("own", data)])
     assert [finding.kind for finding in result.findings] == ["stops-at-unknown-call"]
+
+
+def test_a_typed_answer_need_not_stream():
+    results = judge("streams-nothing", ["answers/typed-lone"], stream=True)
+    assert [(result.stream, result.status) for result in results] == [(False, "pass"), (True, "pass")]

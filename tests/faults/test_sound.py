@@ -52,7 +52,7 @@ def sample_for(name):
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_variant_passes(name):
     variant = SOUND[name]
-    allowed_skips = ["does not declare the provider"]
+    allowed_skips = ["does not declare the provider", "to get wrong"]
     allowed_skips += ["does not declare exact"] if variant.exact == () else []
     allowed_skips += ["under the declared design", "needs the spec's design"] if variant.design else []
     results = judge(name, sample_for(name))

@@ -1,6 +1,7 @@
 """Choices that harm no run, each beside the nearest fault that does."""
 
 import json
+import re
 
 import handoff_kit as kit
 from faults import chat
@@ -188,3 +189,24 @@ class MakesNoNestedManagers(Loose):
         if any("workers" in worker for worker in team.get("workers", ())):
             raise NotImplementedError("a worker cannot have workers")
         return super().add_team(team)
+
+
+@fault("run.streams/never-streams", "handoff/lone-answer", stream=True)
+class StreamsNothing(Interruptible):
+    exact = ()
+    features = (*Interruptible.features, "stream")
+
+
+@fault("run.deterministic/stream-differs", "handoff/lone-answer", stream=True)
+class StreamedPromptHasAnotherLine(Loose):
+    features = (*Loose.features, "stream")
+
+    async def run(self, turn):
+        self.complete = self.streamed if turn.get("stream") else chat.complete
+        return await super().run(turn)
+
+    async def streamed(self, model, body):
+        body["messages"][0]["content"] += "\nYour words are shown as they come."
+        chunks = map(json.loads, re.findall("data: ({.*)", await chat.post(model, body | {"stream": True})))
+        text = "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk["choices"])
+        return {"role": "assistant", "content": text, "calls": []}
