@@ -37,7 +37,10 @@ function build(team: kit.Team): kit.Built {
 
   async function play(sessionId: string, parts: Part[], turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
     const newMessage = { role: "user", parts };
-    const runConfig = { streamingMode: turn.stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE };
+    const runConfig = {
+      streamingMode: turn.stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE,
+      maxLlmCalls: turn.step_limit,
+    };
     const whole: adk.Event[] = [];
     async function collect(abortSignal: AbortSignal) {
       for await (const event of runner.runAsync({ ...USER, sessionId, newMessage, runConfig, abortSignal })) {
@@ -48,8 +51,8 @@ function build(team: kit.Team): kit.Built {
     await cancellable(turn, (signal) => Promise.race([collect(signal), once(signal, "abort")]));
     const [paused, events, last] = [whole.flatMap(pausesIn), whole.flatMap(handoffsIn), whole.at(-1)];
     if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a failure
-    if (paused.length === 0) return { output: textOf(whole.findLast(isAnswer)), events };
-    return { paused, events, state: JSON.stringify(await sessionService.getSession({ ...USER, sessionId })) };
+    const state = JSON.stringify(await sessionService.getSession({ ...USER, sessionId })); // What a database would hold
+    return paused.length > 0 ? { paused, events, state } : { output: textOf(whole.findLast(isAnswer)), events, state };
   }
 
   async function open(sessionId: string, state: adk.Session["state"], past: adk.Event[]) {
@@ -58,7 +61,14 @@ function build(team: kit.Team): kit.Built {
   }
   const isOpen = (sessionId: string) => sessionService.getSession({ ...USER, sessionId });
 
+  async function restore(state: string) {
+    const saved: adk.Session = JSON.parse(state);
+    if (!(await isOpen(saved.id))) await open(saved.id, saved.state, saved.events);
+    return saved.id;
+  }
+
   async function run(turn: kit.Turn) {
+    if (turn.state) await restore(turn.state);
     const id = team.kind === "flow" ? crypto.randomUUID() : turn.conversation;
     const inputs = Object.entries(turn.inputs ?? {}).map(([name, text]) => [stateKey(`inputs.${name}`), text]);
     if (!(await isOpen(id))) await open(id, Object.fromEntries(inputs), eventsFrom(turn.history ?? [], agent.name));
@@ -66,12 +76,11 @@ function build(team: kit.Team): kit.Built {
   }
 
   async function resume(resumption: kit.Resumption) {
-    const saved: adk.Session = JSON.parse(resumption.state ?? ""); // What a database would hold
-    if (!(await isOpen(saved.id))) await open(saved.id, saved.state, saved.events);
+    const sessionId = await restore(resumption.state ?? "");
     const answers = resumption.decisions.map(({ id, approved }) => ({
       functionResponse: { id, name: CONFIRMATION, response: { confirmed: approved } },
     }));
-    return play(saved.id, answers, resumption);
+    return play(sessionId, answers, resumption);
   }
 
   return { run, resume, cancel, ...agents.declared };
@@ -88,6 +97,7 @@ kit.serve({
     ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
     ...(["manager-members", "approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
     ...(["worker-approval", "ending-tools", "shared-workers"] as const),
+    ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
   design: { graph: tree, swarm: tree, manager: { silent_worker: "nothing" } },

@@ -1,6 +1,5 @@
 /** Driver for deepagents. Workers are subagents, behind the one tool `task`. It makes the Python driver's choices. */
 import * as kit from "./handoff-kit.mjs";
-import { deserialize, serialize } from "node:v8";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { Command, type Interrupt, MemorySaver } from "@langchain/langgraph";
@@ -9,6 +8,7 @@ import { type CompiledSubAgent, createDeepAgent, type SubAgent } from "deepagent
 import { type HITLRequest, providerStrategy, tool } from "langchain";
 import { cancellation, workersOf } from "./bookkeeping.ts";
 import { toLangChain } from "./langchain-messages.ts";
+import { configFor, dump, load } from "./langgraph-threads.ts";
 
 /** The same classes and options as in the Python driver. */
 function modelFrom({ provider, id: model, base_url: url, api_key: apiKey, reasoning }: kit.Model) {
@@ -75,26 +75,26 @@ function build(team: kit.Team): kit.Built {
   const { cancel, cancellable } = cancellation();
 
   async function play(input: Parameters<typeof agent.invoke>[0], turn: kit.Turn | kit.Resumption) {
-    const thread = { configurable: { thread_id: turn.conversation } };
+    const thread = configFor(turn);
     await cancellable(turn, async (signal) => {
       if (!turn.stream) return agent.invoke(input, { ...thread, signal });
       for await (const _ of await agent.stream(input, { ...thread, signal, streamMode: "messages", subgraphs: true }));
     });
     const { values, tasks } = await agent.graph.getState(thread);
     const paused = tasks.flatMap(({ result, interrupts }) => (result ? [] : interrupts.flatMap(pausesIn)));
-    if (paused.length === 0) return { output: outputOf(values, endingTools) };
-    const { storage, writes } = checkpointer; // What a database would hold
-    return { paused, state: serialize({ storage, writes }).toString("base64") };
+    if (paused.length === 0) return { output: outputOf(values, endingTools), state: turn.store && dump(checkpointer) };
+    return { paused, state: dump(checkpointer) };
   }
 
   function run(turn: kit.Turn) {
+    if (turn.state) load(checkpointer, turn.state);
     const messages: kit.Message[] = [...(turn.history ?? []), { role: "user", content: turn.user }];
     return play({ messages: messages.map(toLangChain) }, turn);
   }
 
   function resume(resumption: kit.Resumption) {
     const isNewProcess = !checkpointer.storage[resumption.conversation];
-    if (isNewProcess) Object.assign(checkpointer, deserialize(Buffer.from(resumption.state ?? "", "base64")));
+    if (isNewProcess) load(checkpointer, resumption.state ?? "");
     const answers: Record<string, { decisions: { type: string }[] }> = {};
     for (const { id, approved } of resumption.decisions) {
       const [interrupt = ""] = id.split("/");
@@ -122,6 +122,7 @@ kit.serve({
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"] as const),
     ...(["approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"] as const),
+    ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
   build,

@@ -1,6 +1,5 @@
 /** Driver for @langchain/langgraph-swarm, with stock chat clients and `createReactAgent`, the one agent it supports. */
 import * as kit from "./handoff-kit.mjs";
-import { deserialize, serialize } from "node:v8";
 import { tool } from "@langchain/core/tools";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
@@ -8,6 +7,7 @@ import { createHandoffTool, createSwarm } from "@langchain/langgraph-swarm";
 import { cancellation } from "./bookkeeping.ts";
 import { toLangChain } from "./langchain-messages.ts";
 import { stockChatModel } from "./langchain-models.ts";
+import { configFor, dump, load } from "./langgraph-threads.ts";
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: schema, ends_run: returnDirect } = spec;
@@ -38,26 +38,26 @@ async function build(team: kit.Team): Promise<kit.Built> {
     input: Parameters<typeof swarm.invoke>[0],
     turn: kit.Turn | kit.Resumption,
   ): Promise<kit.Outcome> {
-    const thread = { configurable: { thread_id: turn.conversation } };
+    const thread = configFor(turn);
     await cancellable(turn, async (signal) => {
       if (!turn.stream) return swarm.invoke(input, { ...thread, signal });
       for await (const _ of await swarm.stream(input, { ...thread, signal, streamMode: "messages", subgraphs: true }));
     });
     const { values, tasks } = await swarm.getState(thread);
     const paused = tasks.flatMap((task) => task.interrupts.map(({ id, value }) => ({ id, ...value })));
-    if (paused.length === 0) return { output: values.messages.at(-1).text };
-    const { storage, writes } = checkpointer; // What a database would hold
-    return { paused, state: serialize({ storage, writes }).toString("base64") };
+    if (paused.length === 0) return { output: values.messages.at(-1).text, state: turn.store && dump(checkpointer) };
+    return { paused, state: dump(checkpointer) };
   }
 
   function run(turn: kit.Turn) {
+    if (turn.state) load(checkpointer, turn.state);
     const messages: kit.Message[] = [...(turn.history ?? []), { role: "user", content: turn.user }];
     return play({ messages: messages.map(toLangChain) }, turn);
   }
 
   function resume(resumption: kit.Resumption) {
     const isNewProcess = !checkpointer.storage[resumption.conversation];
-    if (isNewProcess) Object.assign(checkpointer, deserialize(Buffer.from(resumption.state ?? "", "base64")));
+    if (isNewProcess) load(checkpointer, resumption.state ?? "");
     const answers = resumption.decisions.map(({ id, approved }) => [id, { approved }]);
     return play(new Command({ resume: Object.fromEntries(answers) }), resumption);
   }
@@ -83,6 +83,8 @@ kit.serve({
     "cancel",
     "recovery",
     "ending-tools",
+    "stored-history",
+    "long-runs",
   ],
   exact: [],
   design: { swarm: { broken_turn: "kept" } }, // The checkpointer saves each step

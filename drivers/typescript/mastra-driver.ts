@@ -65,7 +65,10 @@ async function build(team: kit.Team): Promise<kit.Built> {
   const conversations = new Map<string, Result>();
   const { cancel, cancellable } = cancellation();
 
-  async function play(turn: { conversation: string }, start: (abortSignal: AbortSignal) => Promise<Result>) {
+  async function play(
+    turn: { conversation: string; store?: string },
+    start: (abortSignal: AbortSignal) => Promise<Result>,
+  ) {
     const result = await cancellable(turn, start);
     if (result.error) throw result.error;
     conversations.set(turn.conversation, result);
@@ -75,15 +78,17 @@ async function build(team: kit.Team): Promise<kit.Built> {
       return { paused: await pausesOf(agent, result), state };
     }
     // `result.text` would join the texts of all steps.
-    return { output: result.object ? JSON.stringify(result.object) : (result.steps.at(-1)?.text ?? "") };
+    const output = result.object ? JSON.stringify(result.object) : (result.steps.at(-1)?.text ?? "");
+    return { output, state: turn.store && JSON.stringify(result.messages) };
   }
 
   function run(turn: kit.Turn) {
-    const earlier = conversations.get(turn.conversation)?.messages ?? [];
+    const earlier = turn.state ? JSON.parse(turn.state) : (conversations.get(turn.conversation)?.messages ?? []);
     const messages = [...earlier, ...messagesFrom([...(turn.history ?? []), { role: "user", content: turn.user }])];
     return play(turn, async (abortSignal) => {
-      if (!turn.stream) return agent.generate(messages, { abortSignal });
-      return (await agent.stream(messages, { abortSignal })).getFullOutput();
+      const options = { abortSignal, ...(turn.step_limit && { maxSteps: turn.step_limit }) };
+      if (!turn.stream) return agent.generate(messages, options);
+      return (await agent.stream(messages, options)).getFullOutput();
     });
   }
 
@@ -93,13 +98,13 @@ async function build(team: kit.Team): Promise<kit.Built> {
     return (await agent[`${verb}ToolCall`](options)).getFullOutput();
   }
 
-  async function resume({ conversation, decisions, state = "", stream = false }: kit.Resumption) {
+  async function resume({ conversation, decisions, state = "", stream = false, store }: kit.Resumption) {
     const { runId, runs } = JSON.parse(state);
     const isNewProcess = !conversations.has(conversation);
     for (const { workflowName, runId, resourceId, snapshot } of isNewProcess ? runs : []) {
       await storedRuns.persistWorkflowSnapshot({ workflowName, runId, resourceId, snapshot });
     }
-    return play({ conversation }, async (signal) => {
+    return play({ conversation, store }, async (signal) => {
       let result: Result | undefined;
       for (const decision of decisions) result = await decide(runId, decision, stream, signal);
       return result as Result;
@@ -117,6 +122,7 @@ kit.serve({
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "nested-managers"] as const),
     ...(["approval", "worker-approval", "saved-state", "cancel", "typed-answers", "shared-workers"] as const),
+    ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
   design: { manager: { worker_sees: "task-and-conversation" } },

@@ -70,11 +70,12 @@ async function build(team: kit.Team): Promise<kit.Built> {
 
   async function play(input: agents.AgentInputItem[] | State, turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
     const session = await sessionOf(turn);
+    const options = { session, ...(turn.step_limit && { maxTurns: turn.step_limit }) };
     const [runner, events] = [new agents.Runner(), [] as kit.Event[]];
     runner.on("agent_handoff", (_, from, to) => events.push({ type: "handoff", source: from.name, target: to.name }));
     const result = await cancellable(turn, async (signal) => {
-      if (!turn.stream) return runner.run(entry, input, { session, signal });
-      const streamed = await runner.run(entry, input, { session, signal, stream: true });
+      if (!turn.stream) return runner.run(entry, input, { ...options, signal });
+      const streamed = await runner.run(entry, input, { ...options, signal, stream: true });
       for await (const _ of streamed);
       await streamed.completed;
       return streamed;
@@ -84,10 +85,12 @@ async function build(team: kit.Team): Promise<kit.Built> {
     });
     if (paused.length > 0) return { paused, state: result.state.toString(), events };
     const output = result.finalOutput ?? "";
-    return { output: typeof output === "string" ? output : JSON.stringify(output), events };
+    const state = turn.store && JSON.stringify(await session.getItems()); // The SDK has no session that writes to disk
+    return { output: typeof output === "string" ? output : JSON.stringify(output), state, events };
   }
 
-  function run(turn: kit.Turn) {
+  async function run(turn: kit.Turn) {
+    if (turn.state) await (await sessionOf(turn)).addItems(JSON.parse(turn.state));
     const messages: kit.Message[] = [...(turn.history ?? []), { role: "user", content: turn.user }];
     const items = messages.flatMap((each) => [...itemsFrom(each)]);
     return play(items, turn);
@@ -114,6 +117,7 @@ kit.serve({
     ...(["stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"] as const),
     ...(["approval", "worker-approval", "saved-state", "cancel", "recovery"] as const),
     ...(["typed-answers", "ending-tools", "shared-workers"] as const),
+    ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
   design: removesTools ? { graph: { carries: "text" } } : { manager: { silent_worker: "nothing" } },

@@ -48,23 +48,21 @@ async function build(team: kit.Team): Promise<kit.Built> {
     return { storage, own: teamFrom(team, new strands.SessionManager({ storage })) };
   });
   const { cancel, cancellable } = cancellation();
-  const play = (input: Input, turn: { conversation: string }) =>
+  const play = (input: Input, turn: kit.Turn | kit.Resumption) =>
     cancellable(turn, async (signal) => {
       const { own, storage } = await conversationOf(turn);
+      if (turn.state) await load(storage, turn.state);
       const outcome = await (own instanceof strands.Swarm
         ? askSwarm(own, input, signal)
         : askAgent(own, input, signal));
-      return "paused" in outcome ? { ...outcome, state: await dump(storage) } : outcome;
+      return "paused" in outcome || turn.store ? { ...outcome, state: await dump(storage) } : outcome;
     });
   const answerTo = ({ id, approved }: kit.Resumption["decisions"][number]) =>
     new strands.InterruptResponseContent({ interruptId: id, response: approved });
   return {
     ...declarationsOf(team),
     run: (turn) => play(blocksFrom(turn.user), turn),
-    async resume(resumption) {
-      await load((await conversationOf(resumption)).storage, resumption.state ?? "");
-      return play(resumption.decisions.map(answerTo), resumption);
-    },
+    resume: (resumption) => play(resumption.decisions.map(answerTo), resumption),
     cancel,
   };
 }
@@ -85,6 +83,7 @@ kit.serve({
   features: [
     ...(["images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"] as const),
     ...(["approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
+    ...(["stored-history", "long-runs"] as const), // Neither an agent nor a swarm has a step limit by default
   ],
   exact: [],
   design: { graph: swarm, swarm, manager: { silent_worker: "nothing" } },

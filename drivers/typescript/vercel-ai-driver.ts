@@ -32,8 +32,8 @@ async function answerOf({ tools, output_schema }: kit.Agent, result: Awaited<Ret
 const delegationName = (team: kit.Team, worker: kit.Team) =>
   `delegate_to_${kit.walk(team).findIndex(({ name }) => name === worker.name)}`;
 
-/** A delegation's tool decides whether its worker streams, so a team is made for each of the two ways. */
-function entryFrom(team: kit.Team, stream: boolean) {
+/** A delegation's tool decides whether its worker streams, and each agent has its own step limit. */
+function entryFrom(team: kit.Team, stream: boolean, stepLimit = DEFAULT_STEP_LIMIT) {
   function delegation(worker: kit.Team) {
     const agent = agentOf(worker);
     return ai.tool({
@@ -59,7 +59,9 @@ function entryFrom(team: kit.Team, stream: boolean) {
       ]) as ai.ToolSet,
       toolApproval: Object.fromEntries(gated),
       ...(schema && { output: ai.Output.object({ schema: ai.jsonSchema(schema) }) }),
-      ...(endings.length > 0 && { stopWhen: [...endings, ai.isStepCount(DEFAULT_STEP_LIMIT)] }),
+      ...((endings.length > 0 || stepLimit !== DEFAULT_STEP_LIMIT) && {
+        stopWhen: [...endings, ai.isStepCount(stepLimit)],
+      }),
     });
   });
   return agentOf(team);
@@ -84,7 +86,7 @@ function build(team: kit.Team): kit.Built {
 
   async function play(given: ai.ModelMessage[], turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
     const { conversation, stream = false } = turn;
-    const agent = stream ? streaming : plain;
+    const agent = turn.step_limit ? entryFrom(team, stream, turn.step_limit) : stream ? streaming : plain;
     const result = await cancellable(turn, (abortSignal) => ask(agent, { messages: given, abortSignal }, stream));
     const messages = [...given, ...(await result.responseMessages)];
     conversations.set(conversation, messages);
@@ -93,12 +95,13 @@ function build(team: kit.Team): kit.Built {
       .map(({ approvalId, toolCall }) => ({ id: approvalId, tool: toolCall.toolName, args: toolCall.input }));
     if (paused.length > 0) return { paused, state: JSON.stringify(messages) };
     const answer = await answerOf(kit.leadOf(team), result);
-    return { output: typeof answer === "string" ? answer : JSON.stringify(answer) };
+    return { output: typeof answer === "string" ? answer : JSON.stringify(answer), state: JSON.stringify(messages) };
   }
 
   function run(turn: kit.Turn) {
     const added = messagesFrom([...(turn.history ?? []), { role: "user", content: turn.user }]);
-    return play([...(conversations.get(turn.conversation) ?? []), ...added], turn);
+    const earlier = turn.state ? JSON.parse(turn.state) : (conversations.get(turn.conversation) ?? []);
+    return play([...earlier, ...added], turn);
   }
 
   function resume(resumption: kit.Resumption) {
@@ -120,6 +123,7 @@ kit.serve({
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"] as const),
     ...(["approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"] as const),
+    ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
   design: { manager: { silent_worker: "nothing" } }, // The guide's tool returns the last step's text
