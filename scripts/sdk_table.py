@@ -1,4 +1,4 @@
-"""Rewrite the scoreboard in docs/sdks.md from the baselines and the pins."""
+"""Rewrite the scoreboard in docs/sdks.md from the baselines, the pins and the cases."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,12 @@ from handoff_conformance.baseline.model import Contents, Entry
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.text import count, printable
+from handoff_conformance.plan.adapt import Contradiction, Meaningless, adapt
+from handoff_conformance.plan.load import load_cases
+from handoff_conformance.plan.model import Plan
+from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.design import Declared
+from handoff_conformance.protocol.model import Built, Hello, hello_of
 from handoff_conformance.reports import page
 from handoff_conformance.results.model import Results, load_results
 
@@ -24,7 +30,7 @@ PAGE = "docs/sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"
 PARITY = "parity-"
 NPM = "package.json"
-MOST_LISTED = 4  # faults for each build; its baseline has them all
+MOST_LISTED = 2  # faults for each build, and as many entries by design; its baseline has them all
 
 
 class Package(NamedTuple):
@@ -38,17 +44,24 @@ PACKAGES = {
     "openai-agents-python": Package("openai-agents", "openai-agents.txt"),
     "openai-agents-previous-response": Package("openai-agents", "openai-agents.txt", "previous response"),
     "openai-agents-conversation": Package("openai-agents", "openai-agents.txt", "stored conversation"),
+    "openai-agents-remove-tools-python": Package("openai-agents", "openai-agents.txt", "tools removed"),
+    "openai-agents-nest-history": Package("openai-agents", "openai-agents.txt", "nested history"),
     "openai-agents-typescript": Package("@openai/agents", NPM),
+    "openai-agents-remove-tools-typescript": Package("@openai/agents", NPM, "tools removed"),
     "adk-python": Package("google-adk", "adk.txt"),
     "adk-typescript": Package("@google/adk", NPM),
     "strands-python": Package("strands-agents", "strands.txt"),
     "strands-typescript": Package("@strands-agents/sdk", NPM),
     "agent-framework": Package("agent-framework-core", "agent-framework.txt"),
+    "pydantic-ai": Package("pydantic-ai-slim", "pydantic-ai.txt"),
+    "llamaindex": Package("llama-index-core", "llamaindex.txt"),
+    "vercel-ai": Package("ai", NPM),
     "mastra": Package("@mastra/core", NPM),
     "langgraph-swarm-python": Package("langgraph-swarm", "langgraph-swarm.txt"),
     "langgraph-swarm-typescript": Package("@langchain/langgraph-swarm", NPM),
     "langgraph-supervisor": Package("langgraph-supervisor", "langgraph-supervisor.txt"),
-    "deepagents": Package("deepagents", "deepagents.txt"),
+    "deepagents-python": Package("deepagents", "deepagents.txt"),
+    "deepagents-typescript": Package("deepagents", NPM),
     "agent-spec": Package("pyagentspec", "agent-spec.txt"),
     "launchdarkly-python": Package("launchdarkly-ai-langchain-agents", "launchdarkly.txt"),
 }
@@ -64,8 +77,17 @@ class Baseline(NamedTuple):
 
     @property
     def causes(self) -> list[Entry]:
-        """A race may have two entries with one reason."""
-        return list({entry.reason: entry for entry in reversed(self.contents.entries)}.values())
+        """The most widespread first. A race may have two entries with one reason."""
+        entries = sorted(self.contents.entries, key=lambda entry: (len(entry.cases), entry.reason))
+        return sorted({entry.reason: entry for entry in entries}.values(), key=lambda entry: -len(entry.cases))
+
+    @property
+    def faults(self) -> list[Entry]:
+        return [cause for cause in self.causes if not cause.by_design]
+
+    @property
+    def by_design(self) -> list[Entry]:
+        return [cause for cause in self.causes if cause.by_design]
 
 
 class Build(NamedTuple):
@@ -101,25 +123,61 @@ def versions(pins: Path) -> dict[str, str]:
     return dict(re.findall(r"^([\w.-]+)(?:\[.*\])?==([^\s;]+)", written, re.MULTILINE))
 
 
+@cache
+def bundled_plans() -> list[Plan]:
+    return [case.plan for case in load_cases()]
+
+
+def cases_played(baseline: Baseline) -> int:
+    """By what the driver declared. Every check holds the driver to that, so this count needs no run."""
+    driver = hello_from(baseline)
+    all_terms = [Terms(driver, provider) for provider in driver.providers]
+    return sum(any(is_played(plan, terms.for_plan(plan)) for terms in all_terms) for plan in bundled_plans())
+
+
+def hello_from(baseline: Baseline) -> Hello:
+    declared = baseline.contents.declared
+    named = [feature.partition(" for ") for feature in declared["features"]]
+    features = {kind: [name for name, _, only in named if only in ("", kind)] for kind in declared["kinds"]}
+    return hello_of({"protocol": 1, "name": "", "language": "", "packages": {}, **declared, "features": features})
+
+
+def is_played(plan: Plan, terms: Terms) -> bool:
+    if terms.skip_reason(plan):
+        return False
+    try:
+        adapt(plan, terms, Built())
+    except Meaningless:
+        return False
+    except Contradiction:  # this design needs the driver's answer to `build`, which rules out few cases
+        pass
+    return True
+
+
 def scoreboard(root: Path) -> str:
     paths = sorted((root / "baselines").glob("*.json"), key=lambda path: path.stem)
     builds = read_builds(root, [path for path in paths if not path.stem.startswith(PARITY)])
     pairs = [Baseline.read(path) for path in paths if path.stem.startswith(PARITY)]
-    sections = [table(["Build", "Version", "Teams", "Declared design", "Faults"], map(build_row, builds))]
+    head = ["Build", "Version", "Teams", f"Cases, of {len(bundled_plans())}", "Faults", "By design", "Declared design"]
+    sections = [table(head, map(build_row, builds))]
     if pairs:
         listed = ", ".join(f"{link(pair)} ({len(pair.causes)})" for pair in pairs)
-        sections.append(f"Causes of difference between an SDK's two builds, as `parity` finds them: {listed}.")
-    for build in (build for build in builds if build.baseline.causes):
-        first = next(each for each in builds if each.package.name == build.package.name)
-        title = f"{escape(build.name)}: {count(len(build.baseline.causes), 'fault')}"
-        sections += [f"<details><summary>{title}</summary>", "\n".join([*faults(build, first), "</details>"])]
+        sections.append(f"Explained differences between an SDK's two builds, as `parity` finds them: {listed}.")
+    listings: dict[str, list[str]] = defaultdict(list)
+    for build in builds:
+        first = next(each for each in builds if each.package[:2] == build.package[:2])
+        listings[first.name] += listing(build, first)
+    for name, lines in listings.items():
+        if lines:
+            sections += [f"<details><summary>{escape(name)}</summary>", "\n".join([*lines, "</details>"])]
     return "\n\n".join(sections)
 
 
 def build_row(build: Build) -> list[str]:
     baseline, declared = build.baseline, build.baseline.contents.declared
-    number = f"[{len(baseline.causes)}](../baselines/{baseline.path.name})"
-    return [text(build.name), build.version, ", ".join(declared["kinds"]), design(declared.get("design", {})), number]
+    numbers = cases_played(baseline), len(baseline.faults), len(baseline.by_design)
+    name = f"[{text(build.name)}](../baselines/{baseline.path.name})"
+    return [name, build.version, ", ".join(declared["kinds"]), *map(str, numbers), design(declared.get("design", {}))]
 
 
 def design(declared: Declared) -> str:
@@ -130,23 +188,27 @@ def design(declared: Declared) -> str:
     return "; ".join(f"{', '.join(names)}: {traits}" for traits, names in kinds.items()) or "The spec's"
 
 
-def faults(build: Build, first: Build) -> list[str]:
-    """The most widespread first. What the `first` build of the same package has is not said again."""
+def listing(build: Build, first: Build) -> list[str]:
+    """For another setting of a package, only what the package's `first` build does not have."""
     said = set() if build is first else {cause.reason for cause in first.baseline.causes}
-    causes = sorted(build.baseline.causes, key=lambda cause: (-len(cause.cases), cause.reason))
-    own = [fault(cause) for cause in causes if cause.reason not in said]
-    lines = own[:MOST_LISTED]
-    if unlisted := len(own) - len(lines):
-        lines.append(f"- {unlisted} more in [the baseline](../baselines/{build.baseline.path.name}).")
-    if shared := len(causes) - len(own):
-        lines.append(f"- {shared} of those of {text(first.name)}.")
-    return lines
+    setting = f", {build.package.setting}" if build.package.setting else ""
+    return [
+        f"- **{label}{setting}.** {item(cause)}"
+        for label, causes in (("Fault", build.baseline.faults), ("By design", build.baseline.by_design))
+        for cause in [cause for cause in causes if cause.reason not in said][:MOST_LISTED]
+    ]
 
 
-def fault(cause: Entry) -> str:
+def item(cause: Entry) -> str:
     others = len(cause.cases) - 1
     more = f" and {count(others, 'other case')}" if others else ""
-    return f"- {text(cause.reason)} (`{min(cause.cases, key=len)}`{more})"
+    return f"{text(cause.reason)} (`{min(cause.cases, key=len)}`{more}){place(cause.by_design)}"
+
+
+def place(documented: str | None) -> str:
+    if not documented:
+        return ""
+    return f" See <{documented}>." if re.fullmatch(r"https://[^\s<>]+", documented) else f" See {text(documented)}."
 
 
 def link(pair: Baseline) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from handoff_conformance.cases.files import case_files
 from reports.samples import GREEN, MIXED, PARITY, saved
 
 ROOT = Path(__file__).parents[1]
@@ -12,13 +13,18 @@ SCRIPT = runpy.run_path(str(ROOT / "scripts" / "sdk_table.py"))
 BLANK = f"Before.\n{SCRIPT['START']}\nold\n{SCRIPT['END']}\nAfter.\n"
 
 
-def cause(reason, *cases, symptom="calls.answered/no-result"):
-    return {"reason": reason, "seen": [{"first": [symptom], "cases": {case: ["a, request 1"] for case in cases}}]}
+def cause(reason, *cases, kind="calls.answered/no-result", **more):
+    return {"reason": reason, "kinds": [kind], "cases": cases, **more}
 
 
-def baseline(*causes, **more):
+def baseline(*entries, **more):
     declared = {"kinds": ["graph", "swarm"], "providers": ["openai-chat"], "features": [], "exact": [], **more}
-    return json.dumps({"format": 2, "declared": declared, "causes": causes, "judged": []})
+    return json.dumps({"format": 3, "declared": declared, "entries": entries})
+
+
+def played(root, **declared):
+    (root / "one.json").write_text(baseline(**declared))
+    return SCRIPT["cases_played"](SCRIPT["Baseline"].read(root / "one.json"))
 
 
 @pytest.fixture
@@ -29,8 +35,14 @@ def root(tmp_path):
         "package.json": json.dumps({"devDependencies": {"@openai/agents": "0.2.0"}}),
         "drivers/python/requirements/agent-spec.txt": "other==1\npyagentspec[langgraph]==26.3\n",
         "baselines/agent-spec.json": baseline(design={"graph": last_wins, "swarm": last_wins}),
-        "baselines/openai-agents-typescript.json": baseline(cause("Rare.", "x/a"), cause("Common.", "x/b", "x/c")),
-        "baselines/parity-openai-agents.json": baseline(cause("Spaces.", "x/a", symptom="parity.text/other-words")),
+        "baselines/openai-agents-typescript.json": baseline(
+            cause("Rare.", "x/a"),
+            cause("Common.", "x/b", "x/c"),
+            cause("Common.", "x/c", race=True),
+            cause("Meant.", "x/d", by_design="https://example.com/a_b"),
+            cause("Said.", "x/e", by_design="_tool.py, `run`"),
+        ),
+        "baselines/parity-openai-agents.json": baseline(cause("Spaces.", "x/a", kind="parity.text/other-words")),
     }
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -48,44 +60,50 @@ def test_the_page_agrees_with_the_baselines_and_the_pins():
     assert page == SCRIPT["renewed"](ROOT), "run `python scripts/sdk_table.py`"
 
 
-def test_each_build_has_its_design_and_its_faults(root):
+def test_each_build_has_its_cases_its_faults_and_what_it_does_by_design(root):
+    usual, serial = played(root), played(root, design={kind: {"parallel_calls": False} for kind in ("graph", "swarm")})
     assert list(filter(None, rewrite(root).splitlines())) == [
         "Before.",
         SCRIPT["START"],
-        "| Build | Version | Teams | Declared design | Faults |",
-        "| --- | --- | --- | --- | --- |",
-        "| @openai/agents (TypeScript) | 0.2.0 | graph, swarm | The spec's | "
-        "[2](../baselines/openai-agents-typescript.json) |",
-        "| pyagentspec (Python) | 26.3 | graph, swarm | graph, swarm: `winner=last`, `parallel_calls=false` | "
-        "[0](../baselines/agent-spec.json) |",
-        "Causes of difference between an SDK's two builds, as `parity` finds them: "
+        f"| Build | Version | Teams | Cases, of {len(case_files(None))} | Faults | By design | Declared design |",
+        "| --- | --- | --- | --- | --- | --- | --- |",
+        "| [@openai/agents (TypeScript)](../baselines/openai-agents-typescript.json) | 0.2.0 | graph, swarm | "
+        f"{usual} | 2 | 2 | The spec's |",
+        "| [pyagentspec (Python)](../baselines/agent-spec.json) | 26.3 | graph, swarm | "
+        f"{serial} | 0 | 0 | graph, swarm: `winner=last`, `parallel_calls=false` |",
+        "Explained differences between an SDK's two builds, as `parity` finds them: "
         "[openai-agents](../baselines/parity-openai-agents.json) (1).",
-        "<details><summary>@openai/agents (TypeScript): 2 faults</summary>",
-        "- Common. (`x/b` and 1 other case)",
-        "- Rare. (`x/a`)",
+        "<details><summary>@openai/agents (TypeScript)</summary>",
+        "- **Fault.** Common. (`x/b` and 1 other case)",
+        "- **Fault.** Rare. (`x/a`)",
+        "- **By design.** Meant. (`x/d`) See <https://example.com/a_b>.",
+        r"- **By design.** Said. (`x/e`) See \_tool.py, `run`.",
         "</details>",
         SCRIPT["END"],
         "After.",
     ]
-    assert rewrite(root) == rewrite(root)
+
+
+def test_the_count_of_cases_follows_what_is_declared(root):
+    usual = played(root)
+    assert 0 < played(root, kinds=["graph"]) < usual
+    assert 0 < played(root, design={"graph": {"parallel_calls": False}}) < usual
+    assert usual < played(root, features=["turns for swarm"]) < played(root, features=["turns"])
 
 
 def test_another_setting_of_a_package_lists_only_its_own_faults(root):
     (root / "drivers/python/requirements/openai-agents.txt").write_text("openai-agents==1\n")
     (root / "baselines/openai-agents-python.json").write_text(baseline(cause("Both.", "x/a")))
     (root / "baselines/openai-agents-conversation.json").write_text(baseline(cause("Both.", "x/a"), cause("Own.", "b")))
-    assert (
-        "openai-agents (Python, stored conversation): 2 faults</summary>\n\n- Own. (`b`)\n"
-        "- 1 of those of openai-agents (Python).\n"
-    ) in rewrite(root)
+    assert "- **Fault.** Both. (`x/a`)\n- **Fault, stored conversation.** Own. (`b`)\n</details>" in rewrite(root)
 
 
-def test_a_long_list_keeps_the_most_widespread_faults_and_counts_the_rest(root):
+def test_a_long_list_keeps_the_most_widespread_faults(root):
     causes = [cause(f"In {size}.", *(f"x/{size}-{n}" for n in range(size))) for size in range(1, 7)]
     (root / "baselines/agent-spec.json").write_text(baseline(*causes))
     page = rewrite(root)
-    assert [size for size in range(1, 7) if f"- In {size}." in page] == [3, 4, 5, 6]
-    assert "- 2 more in [the baseline](../baselines/agent-spec.json)." in page
+    assert [size for size in range(1, 7) if f" In {size}." in page] == [5, 6]
+    assert " | 6 | 0 | " in page
 
 
 def test_a_reason_stays_text():
