@@ -39,6 +39,11 @@ def test_the_protocol_the_kit_and_the_manual_have_the_specs_features():
     assert sorted(documented) == sorted(SPEC.features)
 
 
+def test_a_results_file_may_declare_each_feature():
+    schema = (SCHEMAS / "results.schema.json").read_text("utf-8")
+    assert [feature for feature in SPEC.features if f'"{feature}"' not in schema] == []
+
+
 def test_requirements_and_cases_need_the_specs_features_and_no_others():
     needed = {row.feature for row in SPEC.requirements if row.feature}
     assert needed.union(*(case.plan.features for case in load_cases())) == set(SPEC.features)
