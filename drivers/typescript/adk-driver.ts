@@ -72,7 +72,7 @@ function build(team: kit.Team): kit.Built {
     const id = team.kind === "flow" ? crypto.randomUUID() : turn.conversation;
     const inputs = Object.entries(turn.inputs ?? {}).map(([name, text]) => [stateKey(`inputs.${name}`), text]);
     if (!(await isOpen(id))) await open(id, Object.fromEntries(inputs), eventsFrom(turn.history ?? [], agent.name));
-    return play(id, partsFrom(turn.user), turn);
+    return play(id, partsFrom(turn.user || "Begin."), turn);
   }
 
   async function resume(resumption: kit.Resumption) {
@@ -100,6 +100,7 @@ kit.serve({
     ...(["stored-history", "long-runs"] as const),
   ],
   exact: [],
-  design: { graph: tree, swarm: tree, manager: { silent_worker: "nothing" } },
+  // AgentTool keeps a worker's session on purpose: https://github.com/google/adk-js/pull/302
+  design: { graph: tree, swarm: tree, manager: { silent_worker: "nothing", worker_memory: "kept" } },
   build,
 });

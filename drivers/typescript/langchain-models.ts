@@ -3,7 +3,6 @@
 import type { Model } from "./handoff-kit.mjs";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 
-const MAX_TOKENS = 4096;
 const THINKING = { type: "adaptive" } as const;
 
 /** A client's package is imported on first use, since each is slow to load. */
@@ -30,7 +29,7 @@ async function anthropic(model: Model) {
     apiKey: model.api_key,
     anthropicApiUrl: model.base_url,
     maxRetries: 0,
-    maxTokens: MAX_TOKENS,
+    maxTokens: 4096,
     thinking: model.reasoning ? THINKING : undefined,
   });
 }
@@ -51,7 +50,6 @@ async function bedrock(model: Model) {
     ...account,
     client,
     model: model.id,
-    maxTokens: MAX_TOKENS,
     additionalModelRequestFields: model.reasoning ? { thinking: THINKING } : undefined,
   });
 }

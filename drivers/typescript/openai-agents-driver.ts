@@ -36,7 +36,7 @@ async function agentFrom(team: kit.Team, workers: agents.Tool[]): Promise<Agent>
     model: await provider.getModel(model.id),
     modelSettings: model.reasoning && useResponses ? { reasoning: { summary: "auto" } } : {},
     ...(stopAtToolNames.length > 0 && { toolUseBehavior: { stopAtToolNames } }),
-    ...(schema && { outputType: { type: "json_schema", name: "answer", strict: false, schema: schema as never } }),
+    ...(schema && { outputType: { type: "json_schema", name: "answer", strict: true, schema: schema as never } }),
   });
 }
 

@@ -10,17 +10,13 @@ const STRUCTURED = "strands_structured_output";
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: inputSchema } = spec;
-  function callback(args: unknown, context: strands.ToolContext) {
-    const isRejected = spec.approval && !context.interrupt({ name, reason: args as strands.JSONValue });
-    return isRejected ? "The call was rejected." : kit.callTool(spec, args);
-  }
-  return strands.tool({ name, description, inputSchema, callback });
+  return strands.tool({ name, description, inputSchema, callback: (args: unknown) => kit.callTool(spec, args) });
 }
 
 function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): strands.Agent {
   if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
   const { instructions, model, tools, output_schema } = kit.leadOf(team);
-  return new strands.Agent({
+  const agent = new strands.Agent({
     id: team.name,
     name: team.name,
     description: team.description || undefined,
@@ -31,6 +27,12 @@ function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): str
     sessionManager,
     printer: false,
   });
+  agent.addHook(strands.BeforeToolCallEvent, (event) => {
+    const { name, input: reason } = event.toolUse;
+    const isGated = tools.some((tool) => tool.name === name && tool.approval);
+    if (isGated && !event.interrupt({ name, reason })) event.cancel = "The call was rejected.";
+  });
+  return agent;
 }
 
 export function teamFrom(team: kit.Team, sessionManager: strands.SessionManager) {

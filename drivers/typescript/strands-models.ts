@@ -6,7 +6,7 @@ import { AnthropicModel } from "@strands-agents/sdk/models/anthropic";
 import { GoogleModel } from "@strands-agents/sdk/models/google";
 import { OpenAIModel } from "@strands-agents/sdk/models/openai";
 
-const THINKING = { thinking: { type: "enabled", budget_tokens: 1024 } };
+const THINKING = { thinking: { type: "adaptive" } };
 
 export function modelFrom({ provider, id: modelId, base_url, api_key: apiKey, reasoning }: kit.Model): strands.Model {
   const common = { modelId, apiKey, clientConfig: { baseURL: base_url, maxRetries: 0 } };
@@ -17,7 +17,7 @@ export function modelFrom({ provider, id: modelId, base_url, api_key: apiKey, re
     case "openai-responses":
       return new OpenAIModel({ ...common, params: ifReasoning({ reasoning: { summary: "auto" } }) });
     case "anthropic":
-      return new AnthropicModel({ ...common, maxTokens: 4096, params: ifReasoning(THINKING) });
+      return new AnthropicModel({ ...common, params: ifReasoning(THINKING) });
     case "gemini": {
       const params = ifReasoning({ thinkingConfig: { includeThoughts: true } });
       return new GoogleModel({ modelId, apiKey, params, clientConfig: { httpOptions: { baseUrl: base_url } } });
