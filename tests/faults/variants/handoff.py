@@ -16,7 +16,7 @@ class TransferEndsTurn(Miniature):
         return role, text
 
 
-@fault("handoff.target-runs/wrong-agent", "handoff/ring")
+@fault("handoff.target-runs/wrong-agent", "handoff/many-children")
 class AlwaysFirstChild(Miniature):
     async def visit(self, role, chain):
         text, target = await super().visit(role, chain)
