@@ -144,4 +144,4 @@ def test_a_refusal_that_is_not_about_names_does_not_pass_for_one(cli):
 
 def test_a_stream_that_was_never_asked_for_is_no_pass(cli):
     ran = cli("check", "--driver", miniature_with("features=['stream']"), "--case", "handoff/lone-answer", "--stream")
-    assert ran.out.endswith("1 passed, 1 failed\n")
+    assert ran.out.endswith("1 case (2 runs): 0 passed, 1 failed\n")

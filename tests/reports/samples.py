@@ -36,7 +36,7 @@ def result(case, status="pass", *findings, provider="openai-chat", stream=False,
 
 def run(*results, **more):
     return {
-        "format": 1,
+        "format": 3,
         "version": "0.1.0",
         "spec": "1.0",
         "complete": True,
@@ -61,7 +61,7 @@ def saved(folder, *runs):
 
 _EXCERPT = "  assistant  → find_order {}  → transfer_to_refunds {}", "  tool       (call_2) Handed off to refunds."
 _UNANSWERED = finding("calls.answered", "refunds, request 1: the call find_order (call_1) has no result", *_EXCERPT)
-_SKIP = "the driver does not declare the kind swarm"
+_SKIP = {"reason": "the driver does not declare the kind swarm", "undeclared": {"kinds": ["swarm"]}}
 
 MIXED = run(
     result("handoff/chain", seconds=0.25, checked=["calls.answered", "run.output"]),
@@ -82,12 +82,23 @@ MIXED = run(
         finding("tools.result-delivered", "refunds, request 1: it lacks the result of find_order", *_EXCERPT),
     ),
     result("handoff/tool-then-transfer", "fail", _UNANSWERED, provider="bedrock"),
-    result("swarm/one", "skip", reason=_SKIP),
-    result("swarm/two", "skip", reason=_SKIP),
+    result("swarm/one", "skip", **_SKIP),
+    result("swarm/two", "skip", **_SKIP),
     driver=hello(exact=["agent"]),
     problems=["known.json: run.output in handoff/chain on openai-chat no longer fails"],
 )
-GREEN = run(result("handoff/chain"), result("swarm/one", "skip", reason=_SKIP))
+GREEN = run(result("handoff/chain"), result("swarm/one", "skip", **_SKIP))
+
+
+def change(path, old, new, **more):
+    difference = {"path": path, "values": [[old], [new]]}
+    return finding("change", f"{path} changed", f"- {old}", f"+ {new}", kind=new, difference=difference, **more)
+
+
+CHANGED = run(
+    *(result(f"handoff/{name}", "fail", change("system", "Be brief.", "Be terse.")) for name in ("chain", "cycle")),
+    result("handoff/names", "known", finding("names.legal", "one is lost", known="Documented.", by_design="docs/a.md")),
+)
 PARITY = run(
     result("handoff/chain"),
     result("handoff/names", "fail", finding("parity.tool-name", "a name differs", "  at triage", '- "a"', '+ "A"')),

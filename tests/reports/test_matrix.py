@@ -1,3 +1,5 @@
+import pytest
+
 from handoff_conformance.reports.page import matrix
 from handoff_conformance.reports.page.matrix import Cell
 from handoff_conformance.spec.requirements import REQUIREMENTS
@@ -5,7 +7,7 @@ from reports.samples import GREEN, MIXED, PARITY, finding, result, run, typed
 
 
 def cells(*runs):
-    return {row.rule: row.cells for row in matrix.of(typed(*runs)).rows}
+    return {row.requirement: row.cells for row in matrix.of(typed(*runs)).rows}
 
 
 def test_a_cell_has_the_worst_status_and_counts_cases():
@@ -20,6 +22,14 @@ def test_a_cell_has_the_worst_status_and_counts_cases():
 def test_a_streamed_failure_counts_against_its_case():
     streamed = result("a", "fail", finding("run.output", "wrong"), stream=True)
     assert cells(run(streamed, result("a", checked=["run.output"])))["run.output"] == [Cell("fail", 1, 1)]
+
+
+@pytest.mark.parametrize(("more", "outcome"), [({}, "known"), ({"by_design": "docs/tools.md"}, "design")])
+def test_a_warning_never_hides_a_broken_must(more, outcome):
+    listed = finding("tools.run-once", "never ran", known="", **more)
+    warned = finding("tools.run-once", "ran late", level="warn")
+    rows = cells(run(result("a", "known", listed), result("b", "known", listed, warned), result("c", "warn", warned)))
+    assert rows["tools.run-once"] == rows[""] == [Cell(outcome, 2, 3)]
 
 
 def test_an_untested_requirement_is_shown_as_that():

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import queue
 import re
 import subprocess
 import sys
@@ -11,12 +12,20 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from commands.builds import build, sending
 from handoff_conformance.cli import main
 from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import github, junit, terminal
-from reports.samples import GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved, typed
+from reports.samples import CHANGED, GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved, typed
+from stories import lone, save
 
-PINNED = {"mixed": MIXED, "green": GREEN, "parity": PARITY, "cut-short": GREEN | {"complete": False}}
+PINNED = {
+    "mixed": MIXED,
+    "green": GREEN,
+    "parity": PARITY,
+    "cut-short": GREEN | {"complete": False},
+    "changed": CHANGED,
+}
 pinned = pytest.mark.parametrize("name", PINNED)
 
 
@@ -166,8 +175,7 @@ def test_no_color(no_color, coloured, cli, tmp_path, monkeypatch):
 def test_many_reasons_to_skip_take_few_lines(cli, tmp_path):
     skipped = run(result("a"), *(result(f"b{n}", "skip", reason=f"reason {n}") for n in range(40)))
     lines = cli("report", *saved(tmp_path, skipped)).out.splitlines()
-    assert len(lines) == 15
-    assert lines[12].startswith("skipped 28: for 28 other reasons")
+    assert lines[8:-2] == ["  and 33 more, which the HTML report lists"]
 
 
 def test_libraries_load_only_for_their_report(tmp_path):
@@ -182,15 +190,73 @@ def test_every_case_is_shown_only_when_asked_for(cli, tmp_path):
     assert [out.count("rerun:") for out in (brief, cli("report", *files, "-v").out)] == [1, 31]
 
 
-def test_skips_that_follow_from_the_declaration_take_one_line(cli, tmp_path):
-    lacking = "kind swarm", "kind flow", "feature spans"
-    skipped = (result(what, "skip", reason=f"the driver does not declare the {what}") for what in lacking)
-    out = cli("report", *saved(tmp_path, run(result("a"), *skipped))).out
-    assert out.startswith("skipped 3: the driver does not declare flow, spans, swarm\n")
+def test_skips_say_what_to_declare_largest_first(cli, tmp_path):
+    def skipped(case, provider="openai-chat", **undeclared):
+        return result(case, "skip", reason="undeclared", undeclared=undeclared, provider=provider)
+
+    results = run(
+        result("played"),
+        result("played", "skip", reason="the provider takes no image by URL", provider="bedrock"),
+        skipped("flow", kinds=["flow"]),
+        skipped("flow", "bedrock", kinds=["flow"]),
+        *(skipped(f"swarm-{number}", kinds=["swarm"]) for number in range(2)),
+        *(skipped(f"both-{number}", kinds=["flow"], features=["ports"]) for number in range(3)),
+    )
+    assert cli("report", *saved(tmp_path, results)).out.splitlines()[:5] == [
+        "Skipped:",
+        "  declare the kind swarm: adds 2 cases",
+        "  declare the kind flow: adds 1 case, and 3 more with other declarations",
+        "  declare the feature ports: adds 3 cases with other declarations",
+        "  the provider takes no image by URL: 1 run of 1 case",
+    ]
+
+
+def test_a_real_skip_has_all_that_the_driver_lacks(cli, tmp_path):
+    driver = build(hello="kinds=['agent'], features=[]")
+    cli("check", "--driver", driver, "--case", "flow/*", "--json", tmp_path / "r.json")
+    skipped = json.loads((tmp_path / "r.json").read_text())["results"]
+    lacking = {"kinds": ["flow", "swarm"], "features": ["ports"]}
+    reasons = {each["reason"] for each in skipped if each["undeclared"] == lacking}
+    assert reasons == {"the driver does not declare the kind flow, the kind swarm, the feature ports"}
+
+
+@pytest.mark.parametrize(("lost", "before", "after"), [(1, [], ["assistant", "tool"]), (3, ["user", "assistant"], [])])
+def test_a_missing_text_is_shown_where_it_belongs(lost, before, after, cli, tmp_path):
+    driver = sending(f"if len(body['messages']) == 4: del body['messages'][{lost}]")
+    case = lone()
+    case["team"]["tools"] = ["find"]
+    case["tools"] = {"find": {"description": "Finds.", "parameters": {"type": "object"}, "result": "Found."}}
+    case["script"]["clerk"].insert(0, {"calls": [{"tool": "find", "args": {}}]})
+    cli("check", "--driver", driver, "--cases", save(tmp_path / "cases", lone=case), "--json", tmp_path / "r.json")
+    (played,) = json.loads((tmp_path / "r.json").read_text())["results"]
+    (missing,) = (each for each in played["findings"] if each["kind"].endswith("-missing"))
+    assert [line.split()[0] for line in missing["evidence"]] == [*before, "-", *after]
+
+
+def test_skips_of_an_earlier_format_are_listed_by_their_reason(cli, tmp_path):
+    earlier = run(result("a"), result("b", "skip", reason="the driver does not declare the kind flow"), format=2)
+    assert "  the driver does not declare the kind flow: 1 case\n" in cli("report", *saved(tmp_path, earlier)).out
+
+
+def test_a_case_counts_once_with_the_worst_outcome_of_its_runs(cli, tmp_path):
+    wrong = finding("run.output", "wrong")
+    results = run(result("a"), result("a", "fail", wrong, stream=True), result("b"), result("b", "skip", stream=True))
+    assert cli("report", *saved(tmp_path, results)).out.endswith("2 cases (3 runs): 1 passed, 1 failed\n")
+
+
+def test_a_log_shows_progress_while_a_case_takes_long(monkeypatch):
+    lines = queue.SimpleQueue()
+    monkeypatch.setattr(terminal, "LOG_SECONDS", 0.01)
+    monkeypatch.setattr(terminal, "say", lambda text, stderr: lines.put(text))
+    with terminal.progress_bar() as advance:
+        assert lines.get(timeout=30).startswith("starting after 0:00:")
+        advance(1200, 1700)
+        later = (line for line in iter(lambda: lines.get(timeout=30), None) if not line.startswith("starting"))
+        assert [next(later).partition(" after ")[0] for _ in range(2)] == ["1,200 of 1,700 played"] * 2
 
 
 def test_junit_names_differ_from_model_to_model():
-    runs = typed(GREEN, *(GREEN | {"command": f"{GREEN['command']} --model {model}"} for model in ("small", "large")))
+    runs = typed(GREEN, *(GREEN | {"model": model} for model in ("small", "large")))
     names = [test.get("name") for test in ElementTree.fromstring(junit.render(runs)).iter("testcase")]
     assert len(set(names)) == len(names) == 6
 

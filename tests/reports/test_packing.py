@@ -33,7 +33,7 @@ def test_a_long_run_is_packed_and_opens_as_it_was(results, tmp_path):
     assert as_json(load_results(path)) == as_json(results)
     assert path.stat().st_size < len(json.dumps(as_json(results))) / 20
     long, short = read(path)["results"]
-    assert (read(path)["format"], long["status"], "transcript" in long) == (2, "warn", False)
+    assert (read(path)["format"], long["status"], "transcript" in long) == (3, "warn", False)
     assert short == as_json(results)["results"][1]
 
 

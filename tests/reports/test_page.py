@@ -1,66 +1,16 @@
 """The HTML report, in headless Chromium."""
 
 import json
-import shutil
-import subprocess
-import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from faults.variants import command
 from faults.wording import worded
-from handoff_conformance.documents.files import write_file
 from handoff_conformance.reports.page import render
-from reports.samples import MIXED, finding, hello, hostile, result, run, typed
+from reports.browser import CASES, played_as, request
+from reports.samples import CHANGED, MIXED, finding, hello, hostile, result, run, typed
 
 ROUTED = worded("graph_routed", name="nurse")
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-CASES = "handoff/one-child", "handoff/tool-then-transfer", "delegation/one-worker", "history/rewrite-text-and-calls"
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
-expect.set_options(timeout=30_000)  # for a busy machine
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-
-
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    """Real results: of a sound build, of one that words an answer otherwise, and of their parity."""
-    folder = tmp_path_factory.mktemp("played")
-    tool = [sys.executable, "-m", "handoff_conformance"]  # Playwright holds this process's event loop
-    for name, variant in {"sound": "miniature", "faulty": "other-routing-answer"}.items():
-        cases = [f"--case={case}" for case in CASES]
-        subprocess.run([*tool, "check", "--driver", command(variant), *cases, "--json", folder / name])
-    subprocess.run([*tool, "parity", folder / "sound", folder / "faulty", "--json", folder / "parity"])
-    return {path.name: json.loads(path.read_text()) for path in folder.iterdir()}
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report. At the end, the page must have logged no error and asked for nothing but itself."""
-    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
-    page, path, mishaps = context.new_page(), tmp_path / "report.html", []
-    page.on("pageerror", lambda error: mishaps.append(error))
-    page.on("console", lambda message: mishaps.append(message.text))
-    page.on("request", lambda request: request.url.startswith(path.as_uri()) or mishaps.append(request.url))
-
-    def go(*runs, at="", width=1280):
-        page.set_viewport_size({"width": width, "height": 720})
-        write_file(path, render(typed(*runs)))
-        page.goto(f"{path.as_uri()}#{at}")
-        page.wait_for_selector("#matrix a[tabindex='0']", state="attached")
-        return page
-
-    yield go
-    context.close()
-    assert not mishaps
 
 
 def arrows(page):
@@ -87,16 +37,10 @@ def test_the_raw_request_and_the_rerun_command(visit, played):
     page.locator(".request").first.click()
     page.get_by_text("Raw request").click()
     assert json.loads(page.locator("#request pre").inner_text()) == json.loads(shown["raw"][0])
-    page.get_by_text("Copy").click()
+    page.locator("#body").get_by_text("Copy").click()
     expect(page.get_by_text("Copied")).to_be_visible()
     rerun = f"{played['faulty']['command']} --case handoff/one-child --provider openai-chat"
     assert page.evaluate("navigator.clipboard.readText()") == rerun
-
-
-def request(agent, via, user="Go.", reply=None, turn=1, **more):
-    asked = {"agent": agent, "turn": turn, "provider": "openai-chat", "via": via, "system": "", "tools": []}
-    replied = {"reply": {"role": "assistant", "content": reply}} if reply else {}
-    return asked | {"messages": [{"role": "user", "content": user}], "options": {}, **replied, **more}
 
 
 def test_the_diagram_says_who_called_whom(visit):
@@ -126,10 +70,6 @@ def test_the_diagram_says_who_called_whom(visit):
 
 def calling(name, **args):
     return {"role": "assistant", "content": "", "calls": [{"id": "call_1", "name": name, "args": args}]}
-
-
-def played_as(*requests, outputs=("Done.",), **more):
-    return {"requests": list(requests), "tool_runs": [], "outputs": list(outputs), **more}
 
 
 def test_a_closing_call_is_no_new_message_from_the_user(visit):
@@ -317,7 +257,7 @@ def test_the_page_opens_on_the_causes(visit):
     cause = page.locator(".cause.fail")
     expect(cause).to_be_in_viewport()
     expect(cause).to_contain_text("every call has exactly one result")
-    expect(cause).to_contain_text("It also breaks request.accepted.")
+    expect(cause).to_contain_text("This case also breaks request.accepted.")
     cause.get_by_role("link", name="short").click()
     expect(page.locator("#heading h2")).to_have_text("short")
     expect(page.locator(".runs [aria-current]")).to_have_text("✕ bedrock")
@@ -351,10 +291,10 @@ def test_the_page_explains_itself(visit):
     declared = hello(design={"graph": {"winner": "last", "carries": "all"}, "swarm": {"winner": "last"}})
     page = visit(MIXED | {"driver": declared})
     row = page.locator("tr", has=page.get_by_role("link", name="request.accepted"))
-    expect(row.locator("th")).to_have_text("request.accepted must The provider accepts every request.")
-    expect(page.locator(".unit")).to_contain_text("Of 10 results, from 8 cases.")
+    expect(row.locator("th")).to_contain_text("request.accepted must The provider accepts every request.")
+    expect(page.locator(".unit")).to_contain_text("Of 8 cases (8 runs).")
     expect(page.locator(".build").get_by_text("Declared design")).to_have_count(1)
-    expect(page.locator(".design li")).to_contain_text(["winner: last (graph, swarm). By design: the last"])
+    expect(page.locator(".declared li")).to_contain_text(["winner: last (graph, swarm). By design: the last"])
     page.goto(f"{page.url}view=cases&case=handoff/names")
     expect(page.locator(".sentence")).to_contain_text("Requirement (must): Whatever the agents are called")
 
@@ -393,6 +333,17 @@ def test_the_raw_request_keeps_its_numbers_and_key_order(visit):
     assert page.locator("#request pre").text_content() == indented
 
 
+def test_a_snapshot_in_results_of_an_earlier_format_is_shown_beside_the_run(visit):
+    tool = {"name": "find", "description": "Finds.", "parameters": {"properties": {"id": {"type": "string"}}}}
+    asked = request("desk", "start", tools=[tool])
+    tools = {"find": {"types": {"id": "string"}, "required": []}}
+    stored = {"agent": "desk", "system": "Be brief.", "messages": asked["messages"], "tools": tools}
+    differing = result("a", "fail", transcript=played_as(asked), expected={"requests": [stored]})
+    page = visit(run(differing, format=2), at="view=cases")
+    expect(page.locator("#request .minus .role")).to_have_text("system")
+    expect(page.locator("#request td", has_text="find")).to_have_count(2)
+
+
 def test_a_request_that_was_never_sent_can_be_read(visit):
     transcript = {"requests": [], "tool_runs": [], "outputs": [None]}
     expected = {"requests": [{"agent": "desk", "system": "Be brief.", "messages": [], "tools": {}}]}
@@ -407,7 +358,7 @@ def test_parity_shows_the_two_builds_side_by_side(visit, played):
     expect(page.locator(".sent th")).to_contain_text(["miniature", "other-routing-answer"])
     expect(page.locator("#request .minus")).to_contain_text(ROUTED)
     expect(page.locator(".diagram")).to_have_count(1)  # they call alike
-    expect(page.locator(".rerun code")).to_contain_text(f"{played['parity']['command']} --case handoff/one-child")
+    expect(page.locator("#body .rerun code")).to_contain_text(f"{played['parity']['command']} --case handoff/one-child")
 
 
 def test_a_difference_leads_to_its_request_and_both_raw_bodies(visit, played):
@@ -495,9 +446,10 @@ CONTRASTS = """() => {
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_that_wcag_asks(scheme, visit, played):
-    page = visit(played["faulty"], MIXED, at="view=cases&case=handoff/one-child")
+    page = visit(played["faulty"], MIXED, CHANGED, at="view=cases&case=handoff/one-child")
     page.emulate_media(color_scheme=scheme)
     page.wait_for_selector("#request")
+    page.evaluate("document.querySelector('#request mark').parentElement.classList.add('note')")  # the faintest text
     ink = page.evaluate("getComputedStyle(document.body).color")
     assert (int(ink[4:].split(",")[0]) > 128) == (scheme == "dark")
     assert min(page.evaluate(CONTRASTS))[0] >= 4.5

@@ -6,7 +6,8 @@ from itertools import islice
 from urllib.parse import quote
 
 from handoff_conformance.documents.text import count, printable, shorten
-from handoff_conformance.reports import phrases, trouble
+from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports.skips import skip_lines
 from handoff_conformance.results.model import Results, exit_status
 
 # GitHub drops a step's summary above 1 MB, and one step may run several checks.
@@ -38,7 +39,7 @@ def _head(results: Results) -> str:
     mark = _MARKS["fail"] if exit_status(results) else "✅"
     job = "Hand-off parity" if results.against else "Hand-off conformance"
     notes = "".join(f"<br>{html.escape(caveat, quote=False)}" for caveat in phrases.caveats(results))
-    return f"<h3>{mark} {job}: {phrases.summary(results)}</h3>\n<p>{_code(phrases.title(results))}{notes}</p>"
+    return f"<h3>{mark} {job}: {outcomes.summary(results)}</h3>\n<p>{_code(phrases.title(results))}{notes}</p>"
 
 
 def _body(results: Results) -> Iterator[str]:
@@ -53,8 +54,8 @@ def _body(results: Results) -> Iterator[str]:
         others: list[trouble.Line] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
         *lines, last = trouble.with_advice(results, cause)
         yield _details(label, trouble.plain([*lines, *others, last]), is_open=cause.level != "warn")
-    if skips := phrases.skips(results):
-        yield _details("Skipped", "\n".join(map(printable, skips)))
+    if skips := skip_lines(results):
+        yield _details(skips[0], "\n".join(map(printable, skips[1:])))
 
 
 def _code(text: str) -> str:

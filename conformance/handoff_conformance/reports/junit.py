@@ -7,7 +7,7 @@ from io import BytesIO
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from handoff_conformance.documents.text import count, printable
-from handoff_conformance.reports import phrases, trouble
+from handoff_conformance.reports import outcomes, phrases, trouble
 from handoff_conformance.results.causes import Cause
 from handoff_conformance.results.model import Result, Results
 
@@ -26,6 +26,7 @@ def _suite(results: Results) -> TestSuite:
     suite = TestSuite(printable(phrases.title(results)))
     suite.add_property("version", printable(results.version))
     suite.add_property("spec", printable(results.spec))
+    suite.add_property("summary", outcomes.summary(results))
     for caveat in phrases.caveats(results):
         suite.add_property("note", caveat)
     for hint in phrases.hints(results):

@@ -1,10 +1,7 @@
 """What every report says in the same words."""
 
 import json
-import re
 import shlex
-from collections import Counter
-from typing import get_args
 
 from msgspec.structs import asdict
 
@@ -13,16 +10,12 @@ from handoff_conformance.protocol.design import departures, design_of
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.results.causes import causes
 from handoff_conformance.results.hints import design_with, suggestions
-from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
+from handoff_conformance.results.model import Result, Results, exit_status
 from handoff_conformance.spec.model import SPEC
 
 INCOMPLETE = "Incomplete: the run was cut short."
 HOW_TO_ACCEPT = "A change breaks no requirement by itself. If it is meant, run --update-baseline and commit the files."
 NOTHING_JUDGED = "Nothing was judged."
-_CHECK_WORDS = "passed", "warned", "failed", "known", "skipped", "errored"
-_PARITY_WORDS = "the same", "the same but for warnings", "different", "accepted", "not compared", "errored"
-_MAX_SKIP_REASONS = 12
-_UNDECLARED = re.compile(r"the driver (does not declare the \w+ (?P<name>\S+)|is not exact for (?P<kind>\w+))$")
 
 
 def build_name(driver: Hello) -> str:
@@ -77,23 +70,6 @@ def reason(result: Result) -> str:
     return result.reason or "no reason was given"
 
 
-def tally_words(results: Results) -> dict[Status, str]:
-    return dict(zip(get_args(Status), _PARITY_WORDS if results.against else _CHECK_WORDS, strict=True))
-
-
-def skips(results: Results) -> list[str]:
-    reasons = Counter(reason(result) for result in results.results if result.status == "skip")
-    undeclared = {why: match for why in reasons if (match := _UNDECLARED.search(why))}
-    if len(undeclared) > 1:
-        number = sum(reasons.pop(why) for why in undeclared)
-        names = sorted({match["name"] or f"exact {match['kind']}" for match in undeclared.values()})
-        reasons[f"{'a' if results.against else 'the'} driver does not declare {', '.join(names)}"] = number
-    shown = reasons.most_common(_MAX_SKIP_REASONS)
-    if rest := reasons - Counter(dict(shown)):
-        shown.append((f"for {count(len(rest), 'other reason')}; the JSON and HTML reports give each", rest.total()))
-    return [f"{tally_words(results)['skip']} {number:,}: {why}" for why, number in shown]
-
-
 def faults(results: Results) -> list[str]:
     """All that fails the run beyond single results."""
     return [
@@ -115,8 +91,17 @@ def _differing_designs(first: Hello, second: Hello) -> list[str]:
 
 def caveats(results: Results) -> list[str]:
     """What a green result here does not show."""
-    driver = results.driver
-    notes = [f"Declared design: {design(driver)}."] if design(driver) and not results.against else []
+    declared = "" if results.against else design(results.driver)
+    return [
+        *([f"Declared design: {declared}."] if declared else []),
+        *limits(results),
+        *([] if results.complete else [INCOMPLETE]),
+    ]
+
+
+def limits(results: Results) -> list[str]:
+    """What was left out of the judging."""
+    driver, notes = results.driver, []
     loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
     if loose and not results.against:
         notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
@@ -131,16 +116,4 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"--exclude left out {count(results.excluded, 'case')}.")
     if results.shard:
         notes.append("Only shard {} of {}: `report` merges the shards.".format(*results.shard))
-    if not results.complete:
-        notes.append(INCOMPLETE)
     return notes
-
-
-def summary(results: Results) -> str:
-    counts = tally(results)
-    parts = [
-        f"{counts[name]:,} {word}" for name, word in tally_words(results).items() if counts[name] or name == "pass"
-    ]
-    if results.problems:
-        parts.append(count(len(results.problems), "other problem"))
-    return ", ".join(parts)

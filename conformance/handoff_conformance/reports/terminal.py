@@ -11,7 +11,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from handoff_conformance.documents.text import LOG_COMMAND, count, printable
-from handoff_conformance.reports import phrases, trouble
+from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports.skips import skip_lines
 from handoff_conformance.results.model import Results, exit_status
 
 LOG_SECONDS = 30
@@ -94,9 +95,9 @@ def _paragraph(lines: Iterable[trouble.Line]) -> None:
 def show_ending(results: Results) -> None:
     for problem in results.problems:
         say(("FAIL ", trouble.STYLES["fail"]), problem)
-    for skip in phrases.skips(results):
+    for skip in skip_lines(results):
         say((skip, "dim"))
     say(phrases.title(results))
     for caveat in phrases.caveats(results):
         say(caveat)
-    say((phrases.summary(results), "bold red" if exit_status(results) else "bold green"))
+    say((outcomes.summary(results), "bold red" if exit_status(results) else "bold green"))

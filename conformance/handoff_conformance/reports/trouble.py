@@ -60,6 +60,13 @@ def is_recorded_warning(cause: Cause) -> bool:
     )
 
 
+def has_one_diff(cause: Cause) -> bool:
+    """Whether the example's diff is that of every case, apart from the case's own names and texts."""
+    differences = (each.difference for occurrence in cause.occurrences for each in occurrence.findings)
+    forms = [set(map(canonical, each.forms)) for each in differences if each]
+    return not any(form.isdisjoint(forms[0]) for form in forms)
+
+
 def title(cause: Cause) -> str:
     """A difference by its path, and any other cause by its requirement."""
     is_difference = cause.is_change or (cause.first and cause.first.difference)
@@ -99,9 +106,7 @@ def explanation(results: Results, cause: Cause) -> Iterator[Line]:
         yield [("CHANGE", CHANGE_STYLE) if cause.is_change else label, (f" {title(cause)}", "bold")]
         yield [f"  {where}"]
         yield from evidence_lines(pointed(list(findings[0].evidence)))
-        differences = (each.difference for occurrence in cause.occurrences for each in occurrence.findings)
-        forms = [set(map(canonical, each.forms)) for each in differences if each]
-        if any(form.isdisjoint(forms[0]) for form in forms):
+        if not has_one_diff(cause):
             yield [("  The values are not the same in every case; -v shows each.", "dim")]
     elif findings:
         first = findings[0]
@@ -155,9 +160,8 @@ def account(results: Results, troubled: list[Result]) -> Iterator[Line]:
     by_rule: dict[tuple[str, str | None], list[tuple[Result, Finding]]] = defaultdict(list)
     for result in troubled:
         for finding in new_findings(result):
-            by_rule[
-                finding.rule, finding.difference and canonical([finding.message, finding.difference.values])
-            ].append((result, finding))
+            values = canonical([finding.message, finding.difference.values]) if finding.difference else None
+            by_rule[finding.rule, values].append((result, finding))
     shown: list[list[str]] = []  # one fault often breaks several rules, with the same evidence
     for (rule, _), found in by_rule.items():
         where = _variants([result for result, _ in found])

@@ -40,6 +40,7 @@ class Occurrence(NamedTuple):
 @dataclass(frozen=True)
 class Cause:
     level: Level
+    key: Hashable  # tells the causes of one level apart
     occurrences: Sequence[Occurrence]  # the best example first
 
     @property
@@ -92,7 +93,7 @@ def causes(results: Sequence[Result]) -> list[Cause]:
             parts[key] += findings
         for key, findings in parts.items():
             groups[key].append(Occurrence(result, findings))
-    found = [Cause(level, _best_example_first(occurrences)) for (level, _), occurrences in groups.items()]
+    found = [Cause(level, key, _best_example_first(occurrences)) for (level, key), occurrences in groups.items()]
     return sorted(
         found, key=lambda each: (_WORST_FIRST.index(each.level), each.is_change, -len(each.cases), each.symptom)
     )

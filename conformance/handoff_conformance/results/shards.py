@@ -62,7 +62,7 @@ def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
         smoke_checked=any(shard.smoke_checked for shard in shards.values()),
         complete=not missing and all(shard.complete for shard in shards.values()),
         problems=list(dict.fromkeys(problems)),  # every shard reports what the driver no longer declares
-        notes=list(dict.fromkeys(note for shard in shards.values() for note in shard.notes)),
+        notes=tuple(dict.fromkeys(note for shard in shards.values() for note in shard.notes)),
         results=sorted(every, key=lambda result: result.case),
     )
 

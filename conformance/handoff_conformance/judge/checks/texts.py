@@ -3,8 +3,9 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import takewhile
 
-from handoff_conformance.documents.text import quote, shorten
+from handoff_conformance.documents.text import count, quote, shorten
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.plan.model import Plan, Step
@@ -18,6 +19,7 @@ checks = Checks()
 _MAY_REPEAT: set[TextKind] = {"argument", "task", "error", "reasoning"}
 # A long text whose start is in a request has been cut, and not dropped.
 _LONG, _START = 200, 40
+_NEIGHBOURS = 2  # messages shown on each side of a missing text
 _NOUNS: dict[TextKind, str] = {
     "instructions": "the instructions of {}",
     "system": "the history's system message",
@@ -58,12 +60,12 @@ def each_text_appears_as_often_as_it_was_said(run: Run, step: Step, request: Obs
     for text, equal in by_text.items():
         places = request.places.get(text, [])
         required = [each for each in equal if each.need == "required" and not may_be_trimmed(each.tracked)]
-        _not_missing(step, request, required, places, check)
+        _not_missing(run, step, request, required, places, check)
         _not_too_often(run, step, request, equal, places, check)
 
 
 def _not_missing(
-    step: Step, request: ObservedRequest, required: list[Visible], places: list[int], check: Check
+    run: Run, step: Step, request: ObservedRequest, required: list[Visible], places: list[int], check: Check
 ) -> None:
     if not required:
         return
@@ -73,11 +75,26 @@ def _not_missing(
     # Good SDKs cancel a failed worker's siblings, too.
     fail = check("delegation.worker-failure" if _is_answer_beside_failure(step, tracked) else requirement)
     if len(places) < len(required):
-        shown = request.excerpt(SYSTEM, sign=" ") if tracked.kind == "instructions" else request.excerpt()
-        evidence = [*shown, f"- {shorten(tracked.text)}"]
+        evidence = _in_its_place(tracked, visible(run.plan, step), request)
         is_cut = not places and len(tracked.text) > _LONG and contains_text(tracked.text[:_START], request.texts)
         message = f"the request lacks {'part of ' if is_cut else ''}{_noun(tracked)}"
         fail(_kind(tracked, "missing"), message, request, evidence, tracked)
+
+
+def _in_its_place(missing: TrackedText, expected: list[Visible], request: ObservedRequest) -> list[str]:
+    """Evidence that shows a missing text after the call that it answers, or else after the texts that precede it."""
+    line = f"- {shorten(missing.text)}"
+    if missing.kind == "instructions":
+        return [*request.excerpt(SYSTEM, sign=" "), line]
+    earlier = takewhile(lambda each: each.tracked is not missing, expected)
+    before = [places[0] for each in earlier if (places := request.places.get(each.tracked.text))]
+    for index, message in enumerate(request.messages):
+        before += [index for call in message.get("calls", ()) if call["id"] == missing.call_id]
+    at = max(before, default=SYSTEM) + 1
+    nearby = range(max(at - _NEIGHBOURS, 0), min(at + _NEIGHBOURS, len(request.messages)))
+    lines = request.excerpt(*nearby, sign=" ")
+    lines.insert(at - nearby.start, line)
+    return [f"  … {count(nearby.start, 'earlier message')}", *lines] if nearby.start else lines
 
 
 def _is_answer_beside_failure(step: Step, tracked: TrackedText) -> bool:

@@ -14,20 +14,26 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from handoff_conformance.documents.text import count, printable, shorten
-from handoff_conformance.reports import phrases
+from handoff_conformance.reports import outcomes, phrases, trouble
 from handoff_conformance.reports.page import links, matrix, meanings, pairs
+from handoff_conformance.reports.skips import SkipGroup, skip_groups
 from handoff_conformance.results.causes import Cause, causes
-from handoff_conformance.results.model import Result, Results, Status, exit_status, tally
+from handoff_conformance.results.model import Result, Results, exit_status
 
 _FOLDER = Path(__file__).parent
 _STYLES = "base", "overview", "causes", "matrix", "cases", "messages", "diagram"
 # Each after its imports.
-_SCRIPTS = "dom", "address", "data", "filters", "runs", "compare", "diagram", "conversation", "detail", "cases", "main"
+_SCRIPTS = (
+    *("dom", "address", "places", "data", "filters", "runs"),
+    *("compare", "diagram", "conversation", "detail", "cases", "main"),
+)
 _IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 
-CauseMarks = dict[int, dict[str, Status]]  # by a result's `id`: the key and level of each cause that it has
+# By a result's `id`, and then by the key of each cause that the result has: an outcome, and indexes of findings.
+CausesByRun = dict[int, dict[str, tuple[outcomes.Outcome, list[int]]]]
 
 
 def render(runs: list[Results]) -> str:
@@ -35,19 +41,22 @@ def render(runs: list[Results]) -> str:
     for build, results in enumerate(runs):
         for result in results.results:
             cases[result.case].append((build, result))
-    found = [causes(results.results) for results in runs]
-    cause_marks = _cause_marks(chain(*found))
+    found, skips = [causes(results.results) for results in runs], list(map(skip_groups, runs))
+    causes_by_run = _causes_by_run(chain(*found), chain(*skips))
+    cause_choices = {links.cause_key(cause): cause for cause in chain(*found)}
     index = {
         "signs": matrix.SIGNS,
-        "rules": meanings.RULES,
+        "requirements": meanings.BY_ID,
+        "causeRequirements": {key: cause.rule for key, cause in cause_choices.items()},
         "builds": _told_apart(list(map(_build, runs))),
-        "cases": [_case(played, cause_marks) for played in cases.values()],
+        "cases": [_case(played, causes_by_run) for played in cases.values()],
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
     details = [
         _pack(
             [
-                to_builtins(result) | {"pairs": pairs.of(result), "rerun": phrases.rerun(runs[build], result)}
+                to_builtins(replace(result, expected=None))
+                | {"pairs": pairs.of(result), "rerun": phrases.rerun(runs[build], result)}
                 for build, result in played
             ]
         )
@@ -63,6 +72,7 @@ def render(runs: list[Results]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.filters["why_untested"] = matrix.why_untested
     return environment.get_template("page.html.jinja").render(
         runs=runs,
         builds=index["builds"],
@@ -70,11 +80,18 @@ def render(runs: list[Results]) -> str:
         meanings=meanings,
         count=count,
         shorten=shorten,
-        tally=tally,
+        outcomes=outcomes,
+        is_recorded_warning=trouble.is_recorded_warning,
+        has_one_diff=trouble.has_one_diff,
+        marked_evidence=pairs.marked_evidence,
+        passing_providers=lambda build, result: _passing_providers(build, result, cases[result.case]),
+        skips=skips,
+        skip_key=links.skip_key,
         exit_status=exit_status,
         causes=found,
         cause_key=links.cause_key,
-        cause_choices={links.cause_key(cause): cause for cause in chain(*found)},
+        cause_choices=cause_choices,
+        skip_choices={links.skip_key(group): group for group in chain(*skips)},
         cases_with=links.to_cases,
         run_number=lambda result: [id(each) for _, each in cases[result.case]].index(id(result)),
         signs=matrix.SIGNS,
@@ -102,7 +119,7 @@ def _build(results: Results) -> dict[str, Any]:
         "name": " vs ".join(sides),
         "sides": sides,
         "drivers": to_builtins(results.builds),
-        "words": phrases.tally_words(results),
+        "words": outcomes.words(results),
     }
 
 
@@ -115,15 +132,26 @@ def _told_apart(builds: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def _cause_marks(found: Iterable[Cause]) -> CauseMarks:
-    marks: CauseMarks = defaultdict(dict)
+def _causes_by_run(found: Iterable[Cause], skips: Iterable[SkipGroup]) -> CausesByRun:
+    by_run: CausesByRun = defaultdict(dict)
     for cause in found:
-        for occurrence in cause.occurrences:
-            marks[id(occurrence.result)][links.cause_key(cause)] = cause.level
-    return marks
+        key, outcome = links.cause_key(cause), outcomes.of_cause(cause)
+        for result, findings in cause.occurrences:
+            by_run[id(result)][key] = outcome, [result.findings.index(finding) for finding in findings]
+    for group in skips:
+        for result in group.results:
+            by_run[id(result)][links.skip_key(group)] = "skip", []
+    return by_run
 
 
-def _case(played: list[tuple[int, Result]], cause_marks: CauseMarks) -> dict[str, Any]:
+def _passing_providers(build: int, example: Result, played: list[tuple[int, Result]]) -> list[str]:
+    """The providers on which every run of the example's case passes."""
+    own = [result for number, result in played if number == build and result.provider != example.provider]
+    others = {result.provider for result in own if result.status != "pass"}
+    return list(dict.fromkeys(result.provider for result in own if result.provider not in others))
+
+
+def _case(played: list[tuple[int, Result]], causes_by_run: CausesByRun) -> dict[str, Any]:
     """What the list of cases shows and searches."""
     return {
         "id": played[0][1].case,
@@ -136,8 +164,9 @@ def _case(played: list[tuple[int, Result]], cause_marks: CauseMarks) -> dict[str
                 "shape": result.shape,
                 "reversed": result.reversed,
                 "variant": result.variant,
-                "status": result.status,
-                "causes": cause_marks[id(result)],
+                "outcome": outcomes.of_run(result),
+                "finished": matrix.is_finished(result),
+                "causes": causes_by_run[id(result)],
                 "marks": matrix.marks(result),
                 "text": " ".join([result.reason or "", *(finding.message for finding in result.findings)]),
             }

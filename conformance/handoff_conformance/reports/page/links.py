@@ -1,9 +1,9 @@
 """Addresses within the page, as its scripts read them."""
 
-import json
 from hashlib import sha256
 from urllib.parse import urlencode
 
+from handoff_conformance.reports.skips import SkipGroup
 from handoff_conformance.results.causes import Cause
 
 
@@ -13,9 +13,14 @@ def to_cases(**filters: str | int) -> str:
 
 
 def cause_key(cause: Cause) -> str:
-    """The same in every build that has this cause."""
-    reason = cause.example.result.reason if cause.level == "error" else cause.reason
-    if not reason and cause.first and cause.first.difference:
-        reason = json.dumps([cause.first.message, cause.first.kind])
-    name = sha256(reason.encode(errors="replace")).hexdigest()[:8] if reason else cause.symptom
-    return f"{cause.level}:{name}"
+    """Differs between the causes of one build, and is the same in every build that has this cause."""
+    return _key(cause.level, cause.key)
+
+
+def skip_key(group: SkipGroup) -> str:
+    """The list of cases is filtered by a reason to skip as it is by a cause."""
+    return _key("skip", group.subject)
+
+
+def _key(prefix: str, name: object) -> str:
+    return f"{prefix}:{sha256(ascii(name).encode()).hexdigest()[:8]}"

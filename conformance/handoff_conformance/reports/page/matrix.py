@@ -3,14 +3,18 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from handoff_conformance.results.model import Result, Results, Status
+from handoff_conformance.protocol.model import exact_kinds
+from handoff_conformance.reports import outcomes
+from handoff_conformance.reports.outcomes import Outcome, worst
+from handoff_conformance.results.model import Result, Results
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
 # Worst first. A sign goes with every colour, for those who cannot tell the colours apart.
-SIGNS: dict[Status, str] = {"error": "‼", "fail": "✕", "warn": "!", "known": "≈", "pass": "✓", "skip": "·"}
+SIGNS: dict[Outcome, str] = dict(zip(outcomes.WORST_FIRST, "‼✕Δ≈◇!✓·", strict=True))
 # With more than these, each build has one column for all its providers.
 MAX_COLUMNS = 10
 _ALL_CASES = ""
+_KIND_OF_SECTION = {"graph": "graph", "swarm": "swarm", "flow": "flow", "delegation": "manager"}
 
 
 class Column(NamedTuple):
@@ -19,18 +23,18 @@ class Column(NamedTuple):
 
 
 class Cell(NamedTuple):
-    status: Status  # the worst
-    cases: int  # that have this status
+    outcome: Outcome  # the worst
+    cases: int  # that have this outcome
     tested: int
 
 
 class Row(NamedTuple):
-    rule: str  # empty for the row of whole cases
-    cells: list[Cell | None]  # None where no case put it to the test
+    requirement: str  # or what stands for one in a finding; empty for the row of whole cases
+    cells: list[Cell | None]  # None where no case tested the requirement
 
     @property
-    def troubled(self) -> bool:
-        return any(cell.status != "pass" for cell in self.cells if cell)
+    def has_findings(self) -> bool:
+        return any(cell.outcome != "pass" for cell in self.cells if cell)
 
     @property
     def size(self) -> int:
@@ -42,39 +46,49 @@ class Matrix(NamedTuple):
     rows: list[Row]
 
 
-def _worst(*statuses: Status) -> Status:
-    return min(statuses, key=list(SIGNS).index)
+def is_finished(result: Result) -> bool:
+    return result.reason is None and result.status not in ("skip", "error")
 
 
-def marks(result: Result) -> dict[str, Status]:
-    """How each rule that this run put to the test fared. A run that was not played to its end vouches for none."""
-    is_finished = result.reason is None and result.status not in ("skip", "error")
-    found: dict[str, Status] = dict.fromkeys(result.checked if is_finished else (), "pass")
+def marks(result: Result) -> dict[str, Outcome]:
+    """How each requirement that this run tested fared. An unfinished run passes none."""
+    found: dict[str, Outcome] = dict.fromkeys(result.checked if is_finished(result) else (), "pass")
     for finding in result.findings:
-        status: Status = "known" if finding.known is not None else finding.level
-        found[finding.rule] = _worst(status, found.get(finding.rule, "pass"))
+        found[finding.rule] = worst([outcomes.of_finding(finding), found.get(finding.rule, "pass")])
     return found
 
 
 def of(runs: list[Results]) -> Matrix:
     by_provider = sum(len({result.provider for result in results.results}) for results in runs) <= MAX_COLUMNS
-    by_case: dict[tuple[str, Column], dict[str, Status]] = defaultdict(dict)
+    by_case: dict[tuple[str, Column], dict[str, Outcome]] = defaultdict(dict)
     for build, results in enumerate(runs):
         for result in results.results:
-            for rule, status in ({_ALL_CASES: result.status} | marks(result)).items():
-                cases = by_case[rule, Column(build, result.provider if by_provider else "")]
-                cases[result.case] = _worst(status, cases.get(result.case, "skip"))
+            for requirement, outcome in ({_ALL_CASES: outcomes.of_run(result)} | marks(result)).items():
+                cases = by_case[requirement, Column(build, result.provider if by_provider else "")]
+                cases[result.case] = worst([outcome, cases.get(result.case, "skip")])
     columns = list(dict.fromkeys(column for _, column in by_case))
 
-    def row(rule: str) -> Row:
-        return Row(rule, [_cell(list(by_case[rule, column].values())) for column in columns])
+    def row(requirement: str) -> Row:
+        return Row(requirement, [_cell(list(by_case[requirement, column].values())) for column in columns])
 
     # A requirement that nothing tested keeps its row: the gap is part of the verdict.
     fixed = [_ALL_CASES, *(REQUIREMENTS if any(not results.against for results in runs) else ())]
-    others = [row(rule) for rule in {rule for rule, _ in by_case}.difference(fixed)]
-    return Matrix(columns, [*map(row, fixed), *sorted(others, key=lambda each: (-each.size, each.rule))])
+    others = [row(name) for name in {name for name, _ in by_case}.difference(fixed)]
+    return Matrix(columns, [*map(row, fixed), *sorted(others, key=lambda each: (-each.size, each.requirement))])
 
 
-def _cell(statuses: list[Status]) -> Cell | None:
-    worst = _worst("skip", *statuses)
-    return None if worst == "skip" else Cell(worst, statuses.count(worst), len(statuses) - statuses.count("skip"))
+def _cell(found: list[Outcome]) -> Cell | None:
+    outcome = worst(found)
+    return None if outcome == "skip" else Cell(outcome, found.count(outcome), len(found) - found.count("skip"))
+
+
+def why_untested(results: Results, requirement: str) -> str:
+    """The reason for an empty cell."""
+    driver, row = results.driver, None if results.against else REQUIREMENTS.get(requirement)
+    if row and row.feature and row.feature not in driver.features:
+        return f"the driver does not declare the feature {row.feature}"
+    if row and (kind := row.kind or _KIND_OF_SECTION.get(row.section)) and kind not in driver.kinds:
+        return f"the driver does not declare the kind {kind}"
+    if row and row.kind and row.kind not in exact_kinds(driver):
+        return f"the driver is not exact for {row.kind}"
+    return "no run has this difference" if results.against else "none of the cases that were played applies"

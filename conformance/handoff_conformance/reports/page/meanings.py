@@ -6,6 +6,7 @@ from typing import NamedTuple
 from handoff_conformance.protocol.design import departures
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.causes import sentence_of
+from handoff_conformance.results.model import CHANGE
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
@@ -13,15 +14,15 @@ _LEVELS = {"M": "must", "S": "should", "W": "wording"}
 _LINK = re.compile(r"\[([^\]]+)\]\([^)]+\)")
 _ASIDE_LINK = re.compile(rf" \({_LINK.pattern}\)")
 
-Prose = list[str]  # words and code by turns
+Prose = list[str]  # words and code, alternating
 
 
-class Rule(NamedTuple):
+class Requirement(NamedTuple):
     level: str
     sentence: Prose
 
 
-class Declared(NamedTuple):
+class DeclaredTrait(NamedTuple):
     kinds: list[str]
     setting: str
     meaning: Prose
@@ -32,13 +33,14 @@ def prose(markdown: str) -> Prose:
     return _LINK.sub(r"\1", _ASIDE_LINK.sub("", markdown)).split("`")
 
 
-def sentence(rule: str) -> Prose:
-    words = sentence_of(rule)
+def sentence(requirement: str) -> Prose:
+    words = sentence_of(requirement)
     return prose(f"{words}.") if words else []
 
 
-RULES = {row.id: Rule(_LEVELS[row.level], sentence(row.id)) for row in REQUIREMENTS.values()}
-RULES[SNAPSHOT] = Rule("must", sentence(SNAPSHOT))
+BY_ID = {row.id: Requirement(_LEVELS[row.level], sentence(row.id)) for row in REQUIREMENTS.values()}
+BY_ID[SNAPSHOT] = Requirement("must", sentence(SNAPSHOT))
+BY_ID[CHANGE] = Requirement("no requirement", sentence(CHANGE))
 _TRAIT_MEANINGS = {
     (trait.name, each.value): f"By design: {each.in_short}. {each.meaning}."
     for trait in SPEC.traits
@@ -46,12 +48,12 @@ _TRAIT_MEANINGS = {
 }
 
 
-def design(driver: Hello) -> list[Declared]:
-    """Where the driver says that its SDK departs from the spec's design. What several kinds share stands once."""
-    found: dict[str, Declared] = {}
+def design(driver: Hello) -> list[DeclaredTrait]:
+    """Where the driver says that its SDK departs from the spec's design. A trait of several kinds is listed once."""
+    found: dict[str, DeclaredTrait] = {}
     for kind, traits in departures(driver.design or {}).items():
         for trait, value in traits.items():
             setting = f"{trait}: {str(value).lower()}"
             meaning = prose(_TRAIT_MEANINGS.get((trait, value), ""))
-            found.setdefault(setting, Declared([], setting, meaning)).kinds.append(kind)
+            found.setdefault(setting, DeclaredTrait([], setting, meaning)).kinds.append(kind)
     return list(found.values())

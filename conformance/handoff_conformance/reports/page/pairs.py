@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from operator import eq
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-from handoff_conformance.messages.alignment import Pair, align, message_key, side_by_side
+from handoff_conformance.messages.alignment import Pair, align, between_common_ends, message_key, side_by_side
 from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.model import Message
 from handoff_conformance.results.model import Result
+from handoff_conformance.snapshots.model import for_sharing, snapshot_of, tool_with
 
 Side = Mapping[str, Any]  # a transcript or a snapshot, or a request of either
 
@@ -22,43 +23,68 @@ class Pairs(TypedDict):
     """In each pair of requests or messages, the run's own comes first."""
 
     evidence: list[list[Pair]]  # by finding: indexes of its lines
-    requests: list[RequestPairs | None]  # by the run's own request; None if the other side lacks it
+    requests: dict[str, RequestPairs]  # by the name of each request that both sides have
     messages: list[Pair]  # of the neutral rewrite
+    own: NotRequired[Side]  # where the other side is a snapshot: the run in that form
+    snapshot: NotRequired[Side]
 
 
 def of(result: Result) -> Pairs:
-    pairs = Pairs(evidence=[_evidence(finding.evidence) for finding in result.findings], requests=[], messages=[])
-    counterpart: Side | None = result.expected or result.other
-    if result.transcript and counterpart:
-        theirs = _numbered(counterpart.get("requests", ()))
-        for name, request in _numbered(result.transcript["requests"]).items():
-            pairs["requests"].append(_request(request, theirs[name]) if name in theirs else None)
-        pairs["messages"] = _messages(result.transcript.get("messages", []), counterpart.get("messages", []))
+    pairs = Pairs(evidence=[_evidence(finding.evidence) for finding in result.findings], requests={}, messages=[])
+    own: Side | None = result.transcript
+    other: Side | None = result.other
+    if own and result.expected:
+        taken = snapshot_of(result)
+        own = pairs["own"] = taken if any(each.difference for each in result.changes) else for_sharing(taken)
+        other = pairs["snapshot"] = _with_tool_lists(result.expected)
+    if own and other:
+        requests, others = (_by_name(side.get("requests", ())) for side in (own, other))
+        pairs["requests"] = {name: _request(each, others[name]) for name, each in requests.items() if name in others}
+        pairs["messages"] = _messages(own.get("messages", []), other.get("messages", []))
     return pairs
 
 
-def _numbered(requests: Sequence[Side]) -> dict[tuple[str, int], Side]:
+def _with_tool_lists(snapshot: Side) -> Side:
+    """The snapshots in results of formats 1 and 2 have each request's tools by name."""
+    requests = [
+        request | {"tools": [tool_with(name, **tool) for name, tool in sorted(request["tools"].items())]}
+        if isinstance(request["tools"], dict)
+        else request
+        for request in snapshot.get("requests", ())
+    ]
+    return {**snapshot, "requests": requests}
+
+
+def _by_name(requests: Sequence[Side]) -> dict[str, Side]:
     numbers: Counter[str] = Counter()
-    numbered = {}
+    named = {}
     for request in requests:
         numbers[request["agent"]] += 1
-        numbered[request["agent"], numbers[request["agent"]]] = request
-    return numbered
+        named[f"{request['agent']}, request {numbers[request['agent']]}"] = request
+    return named
 
 
 def _request(own: Side, other: Side) -> RequestPairs:
-    tools: list[Pair] = []
-    if isinstance(other["tools"], list):  # a snapshot has only signatures, which share one row
-        names, other_names = ([tool["name"] for tool in side["tools"]] for side in (own, other))
-        tools = side_by_side(align(names, other_names, eq, str))
+    names, other_names = ([tool["name"] for tool in side["tools"]] for side in (own, other))
+    tools = side_by_side(align(names, other_names, eq, str))
     return RequestPairs(messages=_messages(own["messages"], other["messages"]), tools=tools)
 
 
 def _messages(own: list[Message], other: list[Message]) -> list[Pair]:
-    def alike(left: Message, right: Message) -> bool:
-        return same({**left, "name": None}, {**right, "name": None})  # a snapshot has no names
+    return side_by_side(align(own, other, same, message_key))
 
-    return side_by_side(align(own, other, alike, message_key))
+
+def marked_evidence(lines: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Each line in three parts. The middle one is where the line differs from its counterpart, if it has one."""
+    parts = [(line, "", "") for line in lines]
+    for one, other in _evidence(lines):
+        if one is not None and other is not None and lines[one][0] + lines[other][0] == "-+":
+            for index, span in zip(
+                (one, other), between_common_ends(lines[one][2:], lines[other][2:], eq), strict=True
+            ):
+                start, stop = span.start + 2, max(span.start, span.stop) + 2
+                parts[index] = lines[index][:start], lines[index][start:stop], lines[index][stop:]
+    return parts
 
 
 def _evidence(lines: Sequence[str]) -> list[Pair]:

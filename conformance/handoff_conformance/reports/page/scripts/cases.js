@@ -7,11 +7,10 @@ import { arrowKeys, count, h, tabStop } from "./dom.js";
 import { broken, matching, passes, worstRun } from "./filters.js";
 import { runChoices } from "./runs.js";
 
-const [filters, list, detail, heading, body] = ["filters", "list", "detail", "heading", "body"].map((id) =>
-  document.getElementById(id),
-);
+const PARTS = ["filters", "clear", "list", "detail", "heading", "body"];
+const [filters, clear, list, detail, heading, body] = PARTS.map((id) => document.getElementById(id));
 
-// What is drawn: {each, run, request, view}. It is left alone, scrolled as it is, for as long as it stays chosen.
+// What is drawn: {each, run, cause, request, view}. It is left alone, scrolled as it is, for as long as it stays chosen.
 let drawn = {};
 let latest;
 
@@ -57,14 +56,17 @@ async function showCase(state, each) {
   const asked = each.runs[state.run];
   const run = asked ?? worstRun(each, state) ?? worstRun(each, { build: state.build }) ?? worstRun(each, {});
   const before = drawn;
-  if (run !== before.run) {
+  const isNew = run !== before.run || state.cause !== before.cause;
+  if (isNew) {
     const results = await resultsOf(each);
     if (latest !== state) return;
-    const view = runView(results[each.runs.indexOf(run)], builds[run.build], chooseRequest);
-    drawn = { each, run, view };
+    const ofCause = run.causes[state.cause]?.[1] ?? [];
+    const view = runView(results[each.runs.indexOf(run)], builds[run.build], ofCause, chooseRequest);
+    drawn = { each, run, cause: state.cause, view };
     redraw(body, view.parts);
   }
   const { view } = drawn;
+  clear.hash = address({ view: "cases", case: each.id, run: each.runs.indexOf(run), request: state.request });
   const hasRequest = view.has(state.request);
   const notes = [
     !worstRun(each, state) && "This case does not pass the filters.",
@@ -77,7 +79,7 @@ async function showCase(state, each) {
     h("p", each.description),
     runChoices(state, each, run),
   ]);
-  if (run === before.run && state.request === before.request) return;
+  if (!isNew && state.request === before.request) return;
   drawn = { ...drawn, request: state.request };
   view.choose(state.request);
   if (hasRequest) return view.reveal();
@@ -89,7 +91,7 @@ async function showCase(state, each) {
 export async function showCases(state) {
   latest = state;
   for (const field of filters.elements) field.value = state[field.name] ?? "";
-  document.getElementById("clear").hash = address({ view: "cases", case: state.case });
+  clear.hash = address({ view: "cases" });
   const found = matching(state);
   const open = state.case ? cases.find(({ id }) => id === state.case) : found[0]?.each;
   showList(state, found, open);

@@ -13,51 +13,41 @@ const part = (kind, text) => ({ kind, text });
 
 export const partsOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
 
-/** `whole` adds what snapshots leave to the SDK. */
-export function messageRow(message, whole) {
+export function messageRow(message) {
   const said = partsOf(message.content ?? "").map(({ type, text, url }) => part(type, text ?? url));
   return {
     role: message.role,
     parts: [
       message.call_id && part("note", `answers ${message.call_id}`),
-      whole && message.name && part("note", `name: ${message.name}`),
+      message.name && part("note", `name: ${message.name}`),
       ...said.filter(({ text }) => text),
       ...(message.calls ?? []).map((call) => part("call", `${call.name} ${json(call.args)}  (${call.id})`)),
     ].filter(Boolean),
   };
 }
 
-function signature(name, types, required) {
-  const optional = (key) => (Array.isArray(required) && required.includes(key) ? "" : "?");
-  const keys = Object.keys(types).sort();
-  return part("code", `${name}(${keys.map((key) => `${key}${optional(key)}: ${types[key] ?? "any"}`).join(", ")})`);
-}
-
-function signatures(tools) {
-  if (!Array.isArray(tools)) return Object.entries(tools).map(([name, t]) => signature(name, t.types, t.required));
-  return tools.map(({ name, parameters: { properties, required } }) => {
-    const types = Object.entries(properties ?? {}).map(([key, schema]) => [key, schema?.type]);
-    return signature(name, Object.fromEntries(types), required);
-  });
-}
+const toolRow = ({ name, description, parameters, ...fields }) => ({
+  role: "offered",
+  parts: [
+    part("code", name),
+    description && part("text", description),
+    part("note", json(parameters)),
+    Object.keys(fields).length && part("note", json(fields)),
+  ].filter(Boolean),
+});
 
 /** A request from a transcript or a snapshot, as the rows of each of its sections. */
-export function requestRows(request, whole) {
-  if (!request) return { system: [], messages: [], tools: [], options: [] };
-  const flag = (request.options ?? request).parallel_tool_calls;
-  const options = json(whole ? request.options : { parallel_tool_calls: flag });
-  const tools = whole
-    ? request.tools.map(({ name, description, parameters }) => [
-        part("code", name),
-        part("text", description),
-        part("note", json(parameters)),
-      ])
-    : [signatures(request.tools).sort((a, b) => (a.text < b.text ? -1 : 1))];
+export function requestRows(request) {
+  if (!request) return { system: [], messages: [], tools: [], options: [], fields: [] };
+  const { parallel_tool_calls, settings, message_fields = [] } = request;
+  const options = json(request.options ?? { ...settings, parallel_tool_calls });
+  const fields = message_fields.map(([path, value]) => part("code", `${path}: ${json(value)}`));
   return {
     system: [{ role: "system", parts: request.system ? [part("text", request.system)] : [] }],
-    messages: request.messages.map((message) => messageRow(message, whole)),
-    tools: tools.filter((parts) => parts.length).map((parts) => ({ role: "offered", parts })),
+    messages: request.messages.map(messageRow),
+    tools: request.tools.map(toolRow),
     options: options === "{}" ? [] : [{ role: "options", parts: [part("code", options)] }],
+    fields: fields.length ? [{ role: "fields", parts: fields }] : [],
   };
 }
 
@@ -96,9 +86,10 @@ function rowView(row, change = "", other = undefined) {
   return h(`td.${change}`, h("div.message", row.role && h("span.role", row.role), h("div", body)));
 }
 
-const table = (headings, rows) =>
+const table = (headings, rows, caption) =>
   h(
     "table.messages",
+    caption && h("caption", caption),
     h(
       "thead",
       h(
@@ -115,13 +106,13 @@ export const alone = (heading, rows) =>
     rows.map((row) => h("tr", rowView(row))),
   );
 
-export function sideBySide([leftName, rightName], pairs) {
+export function sideBySide([leftName, rightName], pairs, caption) {
   const rows = pairs.map(([one, other]) =>
     json(one) === json(other)
       ? h("tr", rowView(one), rowView(other))
       : h("tr", rowView(one, "minus", other), rowView(other, "plus", one)),
   );
-  return table([`− ${leftName}`, `+ ${rightName}`], rows);
+  return table([`− ${leftName}`, `+ ${rightName}`], rows, caption);
 }
 
 /** A finding's evidence: in two columns where it has a `-` side. */

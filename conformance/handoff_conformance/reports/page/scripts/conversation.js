@@ -1,10 +1,16 @@
 // A run's diagram, and the request that is chosen in it, beside the snapshot's or the second build's.
 
 import { alone, messageRow, pairedRows, requestRows, sideBySide } from "./compare.js";
+import { signs } from "./data.js";
 import { diagram, named } from "./diagram.js";
 import { card, folded, h } from "./dom.js";
 
-export const levelOf = (finding) => ("known" in finding ? "known" : finding.level);
+const REPLY = "What came back";
+
+export function outcomeOf(finding) {
+  if ("known" in finding) return finding.by_design ? "design" : "known";
+  return finding.rule === "change" ? "change" : finding.level;
+}
 
 /** Token by token, since parsing would change numbers and the order of keys, which may be the very fault. */
 function indented(body) {
@@ -24,14 +30,17 @@ function indented(body) {
   });
 }
 
+const otherSide = (result) => result.pairs.snapshot ?? result.other;
+
 /** Each request that either side has, by name. This run's come first, in order. */
 function exchanges(result) {
   const all = new Map();
   const sent = (bodies, ids, index) => ({ body: bodies?.[index] ?? "", ids: ids?.[index] ?? {} });
   for (const [index, { name, request }] of named(result.transcript.requests).entries()) {
-    all.set(name, { own: request, raw: sent(result.raw, result.raw_ids, index), pairs: result.pairs.requests[index] });
+    all.set(name, { own: request, raw: sent(result.raw, result.raw_ids, index), pairs: result.pairs.requests[name] });
   }
-  for (const [index, { name, request }] of named((result.expected ?? result.other)?.requests ?? []).entries()) {
+  for (const { name, request } of named(result.pairs.own?.requests ?? [])) all.get(name).asSnapshot = request;
+  for (const [index, { name, request }] of named(otherSide(result)?.requests ?? []).entries()) {
     const otherRaw = sent(result.other_raw, result.other_raw_ids, index);
     all.set(name, { ...all.get(name), counterpart: request, otherRaw });
   }
@@ -55,27 +64,30 @@ function idsView(raw, wanted = () => true) {
 const rawView = (title, raw) => raw && folded(title, indented(raw.body), idsView(raw));
 
 function replyRow({ reply, refused }) {
-  if (reply) return messageRow(reply, true);
+  if (reply) return messageRow(reply);
   return { role: "provider", parts: [{ kind: "note", text: refused ? `refused: ${refused}` : "no reply" }] };
 }
 
-const rowsOf = (result, { own, counterpart }) => [own, counterpart].map((each) => requestRows(each, !result.expected));
+const rowsOf = ({ own, asSnapshot, counterpart }) => [asSnapshot ?? own, counterpart].map(requestRows);
 
 function messagesView(result, sides, [own, counterpart], pairs) {
-  if (!result.expected && !result.other) return alone("What the model was sent", Object.values(own).flat());
+  if (!otherSide(result)) return alone("What the model was sent", Object.values(own).flat());
   const rows = pairedRows(own, counterpart, pairs);
-  return sideBySide(sides, result.expected ? rows.map((pair) => pair.toReversed()) : rows);
+  return sideBySide(sides, result.pairs.snapshot ? rows.map((pair) => pair.toReversed()) : rows);
 }
 
 /** By request name, worst first: the level of its worst finding, or else that it differs from its counterpart. */
 function statusesOf(result, all) {
   const statuses = new Map();
   const note = (name, status) => name === undefined || statuses.has(name) || statuses.set(name, status);
-  for (const level of ["fail", "warn", "known"]) {
-    for (const finding of result.findings.filter((each) => levelOf(each) === level)) note(placeOf(finding, all), level);
+  for (const level of Object.keys(signs)) {
+    for (const finding of result.findings.filter((each) => outcomeOf(each) === level))
+      note(placeOf(finding, all), level);
   }
-  for (const [name, exchange] of result.expected || result.other ? all : []) {
-    const [own, counterpart] = rowsOf(result, exchange).map((side) => JSON.stringify(side));
+  // The user's masks and ignored paths hide differences from the build's own snapshot, so there only findings count.
+  const isCompared = otherSide(result) && !result.findings.some((each) => each.rule === "change");
+  for (const [name, exchange] of isCompared ? all : []) {
+    const [own, counterpart] = rowsOf(exchange).map((side) => JSON.stringify(side));
     if (own !== counterpart && !exchange.own?.unsettled) note(name, "differs");
   }
   return statuses;
@@ -89,14 +101,14 @@ function diagrams({ transcript, other }, sides, statuses, choose) {
 
 function requestView(result, sides, name, exchange) {
   const { own, counterpart, pairs, raw, otherRaw } = exchange;
-  const about = own ? `turn ${own.turn} · ${own.provider}` : `only in ${sides[result.expected ? 0 : 1]}`;
+  const about = own ? `turn ${own.turn} · ${own.provider}` : `only in ${sides[result.pairs.snapshot ? 0 : 1]}`;
   const replies = [own, result.other && counterpart].filter(Boolean).map(replyRow);
   const isShared = new Set(replies.map((row) => JSON.stringify(row))).size === 1;
   return [
     h("header", h("h3", name), h("span.quiet", about)),
-    h("div.sent", messagesView(result, sides, rowsOf(result, exchange), pairs)),
+    h("div.sent", messagesView(result, sides, rowsOf(exchange), pairs)),
     replies.length &&
-      h("div.reply", isShared ? alone("What came back", replies.slice(0, 1)) : sideBySide(sides, [replies])),
+      h("div.reply", isShared ? alone(REPLY, replies.slice(0, 1)) : sideBySide(sides, [replies], REPLY)),
     result.other
       ? [rawView(`Raw request of ${sides[0]}`, raw), rawView(`Raw request of ${sides[1]}`, otherRaw)]
       : rawView("Raw request", raw),
@@ -110,13 +122,14 @@ function scrollToRequest(button) {
   stage.scrollTop = button.offsetTop + 2 * button.offsetHeight - stage.clientHeight;
 }
 
-/** `open(name)` is called when the reader picks a request. */
-export function conversation(result, sides, open) {
+/** It opens at a request that one of the findings in `first` is about. `open(name)` is called when the reader picks one. */
+export function conversation(result, sides, first, open) {
   const all = exchanges(result);
   const statuses = statusesOf(result, all);
+  const places = [...first.map((finding) => placeOf(finding, all)), ...statuses.keys(), ...all.keys()];
   const panel = h("section.card", { id: "request", tabindex: -1 });
   const link = (name, text = name) => h("button.link", { type: "button", onclick: () => open(name) }, text);
-  const unsent = result.expected ? [...all.keys()].filter((name) => !all.get(name).own) : [];
+  const unsent = result.pairs.snapshot ? [...all.keys()].filter((name) => !all.get(name).own) : [];
   const calls = card(
     "Who called whom",
     diagrams(result, sides, statuses, open),
@@ -132,7 +145,7 @@ export function conversation(result, sides, open) {
     element: h("div.conversation", calls, panel),
     has: (name) => all.has(name),
     choose(wanted) {
-      const name = all.has(wanted) ? wanted : [...statuses.keys(), ...all.keys()][0];
+      const name = all.has(wanted) ? wanted : places.find(Boolean);
       panel.replaceChildren(...h("div", requestView(result, sides, name, all.get(name))).childNodes);
       for (const button of calls.querySelectorAll("[data-request]")) {
         button.ariaPressed = button.dataset.request === name;
@@ -153,7 +166,7 @@ export function conversation(result, sides, open) {
 }
 
 export function rewriteView(result, sides) {
-  const rows = (side) => (side?.messages ?? []).map((message) => messageRow(message, !result.expected));
-  const both = [result.transcript, result.expected ?? result.other].map((side) => ({ messages: rows(side) }));
+  const rows = (side) => (side?.messages ?? []).map(messageRow);
+  const both = [result.pairs.own ?? result.transcript, otherSide(result)].map((side) => ({ messages: rows(side) }));
   return card("The neutral rewrite", messagesView(result, sides, both, result.pairs));
 }

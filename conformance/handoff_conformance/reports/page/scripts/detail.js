@@ -1,50 +1,55 @@
 // One run of one case: its findings, its conversation and what else the driver gave.
 
 import { evidenceView } from "./compare.js";
-import { conversation, levelOf, rewriteView } from "./conversation.js";
-import { rules } from "./data.js";
+import { conversation, outcomeOf, rewriteView } from "./conversation.js";
+import { requirements } from "./data.js";
 import { card, count, folded, h, prose } from "./dom.js";
 
 const RUNS = ["One run", "Another run"];
+const CHANGE_SIDES = ["The snapshot", "This run"];
 const NO_CONVERSATION = { has: () => false, choose() {}, leads() {} };
 
-function rerunView(command) {
-  const code = h("code", command);
-  const copy = async ({ target }) => {
-    getSelection().selectAllChildren(code); // for Ctrl-C, where the page may not write to the clipboard
-    await navigator.clipboard.writeText(code.textContent);
-    target.textContent = "Copied";
-  };
-  return h("div.rerun", code, h("button", { type: "button", onclick: copy }, "Copy"));
+const rerunView = (command) => h("div.rerun", h("code", command), h("button", { type: "button" }, "Copy"));
+
+function baselineNote({ known, by_design }) {
+  const lead = by_design ? `By design, as documented in ${by_design}` : "Known, and listed in the baseline";
+  return h("p.quiet", known ? `${lead}: ${known}` : `${lead}.`);
 }
 
 function findingView(finding, pairs, sides, { link, ids } = {}) {
-  const names = finding.rule === "run.deterministic" ? RUNS : sides;
-  const [level, sentence] = Object.hasOwn(rules, finding.rule) ? rules[finding.rule] : [];
+  const isChange = finding.rule === "change";
+  const names = finding.rule === "run.deterministic" ? RUNS : isChange ? CHANGE_SIDES : sides;
+  const [level, sentence] = !isChange && Object.hasOwn(requirements, finding.rule) ? requirements[finding.rule] : [];
   return h(
-    `div.finding.${levelOf(finding)}`,
+    `div.finding.${outcomeOf(finding)}`,
     h("p", h("code.rule", finding.rule), " ", finding.message, " ", link),
     sentence && h("p.quiet.sentence", `Requirement (${level}): `, prose(sentence)),
     finding.other_run && h("p.note.elsewhere", "Seen in another run of this case, and not in the one drawn below."),
-    "known" in finding &&
-      h("p.quiet", `Known, and excused by the baseline${finding.known ? `: ${finding.known}` : "."}`),
+    "known" in finding && baselineNote(finding),
     finding.evidence?.length && evidenceView(finding.evidence, pairs, names),
     ids,
   );
 }
 
-/** The `parts` to draw, with the conversation's means of choosing a request. */
-export function runView(result, build, open) {
+/** The `parts` to draw, with the conversation's means of choosing a request. `ofCause` has indexes of findings. */
+export function runView(result, build, ofCause, open) {
   const sides = build.sides.length > 1 ? build.sides : ["Expected", "Actual"];
+  const compared = result.findings.some((each) => each.rule === "change") ? CHANGE_SIDES : sides;
   const { transcript } = result;
-  const asked = [transcript, result.other, result.expected].some((side) => side?.requests?.length);
-  const talk = transcript && asked ? conversation(result, sides, open) : NO_CONVERSATION;
+  const asked = [transcript, result.other, result.pairs.snapshot].some((side) => side?.requests?.length);
+  const isFromSnapshots = build.sides.length > 1 && !transcript && !result.reason;
+  const first = ofCause.map((index) => result.findings[index]);
+  const talk = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
+  const view = (each) =>
+    findingView(each, result.pairs.evidence[result.findings.indexOf(each)], sides, talk.leads(each));
+  const findings = (title, some) => some.length && card(title, some.map(view));
+  const others = result.findings.filter((each) => !first.includes(each));
   const events = result.events?.flat().map((event) => JSON.stringify(event));
   const extras = [
     folded("The SDK's errors", result.errors?.join("\n")),
     folded("Events", events?.join("\n")),
     folded("The driver's log", result.logs?.join("\n")),
-    folded("Requirements put to the test", result.checked.join("\n")),
+    folded("Requirements tested", result.checked.join("\n")),
   ];
   const parts = [
     result.reason && h(`p.note.${result.status}`, result.reason),
@@ -54,13 +59,11 @@ export function runView(result, build, open) {
     result.reversed && h("p.note", "Calls that ran side by side were answered in the reverse of the script's order."),
     result.racy &&
       h("p.note.warn", `Its ${result.runs ? count(result.runs, "run") : "runs"} disagreed. This is one of them.`),
-    result.findings.length &&
-      card(
-        "Findings",
-        result.findings.map((each, index) => findingView(each, result.pairs.evidence[index], sides, talk.leads(each))),
-      ),
+    findings("Findings of the chosen cause", first),
+    findings(first.length ? "Other findings" : "Findings", others),
+    isFromSnapshots && h("p.note", "Stored snapshots were compared, so there is no conversation to show."),
     talk.element,
-    transcript?.messages && rewriteView(result, sides),
+    transcript?.messages && rewriteView(result, compared),
     extras.some(Boolean) && h("section.card", extras),
     result.rerun && card("Rerun", rerunView(result.rerun)),
   ];

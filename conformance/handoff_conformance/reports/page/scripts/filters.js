@@ -6,10 +6,10 @@ const rank = (status) => Object.keys(signs).indexOf(status);
 
 export const broken = (run) => Object.keys(run.marks).filter((rule) => run.marks[rule] !== "pass");
 
-/** How a run fared on what is asked about: a cause, a requirement or the whole case. Undefined if it has no say. */
+/** How a run fared on what is asked about: a cause, a requirement or the whole case. Undefined if it does not apply. */
 export function markOf(run, { rule, cause }) {
-  if (cause) return run.causes[cause];
-  return rule ? run.marks[rule] : run.status;
+  if (cause) return run.causes[cause]?.[0];
+  return rule ? run.marks[rule] : run.outcome;
 }
 
 export function passes(each, run, state) {
@@ -28,10 +28,19 @@ export function worstRun(each, state) {
   return passing.sort((a, b) => rank(markOf(a, state)) - rank(markOf(b, state)))[0];
 }
 
+/** A build's case has one status, that of its worst run. So the list agrees with the overview's counts. */
+function hasStatus(each, state) {
+  const ofBuild = (build) => worstRun(each, { ...state, q: "", status: "", build: String(build) });
+  const worst = [...new Set(each.runs.map((run) => run.build))]
+    .filter((build) => !state.build || build === Number(state.build))
+    .map(ofBuild);
+  return !state.status || worst.some((run) => run && markOf(run, state) === state.status);
+}
+
 /** The cases that pass the filters, worst first, each with its worst run and that run's mark. */
 export function matching(state) {
   const found = cases.flatMap((each) => {
-    const worst = worstRun(each, state);
+    const worst = hasStatus(each, state) && worstRun(each, state);
     return worst ? [{ each, worst, mark: markOf(worst, state) }] : [];
   });
   return found.sort((a, b) => rank(a.mark) - rank(b.mark));

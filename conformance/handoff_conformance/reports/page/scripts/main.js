@@ -1,17 +1,25 @@
 // The two views, and the keyboard.
 
-import { currentState } from "./address.js";
+import { address, currentState } from "./address.js";
 import { showCases } from "./cases.js";
 import { arrowKeys, tabStop } from "./dom.js";
+import { changeStep, returnTo } from "./places.js";
 
-const [overview, matrix] = ["overview", "matrix"].map((id) => document.getElementById(id));
+const [overview, matrix, onlyFindings] = ["overview", "matrix", "only-findings"].map((id) =>
+  document.getElementById(id),
+);
 
-// The two views share one window, so the overview's place in it is kept here.
+// The two views share one window, so the overview's scroll position is kept here.
 let overviewScroll = 0;
-history.scrollRestoration = "manual";
+
+function showOverview(state) {
+  onlyFindings.checked = state.only === "findings";
+  if (!matrix.querySelector("a[tabindex='0']").checkVisibility()) tabStop(matrix, matrix.querySelector("a"));
+  scrollTo(0, overviewScroll);
+}
 
 async function route() {
-  const state = currentState();
+  const [state, place] = [currentState(), changeStep()];
   const shown = state.view === "cases" ? "cases" : "overview";
   const wasInOverview = !overview.hidden;
   const hadFocus = overview.contains(document.activeElement);
@@ -20,11 +28,22 @@ async function route() {
     document.getElementById(view).hidden = view !== shown;
     document.getElementById(`to-${view}`).ariaCurrent = view === shown ? "page" : null;
   }
-  if (shown === "overview") return scrollTo(0, overviewScroll);
-  if (wasInOverview) scrollTo(0, 0);
-  document.getElementById("to-cases").hash = location.hash; // so that a look at the overview keeps the place
-  await showCases(state);
-  if (hadFocus && !state.request) document.querySelector("#list [aria-current]")?.focus({ preventScroll: true });
+  // Each tab leads back to its view as the reader left it.
+  document.getElementById(`to-${shown}`).hash = address({ view: shown }, state);
+  if (shown === "overview") showOverview(state);
+  else {
+    if (wasInOverview) scrollTo(0, 0);
+    await showCases(state);
+    if (hadFocus && !state.request) document.querySelector("#list [aria-current]")?.focus({ preventScroll: true });
+  }
+  if (place) returnTo(place);
+}
+
+async function copyCommand(button) {
+  const code = button.previousElementSibling;
+  getSelection().selectAllChildren(code); // for Ctrl-C, where the page may not write to the clipboard
+  await navigator.clipboard.writeText(code.textContent);
+  button.textContent = "Copied";
 }
 
 /** The nearest link in that direction: cells that were not tested have none. */
@@ -39,7 +58,10 @@ function neighbour(link, key) {
 
 arrowKeys(matrix, neighbour);
 tabStop(matrix, matrix.querySelector("a"));
-document.getElementById("troubled").addEventListener("change", () => tabStop(matrix, matrix.querySelector("a")));
+onlyFindings.addEventListener("change", () => {
+  location.hash = address({ view: "overview", only: onlyFindings.checked ? "findings" : "" });
+});
+addEventListener("click", ({ target }) => target.matches(".rerun button") && copyCommand(target));
 
 addEventListener("keydown", async (event) => {
   if (event.key !== "/" || event.target.matches("input[type=search]")) return;

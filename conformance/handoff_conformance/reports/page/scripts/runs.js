@@ -1,7 +1,7 @@
 // The choice among a case's runs: by build and provider, plain or streamed.
 
 import { address } from "./address.js";
-import { builds, signs } from "./data.js";
+import { builds, causeRequirements, signs } from "./data.js";
 import { count, h } from "./dom.js";
 import { markOf } from "./filters.js";
 
@@ -9,9 +9,14 @@ const MAX_UNFOLDED_BUILDS = 3;
 
 const manner = (run) => [run.stream && "streamed", run.reversed && "reversed", run.shape].filter(Boolean).join(", ");
 
+/** A run of another shape or order leaves out what the usual run found, together with that requirement. */
+const lacksCause = (run, cause) =>
+  run.finished && (!(run.shape || run.reversed) || Object.hasOwn(run.marks, causeRequirements[cause]));
+
 function pill(state, { id, runs }, run, chosen, label) {
-  const mark = markOf(run, state);
-  const meaning = mark ? builds[run.build].words[mark] : state.cause ? "does not have this cause" : "not tested";
+  const own = markOf(run, state);
+  const mark = own ?? (state.cause && lacksCause(run, state.cause) ? "pass" : undefined);
+  const meaning = own ? builds[run.build].words[own] : mark ? "does not have this cause" : "not tested";
   return h(
     `a.pill.${mark ?? "skip"}`,
     {
@@ -26,7 +31,7 @@ function pill(state, { id, runs }, run, chosen, label) {
 function buildRow(state, each, own, chosen) {
   const choice = (run, index) => pill(state, each, run, chosen, index ? manner(run) : run.variant);
   const build = builds[own[0].build];
-  const pills = own.every((run) => run.status === "skip")
+  const pills = own.every((run) => run.outcome === "skip")
     ? pill(state, each, own.includes(chosen) ? chosen : own[0], chosen, build.words.skip)
     : [...Map.groupBy(own, (run) => run.provider).values()].map((pair) => h("span.pair", pair.map(choice)));
   return [h("span.quiet", build.name), h("div", pills)];
