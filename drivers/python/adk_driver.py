@@ -144,6 +144,7 @@ if __name__ == "__main__":
             *("stream", "images", "history", "turns", "concurrent"),
             *("handoff-events", "nested-managers", "manager-members"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
         design={"graph": TREE, "swarm": TREE, "agent": EVERY_TEAM, "manager": EVERY_TEAM, "flow": EVERY_TEAM},

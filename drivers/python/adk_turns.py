@@ -4,13 +4,15 @@ import asyncio
 import re
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from google.adk.agents.run_config import RunConfig, StreamingMode
 from google.adk.apps import App
 from google.adk.events import Event
-from google.adk.runners import InMemoryRunner
+from google.adk.runners import InMemoryRunner, Runner
 from google.adk.sessions import Session
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai import types
 
 import handoff_kit as kit
@@ -27,6 +29,11 @@ class Turns:
         self.aborts: dict[str, asyncio.Event] = {}
 
     async def run(self, turn: kit.Json) -> kit.Json:
+        if "store" in turn:
+            store = SqliteSessionService(str(Path(turn["store"], "sessions.db")))
+            self.runner = Runner(app=self.runner.app, session_service=store)
+        if "state" in turn:
+            self.sessions[turn["conversation"]] = turn["state"]
         if self.is_flow or turn["conversation"] not in self.sessions:
             inputs = {state_key(f"inputs.{name}"): value for name, value in turn.get("inputs", {}).items()}
             await self.open(turn, inputs, [*events_from(turn.get("history", []), self.runner.agent.name)])
@@ -57,18 +64,19 @@ class Turns:
     async def go_on(self, parts: list[Any], params: kit.Json) -> kit.Json:
         abort = self.aborts[params["conversation"]] = asyncio.Event()
         config = RunConfig(streaming_mode=StreamingMode.SSE if params.get("stream") else StreamingMode.NONE)
+        config.max_llm_calls = params.get("step_limit", config.max_llm_calls)
         message = types.Content(role="user", parts=parts)
         stream = self.runner.run_async(**self.ids(params), new_message=message, run_config=config, abort_signal=abort)
         events = [event async for event in stream if not (event.partial or event.actions.end_of_agent)]
         handoffs = [
-            {"type": "handoff", "source": event.author, "target": event.actions.transfer_to_agent}
+            {"type": "handoff", "source": event.author, "target": str(event.actions.transfer_to_agent)}
             for event in events
             if event.actions.transfer_to_agent
         ]
         if paused := [*paused_calls(events)]:
             session = await self.runner.session_service.get_session(app_name="app", **self.ids(params))
             return {"paused": paused, "state": session.model_dump_json(), "events": handoffs}
-        return {"output": output_of(events[-1]), "events": handoffs}
+        return {"output": output_of(events[-1]), "state": self.sessions[params["conversation"]], "events": handoffs}
 
 
 def paused_calls(events: list[Any]) -> Iterator[kit.Json]:

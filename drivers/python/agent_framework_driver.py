@@ -32,20 +32,21 @@ def tool_from(spec: kit.Json) -> Any:
     return tool(call, name=spec["name"], description=spec["description"], schema=spec["parameters"], approval_mode=mode)
 
 
-def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, is_member: bool = False) -> Any:
+def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, clients: list[Any], is_member: bool = False) -> Any:
     """`workers` has those made so far, since managers may share one."""
     if "members" in team or "steps" in team:
         raise NotImplementedError("a member must be an agent or a manager")
     spec = kit.lead_of(team)
     delegations = {}
     for worker in team.get("workers", []):
-        workers.setdefault(worker["name"], agent_from(worker, calls, workers))
+        workers.setdefault(worker["name"], agent_from(worker, calls, workers, clients))
         delegations[worker["name"]] = workers[worker["name"]].as_tool()
     calls[spec["name"]] = {name: {"name": tool.name, "task_arg": "task"} for name, tool in delegations.items()}
     model = spec["model"]
     options = REASONING.get(model["provider"], {}) if model["reasoning"] else {}
+    clients.append(CLIENTS[model["provider"]](model))
     return Agent(
-        client=CLIENTS[model["provider"]](model),
+        client=clients[-1],
         name=team["name"],
         description=team.get("description"),
         instructions=spec["instructions"],
@@ -55,11 +56,11 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, is_member: bo
     )
 
 
-def conversation_from(team: kit.Json, calls: kit.Json) -> Conversation:
+def conversation_from(team: kit.Json, calls: kit.Json, clients: list[Any]) -> Conversation:
     workers: kit.Json = {}
     if "members" not in team:
-        return AgentConversation(agent_from(team, calls, workers))
-    agents = {member["name"]: agent_from(member, calls, workers, is_member=True) for member in team["members"]}
+        return AgentConversation(agent_from(team, calls, workers, clients))
+    agents = {member["name"]: agent_from(member, calls, workers, clients, is_member=True) for member in team["members"]}
     leads = {member["name"]: kit.lead_of(member)["name"] for member in team["members"]}
     builder = HandoffBuilder(name=team["name"], participants=[*agents.values()]).with_start_agent(agents[team["entry"]])
     for source, target in team["edges"]:
@@ -77,16 +78,23 @@ def content_from(part: kit.Json) -> Any:
 
 def build(team: kit.Json) -> kit.Built:
     calls: kit.Json = {}
-    conversation_for = kit.per_conversation(lambda: conversation_from(team, calls))
+    clients: list[Any] = []
+    conversation_for = kit.per_conversation(lambda: conversation_from(team, calls, clients))
 
     async def run(turn: kit.Json) -> kit.Json:
         contents = [turn["user"]] if isinstance(turn["user"], str) else [*map(content_from, turn["user"])]
+        conversation = conversation_for(turn)
+        for client in clients if "step_limit" in turn else ():  # the limit is the client's, which a team usually shares
+            client.function_invocation_configuration["max_iterations"] = turn["step_limit"]
+        if "state" in turn:
+            await conversation.load(turn["state"])
         try:
-            return await conversation_for(turn).run(Message("user", contents), turn.get("stream", False))
+            outcome = await conversation.run(Message("user", contents), turn.get("stream", False))
         except ValueError as error:
             if "Duplicate tool name" in str(error):  # it checks names only when an agent first runs
                 raise kit.Invalid(error) from error
             raise
+        return outcome | ({"state": await conversation.dump()} if "store" in turn and "output" in outcome else {})
 
     return kit.cancellable(kit.Built(run, calls=calls, resume=lambda params: resume(conversation_for(params), params)))
 
@@ -101,6 +109,7 @@ if __name__ == "__main__":
         features=[
             *("stream", "images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers", "shared-workers"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
         design={"graph": WORKFLOW, "swarm": WORKFLOW},

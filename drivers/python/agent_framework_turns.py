@@ -14,6 +14,12 @@ class AgentConversation:
         self.agent = agent
         self.session = agent.create_session()
 
+    async def dump(self) -> str:
+        return json.dumps(self.session.to_dict())
+
+    async def load(self, state: str) -> None:
+        self.session = AgentSession.from_dict(json.loads(state))
+
     async def run(self, message: Any, streams: bool) -> kit.Json:
         response = await finished(self.agent.run(message, session=self.session, stream=streams), streams)
         if approvals := {request.id: request for request in response.user_input_requests}:
@@ -30,28 +36,41 @@ class WorkflowConversation:
         self.checkpoints = InMemoryCheckpointStorage()
         self.workflow = builder.with_checkpointing(self.checkpoints).build()
         self.is_new = True
+        self.restored: kit.Json = {}  # the checkpoint that the next run starts from
         self.user_request: str | None = None  # a turn ends in a request for the user's next message
+
+    async def dump(self) -> str:
+        return json.dumps([self.user_request, await self.latest_checkpoint()])
+
+    async def load(self, state: str) -> None:
+        self.user_request, saved = json.loads(state)
+        await self.restore(saved)
+
+    async def latest_checkpoint(self) -> Any:
+        checkpoint = await self.checkpoints.get_latest(workflow_name=self.workflow.name)
+        return encode_checkpoint_value(checkpoint.to_dict())
+
+    async def restore(self, saved: kit.Json) -> None:
+        checkpoint = WorkflowCheckpoint.from_dict(decode_checkpoint_value(saved))
+        self.restored = {"checkpoint_id": await self.checkpoints.save(checkpoint)}
 
     async def run(self, message: Any, streams: bool) -> kit.Json:
         request, self.user_request = self.user_request, None
         return await self.go_on({"responses": {request: [message]}} if request else {"message": [message]}, streams)
 
     async def resume(self, answers: kit.Json, saved: kit.Json, streams: bool) -> kit.Json:
-        given: kit.Json = {"responses": answers}
         if self.is_new:  # another process began it
-            checkpoint = WorkflowCheckpoint.from_dict(decode_checkpoint_value(saved))
-            given["checkpoint_id"] = await self.checkpoints.save(checkpoint)
-        return await self.go_on(given, streams)
+            await self.restore(saved)
+        return await self.go_on({"responses": answers}, streams)
 
     async def go_on(self, given: kit.Json, streams: bool) -> kit.Json:
-        self.is_new = False
+        given, self.restored, self.is_new = given | self.restored, {}, False
         result = await finished(self.workflow.run(**given, stream=streams), streams)
         handoffs = [event.data for event in result if event.type == "handoff_sent"]
         events = [{"type": "handoff", "source": each.source, "target": each.target} for each in handoffs]
         requests = result.get_request_info_events()
         if approvals := {each.request_id: each.data for each in requests if isinstance(each.data, Content)}:
-            checkpoint = await self.checkpoints.get_latest(workflow_name=self.workflow.name)
-            return {**paused(approvals, encode_checkpoint_value(checkpoint.to_dict())), "events": events}
+            return {**paused(approvals, await self.latest_checkpoint()), "events": events}
         self.user_request = requests[-1].request_id
         return {"output": last_text(requests[-1].data.agent_response), "events": events}
 

@@ -26,6 +26,8 @@ from pyagentspec.property import StringProperty
 from pyagentspec.swarm import Swarm
 from pyagentspec.tools import ServerTool
 
+from langgraph_threads import config_for, dump, load
+
 API_TYPES = {"openai-chat": "chat_completions", "openai-responses": "responses"}
 is_streamed: ContextVar[bool] = ContextVar("is_streamed")
 
@@ -187,7 +189,7 @@ def build(team: kit.Json) -> kit.Built:
     seen: set[str | None] = set()
 
     async def go_on(given: object, params: kit.Json) -> kit.Json:
-        config = {"configurable": {"thread_id": params["conversation"]}}
+        config = config_for(params)
         is_streamed.set(params.get("stream", False))
         stream = [event async for event in graph.astream_events(given, config, version="v2")]
         events = list(events_in(stream, converter.workers, seen))
@@ -195,9 +197,14 @@ def build(team: kit.Json) -> kit.Built:
             return {"paused": paused, "events": events}
         state = stream[-1]["data"]["output"]
         outputs = list(state.get("outputs", {}).values())
-        return {"output": str(outputs[0] if outputs else state["messages"][-1].text), "events": events}
+        stored = {"state": dump(checkpointer, params["conversation"])} if "store" in params else {}
+        return {"output": str(outputs[0] if outputs else state["messages"][-1].text), "events": events, **stored}
 
     async def run(turn: kit.Json) -> kit.Json:
+        if "state" in turn:
+            load(checkpointer, turn["conversation"], turn["state"])
+            earlier = (await graph.aget_state(config_for(turn))).values.get("messages", [])
+            seen.update(getattr(message, "tool_call_id", message.id) for message in earlier)
         start: kit.Json = {"messages": [user_message(turn["user"])] if turn["user"] else []}
         if is_flow:
             start["inputs"] = turn.get("inputs", {})
@@ -227,6 +234,7 @@ if __name__ == "__main__":
     os.environ.pop("SSL_CERT_FILE", None)
     os.environ["SSL_CERT_DIR"] = os.devnull
     kinds, features = ["agent", "swarm"], ["stream", "images", "turns", "concurrent", "approval", "recovery"]
+    features += ["stored-history", "long-runs"]
     if has_managers():
         kinds += ["manager", "flow"]
         features += ["manager-members", "nested-managers", "ports", "delegation-events"]

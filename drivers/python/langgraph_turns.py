@@ -1,6 +1,5 @@
 """What the drivers of SDKs on LangGraph share: tools, and the turns of a compiled graph that has a checkpointer."""
 
-import ast
 import json
 from itertools import takewhile
 from typing import Any
@@ -11,8 +10,9 @@ from langgraph.types import Command
 
 import handoff_kit as kit
 from langchain_messages import content_from, message_from
+from langgraph_threads import config_for, dump, load
 
-FEATURES = ["stream", "images", "history", "turns", "concurrent"]
+FEATURES = ["stream", "images", "history", "turns", "concurrent", "stored-history", "long-runs"]
 INTERRUPTIONS = ["approval", "worker-approval", "saved-state", "cancel", "recovery"]
 PACKAGES = ["langgraph", "langchain"]
 PACKAGES += [f"langchain-{part}" for part in ("core", "openai", "anthropic", "aws", "google-genai")]
@@ -40,7 +40,7 @@ def built(graph: Any, team: kit.Json, calls: kit.Json) -> kit.Built:
     ending_tools = {tool["name"] for part in kit.walk(team) for tool in part.get("tools", []) if tool.get("ends_run")}
 
     async def go_on(given: Any, params: kit.Json) -> kit.Json:
-        config = {"configurable": {"thread_id": params["conversation"]}}
+        config = config_for(params)
         if params.get("stream"):
             async for _ in graph.astream(given, config, stream_mode="messages", subgraphs=True):
                 pass
@@ -56,9 +56,12 @@ def built(graph: Any, team: kit.Json, calls: kit.Json) -> kit.Built:
         ]
         if paused:
             return {"paused": paused, "state": dump(graph.checkpointer, params["conversation"])}
-        return {"output": output_of(state.values, ending_tools)}
+        stored = {"state": dump(graph.checkpointer, params["conversation"])} if "store" in params else {}
+        return {"output": output_of(state.values, ending_tools), **stored}
 
     async def run(turn: kit.Json) -> kit.Json:
+        if "state" in turn:
+            load(graph.checkpointer, turn["conversation"], turn["state"])
         messages = [*map(message_from, turn.get("history", [])), HumanMessage(content_from(turn["user"]))]
         return await go_on({"messages": messages}, turn)
 
@@ -78,14 +81,3 @@ def output_of(values: kit.Json, ending_tools: set[str]) -> str:
         return json.dumps(typed, ensure_ascii=False, separators=(",", ":"))  # as `JSON.stringify`, for parity
     last_results = takewhile(lambda message: message.type == "tool", reversed(values["messages"]))
     return str(next((each for each in last_results if each.name in ending_tools), values["messages"][-1]).text)
-
-
-def dump(saver: Any, thread: str) -> str:
-    """The rows that a database would hold. LangGraph has serialized them already."""
-    writes, blobs = ({key: row for key, row in t.items() if key[0] == thread} for t in (saver.writes, saver.blobs))
-    return repr([dict(saver.storage[thread]), writes, blobs])
-
-
-def load(saver: Any, thread: str, text: str) -> None:
-    for table, rows in zip([saver.storage[thread], saver.writes, saver.blobs], ast.literal_eval(text), strict=True):
-        table.update(rows)

@@ -109,6 +109,7 @@ kit.serve(
         "handoff-events",
         "fall-through",
         "neutral-history",
+        "long-runs",  # LangGraph's default limit is high enough
         *(["neutralize"] if HAS_REWRITE else []),
     ],
     neutralize=neutralize,

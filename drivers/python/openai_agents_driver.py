@@ -107,6 +107,7 @@ def main() -> None:
             *("stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
             *("typed-answers", "ending-tools", "shared-workers"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
         design=designs.get(handoff),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import agents
@@ -35,6 +36,10 @@ class Conversation:
         return {"session": self.session}
 
     async def run(self, turn: kit.Json) -> kit.Json:
+        if "store" in turn:
+            self.session = agents.SQLiteSession("conversation", Path(turn["store"], "sessions.db"))
+        if "state" in turn:
+            self.last_response, self.conversation_id = json.loads(turn["state"])
         messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
         return await self.go_on([item for message in messages for item in items_from(message)], turn)
 
@@ -51,16 +56,18 @@ class Conversation:
 
     async def go_on(self, given: Any, params: kit.Json) -> kit.Json:
         handoffs = HandoffLog()
+        options = await self.memory() | ({"max_turns": params["step_limit"]} if "step_limit" in params else {})
         if params.get("stream"):
-            result = agents.Runner.run_streamed(self.entry, given, hooks=handoffs, **await self.memory())
+            result = agents.Runner.run_streamed(self.entry, given, hooks=handoffs, **options)
             items = [event.item async for event in result.stream_events() if event.type == "run_item_stream_event"]
         else:
-            result = await agents.Runner.run(self.entry, given, hooks=handoffs, **await self.memory())
+            result = await agents.Runner.run(self.entry, given, hooks=handoffs, **options)
             items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
         events = [*handoffs.events, *call_events(items)]
         if not result.interruptions:
             self.last_response = result.last_response_id
-            return {"output": output_text(result.final_output), "events": events}
+            state = json.dumps([self.last_response, self.conversation_id])
+            return {"output": output_text(result.final_output), "state": state, "events": events}
         paused = [
             {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
             for item in result.interruptions

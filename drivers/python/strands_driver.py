@@ -17,6 +17,7 @@ from strands.models.gemini import GeminiModel
 from strands.models.openai import OpenAIModel
 from strands.models.openai_responses import OpenAIResponsesModel
 from strands.multiagent import Status, Swarm
+from strands.session import FileSessionManager
 
 from official_clients import THINKING, anthropic_client, gemini_client, openai_client
 from output_models import ANSWER, output_model, output_text
@@ -59,7 +60,7 @@ def tool_from(spec: kit.Json) -> Any:
     return tool(call, name=spec["name"], description=spec["description"], inputSchema=schema, context=True)
 
 
-def agent_from(team: kit.Json, calls: kit.Json) -> Any:
+def agent_from(team: kit.Json, calls: kit.Json, sessions: Any = None) -> Any:
     if "members" in team or "steps" in team:
         raise NotImplementedError("a member must be an agent or a manager")
     spec = kit.lead_of(team)
@@ -72,6 +73,7 @@ def agent_from(team: kit.Json, calls: kit.Json) -> Any:
         model=model_from(spec["model"]),
         tools=[*map(tool_from, spec["tools"]), *workers.values()],
         structured_output_model=output_model(spec),
+        session_manager=sessions,
         callback_handler=None,  # or it prints every reply
     )
     gated = {tool["name"] for tool in spec["tools"] if tool.get("approval")}
@@ -84,14 +86,17 @@ def agent_from(team: kit.Json, calls: kit.Json) -> Any:
     return agent
 
 
-def team_from(team: kit.Json, calls: kit.Json) -> Any:
+def team_from(team: kit.Json, calls: kit.Json, turn: kit.Json) -> Any:
+    """A session manager restores the team as it is made. An agent has no step limit to raise."""
+    sessions = FileSessionManager("conversation", turn["store"]) if "store" in turn else None
     if "members" not in team:
-        return agent_from(team, calls)
+        return agent_from(team, calls, sessions)
     agents = {member["name"]: agent_from(member, calls) for member in team["members"]}
     for source, target in permutations(team["members"], 2):
         transfer = {"name": "handoff_to_agent", "args": {"agent_name": target["name"]}, "message_arg": "message"}
         calls[kit.lead_of(source)["name"]][target["name"]] = transfer
-    return Swarm([*agents.values()], entry_point=agents[team["entry"]])
+    limits = dict.fromkeys(("max_handoffs", "max_iterations"), turn["step_limit"]) if "step_limit" in turn else {}
+    return Swarm([*agents.values()], entry_point=agents[team["entry"]], session_manager=sessions, **limits)
 
 
 def block_from(part: kit.Json) -> kit.Json:
@@ -131,13 +136,19 @@ async def go_on(team: Any, prompt: str | list[kit.Json]) -> kit.Json:
 
 def build(team: kit.Json) -> kit.Built:
     calls: kit.Json = {}
-    team_for = kit.per_conversation(lambda: team_from(team, calls))
+    team_from(team, calls, {})  # fills in `calls`, and raises if the SDK refuses the team
+    teams: kit.Json = {}
     running: kit.Json = {}  # the task of each conversation that this process has begun
+
+    def team_for(params: kit.Json) -> Any:
+        if params["conversation"] not in teams:
+            teams[params["conversation"]] = team_from(team, calls, params)
+        return teams[params["conversation"]]
 
     async def run(turn: kit.Json) -> kit.Json:
         running[turn["conversation"]] = asyncio.current_task()
         prompt = turn["user"] if isinstance(turn["user"], str) else [*map(block_from, turn["user"])]
-        return await go_on(team_for(turn), prompt)
+        return {"state": turn.get("store", "")} | await go_on(team_for(turn), prompt)
 
     async def resume(params: kit.Json) -> kit.Json:
         paused, state = team_for(params), ast.literal_eval(params["state"])
@@ -171,6 +182,7 @@ if __name__ == "__main__":
         features=[
             *("images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
+            *("stored-history", "long-runs"),
         ],
         exact=[],
         design={"graph": SWARM, "swarm": SWARM, "manager": {"silent_worker": "nothing"}},
