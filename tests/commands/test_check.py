@@ -48,7 +48,7 @@ def test_a_run_that_judges_nothing_is_not_green(cli, tmp_path):
     pinned["team"]["provider"] = "gemini"
     ran = cli("check", *SOUND, "--cases", save(tmp_path, pinned=pinned))
     assert ran.status == 2
-    assert "the driver does not declare the provider gemini" in ran.out
+    assert "declare the provider gemini: adds 1 case" in ran.out
 
 
 @pytest.mark.parametrize(

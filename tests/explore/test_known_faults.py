@@ -7,8 +7,8 @@ from handoff_conformance.baseline.model import Entry
 from handoff_conformance.results.model import Finding
 
 
-def finding(symptom, request, level="fail"):
-    rule, kind = symptom.split("/")
+def finding(full_kind, request, level="fail"):
+    rule, kind = full_kind.split("/")
     return Finding(rule=rule, kind=kind, level=level, message="", request=request)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 class Fault:
     name: str
     variant: object  # a subclass of the miniature, or a function that patches the reference
-    symptom: str  # the requirement that must catch it, and the kind of finding
+    full_kind: str  # the requirement that must catch it, and the kind of finding
     case: str  # on which it does
     provider: str = "openai-chat"
     stream: bool = False
@@ -20,7 +20,7 @@ class Fault:
 
     @property
     def rule(self):
-        return self.symptom.partition("/")[0]
+        return self.full_kind.partition("/")[0]
 
     @property
     def in_miniature(self):
@@ -28,7 +28,7 @@ class Fault:
 
 
 class Shows(NamedTuple):
-    symptom: str
+    full_kind: str
     case: str
 
 
@@ -52,10 +52,10 @@ def _name(variant):
     return name
 
 
-def fault(symptom, case, **more):
+def fault(full_kind, case, **more):
     def register(variant):
         name = _name(variant)
-        FAULTS[name] = Fault(name, variant, symptom, case, **more)
+        FAULTS[name] = Fault(name, variant, full_kind, case, **more)
         return variant
 
     return register
@@ -66,13 +66,13 @@ def sound(variant):
     return variant
 
 
-def harmless(symptom, case, exact=None):
+def harmless(full_kind, case, exact=None):
     """Registers a variant that warns and never fails, and a twin that is declared exact and so does fail."""
 
     def register(variant):
         HARMLESS[_name(variant)] = variant
-        fault(exact or symptom, case)(type(f"{variant.__name__}ThoughExact", (variant,), {"exact": None}))
-        return fault(symptom, case)(variant)
+        fault(exact or full_kind, case)(type(f"{variant.__name__}ThoughExact", (variant,), {"exact": None}))
+        return fault(full_kind, case)(variant)
 
     return register
 

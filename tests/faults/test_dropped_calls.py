@@ -18,7 +18,10 @@ def failing(name, cases=CASES):
 def test_it_is_one_cause_under_the_requirement_that_most_of_its_cases_break():
     (cause,) = failing("only-last-call-read")
     assert sorted(cause.cases) == CASES
-    assert (cause.rule, sorted(cause.other_rules)) == ("tools.run-once", ["delegation.fan-out", "handoff.first-wins"])
+    assert (cause.requirement, sorted(cause.other_requirements)) == (
+        "tools.run-once",
+        ["delegation.fan-out", "handoff.first-wins"],
+    )
 
 
 def test_it_is_not_assumed_where_no_run_shows_a_dropped_call():

@@ -7,7 +7,7 @@ import pytest
 from faults.judging import corpus, judge, judge_cases
 from faults.variants import FAULTS
 from handoff_conformance.plan.load import Case
-from handoff_conformance.results.symptoms import symptom
+from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.runner import turns
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
@@ -29,10 +29,10 @@ def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
     fault = FAULTS[name]
     result = judge(name, [fault.case], fault.provider, fault.stream, fault.repeat)[-1]
     findings = result.findings
-    caught = [found for found in findings if symptom(found) == fault.symptom]
+    caught = [found for found in findings if full_kind(found) == fault.full_kind]
     assert caught, (result.status, result.reason, result.logs, findings)
     assert fault.rule in result.checked
-    assert [symptom(found) for found in findings if not is_declared(symptom(found))] == []
+    assert [full_kind(found) for found in findings if not is_declared(full_kind(found))] == []
     is_exact = getattr(fault.variant, "exact", None) is None
     if REQUIREMENTS[fault.rule].only_warns(caught[0].kind, is_exact):
         assert caught[0].level == "warn"

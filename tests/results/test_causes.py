@@ -6,13 +6,13 @@ from handoff_conformance.results.causes import causes
 from reports.samples import finding, result, run, typed
 
 
-def found(symptom, request=1, **more):
-    rule, kind = symptom.split("/")
+def found(full_kind, request=1, **more):
+    rule, kind = full_kind.split("/")
     return finding(rule, "wrong", kind=kind, request=request, **more)
 
 
 def firsts(*results):
-    return sorted(cause.symptom for cause in causes(typed(run(*results))[0].results))
+    return sorted(cause.full_kind for cause in causes(typed(run(*results))[0].results))
 
 
 LOST, REFUSED = "calls.answered/call-unanswered", "request.accepted/OC-call-unanswered"

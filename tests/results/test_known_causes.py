@@ -20,8 +20,8 @@ def transcript(text="Hi."):
     return {"requests": requests, "tool_runs": [], "outputs": ["Done."]}
 
 
-def found(symptom, message="wrong", request=1, **more):
-    rule, kind = symptom.split("/")
+def found(full_kind, message="wrong", request=1, **more):
+    rule, kind = full_kind.split("/")
     return finding(rule, message, kind=kind, request=request, **more)
 
 

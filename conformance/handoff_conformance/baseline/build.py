@@ -11,8 +11,8 @@ from handoff_conformance.baseline.faults import KnownFaults
 from handoff_conformance.baseline.scope import gone_cases, require_same_folder
 from handoff_conformance.documents.files import locked
 from handoff_conformance.documents.text import count, some
+from handoff_conformance.results.kinds import RACE, full_kind
 from handoff_conformance.results.model import CHANGE, Finding, Result, Results
-from handoff_conformance.results.symptoms import RACE, symptom
 from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.own import INDEX, OwnSnapshots
 
@@ -64,7 +64,7 @@ class Baseline:
     def marked(self, results: Sequence[Result]) -> list[Result]:
         """With what the baseline excuses made known."""
         marked = list(map(self.faults.marked, results))
-        racing = {result.case for result in results if any(symptom(each) == RACE for each in result.findings)}
+        racing = {result.case for result in results if any(full_kind(each) == RACE for each in result.findings)}
         if len(racing) >= _CASES_OF_A_NEW_RACE and not self.faults.races:
             return marked
         return [each.with_only(list(map(_as_note, each.findings))) if each.racy else each for each in marked]
@@ -148,7 +148,7 @@ class Baseline:
 
 
 def _as_note(finding: Finding) -> Finding:
-    return replace(finding, level="warn") if symptom(finding) == RACE and finding.known is None else finding
+    return replace(finding, level="warn") if full_kind(finding) == RACE and finding.known is None else finding
 
 
 def _free_folder(baseline: Path) -> str:

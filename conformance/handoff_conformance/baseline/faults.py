@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from handoff_conformance.baseline.model import Entry
 from handoff_conformance.results.dropped_calls import DroppedCalls
+from handoff_conformance.results.kinds import RACE, chains, full_kind, is_consequence, kind_group, requirement_of
 from handoff_conformance.results.model import CHANGE, Finding, Result
-from handoff_conformance.results.symptoms import RACE, chains, family, is_consequence, rule_of, symptom
 
 ByCase = Mapping[str, Sequence[Result]]
 
@@ -28,7 +28,7 @@ class KnownFaults:
         return next((entry for entry in self.races if entry.kind_of(finding)), None)
 
     def _excuse(self, case: str, finding: Finding) -> Entry | None:
-        if symptom(finding) == RACE:
+        if full_kind(finding) == RACE:
             return next((entry for entry in self.races if case in entry.cases), None)
         steady = next((entry for entry in self._steady.get(case, ()) if entry.kind_of(finding)), None)
         return steady or (self.race_of(finding) if finding.comes_and_goes else None)
@@ -72,7 +72,7 @@ class KnownFaults:
         if shown or not any(_is_fault(finding) for finding in findings):
             return shown
         checked = {rule for result in results for rule in result.checked}
-        return {kind for kind in entry.kinds[:1] if rule_of(kind) not in checked}
+        return {kind for kind in entry.kinds[:1] if requirement_of(kind) not in checked}
 
     def may_come_back(self, kinds: Iterable[str]) -> bool:
         return any(kind in entry.kinds for kind in kinds for entry in self.races)
@@ -98,7 +98,7 @@ class KnownFaults:
                     of_dropped_calls.cases = [*of_dropped_calls.cases, result.case]
             raced = [finding for finding in result.findings if _is_fault(finding) and _shows_race(finding)]
             if raced and (result.case not in known.racing_cases or any(map(_shows_race, new))):
-                chain = sorted(raced, key=lambda finding: symptom(finding) == RACE)
+                chain = sorted(raced, key=lambda finding: full_kind(finding) == RACE)
                 added += _entries_for(result.case, chain, [each for each in explained if each.race], race=True)
         return _with_unexplained_merged([*self.entries, *added, of_dropped_calls])
 
@@ -106,7 +106,7 @@ class KnownFaults:
         """Format 1 listed whole requirements."""
         for entry in (entry for entry in self.entries if all(case in judged for case in entry.cases)):
             findings = [finding for case in entry.cases for result in judged[case] for finding in result.findings]
-            precise = ([symptom(each) for each in findings if each.rule == kind] or [kind] for kind in entry.kinds)
+            precise = ([full_kind(each) for each in findings if each.rule == kind] or [kind] for kind in entry.kinds)
             entry.kinds = list(dict.fromkeys(kind for kinds in precise for kind in kinds))
 
 
@@ -115,7 +115,7 @@ def _is_fault(finding: Finding) -> bool:
 
 
 def _shows_race(finding: Finding) -> bool:
-    return finding.comes_and_goes or symptom(finding) == RACE
+    return finding.comes_and_goes or full_kind(finding) == RACE
 
 
 def _entries_for(case: str, chain: list[Finding], explained: list[Entry], race: bool) -> list[Entry]:
@@ -124,8 +124,10 @@ def _entries_for(case: str, chain: list[Finding], explained: list[Entry], race: 
     homes = [entry for entry in explained if entry.kind_of(first)]
     # That a run merely stops, or is refused, says too little of why.
     home = homes[0] if len(homes) == 1 and (race or not is_consequence(first)) else None
-    rest = [symptom(finding) for finding in chain if not (home and (home.kind_of(finding) or symptom(finding) == RACE))]
-    joined = [replace(home, kinds=[symptom(first)], cases=[case])] if home else []
+    rest = [
+        full_kind(finding) for finding in chain if not (home and (home.kind_of(finding) or full_kind(finding) == RACE))
+    ]
+    joined = [replace(home, kinds=[full_kind(first)], cases=[case])] if home else []
     return [*joined, Entry(reason="", race=race, kinds=list(dict.fromkeys(rest)), cases=[case])]
 
 
@@ -133,7 +135,7 @@ def _with_unexplained_merged(entries: list[Entry]) -> list[Entry]:
     """Entries without a reason are one if the same thing goes wrong first in them."""
     merged: dict[object, Entry] = {}
     for entry in (entry for entry in entries if entry.kinds and entry.cases):
-        key = id(entry) if entry.reason else (entry.race, family(entry.kinds[0]), entry.by_design)
+        key = id(entry) if entry.reason else (entry.race, kind_group(entry.kinds[0]), entry.by_design)
         first = merged.setdefault(key, entry)
         first.kinds, first.cases = list(dict.fromkeys([*first.kinds, *entry.kinds])), [*first.cases, *entry.cases]
     return list(merged.values())

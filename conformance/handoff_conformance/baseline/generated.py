@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from handoff_conformance.baseline.model import Entry
 from handoff_conformance.messages.difference import canonical
+from handoff_conformance.results.kinds import chains, is_consequence
 from handoff_conformance.results.model import Finding
-from handoff_conformance.results.symptoms import chains, is_consequence
 
 
 def unexplained(entries: Sequence[Entry], findings: Sequence[Finding]) -> list[Finding]:

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.results.model import Finding
-from handoff_conformance.results.symptoms import symptom
 
 
 class Accepted(Struct, kw_only=True):
@@ -28,7 +28,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
     def kind_of(self, finding: Finding) -> str | None:
         """The listed kind that the finding is of."""
-        return next((kind for kind in (symptom(finding), finding.rule) if kind in self.kinds), None)
+        return next((kind for kind in (full_kind(finding), finding.rule) if kind in self.kinds), None)
 
     def excusing(self, finding: Finding) -> Finding:
         return replace(finding, known=self.reason, by_design=self.by_design)

@@ -15,7 +15,7 @@ from handoff_conformance.documents.text import count
 from handoff_conformance.explore.save import save
 from handoff_conformance.explore.search import ERROR, Counterexample, Search
 from handoff_conformance.providers.rules import disputed_rules
-from handoff_conformance.reports import trouble
+from handoff_conformance.reports import failure_text
 from handoff_conformance.reports.phrases import build_name
 from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.results.model import new_results, status_of
@@ -83,7 +83,7 @@ def _show(found: Counterexample, path: Path, search: Search, args: Namespace) ->
     results = new_results(search.hellos[0], _replay(found, args), [result])
     if search.hellos[1:]:
         results = replace(results, against=search.hellos[1])
-    for line in (trouble.heading([result]), *trouble.account(results, [result])):
+    for line in (failure_text.heading([result]), *failure_text.case_details(results, [result])):
         say(*line)
     notes = [_NOTES.get(found.shows or ""), None if found.shrunk else "Shrinking was cut short."]
     say(f"  written to {path}", *((f"   {note}", "dim") for note in notes if note))

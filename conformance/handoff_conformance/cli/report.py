@@ -10,9 +10,9 @@ from handoff_conformance.baseline.parity import ParityBaseline
 from handoff_conformance.cli.publish import baseline_path, held_to_baseline, protect_inputs, report, verdict
 from handoff_conformance.cli.selection import comparison_for
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.results.kinds import RACE, full_kind
 from handoff_conformance.results.model import Finding, Results, load_results
 from handoff_conformance.results.shards import merge
-from handoff_conformance.results.symptoms import RACE, symptom
 
 
 def run(args: Namespace) -> int:
@@ -28,7 +28,9 @@ def run(args: Namespace) -> int:
 
 def _without_baseline(results: Results) -> Results:
     def unmarked(finding: Finding) -> Finding:
-        return replace(finding, known=None, by_design=None, level="fail" if symptom(finding) == RACE else finding.level)
+        return replace(
+            finding, known=None, by_design=None, level="fail" if full_kind(finding) == RACE else finding.level
+        )
 
     bare = [each.with_only(list(map(unmarked, each.findings))) if each.findings else each for each in results.results]
     return replace(results, results=bare, problems=[], notes=[])

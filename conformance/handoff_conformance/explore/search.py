@@ -21,8 +21,8 @@ from handoff_conformance.explore.generate import examples
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.worker import Record, Worker
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.kinds import chains, full_kind
 from handoff_conformance.results.model import Finding, Result
-from handoff_conformance.results.symptoms import chains, symptom
 from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_together
@@ -133,9 +133,9 @@ class Search:
         return broken
 
     def _split_known(self, result: Result) -> tuple[list[Finding], set[str]]:
-        """The findings that no known cause explains, and the known symptoms that explain the rest."""
+        """The findings that no known cause explains, and the known kinds that explain the rest."""
         new = unexplained(self.known_entries, result.findings)
-        return new, {symptom(first) for first, *_ in chains(result.findings) if first not in new}
+        return new, {full_kind(first) for first, *_ in chains(result.findings) if first not in new}
 
     async def _shows(self, worker: Worker, example: Example, rule: str, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):

@@ -11,7 +11,7 @@ _WORDS = 3
 
 
 def gist(left: list[Any], right: list[Any]) -> str:
-    """The first words in which the two sides part, whatever their numbers."""
+    """The first words in which the two sides differ, with every number as 0."""
     one, other = _first_words(left), _first_words(right)
     start = common_start(one, other, eq)
     return " / ".join(" ".join(side[start : start + _WORDS]) for side in (one, other))

@@ -17,7 +17,7 @@ class Request(Prompt):
     source: NotRequired[str]  # the agent that handed off or delegated
     refused: NotRequired[str]  # the provider rule that refused it
     reply: NotRequired[Message]
-    unsettled: NotRequired[bool]  # it raced with the failure of its turn, so another run may lack it
+    unsettled: NotRequired[bool]  # sent while the turn was failing, so another run may lack this request
 
 
 class ToolRun(TypedDict):

@@ -22,7 +22,7 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import for_a_log
 from handoff_conformance.plan.load import load_files
 from handoff_conformance.providers.rules import disputed_rules
-from handoff_conformance.reports import trouble
+from handoff_conformance.reports import failure_text
 from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, build_name, caveats, hints, reason
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
 from handoff_conformance.runner.case_runner import CaseRunner
@@ -245,14 +245,18 @@ class Conformance:
             )
 
     def _fail(self, results: Results) -> None:
-        lines: list[trouble.Line] = [[problem] for problem in results.problems]
-        causes = trouble.new_causes(results)
-        lines += [[f"{cause.rule}: {trouble.requirement(cause)}"] for cause in causes if not cause.is_change]
-        for troubled in trouble.by_case(self._results([result.uncompared() for result in results.results])):
-            lines += [trouble.heading(troubled), *trouble.account(results, troubled)]
-        if changes := [line for cause in causes if cause.is_change for line in trouble.explanation(results, cause)]:
+        lines: list[failure_text.StyledLine] = [[problem] for problem in results.problems]
+        causes = failure_text.new_causes(results)
+        lines += [
+            [f"{cause.requirement}: {failure_text.first_sentence(cause)}"] for cause in causes if not cause.is_change
+        ]
+        for runs in failure_text.by_case(self._results([result.uncompared() for result in results.results])):
+            lines += [failure_text.heading(runs), *failure_text.case_details(results, runs)]
+        if changes := [
+            line for cause in causes if cause.is_change for line in failure_text.explanation(results, cause)
+        ]:
             lines += [*changes, [HOW_TO_ACCEPT]]
-        pytest.fail(for_a_log(trouble.plain(lines)), pytrace=False)
+        pytest.fail(for_a_log(failure_text.plain(lines)), pytrace=False)
 
 
 def _conclude(played: list[Result], warn: bool) -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from urllib.parse import quote
 
 from handoff_conformance.documents.text import count, printable, shorten
-from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.reports.skips import skip_lines
 from handoff_conformance.results.model import Results, exit_status
 
@@ -22,7 +22,7 @@ _MARKS = {"error": "💥", "fail": "❌", "warn": "⚠️", "change": "✏️"}
 
 
 def summary(runs: list[Results]) -> str:
-    """Markdown made of HTML blocks. Text from outside goes in `code` and `pre`, where GitHub links nothing."""
+    """Markdown made of HTML blocks. Text from cases and SDKs goes in `code` and `pre`, where GitHub links nothing."""
     blocks = []
     for results in runs:
         blocks.append(_head(results))
@@ -49,11 +49,11 @@ def _body(results: Results) -> Iterator[str]:
         yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
     if results.problems:
         yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results.problems))
-    for cause in trouble.new_causes(results):
-        label = f"{_MARKS['change' if cause.is_change else cause.level]} {_code(trouble.title(cause))}"
-        others: list[trouble.Line] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
-        *lines, last = trouble.with_advice(results, cause)
-        yield _details(label, trouble.plain([*lines, *others, last]), is_open=cause.level != "warn")
+    for cause in failure_text.new_causes(results):
+        label = f"{_MARKS['change' if cause.is_change else cause.level]} {_code(failure_text.title(cause))}"
+        others: list[failure_text.StyledLine] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
+        *lines, last = failure_text.with_advice(results, cause)
+        yield _details(label, failure_text.plain([*lines, *others, last]), is_open=cause.level != "warn")
     if skips := skip_lines(results):
         yield _details(skips[0], "\n".join(map(printable, skips[1:])))
 
@@ -71,7 +71,7 @@ def _details(label: str, text: str, is_open: bool = False) -> str:
 
 
 def _bounded(text: str) -> str:
-    """Without blank lines, which would end an HTML block. The last line stays whole: it is a command to copy."""
+    """Without blank lines, which would end an HTML block. The last line, a command to copy, stays whole."""
     *lines, last = [line for line in text.split("\n") if line.strip()] or [""]
     more = [f"  … and {count(len(lines) - _MAX_LINES, 'more line')}"] if len(lines) > _MAX_LINES else []
     return "\n".join([*(shorten(line, _MAX_WIDTH) for line in lines[:_MAX_LINES]), *more, shorten(last, 2000)])
@@ -91,15 +91,19 @@ def _notes(results: Results) -> Iterator[tuple[str, str, str]]:
     build = results.driver.name
     if hints := phrases.hints(results):
         yield "error", f"{build}: is this by design?", "\n".join(map(printable, hints))
-    if faults := phrases.faults(results):
-        yield "error", f"{build}: {count(len(faults), 'problem')}", "\n".join(map(printable, faults))
-    for cause in trouble.new_causes(results):
-        title = f"{build}: {trouble.title(cause)}"
-        yield "warning" if cause.level == "warn" else "error", title, trouble.plain(trouble.with_advice(results, cause))
+    if problems := phrases.problems(results):
+        yield "error", f"{build}: {count(len(problems), 'problem')}", "\n".join(map(printable, problems))
+    for cause in failure_text.new_causes(results):
+        title = f"{build}: {failure_text.title(cause)}"
+        yield (
+            "warning" if cause.level == "warn" else "error",
+            title,
+            failure_text.plain(failure_text.with_advice(results, cause)),
+        )
 
 
 def _within_limit(text: str) -> str:
-    """Drops the lines before the last, which is a command to copy. An escape counts as it is written."""
+    """Drops the lines before the last, which is a command to copy. The length is measured after escaping."""
     lines = _bounded(text).split("\n")
     while len(_escaped("\n".join(lines), "%")) > MAX_ANNOTATION_LENGTH:
         if len(lines) > 1:

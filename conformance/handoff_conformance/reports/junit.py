@@ -7,7 +7,7 @@ from io import BytesIO
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from handoff_conformance.documents.text import count, printable
-from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.results.causes import Cause
 from handoff_conformance.results.model import Result, Results
 
@@ -33,23 +33,25 @@ def _suite(results: Results) -> TestSuite:
         suite.add_property("hint", printable(hint))
     causes: dict[int, list[Cause]] = defaultdict(list)  # by the identity of each result that has them
     examples: dict[int, int] = {}
-    failures = [cause for cause in trouble.new_causes(results) if cause.level != "warn"]
+    failures = [cause for cause in failure_text.new_causes(results) if cause.level != "warn"]
     for rank, cause in enumerate(cause for cause in failures if not cause.is_change):
         examples.setdefault(id(cause.example.result), rank)
         for key in {id(occurrence.result) for occurrence in cause.occurrences}:
             causes[key].append(cause)
-    # Viewers show the first failures first, so each cause's smallest case leads.
+    # Viewers show the first failures first, so each cause's example comes first.
     ordered = sorted(results.results, key=lambda result: examples.get(id(result), math.inf))
     tests = [_test(results, result.uncompared(), causes[id(result)]) for result in ordered]
     # A change is one failing test, however many runs show it.
     for number, change in enumerate((cause for cause in failures if cause.is_change), 1):
-        tests.append(TestCase(_name(results, f"change {number}: {trouble.title(change)}"), _class_name(results, "run")))
-        failure = Failure(printable(trouble.title(change)), change.rule)
-        failure.text = trouble.plain(trouble.with_advice(results, change))
+        tests.append(
+            TestCase(_name(results, f"change {number}: {failure_text.title(change)}"), _class_name(results, "run"))
+        )
+        failure = Failure(printable(failure_text.title(change)), change.requirement)
+        failure.text = failure_text.plain(failure_text.with_advice(results, change))
         tests[-1].result = [failure]
-    for number, fault in enumerate(phrases.faults(results), 1):
+    for number, problem in enumerate(phrases.problems(results), 1):
         tests.append(TestCase(_name(results, f"problem {number}"), _class_name(results, "run")))
-        tests[-1].result = [Failure(printable(fault), "problem")]
+        tests[-1].result = [Failure(printable(problem), "problem")]
     suite.add_testcases(tests)
     return suite
 
@@ -60,7 +62,7 @@ def _class_name(results: Results, group: str) -> str:
 
 
 def _name(results: Results, test: str) -> str:
-    """GitLab drops a test whose name it has seen, as it would in a run of the same build on another model."""
+    """GitLab drops a test with a repeated name, so the name includes the model that --model chose."""
     return printable(f"{test} {results.model}" if results.model else test)
 
 
@@ -70,27 +72,31 @@ def _test(results: Results, result: Result, causes: list[Cause]) -> TestCase:
     match result.status:
         case "fail" | "error":
             outcome = _failure(result) if result.status == "fail" else Error(printable(phrases.reason(result)))
-            outcome.text = trouble.plain([*map(_lead, causes), *trouble.account(results, [result])])
+            outcome.text = failure_text.plain(
+                [*map(_cause_heading, causes), *failure_text.case_details(results, [result])]
+            )
             test.result = [outcome]
         case "warn":
-            test.system_out = trouble.plain([trouble.heading([result]), *trouble.account(results, [result])])
+            test.system_out = failure_text.plain(
+                [failure_text.heading([result]), *failure_text.case_details(results, [result])]
+            )
         case "known":
             known = {finding.rule: finding.known for finding in result.findings if finding.known is not None}
-            reasons = "; ".join(f"{rule} ({why})" if why else rule for rule, why in known.items())
+            reasons = "; ".join(f"{name} ({why})" if why else name for name, why in known.items())
             test.result = [Skipped(printable(f"known failure: {reasons}"))]
         case "skip":
             test.result = [Skipped(printable(phrases.reason(result)))]
     return test
 
 
-def _lead(cause: Cause) -> trouble.Line:
+def _cause_heading(cause: Cause) -> failure_text.StyledLine:
     others = len(cause.cases) - 1
     spread = f" {count(others, 'other case')} with this cause; see {cause.example.result.case}." if others else ""
-    return [f"{cause.rule}: {trouble.requirement(cause)}.{spread}"]
+    return [f"{cause.requirement}: {failure_text.first_sentence(cause)}.{spread}"]
 
 
 def _failure(result: Result) -> Failure:
-    for finding in trouble.new_findings(result):
+    for finding in failure_text.new_findings(result):
         if finding.level == "fail":
             return Failure(printable(f"{finding.rule}: {finding.message}"), printable(finding.rule))
     return Failure(printable(phrases.reason(result)))

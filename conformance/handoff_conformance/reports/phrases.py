@@ -40,7 +40,7 @@ def rerun(results: Results, result: Result) -> str:
 
 
 def design(driver: Hello) -> str:
-    """Empty if it is the spec's."""
+    """The declared design. Empty if the driver keeps to the spec's."""
     return "; ".join(
         f"{kind}: " + ", ".join(f"{trait} {json.dumps(value)}" for trait, value in traits.items())
         for kind, traits in departures(driver.design or {}).items()
@@ -48,7 +48,7 @@ def design(driver: Hello) -> str:
 
 
 def hints(results: Results) -> list[str]:
-    """What may be by design, and then the line that would declare it all."""
+    """What may be by design, and then the line of code that declares all of that."""
     if not (suggested := suggestions(results)):
         return []
     declared = design_with(results, suggested)
@@ -70,8 +70,8 @@ def reason(result: Result) -> str:
     return result.reason or "no reason was given"
 
 
-def faults(results: Results) -> list[str]:
-    """All that fails the run beyond single results."""
+def problems(results: Results) -> list[str]:
+    """What fails the check and belongs to no single run."""
     return [
         *results.problems,
         *([] if results.complete else [INCOMPLETE]),
@@ -100,14 +100,14 @@ def caveats(results: Results) -> list[str]:
 
 
 def limits(results: Results) -> list[str]:
-    """What was left out of the judging."""
+    """The caveats about what was not judged."""
     driver, notes = results.driver, []
-    loose = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
-    if loose and not results.against:
-        notes.append(f"Not exact for {', '.join(loose)}: judged without the spec's wording and its snapshots.")
+    inexact = [kind for kind in driver.kinds if kind not in exact_kinds(driver)]
+    if inexact and not results.against:
+        notes.append(f"Not exact for {', '.join(inexact)}: judged without the spec's wording and its snapshots.")
     if results.against:
         notes += _differing_designs(driver, results.against)
-    elif SPEC.snapshot_provider not in driver.providers and len(loose) < len(driver.kinds):
+    elif SPEC.snapshot_provider not in driver.providers and len(inexact) < len(driver.kinds):
         notes.append(f"Judged without the spec's snapshots, which need {SPEC.snapshot_provider}.")
     if unexplained := sum(cause.level == "known" and not cause.reason for cause in causes(results.results)):
         notes.append(f"The baseline gives no reason for {count(unexplained, 'known cause')}.")

@@ -11,14 +11,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from handoff_conformance.documents.text import LOG_COMMAND, count, printable
-from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.reports.skips import skip_lines
 from handoff_conformance.results.model import Results, exit_status
 
 LOG_SECONDS = 30
 
 
-def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
+def say(*pieces: failure_text.Piece, stderr: bool = False) -> None:
     """Print one line. A piece is a text, or a text and its style."""
     console = Console(soft_wrap=True, stderr=stderr)
     line = Text()
@@ -29,7 +29,7 @@ def say(*pieces: trouble.Piece, stderr: bool = False) -> None:
 
 
 def say_evidence(lines: list[str]) -> None:
-    for line in trouble.evidence_lines(lines):
+    for line in failure_text.evidence_lines(lines):
         say(*line)
 
 
@@ -59,15 +59,15 @@ def progress_bar(shown: bool = True) -> Iterator[Callable[[int, int], None]]:
 def show(results: Results, verbose: bool = False) -> None:
     if hints := phrases.hints(results):
         _paragraph([("HINT ", "bold cyan"), hint] for hint in hints)
-    causes = trouble.new_causes(results, with_recorded_warnings=verbose)
+    causes = failure_text.new_causes(results, with_recorded_warnings=verbose)
     failures = [cause for cause in causes if cause.level != "warn"]
     explained = failures if failures and not verbose else causes
     for cause in explained:
-        _paragraph(trouble.explanation(results, cause))
+        _paragraph(failure_text.explanation(results, cause))
     if warnings := causes[len(explained) :]:
-        _paragraph(map(trouble.brief, warnings))
-    for troubled in trouble.by_case(results) if verbose else ():
-        _paragraph([trouble.heading(troubled), *trouble.account(results, troubled)])
+        _paragraph(map(failure_text.brief, warnings))
+    for runs in failure_text.by_case(results) if verbose else ():
+        _paragraph([failure_text.heading(runs), *failure_text.case_details(results, runs)])
     if any(cause.is_change for cause in causes):
         say(("- ", "red"), "is the snapshot, and ", ("+ ", "green"), "this run. ", phrases.HOW_TO_ACCEPT)
     if causes and results.against:
@@ -79,14 +79,14 @@ def show(results: Results, verbose: bool = False) -> None:
 
 
 def show_update(before: Results, summary: str) -> None:
-    """What an update has accepted and recorded. `before` is held to the baseline as it was."""
-    for cause in (cause for cause in trouble.new_causes(before) if cause.level == "fail"):
-        (_, *heading), *lines = trouble.explanation(replace(before, command=""), cause)
+    """What an update has accepted and recorded. `before` was compared with the old baseline."""
+    for cause in (cause for cause in failure_text.new_causes(before) if cause.level == "fail"):
+        (_, *heading), *lines = failure_text.explanation(replace(before, command=""), cause)
         _paragraph([[("ACCEPTED" if cause.is_change else "RECORDED", "bold cyan"), *heading], *lines])
     say(summary)
 
 
-def _paragraph(lines: Iterable[trouble.Line]) -> None:
+def _paragraph(lines: Iterable[failure_text.StyledLine]) -> None:
     for line in lines:
         say(*line)
     say()
@@ -94,7 +94,7 @@ def _paragraph(lines: Iterable[trouble.Line]) -> None:
 
 def show_ending(results: Results) -> None:
     for problem in results.problems:
-        say(("FAIL ", trouble.STYLES["fail"]), problem)
+        say(("FAIL ", failure_text.STYLES["fail"]), problem)
     for skip in skip_lines(results):
         say((skip, "dim"))
     say(phrases.title(results))

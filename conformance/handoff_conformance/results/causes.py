@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from handoff_conformance.messages.gist import gist
 from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
+from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
 from handoff_conformance.results.model import CHANGE, Finding, Result
-from handoff_conformance.results.symptoms import RACE, chains, family, symptom
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
-UNFINISHED = "unfinished"  # in place of a rule, for runs that ended in an error
+UNFINISHED = "unfinished"  # in place of a requirement, for runs that ended in an error
 
 Level = Literal["error", "fail", "warn", "known"]
 _WORST_FIRST: tuple[Level, ...] = ("error", "fail", "warn", "known")
@@ -25,11 +25,11 @@ _SENTENCES = {
 _PARITY_SENTENCE = "Two builds give their models the same thing"
 
 
-def sentence_of(rule: str) -> str:
-    """What the rule asks for. Empty for a rule that this release does not have."""
-    if rule in REQUIREMENTS:
-        return REQUIREMENTS[rule].sentence
-    return _PARITY_SENTENCE if rule.startswith("parity.") else _SENTENCES.get(rule, "")
+def sentence_of(requirement: str) -> str:
+    """What the requirement asks for. Empty if this release has no such requirement."""
+    if requirement in REQUIREMENTS:
+        return REQUIREMENTS[requirement].sentence
+    return _PARITY_SENTENCE if requirement.startswith("parity.") else _SENTENCES.get(requirement, "")
 
 
 class Occurrence(NamedTuple):
@@ -52,31 +52,36 @@ class Cause:
         return next(iter(self.example.findings), None)
 
     @property
-    def symptom(self) -> str:
-        return symptom(self.first) if self.first else UNFINISHED
+    def full_kind(self) -> str:
+        return full_kind(self.first) if self.first else UNFINISHED
 
     @property
-    def rule(self) -> str:
+    def requirement(self) -> str:
         return self.first.rule if self.first else UNFINISHED
 
     @property
     def reason(self) -> str:
-        """The baseline's, if the cause is known."""
+        """The baseline's reason, if the cause is known."""
         return (self.first and self.first.known) or ""
 
     @property
     def is_change(self) -> bool:
-        return self.rule == CHANGE
+        return self.requirement == CHANGE
+
+    @property
+    def is_difference(self) -> bool:
+        """From a snapshot, or between two builds."""
+        return self.is_change or bool(self.first and self.first.difference)
 
     @property
     def sentence(self) -> str:
-        return sentence_of(self.rule)
+        return sentence_of(self.requirement)
 
     @property
-    def other_rules(self) -> list[str]:
-        """The requirements that are broken first in some of its cases, in place of `rule`."""
+    def other_requirements(self) -> list[str]:
+        """The requirements that are broken first in some of its cases, in place of `requirement`."""
         firsts = (findings[0].rule for _, findings in self.occurrences if findings)
-        return [rule for rule in dict.fromkeys(firsts) if rule != self.rule]
+        return [requirement for requirement in dict.fromkeys(firsts) if requirement != self.requirement]
 
     @property
     def cases(self) -> list[str]:
@@ -84,7 +89,7 @@ class Cause:
 
 
 def causes(results: Sequence[Result]) -> list[Cause]:
-    """The worst first, and then the most widespread. Each finding stands under exactly one."""
+    """The worst first, and then the most widespread. Each finding belongs to exactly one cause."""
     gists, dropped_calls = _Gists(results), DroppedCalls(results)
     groups: dict[tuple[Level, Hashable], list[Occurrence]] = defaultdict(list)
     for result in results:
@@ -95,7 +100,7 @@ def causes(results: Sequence[Result]) -> list[Cause]:
             groups[key].append(Occurrence(result, findings))
     found = [Cause(level, key, _best_example_first(occurrences)) for (level, key), occurrences in groups.items()]
     return sorted(
-        found, key=lambda each: (_WORST_FIRST.index(each.level), each.is_change, -len(each.cases), each.symptom)
+        found, key=lambda each: (_WORST_FIRST.index(each.level), each.is_change, -len(each.cases), each.full_kind)
     )
 
 
@@ -122,7 +127,7 @@ class _Gists:
 def _parts(
     result: Result, gists: _Gists, dropped_calls: DroppedCalls
 ) -> Iterator[tuple[tuple[Level, Hashable], list[Finding]]]:
-    """A result's share in each cause, with what tells that cause from others."""
+    """A result's findings, split by cause, each part with its cause's level and key."""
     if result.status == "error":
         yield ("error", re.sub(r"\S*[\d/]\S*", "", result.reason or "")), []
     by_reason: dict[str | None, list[Finding]] = defaultdict(list)
@@ -132,12 +137,12 @@ def _parts(
         else:
             by_reason[finding.known].append(finding)
     for reason, findings in by_reason.items():
-        raced = [each for each in findings if each.level == "fail" and (each.comes_and_goes or symptom(each) == RACE)]
+        raced = [each for each in findings if each.level == "fail" and (each.comes_and_goes or full_kind(each) == RACE)]
         for chain in chains([finding for finding in findings if finding not in raced]):
-            name = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else family(symptom(chain[0]))
+            name = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else kind_group(full_kind(chain[0]))
             yield (_level(chain[0]), reason or name), chain
         if raced:  # however a race ends, the race is the cause
-            yield (_level(raced[0]), reason or RACE), sorted(raced, key=lambda finding: symptom(finding) != RACE)
+            yield (_level(raced[0]), reason or RACE), sorted(raced, key=lambda finding: full_kind(finding) != RACE)
 
 
 def _level(finding: Finding) -> Level:
@@ -145,13 +150,13 @@ def _level(finding: Finding) -> Level:
 
 
 def _best_example_first(occurrences: list[Occurrence]) -> list[Occurrence]:
-    """The example gives a cause its heading, so it is the smallest that breaks the requirement that most cases do."""
+    """The example gives a cause its heading, so the smallest case of the most often broken requirement is first."""
 
-    def rule(occurrence: Occurrence) -> str:
+    def broken_first(occurrence: Occurrence) -> str:
         return occurrence.findings[0].rule if occurrence.findings else UNFINISHED
 
-    cases = Counter(broken for broken, _ in {(rule(each), each.result.case) for each in occurrences})
-    return sorted(occurrences, key=lambda each: (-cases[rule(each)], _size(each)))
+    cases = Counter(broken for broken, _ in {(broken_first(each), each.result.case) for each in occurrences})
+    return sorted(occurrences, key=lambda each: (-cases[broken_first(each)], _size(each)))
 
 
 def _size(occurrence: Occurrence) -> tuple[bool, int, int]:

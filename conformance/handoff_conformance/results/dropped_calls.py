@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from handoff_conformance.messages.model import Message, calls_in
+from handoff_conformance.results.kinds import UNAPPROVED, topic_of
 from handoff_conformance.results.model import Finding, Result
-from handoff_conformance.results.symptoms import UNAPPROVED, topic_of
 
-DROPPED_CALLS = "call-dropped"  # the family of all findings that the bug explains
+DROPPED_CALLS = "call-dropped"  # the key of the cause of all findings that the bug explains
 
 
 class _Reply(NamedTuple):

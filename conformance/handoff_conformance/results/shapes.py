@@ -8,14 +8,14 @@ from handoff_conformance.results.model import CHANGE, Finding, Result
 
 
 def shape_of(result: Result) -> Shape | None:
-    """As the result's provider has it, or else one that the case names for an agent."""
+    """The run's reply shape, from its provider or else from a provider that the case names for an agent."""
     requests = result.transcript["requests"] if result.transcript else []
     names = [result.provider, *(request["provider"] for request in requests)]
     shapes = (shape for name in names if name in PROVIDERS for shape in PROVIDERS[name].shapes)
     return next((shape for shape in shapes if shape.name == result.shape), None)
 
 
-def beyond(result: Result, plainer: list[Result]) -> Result:
+def without_repeats(result: Result, plainer: list[Result]) -> Result:
     """Without what plainer runs of the case have shown already, so that one fault is reported once."""
     shown = {(finding.rule, finding.kind, finding.request) for run in plainer for finding in run.findings}
 
@@ -25,12 +25,12 @@ def beyond(result: Result, plainer: list[Result]) -> Result:
         )
 
     new = list(filter(is_new, result.findings))
-    set_aside = {finding.rule for finding in result.findings} - {finding.rule for finding in new}
-    return replace(result, checked=[rule for rule in result.checked if rule not in set_aside]).with_only(new)
+    repeated = {finding.rule for finding in result.findings} - {finding.rule for finding in new}
+    return replace(result, checked=[each for each in result.checked if each not in repeated]).with_only(new)
 
 
-def charged_to(shape: Shape, result: Result, binding: bool) -> Result:
-    """With each finding naming the shape. One that a sound SDK may never meet may only warn."""
+def attributed_to(shape: Shape, result: Result, binding: bool) -> Result:
+    """With each finding naming the shape. A shape that a sound SDK may never meet only causes warnings."""
     is_optional = shape.is_optional and not binding
     findings = list(result.findings)
     if is_optional and result.status == "error":

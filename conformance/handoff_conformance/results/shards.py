@@ -28,7 +28,7 @@ def merge(files: list[Saved]) -> list[Results]:
     return [_joined(run, sharded) if run[0][1].shard else run[0][1] for run in runs.values()]
 
 
-def _place(results: Results) -> tuple[int, int]:
+def _shard_of(results: Results) -> tuple[int, int]:
     return results.shard or (1, 1)
 
 
@@ -36,21 +36,21 @@ def _setup(results: Results) -> dict[str, Any]:
     shared = {
         key: value for key, value in to_builtins(replace(results, results=())).items() if key not in _OWN_TO_A_SHARD
     }
-    return shared | {"number of shards": _place(results)[1]}
+    return shared | {"number of shards": _shard_of(results)[1]}
 
 
 def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
     shards: dict[int, Results] = {}
     problems: list[str] = []
-    for path, results in sorted(run, key=lambda file: _place(file[1])):
-        index, total = _place(results)
+    for path, results in sorted(run, key=lambda file: _shard_of(file[1])):
+        index, total = _shard_of(results)
         if index in shards:
             problems.append(f"{path}: shard {index} of {total} is given twice")
         else:
             shards[index] = results
         problems += results.problems
     if missing := total - len(shards):
-        problems.append(_missing(shards, total) + _stranger(run[0], sharded))
+        problems.append(_missing(shards, total) + _nearest_mismatch(run[0], sharded))
     problems += _overlap(shards)
 
     every = (result for shard in shards.values() for result in shard.results)
@@ -74,20 +74,20 @@ def _missing(shards: dict[int, Results], total: int) -> str:
 
 
 def _overlap(shards: dict[int, Results]) -> list[str]:
-    homes = Counter(case for shard in shards.values() for case in {result.case for result in shard.results})
-    shared = shorten(", ".join(sorted(case for case, number in homes.items() if number > 1)))
+    shard_counts = Counter(case for shard in shards.values() for case in {result.case for result in shard.results})
+    shared = shorten(", ".join(sorted(case for case, number in shard_counts.items() if number > 1)))
     return [f"the shards did not select the same cases: more than one ran {shared}"] if shared else []
 
 
-def _stranger(file: Saved, sharded: list[Saved]) -> str:
-    """Why the shard that comes closest to belonging does not."""
+def _nearest_mismatch(file: Saved, sharded: list[Saved]) -> str:
+    """How the most similar shard of another run differs from this run's shards."""
     setup = _setup(file[1])
-    strangers = [
+    mismatches = [
         (fields, path)
         for path, other in ((path, _setup(results)) for path, results in sharded)
         if (fields := [key for key in setup | other if setup.get(key) != other.get(key)])
     ]
-    if not strangers:
+    if not mismatches:
         return ""
-    fields, path = min(strangers, key=lambda stranger: len(stranger[0]))
+    fields, path = min(mismatches, key=lambda mismatch: len(mismatch[0]))
     return f"; {path} differs from {file[0]} in its {' and '.join(fields)}"

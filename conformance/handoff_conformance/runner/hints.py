@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.design import Declared
+from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.results.model import CHANGE, Finding, Hint, Result
-from handoff_conformance.results.symptoms import symptom
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
@@ -72,16 +72,16 @@ class _Search:
     async def _explained_by(self, hint: Hint) -> list[str]:
         traits = self._design.get(hint.kind, {})
         before = {case: result for case, result in self._failing.items() if hint in _guesses(result)}
-        guessed = {symptom(each) for result in before.values() for each in result.findings if each.hint == hint}
+        guessed = {full_kind(each) for result in before.values() for each in result.findings if each.hint == hint}
         if hint.trait in traits or self._shows_without_trait(hint, guessed):
             return []
         design, after, explained = {**self._design, hint.kind: {**traits, hint.trait: hint.value}}, {}, []
         for case, result in before.items():
             after[case] = await self._replay(result, design)
             left = [each for each in _failures(after[case]) if not each.hint]  # another trait may explain the rest
-            if after[case].status == "error" or any(e.rule == "design.kept" or symptom(e) in guessed for e in left):
+            if after[case].status == "error" or any(e.rule == "design.kept" or full_kind(e) in guessed for e in left):
                 return []
-            if {*map(symptom, left)} <= {*map(symptom, result.findings)}:
+            if {*map(full_kind, left)} <= {*map(full_kind, result.findings)}:
                 explained.append(case)
         if not explained or await self._breaks_a_passing_case(hint, design):
             return []
@@ -93,7 +93,7 @@ class _Search:
         """The same failure in a team that cannot have the trait, such as a lone agent that forgets, is a bug."""
         kinds = next(trait.kinds for trait in SPEC.traits if trait.name == hint.trait)
         others = (each for case, each in self._failing.items() if self._cases[case].plan.kinds.isdisjoint(kinds))
-        return any(symptom(first) in guessed for each in others for first in _failures(each)[:1])
+        return any(full_kind(first) in guessed for each in others for first in _failures(each)[:1])
 
     async def _breaks_a_passing_case(self, hint: Hint, design: Declared) -> bool:
         for result in self._passing.values():

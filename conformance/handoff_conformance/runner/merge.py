@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.results.model import CHANGE, Finding, Result
-from handoff_conformance.results.symptoms import symptom
 from handoff_conformance.snapshots.agreement import DETERMINISTIC, between_runs
 from handoff_conformance.snapshots.comparison import Comparison
 
@@ -36,4 +36,4 @@ def merged(runs: Sequence[Result], comparison: Comparison) -> Result:
 
 def _kind(finding: Finding) -> tuple[str, str]:
     """A change may show in every run, and with another value each time."""
-    return symptom(finding), finding.difference.path if finding.difference else ""
+    return full_kind(finding), finding.difference.path if finding.difference else ""

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.results.kinds import RACE, full_kind
 from handoff_conformance.results.model import CHANGE, Finding, Result
-from handoff_conformance.results.symptoms import RACE, symptom
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.trial import TrialRecord
 
@@ -35,7 +35,7 @@ class Replays:
         baseline, wanted = self._baseline, {}
         fixed = baseline.faults.fixed(baseline.wholly_judged(results, narrowed=False) if whole_cases else {})
         seem_fixed = {case for _, cases, _ in fixed for case in cases}
-        racing = {(each.case, symptom(f)) for each in results for f in each.findings if f.comes_and_goes}
+        racing = {(each.case, full_kind(f)) for each in results for f in each.findings if f.comes_and_goes}
         doubts: dict[tuple[tuple[str, str], int], list[int]] = defaultdict(list)
         for index, result in enumerate(results):
             if result.status == "error" or not result.transcript:
@@ -53,10 +53,10 @@ class Replays:
             elif new or result.case in seem_fixed or (baseline.updating and baseline.lacks_snapshot(result)):
                 wanted[index] = 2
             for finding in new:
-                races_here = (result.case, symptom(finding)) in racing or result.case in baseline.faults.racing_cases
+                races_here = (result.case, full_kind(finding)) in racing or result.case in baseline.faults.racing_cases
                 may_race = races_here or baseline.faults.race_of(finding)
                 # One confirmed finding decides a check. An update must be right about each case that races.
-                kind = CHANGE if finding.rule == CHANGE else symptom(finding)
+                kind = CHANGE if finding.rule == CHANGE else full_kind(finding)
                 key = kind, result.case if races_here and baseline.updating else ""
                 doubts[key, RUNS_TO_CONFIRM_IN_A_RACE if may_race else RUNS_TO_CONFIRM].append(index)
         for (key, enough), indexes in doubts.items():
@@ -69,4 +69,4 @@ class Replays:
 
 
 def _seems_constant(finding: Finding) -> bool:
-    return finding.level == "fail" and not finding.comes_and_goes and symptom(finding) != RACE
+    return finding.level == "fail" and not finding.comes_and_goes and full_kind(finding) != RACE

@@ -15,7 +15,7 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Shape
 from handoff_conformance.results.model import Result
-from handoff_conformance.results.shapes import beyond, charged_to
+from handoff_conformance.results.shapes import attributed_to, without_repeats
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.case_runner import CaseRunner
@@ -99,7 +99,7 @@ class TrialRecord:
             result = own[id(variant)] = replace(result, seconds=round(variant.seconds, 3) if runs else None)
             if variant.plainer and variant.shape:
                 is_binding = self._settings.strict or variant.shape.name == self._trial.case.document.shape
-                result = charged_to(variant.shape, beyond(result, [own[id(variant.plainer)]]), is_binding)
+                result = attributed_to(variant.shape, without_repeats(result, [own[id(variant.plainer)]]), is_binding)
             elif variant.plainer:
                 result = self._held_to_plain(result, own[id(variant.plainer)])
             results.append(result)

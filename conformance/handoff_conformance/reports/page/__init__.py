@@ -17,7 +17,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from handoff_conformance.documents.text import count, printable, shorten
-from handoff_conformance.reports import outcomes, phrases, trouble
+from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.reports.page import links, matrix, meanings, pairs
 from handoff_conformance.reports.skips import SkipGroup, skip_groups
 from handoff_conformance.results.causes import Cause, causes
@@ -47,8 +47,8 @@ def render(runs: list[Results]) -> str:
     index = {
         "signs": matrix.SIGNS,
         "requirements": meanings.BY_ID,
-        "causeRequirements": {key: cause.rule for key, cause in cause_choices.items()},
-        "builds": _told_apart(list(map(_build, runs))),
+        "causeRequirements": {key: cause.requirement for key, cause in cause_choices.items()},
+        "builds": _with_unique_names(list(map(_build, runs))),
         "cases": [_case(played, causes_by_run) for played in cases.values()],
     }
     # Packed case by case, so that the page unpacks only the one that is opened.
@@ -81,8 +81,8 @@ def render(runs: list[Results]) -> str:
         count=count,
         shorten=shorten,
         outcomes=outcomes,
-        is_recorded_warning=trouble.is_recorded_warning,
-        has_one_diff=trouble.has_one_diff,
+        is_recorded_warning=failure_text.is_recorded_warning,
+        has_one_diff=failure_text.has_one_diff,
         marked_evidence=pairs.marked_evidence,
         passing_providers=lambda build, result: _passing_providers(build, result, cases[result.case]),
         skips=skips,
@@ -123,7 +123,7 @@ def _build(results: Results) -> dict[str, Any]:
     }
 
 
-def _told_apart(builds: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _with_unique_names(builds: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Two runs of one SDK, as before and after an upgrade, are numbered by their place among the files."""
     names = Counter(build["name"] for build in builds)
     return [

@@ -1,4 +1,4 @@
-"""How each requirement fared, by build and provider."""
+"""Each requirement's outcome, by build and provider."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
-    requirement: str  # or what stands for one in a finding; empty for the row of whole cases
+    requirement: str  # or a finding's other `rule`, such as `change`; empty for the row of whole cases
     cells: list[Cell | None]  # None where no case tested the requirement
 
     @property
@@ -51,7 +51,7 @@ def is_finished(result: Result) -> bool:
 
 
 def marks(result: Result) -> dict[str, Outcome]:
-    """How each requirement that this run tested fared. An unfinished run passes none."""
+    """The outcome of each requirement that this run tested. An unfinished run passes none."""
     found: dict[str, Outcome] = dict.fromkeys(result.checked if is_finished(result) else (), "pass")
     for finding in result.findings:
         found[finding.rule] = worst([outcomes.of_finding(finding), found.get(finding.rule, "pass")])

@@ -1,4 +1,4 @@
-"""What stands beside what, where the page shows two sides."""
+"""Which lines, messages and tools share a row, where the page shows two sides."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -22,7 +22,7 @@ function findingView(finding, pairs, sides, { link, ids } = {}) {
   const [level, sentence] = !isChange && Object.hasOwn(requirements, finding.rule) ? requirements[finding.rule] : [];
   return h(
     `div.finding.${outcomeOf(finding)}`,
-    h("p", h("code.rule", finding.rule), " ", finding.message, " ", link),
+    h("p", h("code.requirement", finding.rule), " ", finding.message, " ", link),
     sentence && h("p.quiet.sentence", `Requirement (${level}): `, prose(sentence)),
     finding.other_run && h("p.note.elsewhere", "Seen in another run of this case, and not in the one drawn below."),
     "known" in finding && baselineNote(finding),
@@ -39,9 +39,9 @@ export function runView(result, build, ofCause, open) {
   const asked = [transcript, result.other, result.pairs.snapshot].some((side) => side?.requests?.length);
   const isFromSnapshots = build.sides.length > 1 && !transcript && !result.reason;
   const first = ofCause.map((index) => result.findings[index]);
-  const talk = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
+  const dialogue = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
   const view = (each) =>
-    findingView(each, result.pairs.evidence[result.findings.indexOf(each)], sides, talk.leads(each));
+    findingView(each, result.pairs.evidence[result.findings.indexOf(each)], sides, dialogue.leads(each));
   const findings = (title, some) => some.length && card(title, some.map(view));
   const others = result.findings.filter((each) => !first.includes(each));
   const events = result.events?.flat().map((event) => JSON.stringify(event));
@@ -62,10 +62,10 @@ export function runView(result, build, ofCause, open) {
     findings("Findings of the chosen cause", first),
     findings(first.length ? "Other findings" : "Findings", others),
     isFromSnapshots && h("p.note", "Stored snapshots were compared, so there is no conversation to show."),
-    talk.element,
+    dialogue.element,
     transcript?.messages && rewriteView(result, compared),
     extras.some(Boolean) && h("section.card", extras),
     result.rerun && card("Rerun", rerunView(result.rerun)),
   ];
-  return { ...talk, parts };
+  return { ...dialogue, parts };
 }

@@ -6,7 +6,7 @@ const rank = (status) => Object.keys(signs).indexOf(status);
 
 export const broken = (run) => Object.keys(run.marks).filter((rule) => run.marks[rule] !== "pass");
 
-/** How a run fared on what is asked about: a cause, a requirement or the whole case. Undefined if it does not apply. */
+/** A run's outcome for what the filters ask about: a cause, a requirement or the whole case. Undefined if it does not apply. */
 export function markOf(run, { rule, cause }) {
   if (cause) return run.causes[cause]?.[0];
   return rule ? run.marks[rule] : run.outcome;

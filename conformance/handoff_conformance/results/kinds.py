@@ -1,4 +1,4 @@
-"""Which findings of one run follow from which. A symptom is a finding without its names, ids and texts."""
+"""The kinds of finding, and which findings of one run follow from which."""
 
 import re
 from collections.abc import Sequence
@@ -14,22 +14,22 @@ UNAPPROVED = "approval.gated"
 _TOPICS: dict[str, Topic] = {row.id: row.topic for row in REQUIREMENTS.values()} | {SNAPSHOT: "comparison"}
 
 
-def symptom(finding: Finding) -> str:
-    """Such as `calls.answered/call-unanswered`. Providers that refuse the same thing give the same symptom."""
+def full_kind(finding: Finding) -> str:
+    """Such as `calls.answered/call-unanswered`. Providers that refuse the same thing give the same kind."""
     kind = re.sub("^[A-Z]{2}-", "", finding.kind)  # a provider's rule starts with the provider's two letters
     return f"{finding.rule}/{kind}" if kind else finding.rule
 
 
-def rule_of(symptom: str) -> str:
-    return symptom.partition("/")[0]
+def requirement_of(kind: str) -> str:
+    return kind.partition("/")[0]
 
 
-def family(symptom: str) -> str:
+def kind_group(kind: str) -> str:
     """The same bug breaks one requirement in a swarm and another under a manager, so causes are told apart by kind."""
-    rule, _, kind = symptom.partition("/")
-    if not kind or rule.startswith("request."):
-        return symptom
-    return re.sub("^(transfer|loser|delegation)-unanswered", "call-unanswered", kind).replace("answer-", "result-")
+    requirement, _, name = kind.partition("/")
+    if not name or requirement.startswith("request."):
+        return kind
+    return re.sub("^(transfer|loser|delegation)-unanswered", "call-unanswered", name).replace("answer-", "result-")
 
 
 def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
@@ -44,7 +44,7 @@ def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
 
 
 def is_consequence(finding: Finding) -> bool:
-    """Whether it could follow from nearly any fault before it."""
+    """Whether the finding could follow from nearly any earlier fault."""
     return topic_of(finding) in ("course", "refusal", "comparison")
 
 
@@ -89,5 +89,5 @@ def _is_at_same_request(finding: Finding, chain: list[Finding]) -> bool:
 
 
 def _leaves_script(finding: Finding) -> bool:
-    """Whether the run cannot be expected to keep to its script after it."""
+    """Whether the run cannot be expected to keep to its script after this finding."""
     return topic_of(finding) == "course" or finding.rule in ("request.accepted", "names.legal")

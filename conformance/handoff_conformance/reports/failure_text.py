@@ -11,19 +11,19 @@ from handoff_conformance.documents.text import count, printable
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, reason, rerun
 from handoff_conformance.results.causes import Cause, causes
+from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.results.model import Finding, Result, Results
-from handoff_conformance.results.symptoms import symptom
 
-STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # worst first
+STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # _worst_run first
 CHANGE_STYLE = "bold blue"
 _SIGNS = {"-": "red", "+": "green"}
 _SHOWN_EVIDENCE = 3
 
 Piece = str | tuple[str, str]  # a text, or a text and its style
-Line = list[Piece]
+StyledLine = list[Piece]
 
 
-def plain(lines: Iterable[Line]) -> str:
+def plain(lines: Iterable[StyledLine]) -> str:
     texts = ("".join(piece if isinstance(piece, str) else piece[0] for piece in line) for line in lines)
     return "\n".join(map(printable, texts))
 
@@ -32,12 +32,12 @@ def new_findings(result: Result) -> list[Finding]:
     return [finding for finding in result.findings if finding.known is None]
 
 
-def worst(troubled: list[Result]) -> Result:
-    return min(troubled, key=lambda result: list(STYLES).index(result.status))
+def _worst_run(runs: list[Result]) -> Result:
+    return min(runs, key=lambda result: list(STYLES).index(result.status))
 
 
 def by_case(results: Results) -> list[list[Result]]:
-    """The results that need attention."""
+    """The runs with an error, a new failure or a warning, grouped by case."""
     cases: dict[str, list[Result]] = defaultdict(list)
     for result in results.results:
         if result.status in STYLES:
@@ -67,65 +67,66 @@ def has_one_diff(cause: Cause) -> bool:
     return not any(form.isdisjoint(forms[0]) for form in forms)
 
 
-def title(cause: Cause) -> str:
+def subject(cause: Cause) -> str:
     """A difference by its path, and any other cause by its requirement."""
-    is_difference = cause.is_change or (cause.first and cause.first.difference)
-    return (
-        f"{cause.first.message if is_difference and cause.first else cause.rule} in {count(len(cause.cases), 'case')}"
-    )
+    return cause.first.message if cause.first and cause.is_difference else cause.requirement
 
 
-def requirement(cause: Cause) -> str:
-    """Its first sentence, without the marks of Markdown."""
+def title(cause: Cause) -> str:
+    return f"{subject(cause)} in {count(len(cause.cases), 'case')}"
+
+
+def first_sentence(cause: Cause) -> str:
+    """The first sentence of the cause's requirement, without Markdown."""
     first = re.split(r"(?<=[a-z)`])\. (?=[A-Z])", cause.sentence)[0]
     return re.sub(r" \(\[.*?\)\)", "", first).replace("`", "")
 
 
-def _sharers(cause: Cause) -> str:
+def _other_cases(cause: Cause) -> str:
     others = len(cause.cases) - 1
     return f", and {count(others, 'other case')}" if others else ""
 
 
-def brief(cause: Cause) -> Line:
+def brief(cause: Cause) -> StyledLine:
     result, findings = cause.example
     label = (cause.level.upper(), STYLES[cause.level])
-    return [label, f" {cause.rule}   {findings[0].message}   ", (f"{result.case}{_sharers(cause)}", "dim")]
+    return [label, f" {cause.requirement}   {findings[0].message}   ", (f"{result.case}{_other_cases(cause)}", "dim")]
 
 
-def with_advice(results: Results, cause: Cause) -> list[Line]:
-    """The explanation, for a report that shows each cause alone. Its last line is still the command."""
+def with_advice(results: Results, cause: Cause) -> list[StyledLine]:
+    """The explanation, for a report that shows each cause alone. The last line is still the rerun command."""
     *lines, last = explanation(results, cause)
     return [*lines, [f"  {HOW_TO_ACCEPT}"], last] if cause.is_change else [*lines, last]
 
 
-def explanation(results: Results, cause: Cause) -> Iterator[Line]:
-    """A cause by its smallest case."""
+def explanation(results: Results, cause: Cause) -> Iterator[StyledLine]:
+    """A cause, shown through its example."""
     result, findings = cause.example
     label, where = (cause.level.upper(), STYLES[cause.level]), f"{result.case} on {result.variant}"
-    if cause.is_change or (findings and findings[0].difference):
+    if cause.is_difference:
         yield [("CHANGE", CHANGE_STYLE) if cause.is_change else label, (f" {title(cause)}", "bold")]
         yield [f"  {where}"]
-        yield from evidence_lines(pointed(list(findings[0].evidence)))
+        yield from evidence_lines(_with_caret(list(findings[0].evidence)))
         if not has_one_diff(cause):
             yield [("  The values are not the same in every case; -v shows each.", "dim")]
     elif findings:
         first = findings[0]
-        yield [label, (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
-        yield [f"  {where}{_sharers(cause)}: {first.message}"]
-        yield from evidence_lines(_telling(first))
-        if rest := dict.fromkeys(symptom(each) for each in findings if symptom(each) != symptom(first)):
+        yield [label, (f" {cause.requirement}", "bold"), f"   {first_sentence(cause)}"]
+        yield [f"  {where}{_other_cases(cause)}: {first.message}"]
+        yield from evidence_lines(_key_evidence(first))
+        if rest := dict.fromkeys(full_kind(each) for each in findings if full_kind(each) != full_kind(first)):
             yield [(f"  with it: {', '.join(rest)}", "dim")]
-        if cause.other_rules:
-            yield [(f"  in other cases the same fault breaks: {', '.join(cause.other_rules)}", "dim")]
+        if cause.other_requirements:
+            yield [(f"  in other cases the same fault breaks: {', '.join(cause.other_requirements)}", "dim")]
     else:
-        yield [label, (f" {cause.rule}", "bold"), f"   {requirement(cause)}"]
-        yield [f"  {where}{_sharers(cause)}: {reason(result)}"]
+        yield [label, (f" {cause.requirement}", "bold"), f"   {first_sentence(cause)}"]
+        yield [f"  {where}{_other_cases(cause)}: {reason(result)}"]
         yield from evidence_lines(f"| {line}" for line in result.logs)
     if command := rerun(results, result):
         yield [(f"  rerun: {command}", "dim")]
 
 
-def _telling(finding: Finding) -> list[str]:
+def _key_evidence(finding: Finding) -> list[str]:
     """The first lines of each side of a difference, or else the last of an excerpt."""
     lines = list(finding.evidence)
     if len(lines) <= _SHOWN_EVIDENCE:
@@ -135,7 +136,7 @@ def _telling(finding: Finding) -> list[str]:
     return [line for side in sides for line in side[:each]] or lines[-_SHOWN_EVIDENCE:]
 
 
-def pointed(lines: list[str]) -> list[str]:
+def _with_caret(lines: list[str]) -> list[str]:
     """With a mark under the first character that differs, if each side is one line."""
     sides = [line for line in lines if line[:1] in _SIGNS]
     if [line[0] for line in sides] != ["-", "+"]:
@@ -145,37 +146,37 @@ def pointed(lines: list[str]) -> list[str]:
     return [*lines[:after], " " * (2 + cell_len(common)) + "^", *lines[after:]] if common else lines
 
 
-def evidence_lines(evidence: Iterable[str]) -> list[Line]:
+def evidence_lines(evidence: Iterable[str]) -> list[StyledLine]:
     return [[("    " + line, _SIGNS.get(line[:1], "dim"))] for line in evidence]
 
 
-def heading(troubled: list[Result]) -> Line:
-    result = worst(troubled)
-    return [(result.status.upper(), STYLES[result.status]), f" {result.case}   ", (_variants(troubled), "dim")]
+def heading(runs: list[Result]) -> StyledLine:
+    result = _worst_run(runs)
+    return [(result.status.upper(), STYLES[result.status]), f" {result.case}   ", (_variants(runs), "dim")]
 
 
-def account(results: Results, troubled: list[Result]) -> Iterator[Line]:
-    """One case's findings and errors, and how to repeat it."""
-    # One fault reads much the same on every provider, so each rule is shown where it first appears.
-    by_rule: dict[tuple[str, str | None], list[tuple[Result, Finding]]] = defaultdict(list)
-    for result in troubled:
+def case_details(results: Results, runs: list[Result]) -> Iterator[StyledLine]:
+    """One case's findings and errors, and the command that reruns the case."""
+    # A fault reads much the same on every provider, so each requirement is shown for its first run only.
+    by_requirement: dict[tuple[str, str | None], list[tuple[Result, Finding]]] = defaultdict(list)
+    for result in runs:
         for finding in new_findings(result):
             values = canonical([finding.message, finding.difference.values]) if finding.difference else None
-            by_rule[finding.rule, values].append((result, finding))
-    shown: list[list[str]] = []  # one fault often breaks several rules, with the same evidence
-    for (rule, _), found in by_rule.items():
+            by_requirement[finding.rule, values].append((result, finding))
+    shown: list[list[str]] = []  # one fault often breaks several requirements, with the same evidence
+    for (requirement, _), found in by_requirement.items():
         where = _variants([result for result, _ in found])
-        only = "" if where == _variants(troubled) else f"   ({where})"
+        only = "" if where == _variants(runs) else f"   ({where})"
         for result, finding in found:
             if result is found[0][0]:
-                yield [(f"  {rule}", STYLES[finding.level]), f"   {finding.message}", (only, "dim")]
+                yield [(f"  {requirement}", STYLES[finding.level]), f"   {finding.message}", (only, "dim")]
                 if (evidence := list(finding.evidence)) not in shown:
                     shown.append(evidence)
                     yield from evidence_lines(evidence)
-    for why, result in {reason(result): result for result in troubled if result.status == "error"}.items():
+    for why, result in {reason(result): result for result in runs if result.status == "error"}.items():
         yield [f"  {why}"]
         yield from evidence_lines(f"| {line}" for line in result.logs)
-    if command := rerun(results, worst(troubled)):
+    if command := rerun(results, _worst_run(runs)):
         yield [(f"  rerun: {command}", "dim")]
 
 
