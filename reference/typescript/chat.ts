@@ -19,11 +19,13 @@ export type Reply = Message & { content: string; calls: Call[]; native: AIMessag
 export async function connect(model: Model, offers: Offer[]) {
   const client = await model.newClient();
   mendRequests(client, model.provider);
+  // The Responses API is strict unless it is told otherwise, and a tool's schema need not suit that.
+  const mode = model.provider === "openai-responses" ? { strict: false } : {};
   const tools = offers.map(({ name, description, parameters }) => ({
     type: "function",
     function: { name, description, parameters },
   }));
-  const bound = (tools.length && client.bindTools?.(tools)) || client;
+  const bound = (tools.length && client.bindTools?.(tools, mode as object)) || client;
   return async (messages: Message[], config: RunnableConfig): Promise<Reply> => {
     const native = await bound.invoke(messages.map(toLangChain), config);
     const content = native.text;

@@ -19,10 +19,11 @@ export function mendReply(reply: AIMessage, provider: Provider): void {
 }
 
 type Gemini = {
-  _buildGenerateContentRequest(
-    messages: BaseMessage[],
-    options: unknown,
-  ): { contents: { parts: { functionResponse?: object }[] }[] };
+  _buildGenerateContentRequest(messages: BaseMessage[], options: unknown): { contents: Content[] };
+};
+type Content = {
+  role: string;
+  parts: { functionCall?: object; functionResponse?: object; thoughtSignature?: string }[];
 };
 
 /**
@@ -40,8 +41,19 @@ function joinForGemini(client: Gemini): void {
       (a, b) =>
         a.parts[0]?.functionResponse && b.parts[0]?.functionResponse && { ...a, parts: [...a.parts, ...b.parts] },
     );
+    dropSpareSignatures(contents);
     return { ...request, contents };
   };
+}
+
+/** The client makes up a signature for every call. Gemini asks only for each reply's first, since the user last spoke. */
+function dropSpareSignatures(contents: Content[]): void {
+  const asked = contents.findLastIndex(({ role, parts }) => role === "user" && !parts[0]?.functionResponse);
+  for (const [index, { parts }] of contents.entries()) {
+    for (const part of parts.filter(({ functionCall }) => functionCall).slice(index > asked ? 1 : 0)) {
+      delete part.thoughtSignature;
+    }
+  }
 }
 
 /** After reasoning, each streamed piece of text becomes a block of its own, and would be sent back so. */
