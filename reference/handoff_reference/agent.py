@@ -91,10 +91,7 @@ class Member:
     def prompt(self, visit: Visit) -> list[BaseMessage]:
         earlier = history.neutralize(visit["messages"]) if self.style.neutral_history else visit["messages"]
         messages = history.neutralize(earlier + visit["own"]) if self.refuses_tool_history() else earlier + visit["own"]
-        return [
-            SystemMessage(wording.render(self.agent.instructions, visit["inputs"]) + self.roster),
-            *map(history.unflagged, messages),
-        ]
+        return [SystemMessage(wording.render(self.agent.instructions, visit["inputs"]) + self.roster), *messages]
 
     def refuses_tool_history(self) -> bool:
         return not self.offered and self.agent.model.get_name() == "ChatBedrockConverse"

@@ -27,11 +27,6 @@ def with_unreadable_calls(reply: AIMessage) -> tuple[AIMessage, list[ToolCall]]:
     return reply.model_copy(update={"tool_calls": [*reply.tool_calls, *calls], "invalid_tool_calls": []}), calls
 
 
-def unflagged(message: BaseMessage) -> BaseMessage:
-    """A result's text alone says that a call failed, as in TypeScript, whose clients cannot send the flag."""
-    return message.model_copy(update={"status": "success"}) if isinstance(message, ToolMessage) else message
-
-
 def close_visit(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """Rebuild replies from their text and calls, since reasoning, signatures and item ids bind them to one request."""
     closed = (
