@@ -11,6 +11,8 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
+from handoff_conformance.plan.terms import Terms
+
 from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.baseline.model import Contents, Entry
 from handoff_conformance.documents.errors import UserError
@@ -19,7 +21,6 @@ from handoff_conformance.documents.text import count, printable
 from handoff_conformance.plan.adapt import Contradiction, Meaningless, adapt
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.plan.model import Plan
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.design import Declared
 from handoff_conformance.protocol.model import Built, Hello, hello_of
 from handoff_conformance.reports import page

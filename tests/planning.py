@@ -2,9 +2,9 @@
 
 from handoff_conformance.judge.run import Run
 from handoff_conformance.judge.verdict import judge
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.spelling import spell
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello, Outcome
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.spec.model import SPEC
@@ -30,7 +30,7 @@ def plan(data):
 
 def expected_of(made, provider):
     """The requirements that are checked if an SDK that declares everything follows the plan to its end."""
-    terms = Terms(FULL, provider, stream=True)
+    config = RunConfig(FULL, provider, stream=True)
     recording = Recording(models=dict.fromkeys(made.roles, ""), messages=None if made.structure else made.messages)
     recording.calls = {action: spell(recording.built, action, ()) for action in made.actions}
     recording.tool_uses = [ToolUse(a.target, a.args, a) for a in made.actions if a.runs_tool and not a.is_gated]
@@ -42,6 +42,6 @@ def expected_of(made, provider):
         messages = [{"role": "assistant", "content": "", "calls": calls}]
         tools = [{"name": name, "description": "", "parameters": {}} for name in step.role.tools]
         prompt = {"system": "", "messages": messages, "tools": tools, "options": {}}
-        exchange = Exchange(step.agent, terms.provider_of(step.role), "", step.turn, step, prompt, b"", [], True, 0, 0)
+        exchange = Exchange(step.agent, config.provider_of(step.role), "", step.turn, step, prompt, b"", [], True, 0, 0)
         recording.exchanges.append(exchange)
-    return set(judge(Run(made, recording, terms)).checked)
+    return set(judge(Run(made, recording, config)).checked)

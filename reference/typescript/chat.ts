@@ -9,8 +9,8 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
+import { fixReply, fixRequests } from "./client-fixes.ts";
 import type { Model, Offer } from "./description.ts";
-import { mendReply, mendRequests } from "./mends.ts";
 import { type Call, type Message, textOf } from "./messages.ts";
 
 /** `native` is the reply as its provider gave it, with reasoning, signatures and item ids. */
@@ -18,7 +18,7 @@ export type Reply = Message & { content: string; calls: Call[]; native: AIMessag
 
 export async function connect(model: Model, offers: Offer[]) {
   const client = await model.newClient();
-  mendRequests(client, model.provider);
+  fixRequests(client, model.provider);
   // The Responses API is strict unless it is told otherwise, and a tool's schema need not suit that.
   const mode = model.provider === "openai-responses" ? { strict: false } : {};
   const tools = offers.map(({ name, description, parameters }) => ({
@@ -29,7 +29,7 @@ export async function connect(model: Model, offers: Offer[]) {
   return async (messages: Message[], config: RunnableConfig): Promise<Reply> => {
     const native = await bound.invoke(messages.map(toLangChain), config);
     const content = native.text;
-    mendReply(native, model.provider);
+    fixReply(native, model.provider);
     const calls = (native.tool_calls ?? []).map(({ id = "", args = {}, type: _, ...call }) => ({ id, args, ...call }));
     return { role: "assistant", content, calls, native: fieldsOf(native) };
   };

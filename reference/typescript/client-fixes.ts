@@ -5,11 +5,11 @@ import { type AIMessage, type BaseMessage, SystemMessage } from "@langchain/core
 import type { Provider } from "./description.ts";
 import { isBlank } from "./messages.ts";
 
-export function mendRequests(client: BaseChatModel, provider: Provider): void {
+export function fixRequests(client: BaseChatModel, provider: Provider): void {
   if (provider === "gemini") joinForGemini(client as unknown as Gemini);
 }
 
-export function mendReply(reply: AIMessage, provider: Provider): void {
+export function fixReply(reply: AIMessage, provider: Provider): void {
   joinText(reply);
   if ((provider === "anthropic" || provider === "bedrock") && isBlank(reply.text)) dropText(reply);
   // Streamed, the input of a tool that the provider runs itself is filed as an invalid call with no name.

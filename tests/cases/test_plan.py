@@ -90,8 +90,8 @@ def test_a_text_is_found_however_it_is_wrapped(text, seen):
 
 
 TWO_RESULTS = [
-    {"tool": "find", "result": "Found one."},
-    {"tool": "find", "result": "Found two."},
+    {"tool": "find", "result": "TextMatch one."},
+    {"tool": "find", "result": "TextMatch two."},
     {"handoff": "refunds"},
 ]
 UNANSWERED = [{"role": "assistant", "content": "", "calls": [{"id": "c", "name": "find", "args": {}}]}]

@@ -10,7 +10,7 @@ from faults.judging import judge
 from faults.variants import command
 from handoff_conformance.baseline.parity import ParityBaseline
 from handoff_conformance.parity.compare import compare_case
-from handoff_conformance.parity.sides import Run
+from handoff_conformance.parity.sides import SideRun
 from handoff_conformance.snapshots.comparison import Comparison
 from reports.samples import hello, run, typed
 from stories import desk, lone, read, save, statuses
@@ -88,7 +88,7 @@ def compared(played, *changes, **options):
     other = replace(copy.deepcopy(played), errors=["the wording of an exception"])
     for change in changes:
         change(other)
-    (result,) = compare_case([Run(played)], [Run(other)], Comparison(**options), strict=False)
+    (result,) = compare_case([SideRun(played)], [SideRun(other)], Comparison(**options), strict=False)
     return result
 
 

@@ -50,3 +50,7 @@ def test_a_green_check_replays_nothing(monkeypatch):
     monkeypatch.setattr(CaseRunner, "play", lambda *args: played.append(args) or play(*args))
     check("miniature", "swarm/next-turn-stays")
     assert len(played) == 1
+
+
+def test_no_design_explains_a_result_that_is_missing_because_its_tool_never_ran():
+    assert phrases.hints(check("tool-skipped-beside-transfer", "handoff/tool-then-transfer")) == []

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handoff_conformance.messages.model import parts_of, text_of
-from handoff_conformance.providers.base import Objection, Reply, ReplyCall
+from handoff_conformance.providers.base import ModelReply, Objection, ReplyCall
 from providers.wire import REPLY
 
 plain_and_streamed = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
@@ -22,13 +22,13 @@ def test_reasoning_text_and_calls_survive_a_round_trip(api, stream):
 
 @plain_and_streamed
 def test_awkward_text_survives_a_round_trip(api, stream):
-    assert api.round_trip(Reply(AWKWARD), stream=stream) == {"role": "assistant", "content": AWKWARD}
+    assert api.round_trip(ModelReply(AWKWARD), stream=stream) == {"role": "assistant", "content": AWKWARD}
 
 
 @plain_and_streamed
 def test_a_call_without_text_survives_a_round_trip(api, stream):
     call = ReplyCall("c1", "find", {"id": AWKWARD, "n": [1, None]}, json.dumps({"id": AWKWARD, "n": [1, None]}))
-    message = api.round_trip(Reply(calls=(call,)), stream=stream)
+    message = api.round_trip(ModelReply(calls=(call,)), stream=stream)
     assert (message["content"], message["calls"][0]["args"]) == ("", call.args)
 
 
@@ -40,7 +40,7 @@ def test_reasoning_is_not_spelt_out_unless_it_was_asked_for(api, stream):
 
 @plain_and_streamed
 def test_an_empty_reply_parses(api, stream):
-    (message,) = api.send(outcome=Reply(), stream=stream)
+    (message,) = api.send(outcome=ModelReply(), stream=stream)
     if api.name == "gemini":
         assert [part.text for part in message.parts] == [""]
     elif api.name == "openai-responses":

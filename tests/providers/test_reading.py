@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from handoff_conformance.providers.base import Issued, Reply
+from handoff_conformance.providers.base import Issued, ModelReply
 from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat, openai_responses
 from providers.wire import PNG_URL, REPLY, SCHEMA, answer, send, side
 
@@ -115,8 +115,8 @@ def test_gemini_reasoning_that_comes_with_its_signature_counts_once():
 
 def test_earlier_responses_are_inherited_without_their_instructions():
     issued, request = Issued(), openai_responses.request
-    first = answer("openai-responses", request(input="1", instructions="Old."), Reply("2"), issued)
-    second = answer("openai-responses", request(input="3", previous_response_id=first["id"]), Reply("4"), issued)
+    first = answer("openai-responses", request(input="1", instructions="Old."), ModelReply("2"), issued)
+    second = answer("openai-responses", request(input="3", previous_response_id=first["id"]), ModelReply("4"), issued)
     received = send("openai-responses", request(input="5", previous_response_id=second["id"]), issued)
     prompt = received.prompt
     assert received.stored_messages == 4
@@ -126,7 +126,7 @@ def test_earlier_responses_are_inherited_without_their_instructions():
 def test_a_responses_conversation_keeps_its_items():
     issued, request = Issued(), openai_responses.request
     used, other = (side("openai-responses", "POST", "/v1/conversations", issued=issued)["id"] for _ in range(2))
-    answer("openai-responses", request(input="1", conversation=used), Reply("2"), issued)
+    answer("openai-responses", request(input="1", conversation=used), ModelReply("2"), issued)
     for conversation, texts in (({"id": used}, "123"), (other, "3")):
         read = messages("openai-responses", request(input="3", conversation=conversation), issued=issued)
         assert [message["content"] for message in read] == list(texts)

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Reply, ReplyCall
+from handoff_conformance.providers.base import Issued, ModelReply, ReplyCall
 from providers.examples import EXAMPLES, bedrock, openai_responses
 from providers.wire import REPLY, STRICT, answer, send
 
@@ -25,7 +25,7 @@ def test_the_registry_keeps_its_order():
 @each_provider
 def test_a_stream_splits_text_and_arguments(name):
     call = ReplyCall("c1", "find", {"id": "QQQQQQQQQQQQ"}, '{"id":"QQQQQQQQQQQQ"}')
-    sent = chunks(name, Reply("XXXYYYZZZ", calls=(call,)), stream=True)
+    sent = chunks(name, ModelReply("XXXYYYZZZ", calls=(call,)), stream=True)
     assert all(any(b'"%s"' % piece in chunk for chunk in sent) for piece in (b"XXX", b"YYY", b"ZZZ"))
     whole = [b"Q" * 12 in chunk for chunk in sent if b"QQ" in chunk]
     assert whole == [True] if name == "gemini" else whole[:2] == [False, False]  # Gemini sends calls whole
@@ -34,26 +34,26 @@ def test_a_stream_splits_text_and_arguments(name):
 @each_provider
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_lone_surrogate_is_escaped(name, stream):
-    assert rb'"\ud83d"' in b"".join(chunks(name, Reply("\ud83d", reasoning="\udc00"), stream=stream))
+    assert rb'"\ud83d"' in b"".join(chunks(name, ModelReply("\ud83d", reasoning="\udc00"), stream=stream))
 
 
 @pytest.mark.parametrize("name", [name for name in PROVIDERS if name != "bedrock"])  # its replies have no id
 def test_reply_ids_are_unique_within_a_build(name):
     issued = Issued()
-    bodies = b"".join(chunks(name, Reply("Hi."), stream=False, issued=issued)[0] for _ in range(3))
+    bodies = b"".join(chunks(name, ModelReply("Hi."), stream=False, issued=issued)[0] for _ in range(3))
     ids = re.findall(rb'"(?:id|responseId)":"([^"]+)"', bodies)
     assert len(set(ids)) == len(ids) >= 3
 
 
 def test_openai_passes_raw_arguments_on_as_they_are():
-    reply = Reply(calls=(ReplyCall("c1", "find", {"n": 1}, '{ "n": 1.0 }'),))
+    reply = ModelReply(calls=(ReplyCall("c1", "find", {"n": 1}, '{ "n": 1.0 }'),))
     for name in ("openai-chat", "openai-responses"):
         assert json.dumps('{ "n": 1.0 }').encode() in chunks(name, reply, stream=False)[0]
 
 
 @pytest.mark.parametrize(("name", "sent"), [("openai-chat", b'""'), ("openai-responses", b'"{}"')])
 def test_only_chat_sends_empty_arguments(name, sent):
-    assert b'"arguments":' + sent in chunks(name, Reply(calls=(ReplyCall("c1", "find", {}, ""),)), stream=False)[0]
+    assert b'"arguments":' + sent in chunks(name, ModelReply(calls=(ReplyCall("c1", "find", {}, ""),)), stream=False)[0]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_only_chat_sends_empty_arguments(name, sent):
 )
 @pytest.mark.parametrize("asked", [False, True])
 def test_empty_text_goes_beside_calls_only_when_asked_for(name, empty, asked):
-    assert (empty in chunks(name, Reply(calls=REPLY.calls, empty_text=asked), stream=False)[0]) == asked
+    assert (empty in chunks(name, ModelReply(calls=REPLY.calls, empty_text=asked), stream=False)[0]) == asked
 
 
 def test_a_response_repeats_the_requests_settings():

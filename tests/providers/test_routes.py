@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Reply, Unserved
+from handoff_conformance.providers.base import Issued, ModelReply, Unserved
 from providers.examples import EXAMPLES, openai_responses
 from providers.wire import without
 
@@ -37,13 +37,13 @@ def test_tokens_are_counted(api):
 def test_azures_paths_are_model_calls(api, option, monkeypatch):
     azure = openai.AzureOpenAI(**{option: api.url}, api_key="dummy", api_version="2025-04-01", max_retries=0)
     monkeypatch.setattr(api.client, "client", azure)
-    assert api.round_trip(Reply("Hello.")) == {"role": "assistant", "content": "Hello."}
+    assert api.round_trip(ModelReply("Hello.")) == {"role": "assistant", "content": "Hello."}
     assert api.received.model == api.provider.default_model
 
 
 @on_responses
 def test_a_conversation_holds_what_was_put_in_and_what_was_said(api):
-    client, api.outcome = api.client.client, Reply("3")
+    client, api.outcome = api.client.client, ModelReply("3")
     conversation = client.conversations.create(items=[{"role": "user", "content": "1"}]).id
     assert (
         client.responses.create(model="gpt-5.5", input="2", conversation=conversation).conversation.id == conversation

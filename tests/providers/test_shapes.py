@@ -8,14 +8,14 @@ import pytest
 
 from handoff_conformance.messages.model import calls_in, text_of
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Reply
+from handoff_conformance.providers.base import Issued, ModelReply
 from providers.examples import EXAMPLES, anthropic, bedrock, gemini, openai_chat
 from providers.wire import REPLY, answer, send
 
 SHAPES = [(name, shape) for name, provider in PROVIDERS.items() for shape in provider.shapes]
 IDS = [f"{name}:{shape.name}" for name, shape in SHAPES]
-ANSWER, CALLS = Reply("It has shipped.", "It is on the list."), Reply(calls=REPLY.calls)
-REPLIES = [REPLY, ANSWER, CALLS, Reply(), Reply("a b"), replace(CALLS, empty_text=True)]
+ANSWER, CALLS = ModelReply("It has shipped.", "It is on the list."), ModelReply(calls=REPLY.calls)
+REPLIES = [REPLY, ANSWER, CALLS, ModelReply(), ModelReply("a b"), replace(CALLS, empty_text=True)]
 
 
 def chunks(name, reply, shape=None, *, stream=True, **fields):
@@ -113,7 +113,7 @@ def test_gemini_ends_on_empty_text_and_has_usage_on_every_chunk():
 @pytest.mark.parametrize("text", ["ab", "one two", " a  bc ", "ab c d e f"])
 def test_text_parts_survive_trimming_and_one_alone_is_not_the_text(text):
     issued = Issued()
-    first, second = answer("anthropic", anthropic.request(), Reply(text), issued, "text-parts")["content"]
+    first, second = answer("anthropic", anthropic.request(), ModelReply(text), issued, "text-parts")["content"]
     assert first["text"].strip() + second["text"].strip() == text.strip()
     for blocks, read in (([first, second], text), ([second], second["text"]), ([second, first], [second, first])):
         assert (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Issued, Reply, ReplyCall
+from handoff_conformance.providers.base import Issued, ModelReply, ReplyCall
 
 PNG = "iVBORw0KGgo+/w=="
 PNG_URL = f"data:image/png;base64,{PNG}"
@@ -18,7 +18,7 @@ LOOSE = [
     STRICT | {"properties": {"id": {"anyOf": [{"type": "array", "items": SCHEMA}]}}},
     STRICT | {"$defs": {"order": SCHEMA | {"type": ["object", "null"]}}},
 ]
-REPLY = Reply(
+REPLY = ModelReply(
     text="Checking.",
     reasoning="The order comes first.",
     calls=(ReplyCall("c1", "find", {"id": "A7"}, '{"id": "A7"}'), ReplyCall("c2", "transfer", {}, "{}")),

@@ -27,7 +27,7 @@ def call(name, /, **args):
     return {"name": name, "arguments": json.dumps(args)}
 
 
-class Stage(ThreadingHTTPServer):
+class ScriptedServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -69,17 +69,17 @@ class Stage(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        stage, name = self.server, self.path.split("/")[1]
-        stage.received[name].append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        if name not in stage.scripts:
+        server, name = self.server, self.path.split("/")[1]
+        server.received[name].append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if name not in server.scripts:
             status, body = 500 if name == "broken" else 200, f"{name} ran"
-        elif (reply := next(stage.scripts[name], FAIL)) is FAIL:
+        elif (reply := next(server.scripts[name], FAIL)) is FAIL:
             status, body = 400, "{}"
         else:
-            status, body = 200, json.dumps(stage.completion(reply))
-        if name == stage.held and not stage.holding.is_set():
-            stage.holding.set()
-            stage.release.wait(PATIENCE)
+            status, body = 200, json.dumps(server.completion(reply))
+        if name == server.held and not server.holding.is_set():
+            server.holding.set()
+            server.release.wait(PATIENCE)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()

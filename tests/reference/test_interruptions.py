@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from handoff_reference import wording
-from reference.stage import COMMANDS, FAIL, HAS_TYPESCRIPT, PATIENCE, Driver, Stage, call
+from reference.server import COMMANDS, FAIL, HAS_TYPESCRIPT, PATIENCE, Driver, ScriptedServer, call
 
 SCHEMA = {"type": "object", "properties": {"total": {"type": "number"}}}
 
@@ -27,8 +27,8 @@ def driver(build_name):
 
 
 @pytest.fixture
-def stage():
-    with Stage() as server:
+def server():
+    with ScriptedServer() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.release.set()
@@ -52,63 +52,72 @@ def manager(name, lead, *workers):
     return {"kind": "manager", "name": name, "lead": lead, "workers": workers}
 
 
-def gated(stage, *names):
-    return [stage.tool(name, approval=True) for name in names]
+def gated(server, *names):
+    return [server.tool(name, approval=True) for name in names]
 
 
 def tools_of(pause):
     return sorted(paused["tool"] for paused in pause["paused"])
 
 
-def test_gated_calls_wait_while_their_siblings_run_once_and_a_transfer_routes(stage, driver):
+def test_gated_calls_wait_while_their_siblings_run_once_and_a_transfer_routes(server, driver):
     reply = [call("pay", sum=5), call("look"), transfer("closer"), call("mail")]
-    clerk = stage.agent("clerk", reply, tools=[*gated(stage, "pay", "mail"), stage.tool("look")])
-    driver.build(group("swarm", clerk, stage.agent("closer", "Closed.")))
+    clerk = server.agent("clerk", reply, tools=[*gated(server, "pay", "mail"), server.tool("look")])
+    driver.build(group("swarm", clerk, server.agent("closer", "Closed.")))
     pause = driver.run()
     assert {paused["tool"]: paused["args"] for paused in pause["paused"]} == {"pay": {"sum": 5}, "mail": {}}
-    assert stage.counts() == {"clerk": 1, "look": 1}
+    assert server.counts() == {"clerk": 1, "look": 1}
     end = driver.resume(pause, pay=True, mail=False)
     assert end["output"] == "Closed."
-    assert stage.counts() == {"clerk": 1, "look": 1, "pay": 1, "closer": 1}
+    assert server.counts() == {"clerk": 1, "look": 1, "pay": 1, "closer": 1}
     routed = wording.SWARM.routed.format(name="closer")
-    assert stage.seen("closer") == ["Go.", "", "pay ran", "look ran", routed, wording.REJECTED]
+    assert server.seen("closer") == ["Go.", "", "pay ran", "look ran", routed, wording.REJECTED]
     events = Counter(event["type"] for event in pause["events"] + end["events"])
     assert (events["call"], events["result"], events["handoff"]) == (4, 4, 1)
 
 
-def test_workers_pause_at_once_at_any_depth_and_are_decided_one_by_one(stage, driver):
-    deep = stage.agent("deep", [call("pay")], [call("sign")], "Paid.", tools=gated(stage, "pay", "sign"))
-    inner = manager("inner", stage.agent("chief", [delegate("deep")], "Settled."), deep)
-    mailer = stage.agent("mailer", [call("mail")], "Sent.", tools=gated(stage, "mail"))
-    boss = stage.agent("boss", [delegate("inner"), delegate("quick"), delegate("mailer")], "Done.")
-    driver.build(manager("firm", boss, inner, stage.agent("quick", "Quick."), mailer))
+def test_workers_pause_at_once_at_any_depth_and_are_decided_one_by_one(server, driver):
+    deep = server.agent("deep", [call("pay")], [call("sign")], "Paid.", tools=gated(server, "pay", "sign"))
+    inner = manager("inner", server.agent("chief", [delegate("deep")], "Settled."), deep)
+    mailer = server.agent("mailer", [call("mail")], "Sent.", tools=gated(server, "mail"))
+    boss = server.agent("boss", [delegate("inner"), delegate("quick"), delegate("mailer")], "Done.")
+    driver.build(manager("firm", boss, inner, server.agent("quick", "Quick."), mailer))
     first = driver.run()
     second = driver.resume(first, pay=True)
     third = driver.resume(second, mail=True)
     end = driver.resume(third, sign=True)
     assert [*map(tools_of, [first, second, third])] == [["mail", "pay"], ["mail", "sign"], ["sign"]]
-    assert stage.seen("boss") == ["Go.", "", "Settled.", "Quick.", "Sent."]
-    assert stage.counts() == {"boss": 2, "chief": 2, "deep": 3, "quick": 1, "mailer": 2, "pay": 1, "sign": 1, "mail": 1}
+    assert server.seen("boss") == ["Go.", "", "Settled.", "Quick.", "Sent."]
+    assert server.counts() == {
+        "boss": 2,
+        "chief": 2,
+        "deep": 3,
+        "quick": 1,
+        "mailer": 2,
+        "pay": 1,
+        "sign": 1,
+        "mail": 1,
+    }
     events = Counter(event["type"] for stretch in (first, second, third, end) for event in stretch["events"])
     assert (events["call"], events["result"], events["text"]) == (7, 7, 5)
 
 
-def test_a_flow_goes_on_in_the_step_that_paused(stage, driver):
-    writer = stage.agent("writer", "A draft.", outputs=["draft"])
-    fields = {"tools": gated(stage, "print"), "inputs": ["draft"], "instructions": "Print {{draft}}"}
-    printer = stage.agent("printer", [call("print")], "Printed.", **fields)
+def test_a_flow_goes_on_in_the_step_that_paused(server, driver):
+    writer = server.agent("writer", "A draft.", outputs=["draft"])
+    fields = {"tools": gated(server, "print"), "inputs": ["draft"], "instructions": "Print {{draft}}"}
+    printer = server.agent("printer", [call("print")], "Printed.", **fields)
     driver.build(
         {"kind": "flow", "name": "press", "steps": [writer, printer], "data": [["writer.draft", "printer.draft"]]}
     )
     assert driver.resume(driver.run(), print=True)["output"] == "Printed."
-    assert stage.counts() == {"writer": 1, "printer": 2, "print": 1}
-    assert stage.received["printer"][-1]["messages"][0]["content"] == "Print A draft."
+    assert server.counts() == {"writer": 1, "printer": 2, "print": 1}
+    assert server.received["printer"][-1]["messages"][0]["content"] == "Print A draft."
 
 
-def test_another_process_resumes_from_text_and_keeps_the_conversation(stage, driver, build_name):
+def test_another_process_resumes_from_text_and_keeps_the_conversation(server, driver, build_name):
     awkward = {"__proto__": {"lc": 1, "type": "constructor", "id": ["x"]}, "dict": {"send": []}, "large": 2**70}
-    payer = stage.agent("payer", "Hello.", [call("pay", **awkward)], "Paid.", "Bye.", tools=gated(stage, "pay"))
-    team = group("swarm", stage.agent("triage", [transfer("payer")]), payer)
+    payer = server.agent("payer", "Hello.", [call("pay", **awkward)], "Paid.", "Bye.", tools=gated(server, "pay"))
+    team = group("swarm", server.agent("triage", [transfer("payer")]), payer)
     driver.build(team)
     driver.run("Hi.")
     pause = driver.run("Pay.")
@@ -119,89 +128,91 @@ def test_another_process_resumes_from_text_and_keeps_the_conversation(stage, dri
         assert other.run("Thanks.")["output"] == "Bye."
     finally:
         other.close()
-    assert stage.received["pay"] == [awkward] == [pause["paused"][0]["args"]]
-    assert stage.seen("payer")[3:] == ["Hello.", "Pay.", "", "pay ran", "Paid.", "Thanks."]
+    assert server.received["pay"] == [awkward] == [pause["paused"][0]["args"]]
+    assert server.seen("payer")[3:] == ["Hello.", "Pay.", "", "pay ran", "Paid.", "Thanks."]
 
 
-def test_a_turn_that_fails_after_it_was_resumed_leaves_no_trace(stage, driver):
-    clerk = stage.agent("clerk", "Hello.", [call("pay"), transfer("closer")], "Again.", tools=gated(stage, "pay"))
-    team = group("swarm", clerk, stage.agent("closer", FAIL))
+def test_a_turn_that_fails_after_it_was_resumed_leaves_no_trace(server, driver):
+    clerk = server.agent("clerk", "Hello.", [call("pay"), transfer("closer")], "Again.", tools=gated(server, "pay"))
+    team = group("swarm", clerk, server.agent("closer", FAIL))
     driver.build(team)
     driver.run("Hi.")
     pause = driver.run("Pay.")
     driver.build(team)
     assert driver.resume(pause, pay=True)["data"] == {"kind": "failed"}
     assert driver.run("Well?")["output"] == "Again."
-    assert stage.seen("clerk") == ["Hi.", "Hello.", "Well?"]
+    assert server.seen("clerk") == ["Hi.", "Hello.", "Well?"]
 
 
 @pytest.mark.parametrize(("held", "reached"), [("aide", {"aide": 1}), ("look", {"aide": 1, "look": 1})])
-def test_nothing_of_a_cancelled_turn_goes_on(stage, driver, build_name, held, reached):
+def test_nothing_of_a_cancelled_turn_goes_on(server, driver, build_name, held, reached):
     if build_name == "sync":
         pytest.skip("the sync API cannot be cancelled")
-    aide = stage.agent("aide", [call("look")], "Found.", tools=[stage.tool("look")])
-    driver.build(manager("firm", stage.agent("boss", [delegate("aide")], "Again."), aide))
-    stage.held = held
+    aide = server.agent("aide", [call("look")], "Found.", tools=[server.tool("look")])
+    driver.build(manager("firm", server.agent("boss", [delegate("aide")], "Again."), aide))
+    server.held = held
     running = driver.send("run", conversation="main", user="Go.")
-    assert stage.holding.wait(PATIENCE)
+    assert server.holding.wait(PATIENCE)
     assert driver.send("cancel", conversation="main")() == {}
     assert running()["data"] == {"kind": "failed"}
-    stage.release.set()
+    server.release.set()
     assert driver.run("Well?")["output"] == "Again."
-    assert stage.seen("boss") == ["Well?"]
-    assert stage.counts() == {"boss": 2, **reached}
+    assert server.seen("boss") == ["Well?"]
+    assert server.counts() == {"boss": 2, **reached}
 
 
-def test_a_typed_answer_is_kept_as_a_plain_reply(stage, driver):
+def test_a_typed_answer_is_kept_as_a_plain_reply(server, driver):
     answer = call(wording.ANSWER_TOOL, total=1.0, note="é")
-    adder = stage.agent(
-        "adder", ["So.", answer, call("look")], [answer], tools=[stage.tool("look")], output_schema=SCHEMA
+    adder = server.agent(
+        "adder", ["So.", answer, call("look")], [answer], tools=[server.tool("look")], output_schema=SCHEMA
     )
-    triage = stage.agent("triage", [answer, transfer("adder")], output_schema={"type": "object", "properties": {}})
+    triage = server.agent("triage", [answer, transfer("adder")], output_schema={"type": "object", "properties": {}})
     built = driver.build(group("swarm", triage, adder))
     assert built == {"answers": {name: {"name": wording.ANSWER_TOOL} for name in ("triage", "adder")}}
     assert driver.run()["output"] == driver.run("Again.")["output"] == '{"total":1,"note":"é"}'
-    assert stage.seen("adder")[2] == wording.SWARM.ignored.format(name="adder")
-    assert stage.seen("adder")[4:] == ["So.", "look ran", '{"total":1,"note":"é"}', "Again."]
-    offered = stage.received["adder"][0]["tools"][-1]["function"]
+    assert server.seen("adder")[2] == wording.SWARM.ignored.format(name="adder")
+    assert server.seen("adder")[4:] == ["So.", "look ran", '{"total":1,"note":"é"}', "Again."]
+    offered = server.received["adder"][0]["tools"][-1]["function"]
     assert offered == {"name": wording.ANSWER_TOOL, "description": wording.ANSWER_DESCRIPTION, "parameters": SCHEMA}
 
 
-def test_a_workers_answer_is_its_object_or_its_ending_result_or_its_last_words(stage, driver):
-    look, send, broken = stage.tool("look"), stage.tool("send", ends_run=True), stage.tool("broken", ends_run=True)
+def test_a_workers_answer_is_its_object_or_its_ending_result_or_its_last_words(server, driver):
+    look, send, broken = server.tool("look"), server.tool("send", ends_run=True), server.tool("broken", ends_run=True)
     workers = [
-        stage.agent("typed", [call(wording.ANSWER_TOOL, total=2)], output_schema=SCHEMA),
-        stage.agent("ender", [call("broken")], ["Sending.", call("send"), call("look")], tools=[look, send, broken]),
-        stage.agent("terse", ["Early.", call("look")], ["It is 7.", call("look")], " ", tools=[look]),
+        server.agent("typed", [call(wording.ANSWER_TOOL, total=2)], output_schema=SCHEMA),
+        server.agent("ender", [call("broken")], ["Sending.", call("send"), call("look")], tools=[look, send, broken]),
+        server.agent("terse", ["Early.", call("look")], ["It is 7.", call("look")], " ", tools=[look]),
     ]
-    driver.build(manager("firm", stage.agent("boss", [delegate(w["name"]) for w in workers], "Done."), *workers))
+    driver.build(manager("firm", server.agent("boss", [delegate(w["name"]) for w in workers], "Done."), *workers))
     assert driver.run()["output"] == "Done."
-    assert stage.seen("boss")[2:] == ['{"total":2}', "send ran", "It is 7."]
-    assert stage.counts() == {"boss": 2, "typed": 1, "ender": 2, "terse": 3, "look": 3, "send": 1, "broken": 1}
+    assert server.seen("boss")[2:] == ['{"total":2}', "send ran", "It is 7."]
+    assert server.counts() == {"boss": 2, "typed": 1, "ender": 2, "terse": 3, "look": 3, "send": 1, "broken": 1}
 
 
-def test_calls_without_ids_keep_their_own_results(stage, driver):
-    stage.call_ids = itertools.repeat("")
-    driver.build(stage.agent("clerk", [call("look"), call("ask")], "Done.", tools=[*map(stage.tool, ["look", "ask"])]))
+def test_calls_without_ids_keep_their_own_results(server, driver):
+    server.call_ids = itertools.repeat("")
+    driver.build(
+        server.agent("clerk", [call("look"), call("ask")], "Done.", tools=[*map(server.tool, ["look", "ask"])])
+    )
     driver.run()
-    *_, reply, first, second = stage.received["clerk"][-1]["messages"]
+    *_, reply, first, second = server.received["clerk"][-1]["messages"]
     results = {result["tool_call_id"]: result["content"] for result in (first, second)}
     assert [results[made["id"]] for made in reply["tool_calls"]] == ["look ran", "ask ran"]
 
 
-def test_an_ending_tool_ends_the_turn_and_adds_no_reply(stage, driver):
-    clerk = stage.agent("clerk", [call("send")], [call("send")], tools=[stage.tool("send", ends_run=True)])
-    driver.build(group("graph", clerk, stage.agent("child")))
+def test_an_ending_tool_ends_the_turn_and_adds_no_reply(server, driver):
+    clerk = server.agent("clerk", [call("send")], [call("send")], tools=[server.tool("send", ends_run=True)])
+    driver.build(group("graph", clerk, server.agent("child")))
     assert driver.run()["output"] == driver.run("Again.")["output"] == "send ran"
     called, result = wording.CALL_LINE.format(name="send", args="{}"), wording.RESULT_LINE
-    assert stage.seen("clerk") == ["Go.", called, result.format(name="send", text="send ran"), "Again."]
+    assert server.seen("clerk") == ["Go.", called, result.format(name="send", text="send ran"), "Again."]
 
 
-def test_one_worker_pauses_under_two_managers_and_sees_each_task_alone(stage, driver):
-    aide = stage.agent("aide", [call("pay")], [call("pay")], "Paid.", "Paid.", tools=gated(stage, "pay"))
-    sides = [manager(n, stage.agent(f"{n}_lead", [delegate("aide", n)], "Fine."), aide) for n in ("east", "west")]
-    driver.build(manager("firm", stage.agent("boss", [delegate("east"), delegate("west")], "Done."), *sides))
+def test_one_worker_pauses_under_two_managers_and_sees_each_task_alone(server, driver):
+    aide = server.agent("aide", [call("pay")], [call("pay")], "Paid.", "Paid.", tools=gated(server, "pay"))
+    sides = [manager(n, server.agent(f"{n}_lead", [delegate("aide", n)], "Fine."), aide) for n in ("east", "west")]
+    driver.build(manager("firm", server.agent("boss", [delegate("east"), delegate("west")], "Done."), *sides))
     pause = driver.run()
     assert (tools_of(pause), driver.resume(pause, pay=True)["output"]) == (["pay", "pay"], "Done.")
-    last_requests = [json.dumps(request["messages"]) for request in stage.received["aide"][2:]]
+    last_requests = [json.dumps(request["messages"]) for request in server.received["aide"][2:]]
     assert sorted(("east" in text, "west" in text) for text in last_requests) == [(False, True), (True, False)]

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.model import SHORT_CHAIN
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 
 
@@ -19,5 +19,5 @@ class Example(NamedTuple):
         return self.case.digest, self.provider, self.stream, self.shape
 
     def is_playable_by(self, driver: Hello) -> bool:
-        terms, plan = Terms(driver, self.provider, self.stream), self.case.plan
-        return not terms.skip_reason(plan) and (plan.longest_chain <= SHORT_CHAIN or terms.has("long-runs"))
+        config, plan = RunConfig(driver, self.provider, self.stream), self.case.plan
+        return not config.skip_reason(plan) and (plan.longest_chain <= SHORT_CHAIN or config.has("long-runs"))

@@ -20,8 +20,8 @@ from handoff_conformance.explore.drafts import PART_KEYS, entry_agent, teams_in
 from handoff_conformance.explore.words import Json, Sentences
 from handoff_conformance.plan.actions import Actions
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.model import SHORT_TURN, Line, Plan, Step, Turn
-from handoff_conformance.plan.script import Holds
+from handoff_conformance.plan.model import SHORT_TURN, PlacedReply, Plan, Step, Turn
+from handoff_conformance.plan.script import MayContain
 from handoff_conformance.plan.turns import Schedule, has_stored_history
 from handoff_conformance.plan.walk import Walk
 
@@ -147,14 +147,14 @@ class _RepairingScript:
         self._new_reply = new_reply
         self._sentences = sentences
 
-    def take(self, step: Step, holds: Holds) -> Line:
+    def take(self, step: Step, may_contain: MayContain) -> PlacedReply:
         role, turn, used = step.role, self._plan.turns[-1], self.used.setdefault(step.agent, [])
         if not (used and used[-1].get("repeat")):
             if sum(not earlier.reply.repeat for earlier in turn.steps) == SHORT_TURN:
                 raise DocumentError("script", f"a turn takes more than {SHORT_TURN} model calls")
             given = self._given.get(step.agent)
             used.append(self._repair_reply(role, given.pop(0) if given else self._new_reply(step, turn)))
-        return Line(convert(used[-1], Reply), f"{step.agent}[{len(used)}]")
+        return PlacedReply(convert(used[-1], Reply), f"{step.agent}[{len(used)}]")
 
     def opener(self, turn: Turn) -> None:
         return None

@@ -124,7 +124,7 @@ def with_workers_reversed(choices: Choices, case: Case) -> Case:
     for step in case.plan.steps:
         ends = [action.awaits[-1] for action in step.actions if action.awaits]
         if len(ends) > 1 and not any(end.reply.repeat for end in ends) and choices.chance(30):
-            first, last = (data["script"][end.agent][end.line.position] for end in (ends[0], ends[-1]))
+            first, last = (data["script"][end.agent][end.placed.position] for end in (ends[0], ends[-1]))
             first["after"] = last["label"] = f"last_of_{step.index}"
     return case if data == case.data else Case.of(case.id, data)
 
@@ -142,7 +142,7 @@ def with_malformed_call(choices: Choices, case: Case) -> Case:
         return case
     data, step = deepcopy(case.data), choices.pick(steps)
     replies = data["script"][step.agent]
-    call = {key: value for key, value in replies[step.line.position]["calls"][0].items() if key != "raw_args"}
+    call = {key: value for key, value in replies[step.placed.position]["calls"][0].items() if key != "raw_args"}
     flaws = ["missing-argument", "name-in-other-case", "task-as-object" if "task" in call else "name-in-list"]
-    replies.insert(step.line.position, {"calls": [call | {"malformed": choices.pick(flaws)}]})
+    replies.insert(step.placed.position, {"calls": [call | {"malformed": choices.pick(flaws)}]})
     return Case.of(case.id, data)

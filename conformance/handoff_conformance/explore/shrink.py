@@ -84,7 +84,7 @@ def _neighbours(example: Example, driver: Hello) -> Iterator[Example]:
 
 
 def _without_replies(draft: Json, steps: list[Step]) -> Json:
-    gone = {(step.agent, step.line.position) for step in steps}
+    gone = {(step.agent, step.placed.position) for step in steps}
     script = {
         agent: [reply for position, reply in enumerate(replies) if (agent, position) not in gone]
         for agent, replies in draft["script"].items()
@@ -116,11 +116,13 @@ def _starting_at(draft: Json, plan: Plan, step: Step) -> Iterator[Json]:
 
 
 def _without_a_task(draft: Json, steps: list[Step], lead: Step) -> Iterator[Json]:
-    assert lead.line.position is not None
+    assert lead.placed.position is not None
     for position, action in enumerate(lead.actions):
         if action.awaits:
             task = [other for other in steps if (lead.index, position) in other.scope]
-            yield _without(_without_replies(draft, task), ("script", lead.agent, lead.line.position, "calls", position))
+            yield _without(
+                _without_replies(draft, task), ("script", lead.agent, lead.placed.position, "calls", position)
+            )
 
 
 def _edits(draft: Json) -> Iterator[Json]:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from handoff_conformance.explore.example import Example
 from handoff_conformance.parity.compare import compare_case, compared_providers
-from handoff_conformance.parity.sides import Run
+from handoff_conformance.parity.sides import SideRun
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.results.model import Result
@@ -31,7 +31,7 @@ class _Compared:
     def results(self) -> list[Result]:
         comparison = self.settings.comparison
         comparison.set_case(self.case.id, self.case.data)
-        lefts, rights = (list(map(Run, side.results)) for side in (self.left, self.right))
+        lefts, rights = (list(map(SideRun, side.results)) for side in (self.left, self.right))
         return compare_case(lefts, rights, comparison, self.settings.strict)
 
 

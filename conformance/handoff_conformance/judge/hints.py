@@ -18,8 +18,8 @@ def hint_for(violation: Violation, run: Run) -> Hint | None:
     hint = guess(violation, run) if guess else None
     if not hint or not any(trait.name == hint.trait and hint.kind in trait.kinds for trait in SPEC.traits):
         return None
-    is_declared = hint.trait in (run.terms.driver.design or {}).get(hint.kind, {})
-    is_in_force = getattr(run.terms.design[hint.kind], hint.trait) == hint.value
+    is_declared = hint.trait in (run.config.driver.design or {}).get(hint.kind, {})
+    is_in_force = getattr(run.config.design[hint.kind], hint.trait) == hint.value
     return None if is_declared or is_in_force else hint
 
 
@@ -54,7 +54,7 @@ def _next_turn(violation: Violation, run: Run) -> Hint | None:
     role, before = violation.request.role, run.plan.turns[violation.request.exchange.turn].before
     if not (role.group and before):
         return None
-    if before.ending != "output" and run.terms.design[role.team_kind].next_turn != "entry":
+    if before.ending != "output" and run.config.design[role.team_kind].next_turn != "entry":
         return Hint(role.team_kind, "broken_turn", "kept")
     if role is before.steps[-1].role:
         return Hint(role.team_kind, "next_turn", "active")

@@ -10,10 +10,10 @@ from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.judge.call_ids import sent_ids, with_scripted_ids
 from handoff_conformance.messages.difference import describe
 from handoff_conformance.messages.model import Call, Message, Prompt, calls_in, text_of
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.model import Action, Plan, Step
 from handoff_conformance.plan.spelling import target_call
-from handoff_conformance.plan.terms import Terms
-from handoff_conformance.plan.tracking import SYSTEM, Found, in_two_parts
+from handoff_conformance.plan.tracking import SYSTEM, TextMatch, in_two_parts
 from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.standin.recording import Exchange, Recording
 
@@ -36,19 +36,19 @@ class ObservedRequest:
         prompt = exchange.prompt or _UNREADABLE
         self.messages: list[Message] = with_scripted_ids(prompt["messages"], run.calls_before(exchange), run.malformed)
         self.sent_ids = sent_ids(self.messages, prompt["messages"])
-        if not run.terms.exact & {self.role.team_kind, *(["manager"] if self.role.workers else [])}:
+        if not run.config.exact & {self.role.team_kind, *(["manager"] if self.role.workers else [])}:
             self.messages = _results_in_call_order(self.messages)
         self.prompt: Prompt = {**prompt, "messages": self.messages}
         self.tools = {tool["name"]: tool for tool in prompt["tools"]}
 
     @cached_property
-    def found(self) -> list[Found]:
+    def found(self) -> list[TextMatch]:
         """A text that the provider sent in two parts may be passed on as two, with anything between them."""
         found = self._finder.find(self.prompt)
         for first, second in self._split_texts:
             text = (first + second).strip()
             if text in self._tracked and all(each.text != text for each in found):
-                found += [Found(text, index) for index in in_two_parts(first, second, self.prompt)]
+                found += [TextMatch(text, index) for index in in_two_parts(first, second, self.prompt)]
         return sorted(found, key=lambda each: each.message) if self._split_texts else found
 
     @cached_property
@@ -111,11 +111,11 @@ class ObservedRequest:
 
 
 class Run:
-    def __init__(self, plan: Plan, recording: Recording, terms: Terms) -> None:
+    def __init__(self, plan: Plan, recording: Recording, config: RunConfig) -> None:
         self.plan = plan
         self.recording = recording
-        self.terms = terms
-        self.is_exact = plan.kinds <= terms.exact
+        self.config = config
+        self.is_exact = plan.kinds <= config.exact
         self.malformed = {action.id for action in plan.actions if action.malformed}
         numbers: Counter[str] = Counter()
         self.requests: list[ObservedRequest] = []

@@ -29,7 +29,7 @@ def judge(run: Run) -> Verdict:
     violations: list[Violation] = []
 
     def check(requirement: str, wording: bool = False) -> Fail:
-        if not run.terms.binds(requirement) or (wording and run.terms.own_wording):
+        if not run.config.binds(requirement) or (wording and run.config.own_wording):
             return lambda *_, **__: None
         checked.add(requirement)
         return lambda *args, **named: violations.append(Violation(requirement, *args, **named))

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.parity.clients import comparable
-from handoff_conformance.parity.sides import Run, Side
+from handoff_conformance.parity.sides import Side, SideRun
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.model import Finding, Result, Results, made_strict, new_results
 from handoff_conformance.results.shapes import shape_of
 from handoff_conformance.snapshots.comparison import Comparison, Wording
-from handoff_conformance.snapshots.differences import Found, Structure
+from handoff_conformance.snapshots.differences import Mismatch, Structure
 
 SIDES = ("the first build", "the second build")
 
@@ -57,7 +57,7 @@ def compare_sides(left: Side, right: Side, providers: list[str], comparison: Com
     )
 
 
-def _by_case(side: Side, providers: list[str]) -> dict[str, list[Run]]:
+def _by_case(side: Side, providers: list[str]) -> dict[str, list[SideRun]]:
     """The neutral rewrite involves no provider, so it is compared whichever it was filed under."""
     cases = defaultdict(list)
     for run in side.runs:
@@ -68,7 +68,9 @@ def _by_case(side: Side, providers: list[str]) -> dict[str, list[Run]]:
     return cases
 
 
-def compare_case(lefts: Sequence[Run], rights: Sequence[Run], comparison: Comparison, strict: bool) -> list[Result]:
+def compare_case(
+    lefts: Sequence[SideRun], rights: Sequence[SideRun], comparison: Comparison, strict: bool
+) -> list[Result]:
     """Each run of one case that both builds have."""
     if lefts[0].result.digest != rights[0].result.digest:
         return [_not_compared(lefts[0], "the two played different versions of it")]
@@ -91,7 +93,7 @@ def _beyond_usual(result: Result, usual: set[str], strict: bool) -> Result:
     return result.with_only([replace(each, level="warn") for each in result.findings if each.message not in usual])
 
 
-def _not_compared(run: Run, reason: str | None) -> Result:
+def _not_compared(run: SideRun, reason: str | None) -> Result:
     played = run.result
     return Result(
         case=played.case,
@@ -108,7 +110,7 @@ def _not_compared(run: Run, reason: str | None) -> Result:
     )
 
 
-def _compare(left: Run, right: Run, comparison: Comparison, strict: bool) -> Result:
+def _compare(left: SideRun, right: SideRun, comparison: Comparison, strict: bool) -> Result:
     pair = list(zip(SIDES, (left, right), strict=True))
     for side, (played, _) in pair:
         if played.status == "error":
@@ -136,7 +138,7 @@ def _compare(left: Run, right: Run, comparison: Comparison, strict: bool) -> Res
     return result.with_only(made_strict(findings) if strict else findings)
 
 
-def _finding(result: Result, found: Found, comparison: Comparison) -> Finding:
+def _finding(result: Result, found: Mismatch, comparison: Comparison) -> Finding:
     if _is_json_spacing(found):
         found = found._replace(topic="json-spacing", structure=Structure("the spacing of JSON"))
     finding = comparison.finding(
@@ -145,7 +147,7 @@ def _finding(result: Result, found: Found, comparison: Comparison) -> Finding:
     return replace(finding, level="warn") if found.topic in _ONLY_WARN else finding
 
 
-def _is_json_spacing(found: Found) -> bool:
+def _is_json_spacing(found: Mismatch) -> bool:
     if found.structure or not found.is_text:
         return False
     one, other = "\n".join(found.left), "\n".join(found.right)

@@ -13,7 +13,7 @@ from handoff_conformance.snapshots.model import Snapshot, snapshot_of
 from handoff_conformance.snapshots.own import OwnSnapshots
 
 
-class Run(NamedTuple):
+class SideRun(NamedTuple):
     result: Result  # from a folder, it only names the run
     stored: Snapshot | None = None
 
@@ -29,7 +29,7 @@ class Run(NamedTuple):
 @dataclass
 class Side:
     driver: Hello
-    runs: list[Run]
+    runs: list[SideRun]
     complete: bool = True
     filtered: bool = False  # it lacks some cases
     narrowed: bool = False  # it lacks some runs of its cases
@@ -41,7 +41,7 @@ class Side:
 
 
 def of_results(results: Results) -> Side:
-    runs = [Run(result) for result in results.results]
+    runs = [SideRun(result) for result in results.results]
     return Side(results.driver, runs, results.complete, results.filtered or bool(results.shard), results.narrowed)
 
 
@@ -64,5 +64,5 @@ def of_folder(folder: Path, case_files: Mapping[str, Path]) -> Side:
                 findings=[],
                 checked=[],
             )
-            runs.append(Run(result, cast(Snapshot, snapshot)))
+            runs.append(SideRun(result, cast(Snapshot, snapshot)))
     return Side(snapshots.driver, runs)

@@ -9,14 +9,14 @@ from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.difference import plain_numbers, same
 from handoff_conformance.messages.model import calls_in
-from handoff_conformance.plan.model import Action, Line, Step
+from handoff_conformance.plan.model import Action, PlacedReply, Step
 from handoff_conformance.spec.wording import is_blank
 
 
-def given_ids(turns: Iterable[UserTurn], lines: Iterable[Line]) -> set[str]:
+def given_ids(turns: Iterable[UserTurn], replies: Iterable[PlacedReply]) -> set[str]:
     """The call ids that a case chooses itself."""
     taken = {call["id"] for turn in turns for call in calls_in(turn.history or ())}
-    for reply, at, _ in lines:
+    for reply, at, _ in replies:
         for index, call in enumerate(reply.calls):
             if call.id:
                 if call.id in taken or reply.repeat:

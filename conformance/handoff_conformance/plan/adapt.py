@@ -7,12 +7,12 @@ from handoff_conformance.cases.structure import Structure
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.plan.actions import Actions, given_ids
 from handoff_conformance.plan.ambiguity import check_told_apart
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.declarations import contradictions
 from handoff_conformance.plan.malformed import missing_part
 from handoff_conformance.plan.model import Plan, Step, Turn
 from handoff_conformance.plan.script import Replay
 from handoff_conformance.plan.spelling import takes_note, target_call
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.plan.turns import Schedule
 from handoff_conformance.plan.walk import Walk
 from handoff_conformance.protocol.design import SPEC_DESIGN
@@ -30,25 +30,25 @@ class Meaningless(Exception):
         super().__init__(f"under the declared design, {why}")
 
 
-def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
+def adapt(scripted: Plan, config: RunConfig, built: Built) -> Plan:
     """All of this follows from the case and the declarations, and nothing from what the SDK does in a run."""
     if not scripted.structure or scripted.refusal or not scripted.steps:
         return scripted
-    own_edges = {kind: built.edges or () for kind, traits in terms.design.items() if traits.edges == "own"}
+    own_edges = {kind: built.edges or () for kind, traits in config.design.items() if traits.edges == "own"}
     structure = Structure(scripted.structure.team, scripted.tools, own_edges)
-    for contradiction in contradictions(terms.design, structure, built):
+    for contradiction in contradictions(config.design, structure, built):
         raise Contradiction(contradiction)
-    _check_malformed(scripted, terms, built)
+    _check_malformed(scripted, config, built)
     sends_notes = any(takes_note(built, action) for action in scripted.actions)
-    if not sends_notes and all(terms.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
+    if not sends_notes and all(config.design[kind] == SPEC_DESIGN[kind] for kind in scripted.kinds):
         return scripted
     for step in scripted.steps:
-        _check_edges(step, structure, terms)
-        _check_calls(step, terms)
+        _check_edges(step, structure, config)
+        _check_calls(step, config)
     made = replace(
         scripted,
         structure=structure,
-        design=terms.design,
+        design=config.design,
         turns=[],
         steps=[],
         texts=[],
@@ -56,7 +56,7 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
         choices=set(scripted.choices),
     )
     try:
-        _walk_again(made, structure, scripted, terms, built)
+        _walk_again(made, structure, scripted, config, built)
     except DocumentError as error:
         raise Meaningless(str(error)) from None
     try:
@@ -66,14 +66,14 @@ def adapt(scripted: Plan, terms: Terms, built: Built) -> Plan:
     return made
 
 
-def _check_malformed(scripted: Plan, terms: Terms, built: Built) -> None:
-    sends_task = terms.design["manager"].worker_sees != "conversation"
+def _check_malformed(scripted: Plan, config: RunConfig, built: Built) -> None:
+    sends_task = config.design["manager"].worker_sees != "conversation"
     for action in (action for action in scripted.actions if action.malformed):
         if part := missing_part(action, target_call(built, action.caller, action.target, ()), sends_task):
             raise Meaningless(f"the call has no {part} to get wrong")
 
 
-def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
+def _check_edges(step: Step, structure: Structure, config: RunConfig) -> None:
     answers = not (step.actions or step.reply.cancel or step.fails)
     given, own = step.role, structure.roles[step.agent]
     for target in (action.target for action in step.actions if action.kind == "handoff"):
@@ -81,27 +81,27 @@ def _check_edges(step: Step, structure: Structure, terms: Terms) -> None:
             raise Meaningless("the team lacks an edge that the script uses")
         if target in own.siblings and target not in given.siblings:
             raise Meaningless("the team has an edge that the script needs to be missing")
-    if terms.has("fall-through") and answers and given.only_child != own.only_child:
+    if config.has("fall-through") and answers and given.only_child != own.only_child:
         raise Meaningless("an agent falls through otherwise than the script has it")
 
 
-def _check_calls(step: Step, terms: Terms) -> None:
-    one_at_a_time = not terms.design[step.role.team_kind].parallel_calls
-    if len(step.actions) > 1 and one_at_a_time and terms.provider_of(step.role).honours_parallel_flag:
+def _check_calls(step: Step, config: RunConfig) -> None:
+    one_at_a_time = not config.design[step.role.team_kind].parallel_calls
+    if len(step.actions) > 1 and one_at_a_time and config.provider_of(step.role).honours_parallel_flag:
         raise Meaningless("no reply has several calls")
-    if step.text.isspace() and not step.actions and terms.design[step.role.team_kind].empty_reply != "answer":
+    if step.text.isspace() and not step.actions and config.design[step.role.team_kind].empty_reply != "answer":
         raise Meaningless("a reply of white space alone may count as empty")
-    if step.role.agent.output_schema and terms.design[step.role.team_kind].answer == "tool" and step.role.group:
+    if step.role.agent.output_schema and config.design[step.role.team_kind].answer == "tool" and step.role.group:
         raise Meaningless("a member answers in its team's form, and has no schema of its own")
-    if terms.design["manager"].worker_sees == "conversation" and any(a.outcome == "blank" for a in step.actions):
+    if config.design["manager"].worker_sees == "conversation" and any(a.outcome == "blank" for a in step.actions):
         raise Meaningless("no task is sent, so none can be blank")
 
 
-def _walk_again(made: Plan, structure: Structure, scripted: Plan, terms: Terms, built: Built) -> None:
+def _walk_again(made: Plan, structure: Structure, scripted: Plan, config: RunConfig, built: Built) -> None:
     replayed: dict[int, Turn] = {}
-    taken_ids = given_ids((turn.given for turn in scripted.turns), (step.line for step in scripted.steps))
+    taken_ids = given_ids((turn.given for turn in scripted.turns), (step.placed for step in scripted.steps))
     actions = Actions(made.tools, taken_ids, made.accepts_malformed)
-    walk = Walk(made, structure, Replay(replayed), actions, built, terms.has("fall-through"))
+    walk = Walk(made, structure, Replay(replayed), actions, built, config.has("fall-through"))
     schedule = Schedule()
     for old in scripted.turns:
         before = schedule.before(old.given)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from handoff_conformance.messages.transcript import Via
-from handoff_conformance.plan.model import Ending, Line, Step, Thread
+from handoff_conformance.plan.model import Ending, PlacedReply, Step, Thread
 from handoff_conformance.plan.rendering import Value
 
 
@@ -18,7 +18,7 @@ class Chain:
     previous: Step | None = None
     needs: list[Step] = field(default_factory=list)
     inputs: dict[str, Value] = field(default_factory=dict)
-    supplied: list[Line] = field(default_factory=list)  # replies that come before the script's next
+    supplied: list[PlacedReply] = field(default_factory=list)  # replies that come before the script's next
     steps: list[Step] = field(default_factory=list)
     ending: Ending = "output"
 

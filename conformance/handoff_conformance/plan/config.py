@@ -1,4 +1,4 @@
-"""The terms on which one build plays a case: what its driver declares, and what the user chose."""
+"""How one build plays a case: what its driver declares, and what the user chose."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from handoff_conformance.spec.requirements import REQUIREMENTS
 
 
 @dataclass(frozen=True)
-class Terms:
+class RunConfig:
     driver: Hello
     provider: str
     stream: bool = False
@@ -36,7 +36,7 @@ class Terms:
     def features(self) -> set[str]:
         return self.driver.features_of(self.kind)
 
-    def for_plan(self, plan: Plan) -> "Terms":
+    def for_plan(self, plan: Plan) -> "RunConfig":
         return replace(self, kind=plan.structure.team.kind if plan.structure else None)
 
     def has(self, feature: str) -> bool:

@@ -5,7 +5,7 @@ from collections import deque
 from handoff_conformance.cases.model import Reply, ScriptedCall
 from handoff_conformance.cases.structure import Role, Structure
 from handoff_conformance.documents.errors import DocumentError
-from handoff_conformance.plan.model import Action, Line, Step
+from handoff_conformance.plan.model import Action, PlacedReply, Step
 
 
 class Fillers:
@@ -19,17 +19,17 @@ class Fillers:
     def note(self, call: Action) -> str:
         return f"Supplied note {self._number(call.place)} for whoever takes over."
 
-    def closing(self, handing_off: Step) -> Line:
+    def closing(self, handing_off: Step) -> PlacedReply:
         place = f"the closing call after {handing_off.place}"
         text = f"Supplied remark {self._number(place)} to close this visit."
-        return Line(Reply(text, repeat=handing_off.reply.repeat), place)
+        return PlacedReply(Reply(text, repeat=handing_off.reply.repeat), place)
 
-    def second_try(self, empty: Step) -> Line:
+    def second_try(self, empty: Step) -> PlacedReply:
         place = f"the second try after {empty.place}"
-        return Line(Reply(f"Supplied answer {self._number(place)} after an empty reply."), place)
+        return PlacedReply(Reply(f"Supplied answer {self._number(place)} after an empty reply."), place)
 
 
-def transfers_to(structure: Structure, start: Role, goal: str, turn: int) -> list[Line]:
+def transfers_to(structure: Structure, start: Role, goal: str, turn: int) -> list[PlacedReply]:
     """The fewest transfers that take a turn from the member where it starts to the one that the script opens with."""
     ways: deque[tuple[Role, list[str]]] = deque([(start, [])])
     seen = {start.member}
@@ -37,7 +37,9 @@ def transfers_to(structure: Structure, start: Role, goal: str, turn: int) -> lis
         role, way = ways.popleft()
         if role.member == goal:
             return [
-                Line(Reply(calls=[ScriptedCall(handoff=member)]), f"the transfer to {member} that opens turns[{turn}]")
+                PlacedReply(
+                    Reply(calls=[ScriptedCall(handoff=member)]), f"the transfer to {member} that opens turns[{turn}]"
+                )
                 for member in way
             ]
         ways += [(structure.role_of(team), [*way, name]) for name, team in role.siblings.items() if name not in seen]

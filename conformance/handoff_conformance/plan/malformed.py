@@ -27,7 +27,7 @@ def without_retry(case: CaseFile, plan: Plan) -> CaseFile | None:
     if not retry or [(action.kind, action.target) for action in retry.actions] != [(call.kind, call.target)]:
         raise DocumentError(step.place, "after a malformed call, the agent's next reply makes just that call again")
     script = case.script or {}
-    kept = [reply for position, reply in enumerate(script[step.agent]) if position != retry.line.position]
+    kept = [reply for position, reply in enumerate(script[step.agent]) if position != retry.placed.position]
     return replace(case, script={**script, step.agent: kept})
 
 

@@ -44,7 +44,7 @@ SHORT_TURN = 10
 Ending = Literal["output", "failure", "endless", "cancelled"]
 
 
-class Line(NamedTuple):
+class PlacedReply(NamedTuple):
     """A reply, and its place in the script."""
 
     reply: Reply
@@ -126,7 +126,7 @@ class Step:
     tracked_instructions: TrackedText | None
     visit: "list[Step]"  # all of this agent's requests from its entry until it answers or hands off
     fed: Sequence[str]  # earlier steps' outputs in its instructions
-    line: Line = field(init=False)
+    placed: PlacedReply = field(init=False)
     actions: list[Action] = field(default_factory=list)
     next: "Step | None" = None  # the following request along its chain
     optional: bool = False  # in an endless cycle, which an SDK may stop at any point
@@ -137,11 +137,11 @@ class Step:
 
     @property
     def reply(self) -> Reply:
-        return self.line.reply
+        return self.placed.reply
 
     @property
     def place(self) -> str:
-        return self.line.place
+        return self.placed.place
 
     @property
     def scope(self) -> Scope:
@@ -237,7 +237,7 @@ class Turn:
     @property
     def is_long(self) -> bool:
         """Replies that a design adds do not count, so that a case needs the same features under every design."""
-        return sum(not step.optional and step.line.position is not None for step in self.steps) > SHORT_TURN
+        return sum(not step.optional and step.placed.position is not None for step in self.steps) > SHORT_TURN
 
     @property
     def is_restored(self) -> bool:

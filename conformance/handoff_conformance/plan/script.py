@@ -10,7 +10,7 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import place, quote
 from handoff_conformance.messages.transcript import Via
-from handoff_conformance.plan.model import Line, Step, Turn
+from handoff_conformance.plan.model import PlacedReply, Step, Turn
 
 _WHY: dict[Via, str] = {
     "start": "a turn starts",
@@ -21,11 +21,11 @@ _WHY: dict[Via, str] = {
     "step": "its step of the flow starts",
 }
 
-Holds = Callable[[str], bool]  # whether a request may contain this text
+MayContain = Callable[[str], bool]  # whether a request may contain this text
 
 
 class ReplySource(Protocol):
-    def take(self, step: Step, holds: Holds) -> Line:
+    def take(self, step: Step, may_contain: MayContain) -> PlacedReply:
         """The reply to this request."""
 
     def opener(self, turn: Turn) -> str | None:
@@ -38,17 +38,17 @@ class Script:
             if agent not in roles:
                 raise DocumentError("script", f"there is no agent {quote(agent)}; {suggest(agent, list(roles))}")
         self._left = {
-            agent: deque(Line(reply, place(["script", agent, index]), index) for index, reply in enumerate(own))
+            agent: deque(PlacedReply(reply, place(["script", agent, index]), index) for index, reply in enumerate(own))
             for agent, own in replies.items()
         }
         self._used: set[str] = set()
         self._check_replies()
 
-    def unused(self) -> Iterator[Line]:
-        return (line for lines in self._left.values() for line in lines if line.place not in self._used)
+    def unused(self) -> Iterator[PlacedReply]:
+        return (placed for replies in self._left.values() for placed in replies if placed.place not in self._used)
 
     def _check_replies(self) -> None:
-        labels = Counter(line.reply.label for line in self.unused() if line.reply.label)
+        labels = Counter(placed.reply.label for placed in self.unused() if placed.reply.label)
         for reply, at, _ in self.unused():
             if reply.status and (reply.text is not None or reply.reasoning or reply.calls):
                 raise DocumentError(at, "a reply with a status is a failure, and has no text, reasoning or calls")
@@ -57,17 +57,17 @@ class Script:
             if reply.after is not None and (reply.after not in labels or reply.after == reply.label):
                 raise DocumentError(f"{at}.after", f"no other reply has the label {quote(reply.after)}")
 
-    def take(self, step: Step, holds: Holds) -> Line:
+    def take(self, step: Step, may_contain: MayContain) -> PlacedReply:
         if not (left := self._left.get(step.agent)):
             why = _WHY[step.via].format(source=quote(step.previous.agent) if step.previous else "")
             raise DocumentError(place(["script", step.agent]), f"{quote(step.agent)} has no reply left for when {why}")
-        line = left[0]
-        if line.reply.when:
-            line = next((other for other in left if other.reply.when and holds(other.reply.when)), line)
-        if not line.reply.repeat:
-            left.remove(line)
-        self._used.add(line.place)
-        return line
+        placed = left[0]
+        if placed.reply.when:
+            placed = next((other for other in left if other.reply.when and may_contain(other.reply.when)), placed)
+        if not placed.reply.repeat:
+            left.remove(placed)
+        self._used.add(placed.place)
+        return placed
 
     def opener(self, turn: Turn) -> None:
         return None
@@ -79,15 +79,15 @@ class Replay:
     def __init__(self, turns: Mapping[int, Turn]) -> None:
         """`turns` has the earlier walk's turns, by their index in the new one."""
         self._turns = turns
-        self._lines: dict[tuple[int, str], Iterator[Line]] = defaultdict(lambda: iter(()))
+        self._replies: dict[tuple[int, str], Iterator[PlacedReply]] = defaultdict(lambda: iter(()))
 
-    def take(self, step: Step, holds: Holds) -> Line:
+    def take(self, step: Step, may_contain: MayContain) -> PlacedReply:
         key = step.turn, step.agent
-        if key not in self._lines:
-            self._lines[key] = (old.line for old in self._turns[step.turn].steps if old.agent == step.agent)
-        if not (line := next(self._lines[key], None)):
+        if key not in self._replies:
+            self._replies[key] = (old.placed for old in self._turns[step.turn].steps if old.agent == step.agent)
+        if not (placed := next(self._replies[key], None)):
             raise DocumentError("", f"the script has no reply for {step.agent} there")
-        return line
+        return placed
 
     def opener(self, turn: Turn) -> str:
         return self._turns[turn.index].steps[0].role.member

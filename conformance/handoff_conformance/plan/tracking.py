@@ -55,7 +55,7 @@ class TrackedText:
     forms: tuple[str, ...] = ()  # that count as this text too
 
 
-class Found(NamedTuple):
+class TextMatch(NamedTuple):
     text: str
     message: int
 
@@ -138,12 +138,12 @@ class Finder:
                 if text not in self._short or _is_word(haystack, start, end):
                     yield text
 
-    def find(self, prompt: Prompt) -> list[Found]:
+    def find(self, prompt: Prompt) -> list[TextMatch]:
         segments = [prompt["system"], *map(_searchable, prompt["messages"])]
-        found = [Found(text, index + SYSTEM) for text, index in self.search(segments)]
+        found = [TextMatch(text, index + SYSTEM) for text, index in self.search(segments)]
         if self._images:
             found += [
-                Found(part["url"], index)
+                TextMatch(part["url"], index)
                 for index, message in enumerate(prompt["messages"])
                 if not isinstance(message["content"], str)
                 for part in message["content"]

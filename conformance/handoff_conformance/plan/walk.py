@@ -8,7 +8,7 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.plan.actions import Actions, spec_name
 from handoff_conformance.plan.chain import Chain, Conversation
 from handoff_conformance.plan.fillers import Fillers, transfers_to
-from handoff_conformance.plan.model import Action, Drop, Entry, Line, Plan, Span, Step, Thread, Turn
+from handoff_conformance.plan.model import Action, Drop, Entry, PlacedReply, Plan, Span, Step, Thread, Turn
 from handoff_conformance.plan.objects import answer_texts, check_object
 from handoff_conformance.plan.rendering import Value
 from handoff_conformance.plan.script import ReplySource
@@ -28,7 +28,7 @@ class Walk:
         self,
         plan: Plan,
         structure: Structure,
-        lines: ReplySource,
+        replies: ReplySource,
         actions: Actions,
         built: Built | None = None,
         falls_through: bool = True,
@@ -36,7 +36,7 @@ class Walk:
         self.tracker = TextTracker(plan)
         self._plan = plan
         self._structure = structure
-        self._lines = lines
+        self._replies = replies
         self._actions = actions
         self._built = built or Built()
         self._falls_through = falls_through
@@ -115,7 +115,7 @@ class Walk:
                 self._plan.choices.add("flow")
             return self._structure.teams[group.entry]
         first = self._structure.teams[last if stays else group.entry]
-        if opener := self._lines.opener(self._turn):
+        if opener := self._replies.opener(self._turn):
             chain.supplied = transfers_to(self._structure, self._structure.role_of(first), opener, self._turn.index)
         return first
 
@@ -206,7 +206,7 @@ class Walk:
             fed=[value.trimmed for value in chain.inputs.values() if value.is_output and role.agent.inputs],
         )
         visit.append(step)
-        step.line = chain.supplied.pop(0) if chain.supplied else self._scripted_line(step)
+        step.placed = chain.supplied.pop(0) if chain.supplied else self._scripted_reply(step)
         step.actions = self._actions.of(step)
         check_object(step)
         if chain.steps:
@@ -220,13 +220,13 @@ class Walk:
         chain.thread.entries += [Entry(action, step.turn, step) for action in step.actions]
         return step
 
-    def _scripted_line(self, step: Step) -> Line:
-        def holds(text: str) -> bool:
+    def _scripted_reply(self, step: Step) -> PlacedReply:
+        def may_contain(text: str) -> bool:
             return any(
                 text in seen.tracked.text for seen in visible_so_far(self._plan, step) if seen.need != "unwanted"
             )
 
-        return self._lines.take(step, holds)
+        return self._replies.take(step, may_contain)
 
     def _add_text(self, step: Step, text: str | None, kind: TextKind, place: str) -> None:
         self.tracker.add_text(step.thread, step, text, kind, place, step.agent)

@@ -8,7 +8,7 @@ from msgspec import Struct, convert
 from handoff_conformance.spec.model import SPEC, TraitValue
 from handoff_conformance.spec.requirements import KINDS
 
-Declared = Mapping[str, Mapping[str, TraitValue]]  # by kind of team, and then by trait
+DeclaredDesign = Mapping[str, Mapping[str, TraitValue]]  # by kind of team, and then by trait
 
 
 class Traits(Struct, frozen=True):
@@ -37,11 +37,11 @@ def _spec_values(kind: str) -> dict[str, TraitValue]:
     return {trait.name: trait.values[0].value for trait in SPEC.traits} | dict(preset)
 
 
-def design_of(declared: Declared) -> Design:
+def design_of(declared: DeclaredDesign) -> Design:
     return {kind: convert(_spec_values(kind) | dict(declared.get(kind, {})), Traits) for kind in KINDS}
 
 
-def departures(declared: Declared) -> dict[str, dict[str, TraitValue]]:
+def departures(declared: DeclaredDesign) -> dict[str, dict[str, TraitValue]]:
     """What is declared, without the values that are the spec's anyway."""
     own = {
         kind: {trait: value for trait, value in traits.items() if value != _spec_values(kind)[trait]}

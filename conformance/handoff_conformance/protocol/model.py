@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from handoff_conformance.messages.transcript import FailureKind
-from handoff_conformance.protocol.design import Declared, departures
+from handoff_conformance.protocol.design import DeclaredDesign, departures
 from handoff_conformance.spec.requirements import KINDS
 
 PROTOCOL = 1
@@ -21,7 +21,7 @@ class Hello(Struct, frozen=True, omit_defaults=True, kw_only=True):
     providers: Sequence[str]
     features: Sequence[str]  # that any kind of team has
     exact: Sequence[str] | None = None
-    design: Declared | None = None
+    design: DeclaredDesign | None = None
     lacks: Mapping[str, Sequence[str]] = {}  # by kind of team, those of `features` that the kind does not have
 
     def features_of(self, kind: str | None) -> set[str]:

@@ -59,7 +59,7 @@ class ReplyCall:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     text: str = ""
     reasoning: str = ""
     calls: tuple[ReplyCall, ...] = ()
@@ -76,7 +76,7 @@ class Shape:
 
     name: str  # APIs that have the same shape give it the same name
     summary: str
-    changes: Callable[[Reply], bool]
+    changes: Callable[[ModelReply], bool]
     plain: bool = True
     streamed: bool = True
     models: Models | None = None  # the models whose usual reply differs from this shape, if not all
@@ -88,7 +88,7 @@ class Shape:
         """Whether a correct SDK might never receive this shape."""
         return self.look_alike or self.on_request
 
-    def matters(self, reply: Reply, model: str, *, stream: bool) -> bool:
+    def matters(self, reply: ModelReply, model: str, *, stream: bool) -> bool:
         """Whether this reply would be encoded differently in this shape."""
         shows = self.streamed if stream else self.plain
         return shows and (self.models is None or model in self.models) and self.changes(reply)
@@ -198,7 +198,7 @@ class Provider(ABC):
     def lint(self, body: Any, model: str | None) -> list[Objection]:
         """Check a captured body, leaving out the rules that need to know what was issued."""
 
-    def answer(self, received: Received, reply: Reply, issued: Issued, shape: str | None = None) -> Response:
+    def answer(self, received: Received, reply: ModelReply, issued: Issued, shape: str | None = None) -> Response:
         """Write `reply`, streamed if the request asked for that. A shape that this API lacks changes nothing."""
         issued.call_ids.update(call.id for call in reply.calls)
         named = next((each for each in self.shapes if each.name == shape), None)
@@ -206,7 +206,7 @@ class Provider(ABC):
         return self.write(received, reply, issued, named if matters else None)
 
     @abstractmethod
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         """Write `reply` in the model's usual form, or in the given one of `shapes`."""
 
     @abstractmethod

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from handoff_conformance.providers.base import Received, Reply, Response
+from handoff_conformance.providers.base import ModelReply, Received, Response
 
 CREATED = 1_767_225_600  # a fixed time, so that replies are the same from run to run
 
@@ -39,7 +39,7 @@ def argument_pieces(args: dict[str, Any]) -> list[str]:
     return ["", *pieces(to_json(args))] if args else [""]
 
 
-def token_counts(received: Received, reply: Reply) -> tuple[int, int]:
+def token_counts(received: Received, reply: ModelReply) -> tuple[int, int]:
     """Plausible input and output counts. Clients require them, and no check reads them."""
     messages = len(received.prompt["messages"]) if received.prompt else 0
     return 10 + 20 * messages, 1 + len(reply.text + reply.reasoning) // 4 + 10 * len(reply.calls)

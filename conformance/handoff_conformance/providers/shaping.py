@@ -1,32 +1,32 @@
 """What the APIs' shapes have in common: the replies that they change, and a text in two parts."""
 
-from handoff_conformance.providers.base import Issued, Reply
+from handoff_conformance.providers.base import Issued, ModelReply
 
 SEARCH_QUERY = "background"
 SEARCH_URL = "https://example.com/"
 
 
-def any_reply(_: Reply) -> bool:
+def any_reply(_: ModelReply) -> bool:
     return True
 
 
-def has_calls(reply: Reply) -> bool:
+def has_calls(reply: ModelReply) -> bool:
     return bool(reply.calls)
 
 
-def has_only_calls(reply: Reply) -> bool:
+def has_only_calls(reply: ModelReply) -> bool:
     return not reply.has_text
 
 
-def has_text_and_calls(reply: Reply) -> bool:
+def has_text_and_calls(reply: ModelReply) -> bool:
     return bool(reply.text and reply.calls)
 
 
-def is_answer(reply: Reply) -> bool:
+def is_answer(reply: ModelReply) -> bool:
     return bool(reply.text) and not reply.calls
 
 
-def has_text_to_split(reply: Reply) -> bool:
+def has_text_to_split(reply: ModelReply) -> bool:
     return _split_point(reply.text) > 0
 
 

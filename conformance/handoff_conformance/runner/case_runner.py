@@ -6,8 +6,8 @@ from typing import Self
 
 from handoff_conformance.driver.output import BrokenInstall, DriverFault
 from handoff_conformance.plan.adapt import Contradiction, Meaningless
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.model import Plan
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.runner.activity import activity
 from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
@@ -59,16 +59,16 @@ class CaseRunner:
         """Returns at once unless a turn was cancelled recently."""
         await asyncio.sleep(max(self._late_calls_until - time.monotonic(), 0))
 
-    async def play(self, plan: Plan, terms: Terms, model: str | None = None) -> Played:
+    async def play(self, plan: Plan, config: RunConfig, model: str | None = None) -> Played:
         """If a malformed call runs its evident target, the SDK is judged on the plan in which that call is accepted."""
-        played = await self._play(plan, terms, model)
+        played = await self._play(plan, config, model)
         if plan.if_accepted and _accepts_malformed_call(played):
-            return await self._play(plan.if_accepted, terms, model)
+            return await self._play(plan.if_accepted, config, model)
         return played
 
-    async def _play(self, plan: Plan, terms: Terms, model: str | None) -> Played:
+    async def _play(self, plan: Plan, config: RunConfig, model: str | None) -> Played:
         """If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
-        playback = Playback(plan, terms.provider, model, terms.shape, terms.reversed, self._pace, terms.disputed)
+        playback = Playback(plan, config.provider, model, config.shape, config.reversed, self._pace, config.disputed)
         played = Played(plan, playback.recording)
         endpoint = self._stand_in.open(playback, self._abort)
         drivers = self._drivers if any(turn.given.restart for turn in plan.turns) else self._drivers[:1]
@@ -76,7 +76,7 @@ class CaseRunner:
         try:
             processes = [await driver.ready() for driver in drivers]
             async with asyncio.timeout(self._timeout):
-                await TurnRunner(processes, endpoint, playback, terms, self._timeout).run()
+                await TurnRunner(processes, endpoint, playback, config, self._timeout).run()
         except Meaningless as why:
             played.skipped = str(why)
         except Contradiction as contradiction:

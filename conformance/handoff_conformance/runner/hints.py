@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.terms import Terms
-from handoff_conformance.protocol.design import Declared
-from handoff_conformance.results.kinds import full_kind
+from handoff_conformance.protocol.design import DeclaredDesign
+from handoff_conformance.results.kinds import chains, full_kind
 from handoff_conformance.results.model import CHANGE, Finding, Hint, Result
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.case_runner import CaseRunner
@@ -52,7 +52,7 @@ class _Search:
         self._runner = runner
         self._cases = {case.id: case for case in cases}
         self._settings = dataclasses.replace(settings, baseline=None, snapshots=None, strict=False)
-        self._design: Declared = runner.hello.design or {}
+        self._design: DeclaredDesign = runner.hello.design or {}
         usual = [each for each in reversed(results) if each.asked_a_model and not (each.shape or each.reversed)]
         racing = {each.case for each in results if each.racy}
         usual = [each for each in usual if each.status != "error" and each.case not in racing]
@@ -81,7 +81,9 @@ class _Search:
             left = [each for each in _failures(after[case]) if not each.hint]  # another trait may explain the rest
             if after[case].status == "error" or any(e.rule == "design.kept" or full_kind(e) in guessed for e in left):
                 return []
-            if {*map(full_kind, left)} <= {*map(full_kind, result.findings)}:
+            # A trait does not explain what merely follows from a fault that is still there.
+            causes = {full_kind(chain[0]) for chain in chains(_failures(result)) if any(e.hint == hint for e in chain)}
+            if {*map(full_kind, left)} <= {*map(full_kind, result.findings)} - causes:
                 explained.append(case)
         if not explained or await self._breaks_a_passing_case(hint, design):
             return []
@@ -95,7 +97,7 @@ class _Search:
         others = (each for case, each in self._failing.items() if self._cases[case].plan.kinds.isdisjoint(kinds))
         return any(full_kind(first) in guessed for each in others for first in _failures(each)[:1])
 
-    async def _breaks_a_passing_case(self, hint: Hint, design: Declared) -> bool:
+    async def _breaks_a_passing_case(self, hint: Hint, design: DeclaredDesign) -> bool:
         for result in self._passing.values():
             plan = self._cases[result.case].plan
             if hint.kind not in plan.kinds or plan.is_long:
@@ -104,12 +106,12 @@ class _Search:
                 return True
         return False
 
-    async def _replay(self, result: Result, design: Declared) -> Result:
+    async def _replay(self, result: Result, design: DeclaredDesign) -> Result:
         case, settings = self._cases[result.case], self._settings
         driver = replace(self._runner.hello, design=design)
-        terms = Terms(driver, result.provider, result.stream, own_wording=True, disputed=settings.disputed)
-        terms = terms.for_plan(case.plan)
+        config = RunConfig(driver, result.provider, result.stream, own_wording=True, disputed=settings.disputed)
+        config = config.for_plan(case.plan)
         blank = replace(result, status="skip", findings=[], transcript=None)
-        if terms.skip_reason(case.plan):
+        if config.skip_reason(case.plan):
             return blank
-        return assess(blank, case, await self._runner.play(case.plan, terms, settings.model), terms, settings)
+        return assess(blank, case, await self._runner.play(case.plan, config, settings.model), config, settings)

@@ -1,4 +1,4 @@
-"""One result for several runs of a case on the same terms."""
+"""One result for several runs of a case played in the same way."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -7,7 +7,7 @@ from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
 from handoff_conformance.plan.spelling import answer_call
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Reply, ReplyCall, Shape
+from handoff_conformance.providers.base import ModelReply, ReplyCall, Shape
 from handoff_conformance.standin.playback import Model
 from handoff_conformance.standin.recording import Recording
 
@@ -33,7 +33,7 @@ def that_matter(recording: Recording, models: Mapping[str, Model]) -> list[Shape
         if step is None or step not in recording.replies or step.reply.status:
             continue
         calls = tuple(ReplyCall(call["id"], call["name"], call["args"], "") for call in recording.replies[step])
-        reply = Reply(
+        reply = ModelReply(
             "" if answer_call(recording.built, step) else step.text, calls=calls, empty_text=step.reply.text == ""
         )
         for shape in exchange.provider.shapes:

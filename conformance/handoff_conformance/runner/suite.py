@@ -9,8 +9,8 @@ from typing import Any
 import psutil
 from msgspec.structs import replace
 
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Hint, Result, Results, new_results
 from handoff_conformance.runner.case_runner import CaseRunner
@@ -77,7 +77,7 @@ def greet(*builds: Settings) -> list[Hello]:
 
 def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool:
     return any(
-        not Terms(driver, each.provider).skip_reason(each.case.plan) for each in trials(cases, driver, providers)
+        not RunConfig(driver, each.provider).skip_reason(each.case.plan) for each in trials(cases, driver, providers)
     )
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.control import plainly_named
 from handoff_conformance.plan.load import Case
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Shape
@@ -64,9 +64,9 @@ def trials(
 
 @dataclass
 class _Variant:
-    """The runs of a case on the same terms."""
+    """The runs of a case played in the same way."""
 
-    terms: Terms
+    config: RunConfig
     blank: Result  # the result, as long as there is no run
     runs: list[JudgedRun] = field(default_factory=list)
     seconds: float = 0
@@ -109,7 +109,7 @@ class TrialRecord:
         if any(each.racy or each.status == "error" or not each.transcript for each in (plain, streamed)):
             return streamed
         finding = between_plain_and_streamed(plain, streamed, self._settings.comparison)
-        is_exact = self._trial.case.plan.kinds <= self._variants[0].terms.exact
+        is_exact = self._trial.case.plan.kinds <= self._variants[0].config.exact
         if finding and REQUIREMENTS[finding.rule].only_warns(finding.kind, is_exact) and not self._settings.strict:
             finding = replace(finding, level="warn")
         return streamed.with_findings(finding).with_checked(DETERMINISTIC)
@@ -130,7 +130,7 @@ class TrialRecord:
         models = Playback(self._trial.case.plan, self._trial.provider, self._settings.model).models
         finished = list(filter(_was_finished, usual))  # where the usual run hangs, nothing could be put down to a shape
         added = [
-            await self._add(runner, variant, shape, stream=variant.terms.stream)
+            await self._add(runner, variant, shape, stream=variant.config.stream)
             for variant in finished
             for shape in shapes.that_matter(variant.runs[0].played.recording, models)
             if wanted in (shapes.ALL, shape.name)
@@ -138,7 +138,7 @@ class TrialRecord:
         if not added and wanted != shapes.ALL:
             why = "changes no reply here" if finished else "is not played where the usual run is unfinished"
             blank = replace(usual[0].blank, shape=wanted, reason=f"the shape {wanted} {why}")
-            self._variants.append(_Variant(usual[0].terms, blank))
+            self._variants.append(_Variant(usual[0].config, blank))
 
     async def _add(
         self,
@@ -150,7 +150,7 @@ class TrialRecord:
         reversed: bool = False,
     ) -> _Variant:
         (case, provider, _), name = self._trial, shape.name if shape else None
-        terms = Terms(
+        config = RunConfig(
             runner.hello,
             provider,
             stream,
@@ -170,10 +170,10 @@ class TrialRecord:
             status="skip",
             findings=[],
             checked=[],
-            reason=terms.skip_reason(case.plan),
-            undeclared=terms.undeclared(case.plan),
+            reason=config.skip_reason(case.plan),
+            undeclared=config.undeclared(case.plan),
         )
-        variant = _Variant(terms, blank, plainer=plainer, shape=shape)
+        variant = _Variant(config, blank, plainer=plainer, shape=shape)
         if blank.reason is None:
             await self._play(runner, variant, self._settings.repeat)
         elif self._settings.baseline:
@@ -190,13 +190,13 @@ class TrialRecord:
         await self._play(runner, variant, runs)
 
     async def _play(self, runner: CaseRunner, variant: _Variant, runs: int) -> None:
-        case, terms, settings = self._trial.case, variant.terms, self._settings
+        case, config, settings = self._trial.case, variant.config, self._settings
         while len(variant.runs) < runs and (not variant.runs or _was_finished(variant)):
             started = time.perf_counter()
-            played = await runner.play(case.plan, terms, settings.model)
+            played = await runner.play(case.plan, config, settings.model)
             if played.plan.may_refuse and played.recording.refusal:
-                played = await _retried_with_plain_names(runner, played, terms, settings)
-            variant.runs.append(JudgedRun(played, lambda played: assess(variant.blank, case, played, terms, settings)))
+                played = await _retried_with_plain_names(runner, played, config, settings)
+            variant.runs.append(JudgedRun(played, lambda played: assess(variant.blank, case, played, config, settings)))
             variant.seconds += time.perf_counter() - started
 
 
@@ -210,8 +210,10 @@ async def run_trial(runner: CaseRunner, trial: Trial, settings: Settings) -> Tri
     return record
 
 
-async def _retried_with_plain_names(runner: CaseRunner, played: Played, terms: Terms, settings: Settings) -> Played:
+async def _retried_with_plain_names(
+    runner: CaseRunner, played: Played, config: RunConfig, settings: Settings
+) -> Played:
     """If the SDK still refuses the team, the names were not the reason."""
-    retry = await runner.play(plainly_named(played.plan), terms, settings.model)
+    retry = await runner.play(plainly_named(played.plan), config, settings.model)
     plan = dataclasses.replace(played.plan, may_refuse=not retry.recording.refusal)
     return dataclasses.replace(played, plan=plan, fault=retry.fault)

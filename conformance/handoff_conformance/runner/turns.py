@@ -13,8 +13,8 @@ from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.plan.adapt import adapt
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.model import Turn
-from handoff_conformance.plan.terms import Terms
 from handoff_conformance.protocol.model import Built, Failure, Outcome, outcome_of
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.server import CaseEndpoint
@@ -32,15 +32,15 @@ STEP_LIMIT = 90
 
 class TurnRunner:
     def __init__(
-        self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, terms: Terms, timeout: float
+        self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, config: RunConfig, timeout: float
     ) -> None:
         self._has_time_limit = math.isfinite(timeout)  # not under a debugger
         self._drivers = deque(drivers)  # the first has the team
         self._endpoint = endpoint
         self._playback = playback
         self._recording = playback.recording
-        self._terms = terms
-        self._options: JsonObject = {"stream": True} if terms.stream else {}  # of each `run` and `resume`
+        self._config = config
+        self._options: JsonObject = {"stream": True} if config.stream else {}  # of each `run` and `resume`
         if "long-runs" in playback.plan.features:
             self._options["step_limit"] = STEP_LIMIT
 
@@ -56,7 +56,7 @@ class TurnRunner:
             recording.messages = answer["messages"]
         else:
             recording.built = convert(answer, Built)
-            playback.plan = adapt(playback.plan, self._terms, recording.built)
+            playback.plan = adapt(playback.plan, self._config, recording.built)
             await (self._take_stored_turns() if "stored-history" in playback.plan.features else self._take_turns())
 
     async def _build(self) -> JsonObject | Failure:

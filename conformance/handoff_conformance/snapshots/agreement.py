@@ -6,7 +6,7 @@ from typing import Any
 from handoff_conformance.messages.model import Message, parts_of
 from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.snapshots.comparison import Comparison, evidence
-from handoff_conformance.snapshots.differences import Found
+from handoff_conformance.snapshots.differences import Mismatch
 from handoff_conformance.snapshots.model import RequestSnapshot, Snapshot, snapshot_of
 
 DETERMINISTIC = "run.deterministic"
@@ -25,7 +25,7 @@ def between_plain_and_streamed(plain: Result, streamed: Result, comparison: Comp
     return _first(found, "stream-differs", "the plain and the streamed run")
 
 
-def _first(found: Sequence[Found], kind: str, between: str) -> Finding | None:
+def _first(found: Sequence[Mismatch], kind: str, between: str) -> Finding | None:
     if not found:
         return None
     message = f"{between} differ at {found[0].where}"

@@ -13,7 +13,7 @@ from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.gist import gist
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.results.model import Difference, Finding
-from handoff_conformance.snapshots.differences import Found, differences
+from handoff_conformance.snapshots.differences import Mismatch, differences
 from handoff_conformance.snapshots.masks import Masks
 from handoff_conformance.snapshots.model import Snapshot
 from handoff_conformance.snapshots.words import CaseWords
@@ -36,13 +36,13 @@ class Comparison:
         self._case_files = case_files or {}
         self._words: dict[str, CaseWords] = {}
 
-    def differences(self, case: str, left: Snapshot, right: Snapshot) -> list[Found]:
+    def differences(self, case: str, left: Snapshot, right: Snapshot) -> list[Mismatch]:
         if same(left, right):  # as nearly always, and masking takes longer than this
             return []
         found = differences(self.masks.apply(left), self.masks.apply(right))
         return [each for each in found if not self._is_ignored(case, each)]
 
-    def _is_ignored(self, case: str, found: Found) -> bool:
+    def _is_ignored(self, case: str, found: Mismatch) -> bool:
         paths = (".".join(found.path), self._words_of(case).path(found.path)) if self._ignored else ()
         return any(fnmatchcase(path, glob) for path in paths for glob in self._ignored)
 
@@ -56,7 +56,7 @@ class Comparison:
         """For a case that has no file."""
         self._words[case] = CaseWords(self.masks.apply(data))
 
-    def finding(self, case: str, found: Found, rule: str, wording: Wording, shown: Transcript | None) -> Finding:
+    def finding(self, case: str, found: Mismatch, rule: str, wording: Wording, shown: Transcript | None) -> Finding:
         """`shown` is the transcript that reports show with the finding."""
         words = self._words_of(case)
         path = words.path(found.path)
@@ -73,7 +73,7 @@ class Comparison:
         )
 
 
-def _message(path: str, found: Found, wording: Wording) -> str:
+def _message(path: str, found: Mismatch, wording: Wording) -> str:
     if not (structure := found.structure):
         return f"{path} {wording.verb}"
     if structure.side is None:
@@ -81,7 +81,7 @@ def _message(path: str, found: Found, wording: Wording) -> str:
     return f"{path}: only {wording.sides[structure.side]} has {structure.what}"
 
 
-def request_index(found: Found, transcript: Transcript | None) -> int | None:
+def request_index(found: Mismatch, transcript: Transcript | None) -> int | None:
     if not (found.request and transcript):
         return None
     agent, number = found.request
@@ -90,7 +90,7 @@ def request_index(found: Found, transcript: Transcript | None) -> int | None:
     return own[number - 1] if number <= len(own) else None
 
 
-def evidence(found: Found) -> list[str]:
+def evidence(found: Mismatch) -> list[str]:
     """`-` for the left side and `+` for the right, with long lines cut to where they part."""
     left, right = _shown(found.left, found.is_text), _shown(found.right, found.is_text)
     if (start := len(commonprefix([left[0], right[0]])) - 40) > 60:  # noqa: RUF071

@@ -36,7 +36,7 @@ class Structure(NamedTuple):
     side: int | None = None  # that alone has it
 
 
-class Found(NamedTuple):
+class Mismatch(NamedTuple):
     """One difference. Each side lists what only that side has there: lines of a text, items of a list, or a value."""
 
     topic: str
@@ -54,18 +54,18 @@ class Found(NamedTuple):
         return ", ".join([*request, f"message {self.message}" if self.message else place(self.path)])
 
 
-def differences(left: Snapshot, right: Snapshot) -> list[Found]:
+def differences(left: Snapshot, right: Snapshot) -> list[Mismatch]:
     """In the order of the run. A difference that later requests repeat is listed at its first place."""
-    found: dict[str, Found] = {}
+    found: dict[str, Mismatch] = {}
     for each in () if same(left, right) else _runs(left, right):
         found.setdefault(canonical([each.path, each.left, each.right]), each)
     return list(found.values())
 
 
-def _runs(left: Snapshot, right: Snapshot) -> Iterator[Found]:
+def _runs(left: Snapshot, right: Snapshot) -> Iterator[Mismatch]:
     if left.get("refused") != right.get("refused"):
         sides = ([f"refused as {side['refused']}" if "refused" in side else "built"] for side in (left, right))
-        yield Found("refusal", ("team",), next(sides), next(sides), is_text=True)
+        yield Mismatch("refusal", ("team",), next(sides), next(sides), is_text=True)
         return
     if "built" in left and "built" in right:  # the results of earlier releases lack it
         yield from _values("built", ("built",), left["built"], right["built"])
@@ -78,7 +78,7 @@ def _runs(left: Snapshot, right: Snapshot) -> Iterator[Found]:
     yield from (course := list(_course(left, right)))
     own, theirs = _only_in_each(left.get("events", []), right.get("events", []))
     if (own or theirs) and not any(found.structure for found in course):  # another course has other events
-        yield Found("events", ("events",), own, theirs, is_text=True, structure=_structure(own, theirs, "an event"))
+        yield Mismatch("events", ("events",), own, theirs, is_text=True, structure=_structure(own, theirs, "an event"))
 
 
 def _by_name(snapshot: Snapshot) -> dict[RequestName, RequestSnapshot]:
@@ -94,7 +94,7 @@ def _was_read(request: RequestSnapshot) -> bool:
     return "refused" not in request or bool(request["system"] or request["messages"])
 
 
-def _course(left: Snapshot, right: Snapshot) -> Iterator[Found]:
+def _course(left: Snapshot, right: Snapshot) -> Iterator[Mismatch]:
     """Which requests are made and refused, what runs, and how turns end. These follow from one another."""
     steps, other_steps = _steps(left), _steps(right)
     changed = {topic: _only_in_each(steps[topic], other_steps[topic]) for topic in steps}
@@ -104,7 +104,7 @@ def _course(left: Snapshot, right: Snapshot) -> Iterator[Found]:
             yield from _texts("output", ("output",), one or "", other or "")
     elif topic:
         ones, others = ([line for sides in changed.values() for line in sides[side]] for side in (0, 1))
-        yield Found(
+        yield Mismatch(
             topic, ("course",), ones, others, is_text=True, structure=_structure(*changed[topic], _STEPS[topic])
         )
 
@@ -141,7 +141,7 @@ def _only_in_each(left: Sequence[T], right: Sequence[T]) -> tuple[list[T], list[
     return [left[i] for block in blocks for i in block.left], [right[i] for block in blocks for i in block.right]
 
 
-def _requests(left: RequestSnapshot, right: RequestSnapshot, renamed: dict[str, str]) -> Iterator[Found]:
+def _requests(left: RequestSnapshot, right: RequestSnapshot, renamed: dict[str, str]) -> Iterator[Mismatch]:
     tools = list(_tools(left["tools"], right["tools"], renamed))  # first, since calls use the names
     yield from _texts("system", ("system",), left["system"], right["system"])
     yield from _messages(left["messages"], right["messages"], renamed)
@@ -156,7 +156,7 @@ def _settings(request: RequestSnapshot) -> Json:
     return request.get("settings", {}) | flag
 
 
-def _values(topic: str, path: Path, left: Any, right: Any) -> Iterator[Found]:
+def _values(topic: str, path: Path, left: Any, right: Any) -> Iterator[Mismatch]:
     if same(left, right):
         return
     if isinstance(left, dict) and isinstance(right, dict):
@@ -165,31 +165,31 @@ def _values(topic: str, path: Path, left: Any, right: Any) -> Iterator[Found]:
                 yield from _values(topic, (*path, key), left[key], right[key])
             else:
                 ones, others = ([side[key]] if key in side else [] for side in (left, right))
-                yield Found(topic, (*path, key), ones, others)
+                yield Mismatch(topic, (*path, key), ones, others)
     elif isinstance(left, list) and isinstance(right, list):
-        yield Found(topic, path, *_only_in_each(left, right))
+        yield Mismatch(topic, path, *_only_in_each(left, right))
     elif isinstance(left, str) and isinstance(right, str):
         yield from _texts(topic, path, left, right)
     else:
-        yield Found(topic, path, [left], [right])
+        yield Mismatch(topic, path, [left], [right])
 
 
-def _texts(topic: str, path: Path, left: str, right: str) -> Iterator[Found]:
+def _texts(topic: str, path: Path, left: str, right: str) -> Iterator[Mismatch]:
     if left != right:
-        yield Found(topic, path, *_only_in_each(_lines(left), _lines(right)), is_text=True)
+        yield Mismatch(topic, path, *_only_in_each(_lines(left), _lines(right)), is_text=True)
 
 
 def _lines(text: str) -> list[str]:
     return text.split("\n") if text else []
 
 
-def _tools(left: list[Json], right: list[Json], renamed: dict[str, str]) -> Iterator[Found]:
+def _tools(left: list[Json], right: list[Json], renamed: dict[str, str]) -> Iterator[Mismatch]:
     """Adds to `renamed` each tool that has another name on the right."""
     pairs = _paired_tools(left, right)
     for one, other in pairs:
         if one is None or other is None:
             ones, others = ([] if tool is None else [tool["name"]] for tool in (one, other))
-            yield Found("tool-name", ("tools", *ones, *others), ones, others, is_text=True)
+            yield Mismatch("tool-name", ("tools", *ones, *others), ones, others, is_text=True)
             continue
         if one["name"] != other["name"]:
             renamed[one["name"]] = other["name"]
@@ -199,7 +199,7 @@ def _tools(left: list[Json], right: list[Json], renamed: dict[str, str]) -> Iter
     order = [other["name"] for one, other in pairs if one and other]
     if order != (other_order := [tool["name"] for tool in right if tool["name"] in order]):
         own_order = [one["name"] for one, other in pairs if one and other]
-        yield Found("tool-order", ("tool_order",), [own_order], [other_order], structure=Structure("the order"))
+        yield Mismatch("tool-order", ("tool_order",), [own_order], [other_order], structure=Structure("the order"))
 
 
 def _paired_tools(left: list[Json], right: list[Json]) -> list[tuple[Json | None, Json | None]]:
@@ -220,7 +220,7 @@ def _paired_tools(left: list[Json], right: list[Json]) -> list[tuple[Json | None
     ]
 
 
-def _messages(left: list[Message], right: list[Message], renamed: Mapping[str, str]) -> Iterator[Found]:
+def _messages(left: list[Message], right: list[Message], renamed: Mapping[str, str]) -> Iterator[Mismatch]:
     for block in align(left, right, same, message_key):
         ones, others = [left[index] for index in block.left], [right[index] for index in block.right]
         if block.paired:
@@ -229,16 +229,16 @@ def _messages(left: list[Message], right: list[Message], renamed: Mapping[str, s
         else:
             structure = _structure(ones, others, _MESSAGES[(ones or others)[0]["role"]])
             lines, other_lines = ([describe(message, _WHOLE) for message in side] for side in (ones, others))
-            yield Found("messages", ("messages",), lines, other_lines, None, block.left.start + 1, True, structure)
+            yield Mismatch("messages", ("messages",), lines, other_lines, None, block.left.start + 1, True, structure)
 
 
-def _message(left: Message, right: Message, renamed: Mapping[str, str]) -> Iterator[Found]:
+def _message(left: Message, right: Message, renamed: Mapping[str, str]) -> Iterator[Mismatch]:
     if same(left, right):
         return
     path, topic = ("messages", left["role"]), "result" if left["role"] == "tool" else "text"
     if not same(left["content"], right["content"]):
         ones, others = _only_in_each(_content_lines(left), _content_lines(right))
-        yield Found(topic, (*path, "content"), ones, others, is_text=True)
+        yield Mismatch(topic, (*path, "content"), ones, others, is_text=True)
     other_names = {call["name"] for call in right.get("calls", ())}
     calls = [
         {**call, "name": renamed[call["name"]]} if renamed.get(call["name"]) in other_names else call
@@ -251,12 +251,12 @@ def _message(left: Message, right: Message, renamed: Mapping[str, str]) -> Itera
         )
         ones, others = _only_in_each(lines, other_lines)
         if ones or others:  # or else only a tool's name differs, and that has been said
-            yield Found(
+            yield Mismatch(
                 "calls", (*path, "calls"), ones, others, is_text=True, structure=_structure(ones, others, "a call")
             )
     if left.get("name") != right.get("name"):
         names, more = ([side["name"]] if "name" in side else [] for side in (left, right))
-        yield Found("message-name", (*path, "name"), names, more, structure=_structure(names, more, "a name"))
+        yield Mismatch("message-name", (*path, "name"), names, more, structure=_structure(names, more, "a name"))
 
 
 def _content_lines(message: Message) -> list[str]:
@@ -269,7 +269,7 @@ def _content_lines(message: Message) -> list[str]:
     return lines
 
 
-def _message_fields(left: RequestSnapshot, right: RequestSnapshot) -> Iterator[Found]:
+def _message_fields(left: RequestSnapshot, right: RequestSnapshot) -> Iterator[Mismatch]:
     """Where the messages differ, their fields are bound to move, and perhaps to come in other numbers."""
     fields, others = (_by_path(side.get("message_fields", [])) for side in (left, right))
     outlines = [[_outline(message) for message in side["messages"]] for side in (left, right)]
@@ -278,11 +278,11 @@ def _message_fields(left: RequestSnapshot, right: RequestSnapshot) -> Iterator[F
         values, other_values = (_distinct([value for _, value in side]) for side in (own, theirs))
         is_out_of_place = len(own) != len(theirs) or (own != theirs and same(left["messages"], right["messages"]))
         if not same(values, other_values):
-            yield Found("fields", ("fields", *path), *_only_in_each(values, other_values))
+            yield Mismatch("fields", ("fields", *path), *_only_in_each(values, other_values))
         elif outlines[0] == outlines[1] and is_out_of_place:
             lines, other_lines = ([f"{at}: {quote(value, _WHOLE)}" for at, value in side] for side in (own, theirs))
             ones, more = _only_in_each(lines, other_lines)
-            yield Found("fields", ("fields", *path), ones, more, is_text=True, structure=Structure("its place"))
+            yield Mismatch("fields", ("fields", *path), ones, more, is_text=True, structure=Structure("its place"))
 
 
 def _outline(message: Message) -> object:

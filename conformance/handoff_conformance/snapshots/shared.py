@@ -17,7 +17,7 @@ from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.model import Finding, Result
 from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
-from handoff_conformance.snapshots.differences import Found, differences
+from handoff_conformance.snapshots.differences import Mismatch, differences
 from handoff_conformance.snapshots.files import FORMAT, read_shared
 from handoff_conformance.snapshots.model import Snapshot, for_sharing, snapshot_of
 from handoff_conformance.spec.model import SPEC
@@ -80,7 +80,7 @@ class SharedSnapshots:
         # Without a word here, another build that passes the case would find its snapshot missing.
         return Snapshot(withheld="The build that wrote these does not pass this case.")
 
-    def differences(self, case: str, stored: Snapshot, actual: Snapshot, comparison: Comparison) -> list[Found]:
+    def differences(self, case: str, stored: Snapshot, actual: Snapshot, comparison: Comparison) -> list[Mismatch]:
         """The spec's wording has nothing to mask or ignore."""
         return comparison.differences(case, stored, actual) if self.own else differences(stored, actual)
 

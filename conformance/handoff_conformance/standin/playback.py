@@ -15,10 +15,10 @@ from handoff_conformance.protocol.model import PausedCall
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import (
     Issued,
+    ModelReply,
     Objection,
     Provider,
     Received,
-    Reply,
     ReplyCall,
     Response,
     Unserved,
@@ -249,12 +249,12 @@ def _with_reasoning_decoded(prompt: Prompt, issued: Issued) -> Prompt:
     return {**prompt, "messages": list(map(decoded, prompt["messages"]))} if issued.thoughts else prompt
 
 
-def _reply(step: Step, sent: dict[Action, Call], answers: list[Call]) -> Reply:
+def _reply(step: Step, sent: dict[Action, Call], answers: list[Call]) -> ModelReply:
     as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
     calls = tuple(_reply_call(call, as_scripted.get(call["id"])) for call in (*sent.values(), *answers))
     if answers:
-        return Reply("", step.reply.reasoning, calls)
-    return Reply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
+        return ModelReply("", step.reply.reasoning, calls)
+    return ModelReply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
 
 
 def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:

@@ -1,4 +1,4 @@
-from handoff_conformance.providers.base import Reply, ReplyCall
+from handoff_conformance.providers.base import ModelReply, ReplyCall
 from providers.examples.openai_responses import REASONING
 from providers.wire import PNG, SCHEMA, STRICT, Example, answer, without
 
@@ -69,7 +69,7 @@ EDITED = THINKING | {"thinking": "Something else."}
 BOUND = thought(model=FABLE, system="You route.")
 DROPPING = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
 RUNNING = request(USER, assistant(call()), user(result(status="running"), result()), SAID, user(result()))
-answer("anthropic", request(thinking=MANUAL), Reply(calls=(ReplyCall("unthought", "find", {}, "{}"),)))
+answer("anthropic", request(thinking=MANUAL), ModelReply(calls=(ReplyCall("unthought", "find", {}, "{}"),)))
 
 OPTIONAL = STRICT | {"required": [], "properties": {name: {"type": "string"} for name in "abcd"}}
 UNION = with_property({"type": ["string", "null"]})

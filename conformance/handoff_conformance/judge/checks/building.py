@@ -29,7 +29,7 @@ def valid_team_is_built(run: Run, check: Check) -> None:
     if plan.refusal or plan.may_refuse:
         return
     requirement = next(broken for has, broken in _BROKEN_BY_REFUSAL.items() if has in plan.kinds | plan.features)
-    fail = check("flow.output" if requirement == "flow.ports" and not run.terms.has("ports") else requirement)
+    fail = check("flow.output" if requirement == "flow.ports" and not run.config.has("ports") else requirement)
     # An SDK that cannot make even a kind's smallest team breaks its driver's declaration.
     may_be_unsupported = not run.is_exact and (len(plan.roles) > 2 or _has_cycle(plan) or _team_features(plan))
     warn = check("team.supported") if plan.structure else fail

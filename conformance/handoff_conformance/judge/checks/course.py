@@ -55,7 +55,7 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
     if turned_away or stopped:
         return
     overdue = (step for step in expected if step not in run.arrived and run.has_answered(step.needs))
-    missing = next((step for step in overdue if run.terms.binds(expected[step].requirement)), None)
+    missing = next((step for step in overdue if run.config.binds(expected[step].requirement)), None)
     if missing and not extras:
         requirement, kind, message = expected[missing]
         evidence = turn_error or [f"  the turn's output: {quote(outcome.output, 160)}"]
@@ -89,7 +89,7 @@ def _no_extra_request(
     run: Run, turn: Turn, extras: list[ObservedRequest], stopped_at: Step | None, check: Check
 ) -> bool:
     """Reports the requests that the script lacks. True if there was one to report."""
-    binding = [ban for ban in bans(run.plan, turn) if run.terms.binds(ban.deviation.requirement)]
+    binding = [ban for ban in bans(run.plan, turn) if run.config.binds(ban.deviation.requirement)]
     for ban in binding if run.requests else ():
         if run.has_answered(ban.after):
             check(ban.deviation.requirement)

@@ -84,7 +84,7 @@ def transfers_are_answered_in_the_specs_words(run: Run, step: Step, request: Obs
 
 @checks.each_request
 def task_or_flow_step_starts_from_one_message(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
-    if step.via == "step" or (step.via == "delegation" and "manager" in run.terms.exact):
+    if step.via == "step" or (step.via == "delegation" and "manager" in run.config.exact):
         fail = check("flow.fresh-start" if step.via == "step" else "delegation.isolated")
         if [message["role"] for message in request.messages] != ["user"]:
             fail("other-opening", "the request does not start from one user message", request, request.excerpt())
@@ -92,7 +92,7 @@ def task_or_flow_step_starts_from_one_message(run: Run, step: Step, request: Obs
 
 @checks.each_request
 def task_is_not_wrapped(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
-    if step.via == "delegation" and step.previous and "manager" in run.terms.exact:
+    if step.via == "delegation" and step.previous and "manager" in run.config.exact:
         fail, call = check("delegation.isolated", wording=True), step.previous.actions[step.scope[-1].call]
         if len(request.texts) == 1 and request.texts[0].strip() != (call.task or "").strip() and not call.malformed:
             fail("task-wrapped", "the worker's one message is not just the task", request, request.excerpt())
@@ -100,7 +100,7 @@ def task_is_not_wrapped(run: Run, step: Step, request: ObservedRequest, check: C
 
 @checks.each_request
 def answers_are_unwrapped_and_in_call_order(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
-    if not (step.via == "resume" and step.previous and step.role.workers and "manager" in run.terms.exact):
+    if not (step.via == "resume" and step.previous and step.role.workers and "manager" in run.config.exact):
         return
     for action in step.previous.actions:
         if (answer := action.result.strip()) and action.work and action.work[-1].reply.object is None:

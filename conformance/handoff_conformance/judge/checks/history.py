@@ -31,11 +31,11 @@ def _own_reasoning(step: Step) -> dict[str, Step]:
 
 
 def _has_neutral_history(run: Run, step: Step) -> bool:
-    return bool(step.role.preset and step.role.preset.history == "neutral") and run.terms.binds("history.neutral")
+    return bool(step.role.preset and step.role.preset.history == "neutral") and run.config.binds("history.neutral")
 
 
 def _has_native_history(run: Run, step: Step) -> bool:
-    return bool(step.role.preset and step.role.preset.history == "native") and run.terms.binds("swarm.history")
+    return bool(step.role.preset and step.role.preset.history == "native") and run.config.binds("swarm.history")
 
 
 @checks.each_request

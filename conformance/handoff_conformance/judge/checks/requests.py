@@ -108,7 +108,7 @@ def streamed_turn_streams(run: Run, check: Check) -> None:
     A typed answer is of no use until it is whole, so a team with a typed agent need not stream.
     """
     is_typed = "typed-answers" in run.plan.features and not run.is_exact
-    if run.terms.stream and not is_typed and any(request.exchange.prompt for request in run.requests):
+    if run.config.stream and not is_typed and any(request.exchange.prompt for request in run.requests):
         fail = check("run.streams")
         if not any(request.exchange.streamed for request in run.requests):
             fail("never-streams", "the turn was asked to stream, and none of its requests did")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from handoff_conformance.providers.anthropic import shapes
 from handoff_conformance.providers.anthropic.reader import AnthropicReader
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Objection, Received, Response, Shape
 from handoff_conformance.providers.claude import models
 from handoff_conformance.providers.claude.blocks import signed_thinking
 from handoff_conformance.providers.decoding import Object, section
@@ -42,7 +42,7 @@ class Anthropic(JsonProvider):
     reader = AnthropicReader
     shapes = shapes.ALL
 
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         sent, written = token_counts(received, reply)
         message = {
             "id": issued.new_id("msg_01"),
@@ -61,7 +61,7 @@ class Anthropic(JsonProvider):
         return json_response({"type": "error", "error": error, "request_id": "req_standin"}, objection.status)
 
 
-def _blocks(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
+def _blocks(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
     if thinking := signed_thinking(received, section(received.body, "thinking"), reply, issued):
         yield {"type": "thinking", "thinking": thinking[0], "signature": thinking[1]}
     if shape is shapes.SEARCH_BLOCKS:

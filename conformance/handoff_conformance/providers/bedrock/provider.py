@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Objection, Received, Response, Shape
 from handoff_conformance.providers.bedrock import models, shapes
 from handoff_conformance.providers.bedrock.reader import BedrockReader, thinking_settings
 from handoff_conformance.providers.claude.blocks import signed_thinking
@@ -38,7 +38,7 @@ class Bedrock(JsonProvider):
     needs_tools_for_tool_history = True
     honours_parallel_flag = False
 
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         content = _blocks(received, reply, issued, shape)
         sent, written = token_counts(received, reply)
         stop = {"stopReason": "tool_use" if reply.calls else "end_turn"}
@@ -67,7 +67,7 @@ class Bedrock(JsonProvider):
         return json_response({"message": objection.message}, objection.status, headers)
 
 
-def _blocks(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> list[Object]:
+def _blocks(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> list[Object]:
     blocks: list[Object] = [{"text": reply.text}] if reply.text else []
     if reasoning := _reasoning(received, reply, issued):
         comes_last = received.model in models.REASONS_LAST and not received.stream
@@ -77,7 +77,7 @@ def _blocks(received: Received, reply: Reply, issued: Issued, shape: Shape | Non
     return blocks + [{"toolUse": call} for call in calls]
 
 
-def _reasoning(received: Received, reply: Reply, issued: Issued) -> Object | None:
+def _reasoning(received: Received, reply: ModelReply, issued: Issued) -> Object | None:
     if received.model not in CLAUDE:
         return {"text": reply.reasoning} if reply.reasoning and received.model in models.REASONS else None
     thinking = signed_thinking(received, thinking_settings(received.body), reply, issued)

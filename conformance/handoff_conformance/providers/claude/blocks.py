@@ -6,7 +6,7 @@ from hashlib import sha256
 from itertools import pairwise
 
 from handoff_conformance.messages.model import Call, Part, Prompt, parts_of, text_of
-from handoff_conformance.providers.base import Issued, Received, Reply, Thought
+from handoff_conformance.providers.base import Issued, ModelReply, Received, Thought
 from handoff_conformance.providers.claude import models, strict
 from handoff_conformance.providers.decoding import Object, optional, section
 from handoff_conformance.providers.reader import Reader, reasoning_part, text_part
@@ -189,7 +189,7 @@ def _canonical(value: object) -> bytes:
     return json.dumps(value, sort_keys=True).encode()
 
 
-def signed_thinking(received: Received, settings: Object, reply: Reply, issued: Issued) -> tuple[str, str] | None:
+def signed_thinking(received: Received, settings: Object, reply: ModelReply, issued: Issued) -> tuple[str, str] | None:
     """The text and signature of the block that Claude would put first, given the request's `thinking` settings."""
     mode = settings.get("type")
     if not (mode != "disabled" if mode else received.model in models.REASONS):

@@ -2,7 +2,7 @@
 
 import re
 
-from handoff_conformance.providers.base import Issued, Objection, Received, Reply, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Objection, Received, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import data_event, event_stream, json_response, pieces, token_counts
 from handoff_conformance.providers.gemini import models, shapes
@@ -36,7 +36,7 @@ class Gemini(JsonProvider):
     takes_image_urls = False
     honours_parallel_flag = False
 
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         parts, ending = _parts(received, reply, issued, _calls(received, reply, issued, shape))
         groups = [parts + ending]
         if received.stream:
@@ -65,14 +65,16 @@ class Gemini(JsonProvider):
         return json_response({"error": error}, objection.status)
 
 
-def _calls(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> list[Object]:
+def _calls(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> list[Object]:
     if received.model in models.GIVES_CALL_IDS and shape is not shapes.NO_CALL_IDS:
         return [{"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls]
     issued.omitted_call_ids |= bool(reply.calls)
     return [{"functionCall": {"name": call.name, "args": call.args}} for call in reply.calls]
 
 
-def _parts(received: Received, reply: Reply, issued: Issued, calls: list[Object]) -> tuple[list[Object], list[Object]]:
+def _parts(
+    received: Received, reply: ModelReply, issued: Issued, calls: list[Object]
+) -> tuple[list[Object], list[Object]]:
     """The parts that a stream sends one at a time, and those that it then sends together."""
     generation = in_camel_case(section(in_camel_case(received.body), "generationConfig"))
     settings = in_camel_case(section(generation, "thinkingConfig"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from handoff_conformance.providers.base import Issued, Received, Reply, ReplyCall, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Received, ReplyCall, Response, Shape
 from handoff_conformance.providers.decoding import Object
 from handoff_conformance.providers.encoding import (
     CREATED,
@@ -37,7 +37,7 @@ class OpenAIChat(OpenAIProvider):
     takes_reasoning_back = False
     keeps_white_space = True
 
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         head = {"id": issued.new_id("chatcmpl-"), "created": CREATED, "model": received.model}
         sent, written = token_counts(received, reply)
         usage = {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written}
@@ -62,7 +62,7 @@ class OpenAIChat(OpenAIProvider):
         return event_stream([*events, "data: [DONE]\n\n"])
 
 
-def _message(reply: Reply) -> Object:
+def _message(reply: ModelReply) -> Object:
     content = reply.text if reply.has_text else None
     calls = {"tool_calls": [_call(call, call.raw_args) for call in reply.calls]} if reply.calls else {}
     return {"role": "assistant", "content": content, "refusal": None, **calls, "annotations": []}
@@ -76,7 +76,7 @@ def _call(call: ReplyCall, arguments: str) -> Object:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
-def _deltas(reply: Reply, shape: Shape | None) -> list[Object]:
+def _deltas(reply: ModelReply, shape: Shape | None) -> list[Object]:
     opening: Object = {"role": "assistant", "content": "" if reply.has_text else None, "refusal": None}
     texts: list[Object] = [{"content": piece} for piece in pieces(reply.text)]
     calls = list(_call_deltas(reply, whole=shape is shapes.WHOLE_CALLS))
@@ -87,7 +87,7 @@ def _deltas(reply: Reply, shape: Shape | None) -> list[Object]:
     return [opening | calls[0], *calls[1:]]
 
 
-def _call_deltas(reply: Reply, *, whole: bool) -> Iterator[Object]:
+def _call_deltas(reply: ModelReply, *, whole: bool) -> Iterator[Object]:
     if whole:
         yield {"tool_calls": [{"index": index, **_call(call, call.raw_args)} for index, call in enumerate(reply.calls)]}
         return

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handoff_conformance.providers.base import Issued, Received, Reply, ReplyCall, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Received, ReplyCall, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
     CREATED,
@@ -50,7 +50,7 @@ class OpenAIResponses(OpenAIProvider):
     reader = ResponsesReader
     shapes = shapes.ALL
 
-    def write(self, received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Response:
+    def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         body = received.body
         sent, written = token_counts(received, reply)
         response = {
@@ -97,7 +97,7 @@ def _without_nulls(holder: Object) -> Object:
     return {key: value for key, value in holder.items() if value is not None}
 
 
-def _output(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
+def _output(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Iterator[Object]:
     settings = _settings(received)["reasoning"]
     if reply.reasoning and settings["effort"] not in (None, "none"):
         shown = bool(settings["summary"])
@@ -117,7 +117,7 @@ def _output(received: Received, reply: Reply, issued: Issued, shape: Shape | Non
     yield from calls + message if shape is shapes.TEXT_AFTER_CALLS else message + calls
 
 
-def _message(received: Received, reply: Reply, issued: Issued, shape: Shape | None) -> Object:
+def _message(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Object:
     texts = split_text(reply.text, issued) if shape is shapes.TEXT_PARTS else (reply.text,)
     message: Object = {
         "type": "message",
