@@ -40,7 +40,7 @@ def run(command, shown, folder):
         command + options, shell=True, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8", check=False
     )
     printed = ran.stdout + ran.stderr
-    fails = any(line.startswith("FAIL") for line in shown)
+    fails = any(line.startswith(("FAIL", "CHANGE")) for line in shown)
     assert ran.returncode == int(fails), f"exit status {ran.returncode}:\n{printed}"
     position = 0
     for line in shown:
@@ -52,6 +52,7 @@ def run(command, shown, folder):
 
 
 def follow(folder):
+    outputs = {}
     for language, name, text in BLOCK.findall(PAGE.read_text("utf-8")):
         if language == "diff":
             apply_diff(folder / name, text)
@@ -60,12 +61,13 @@ def follow(folder):
         elif language == "console":
             for session in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
                 command, *shown = session.splitlines()
-                printed = run(command, shown, folder)
+                outputs[command] = run(command, shown, folder)
 
     workflow = yaml.safe_load((folder / ".github/workflows/handoff-conformance.yml").read_text("utf-8"))
     steps = [step.get("run", "").strip() for step in workflow["jobs"]["check"]["steps"]]
-    assert command in steps and "pip install -r requirements.txt" in steps, steps
-    assert "no reason" not in printed, printed
+    job = "handoff-conformance check"
+    assert job in steps and "pip install -r requirements.txt" in steps, steps
+    assert "no reason" not in outputs[job], outputs[job]
 
 
 if __name__ == "__main__":

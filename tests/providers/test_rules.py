@@ -90,8 +90,8 @@ def documented_effects(when):
 def test_source_examples_and_manual_name_the_same_rules():
     source = "".join(path.read_text() for path in Path(providers.__file__).parent.rglob("*.py") if path.stem != "rules")
     manual = (Path(__file__).parents[2] / "docs/providers.md").read_text(encoding="utf-8")
-    rows = re.findall(rf"^\| `({RULE_ID})`[✓°]* \| ([^|]+) \|", manual, re.MULTILINE)
-    documented = {rule: documented_effects(when) for rule, when in rows}
+    rows = re.findall(rf"^\| (`{RULE_ID}`[^|]*) \| ([^|]+) \|", manual, re.MULTILINE)
+    documented = {rule: documented_effects(when) for rules, when in rows for rule in re.findall(RULE_ID, rules)}
     effects = {"OR-conversation-limit": {"refuses"}}  # test_routes.py has its examples
     for _, example in BROKEN:
         if not example.rule.endswith("-unreadable"):  # made from each API's prefix

@@ -16,23 +16,23 @@ def with_current_tables(page: str) -> str:
 
 def _table(name: str) -> str:
     if name == "traits":
-        return _markdown(("For", "Trait", "Value", "Meaning"), _trait_rows())
+        return _markdown(("Trait", "Value", "Meaning"), _trait_rows())
     rows = [
-        (f"`{row.id}`", row.level, f"`{row.feature}`" if row.feature else "", row.sentence)
+        (f"`{row.id}`", f"{row.level}, `{row.feature}`" if row.feature else row.level, row.sentence)
         for row in REQUIREMENTS.values()
         if row.section == name
     ]
-    return _markdown(("Id", "Level", "Feature", "Requirement"), rows)
+    return _markdown(("Id", "Level", "Requirement"), rows)
 
 
 def _trait_rows() -> Iterator[Sequence[str]]:
     for trait in SPEC.traits:
-        kinds = "Any" if set(trait.kinds) == set(KINDS) else ", ".join(f"`{kind}`" for kind in trait.kinds)
-        lead = kinds, f"`{trait.name}`"
+        kinds = "any team" if set(trait.kinds) == set(KINDS) else ", ".join(trait.kinds)
+        name = f"`{trait.name}` ({kinds})"
         for choice in trait.values:
             value = json.dumps(choice.value).strip('"')
-            yield *lead, f"`{value}`", choice.meaning
-            lead = "", ""
+            yield name, f"`{value}`", choice.meaning
+            name = ""
 
 
 def _markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
