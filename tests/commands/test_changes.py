@@ -65,7 +65,7 @@ def test_an_unchanged_build_is_green_and_an_update_changes_no_byte(check, path, 
         ),
         (
             "[t['function'].update(strict=False) for t in body.get('tools', ())]",
-            "tools.<tool>.strict changed in 3 cases",
+            "tools.<tool>.strict changed in 4 cases",
         ),
         ("body.get('tools', []).reverse()", "tool_order: the order changed in 3 cases"),
     ],

@@ -109,6 +109,13 @@ def compared(played, *changes, **options):
         (in_transcript(lambda t: t["requests"][0]["tools"].reverse()), "warn", ["tool_order: the order differs"]),
         (in_transcript(lambda t: t.update(built={"calls": {}})), "pass", []),
         (in_transcript(lambda t: line_parameter(t).update(title="Line")), "pass", []),
+        (in_transcript(lambda t: line_parameter(t).update(default=None, type=["string", "null"])), "pass", []),
+        (in_transcript(lambda t: line_parameter(t).update(maximum=2**53 - 1)), "pass", []),
+        (
+            in_transcript(lambda t: line_parameter(t).update(type=["string", "null"])),
+            "fail",
+            ["tools.usage.parameters.properties.line.type differs"],
+        ),
         (in_body(0, lambda body: body.update(stream=False, tool_choice="auto", n=1, stop=None)), "pass", []),
     ],
 )

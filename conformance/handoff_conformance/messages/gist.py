@@ -8,13 +8,21 @@ from handoff_conformance.messages.alignment import common_start
 from handoff_conformance.messages.difference import canonical
 
 _WORDS = 3
+_BREAKS = re.compile(r"\[next part]|\[reasoning: |]$|\\n|\s")
 
 
 def gist(left: list[Any], right: list[Any]) -> str:
     """The first words in which the two sides differ, with every number as 0."""
+    if left and right and _unspaced(left) == _unspaced(right):
+        return "spacing"
     one, other = _first_words(left), _first_words(right)
     start = common_start(one, other, eq)
     return " / ".join(" ".join(side[start : start + _WORDS]) for side in (one, other))
+
+
+def _unspaced(side: list[Any]) -> str:
+    """Without white space, and without the marks of where a text is cut into parts."""
+    return "".join(_BREAKS.sub("", item) if isinstance(item, str) else canonical(item) for item in side)
 
 
 def _first_words(side: list[Any]) -> list[str]:

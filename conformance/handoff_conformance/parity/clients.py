@@ -25,6 +25,8 @@ _DEFAULTS: Json = {
 # How the reply is delivered.
 _UNSEEN = {"stream", "stream_options"}
 _SCHEMAS = {"schema", "responseSchema", "responseJsonSchema"}
+_LABELS = {"title", "$schema", "property_ordering", "propertyOrdering"}
+_BOUNDS_OF_ANY_INTEGER = ("minimum", 1 - 2**53), ("maximum", 2**53 - 1)  # which Zod spells out
 _TAKES_EITHER_CASE = {"generationConfig", "toolConfig"}
 # Clients cut these APIs' conversations into items and parts in several ways.
 _CUT_FREELY = "input[", "contents["
@@ -88,13 +90,27 @@ def _schema(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     kept: Json = {}
+    required = schema["required"] if isinstance(schema.get("required"), list) else []
     for key, value in schema.items():
         if key in ("properties", "$defs") and isinstance(value, dict):
-            kept |= {key: {name: _schema(each) for name, each in value.items()}} if value else {}
+            named = {name: _not_null(each, name not in required) for name, each in value.items()}
+            kept |= {key: {name: _schema(each) for name, each in named.items()}} if value else {}
         elif key == "required" and isinstance(value, list):
             kept |= {key: sorted(value, key=str)} if value else {}
         elif key in ("items", "anyOf", "oneOf", "allOf"):
             kept[key] = _schema(value)
-        elif key not in ("title", "$schema", "property_ordering", "propertyOrdering"):
+        elif key not in _LABELS and (key, value) not in _BOUNDS_OF_ANY_INTEGER:
             kept[key] = value
     return kept
+
+
+def _not_null(parameter: Any, is_optional: bool) -> Any:
+    """Python makes a parameter optional by a default of None, so Pydantic adds null where Zod need not."""
+    match parameter:
+        case {"default": None, **rest}:
+            return _not_null(rest, is_optional=True)
+        case {"anyOf": [dict(own), {"type": "null"}], **rest} if is_optional:
+            return own | rest
+        case {"type": [name, "null"]} if is_optional:
+            return parameter | {"type": name}
+    return parameter

@@ -107,6 +107,8 @@ def explanation(results: Results, cause: Cause) -> Iterator[StyledLine]:
         yield [("CHANGE", CHANGE_STYLE) if cause.is_change else label, (f" {title(cause)}", "bold")]
         yield [f"  {where}"]
         yield from evidence_lines(_with_caret(list(findings[0].evidence)))
+        if cause.other_paths:
+            yield [f"  also at: {', '.join(cause.other_paths)}"]
         if not has_one_diff(cause):
             yield [("  The values are not the same in every case; -v shows each.", "dim")]
     elif findings:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from handoff_conformance.messages.gist import gist
+from handoff_conformance.results.alike import Alike, is_in_fields
 from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
 from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
 from handoff_conformance.results.model import CHANGE, Finding, Result
@@ -84,17 +84,23 @@ class Cause:
         return [requirement for requirement in dict.fromkeys(firsts) if requirement != self.requirement]
 
     @property
+    def other_paths(self) -> list[str]:
+        """Where its differences are, beside the example's."""
+        differences = (each.difference for _, findings in self.occurrences for each in findings)
+        return list(dict.fromkeys(each.path for each in differences if each))[1:]
+
+    @property
     def cases(self) -> list[str]:
         return list(dict.fromkeys(occurrence.result.case for occurrence in self.occurrences))
 
 
 def causes(results: Sequence[Result]) -> list[Cause]:
     """The worst first, and then the most widespread. Each finding belongs to exactly one cause."""
-    gists, dropped_calls = _Gists(results), DroppedCalls(results)
+    alike, dropped_calls = Alike(results), DroppedCalls(results)
     groups: dict[tuple[Level, Hashable], list[Occurrence]] = defaultdict(list)
     for result in results:
         parts: dict[tuple[Level, Hashable], list[Finding]] = defaultdict(list)
-        for key, findings in _parts(result, gists, dropped_calls):
+        for key, findings in _parts(result, alike, dropped_calls):
             parts[key] += findings
         for key, findings in parts.items():
             groups[key].append(Occurrence(result, findings))
@@ -104,36 +110,16 @@ def causes(results: Sequence[Result]) -> list[Cause]:
     )
 
 
-class _Gists:
-    """A difference is grouped by how its pattern begins, or by how its values do where more cases share that.
-
-    The pattern alone would set apart a case whose agent happens to be called by one of the SDK's own words.
-    """
-
-    def __init__(self, results: Sequence[Result]) -> None:
-        self._cases: dict[Hashable, set[str]] = defaultdict(set)
-        for result in results:
-            for key in (key for finding in result.findings if finding.difference for key in self._keys(finding)):
-                self._cases[key].add(result.case)
-
-    def _keys(self, finding: Finding) -> list[Hashable]:
-        own = [gist(*finding.difference.values)] if finding.difference and finding.kind else []
-        return [(finding.message, each) for each in (finding.kind, *own)]
-
-    def key(self, finding: Finding) -> Hashable:
-        return max(self._keys(finding), key=lambda key: len(self._cases[key]))
-
-
 def _parts(
-    result: Result, gists: _Gists, dropped_calls: DroppedCalls
+    result: Result, alike: Alike, dropped_calls: DroppedCalls
 ) -> Iterator[tuple[tuple[Level, Hashable], list[Finding]]]:
     """A result's findings, split by cause, each part with its cause's level and key."""
     if result.status == "error":
         yield ("error", re.sub(r"\S*[\d/]\S*", "", result.reason or "")), []
     by_reason: dict[str | None, list[Finding]] = defaultdict(list)
-    for finding in result.findings:
+    for finding in sorted(result.findings, key=is_in_fields):  # after the difference that may explain them
         if finding.difference or finding.rule == CHANGE:
-            yield (_level(finding), finding.known or gists.key(finding)), [finding]
+            yield (_level(finding), finding.known or alike.key(result, finding)), [finding]
         else:
             by_reason[finding.known].append(finding)
     for reason, findings in by_reason.items():
