@@ -11,17 +11,16 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_conformance.plan.terms import Terms
-
 from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.baseline.model import Contents, Entry
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.text import count, printable
 from handoff_conformance.plan.adapt import Contradiction, Meaningless, adapt
+from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.plan.model import Plan
-from handoff_conformance.protocol.design import Declared
+from handoff_conformance.protocol.design import DeclaredDesign
 from handoff_conformance.protocol.model import Built, Hello, hello_of
 from handoff_conformance.reports import page
 from handoff_conformance.results.model import Results, load_results
@@ -132,8 +131,8 @@ def bundled_plans() -> list[Plan]:
 def cases_played(baseline: Baseline) -> int:
     """By what the driver declared. Every check holds the driver to that, so this count needs no run."""
     driver = hello_from(baseline)
-    all_terms = [Terms(driver, provider) for provider in driver.providers]
-    return sum(any(is_played(plan, terms.for_plan(plan)) for terms in all_terms) for plan in bundled_plans())
+    configs = [RunConfig(driver, provider) for provider in driver.providers]
+    return sum(any(is_played(plan, config.for_plan(plan)) for config in configs) for plan in bundled_plans())
 
 
 def hello_from(baseline: Baseline) -> Hello:
@@ -143,11 +142,11 @@ def hello_from(baseline: Baseline) -> Hello:
     return hello_of({"protocol": 1, "name": "", "language": "", "packages": {}, **declared, "features": features})
 
 
-def is_played(plan: Plan, terms: Terms) -> bool:
-    if terms.skip_reason(plan):
+def is_played(plan: Plan, config: RunConfig) -> bool:
+    if config.skip_reason(plan):
         return False
     try:
-        adapt(plan, terms, Built())
+        adapt(plan, config, Built())
     except Meaningless:
         return False
     except Contradiction:  # this design needs the driver's answer to `build`, which rules out few cases
@@ -181,7 +180,7 @@ def build_row(build: Build) -> list[str]:
     return [name, build.version, ", ".join(declared["kinds"]), *map(str, numbers), design(declared.get("design", {}))]
 
 
-def design(declared: Declared) -> str:
+def design(declared: DeclaredDesign) -> str:
     """Kinds of team with the same traits stand together."""
     kinds: dict[str, list[str]] = defaultdict(list)
     for kind, traits in declared.items():
