@@ -17,10 +17,11 @@ export class LocalGemini extends adk.Gemini {
   }
 }
 
+/** Reasoning is left out: Gemini takes it back only with its own signature. */
 export function partsFrom(content: kit.Content): Part[] {
   if (typeof content === "string") return [{ text: content }];
-  return content.map((part) => {
-    if (part.type !== "image") return part.type === "text" ? { text: part.text } : { text: part.text, thought: true };
+  return content.flatMap((part): Part | Part[] => {
+    if (part.type !== "image") return part.type === "text" ? { text: part.text } : [];
     const { mediaType, bytes } = kit.decodeDataUrl(part.url);
     return { inlineData: { mimeType: mediaType, data: Buffer.from(bytes).toString("base64") } };
   });

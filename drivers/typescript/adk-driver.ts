@@ -51,20 +51,28 @@ function build(team: kit.Team): kit.Built {
     await cancellable(turn, (signal) => Promise.race([collect(signal), once(signal, "abort")]));
     const [paused, events, last] = [whole.flatMap(pausesIn), whole.flatMap(handoffsIn), whole.at(-1)];
     if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a failure
-    const state = JSON.stringify(await sessionService.getSession({ ...USER, sessionId })); // What a database would hold
+    const state = JSON.stringify(await sessionsOf(sessionId));
     return paused.length > 0 ? { paused, events, state } : { output: textOf(whole.findLast(isAnswer)), events, state };
   }
 
-  async function open(sessionId: string, state: adk.Session["state"], past: adk.Event[]) {
-    const session = await sessionService.createSession({ ...USER, sessionId, state });
+  /** What a database would hold. A worker's session has the same id, under the worker's name. */
+  async function sessionsOf(sessionId: string) {
+    const apps = new Set([USER.appName, ...kit.walk(team).map(({ name }) => name)]);
+    const sessions = [...apps].map((appName) => sessionService.getSession({ ...USER, appName, sessionId }));
+    return (await Promise.all(sessions)).filter(Boolean);
+  }
+
+  async function open(sessionId: string, state: adk.Session["state"], past: adk.Event[], appName = USER.appName) {
+    const session = await sessionService.createSession({ ...USER, appName, sessionId, state });
     for (const event of past) await sessionService.appendEvent({ session, event });
   }
   const isOpen = (sessionId: string) => sessionService.getSession({ ...USER, sessionId });
 
   async function restore(state: string) {
-    const saved: adk.Session = JSON.parse(state);
-    if (!(await isOpen(saved.id))) await open(saved.id, saved.state, saved.events);
-    return saved.id;
+    const saved: [adk.Session, ...adk.Session[]] = JSON.parse(state);
+    const [{ id }] = saved;
+    if (!(await isOpen(id))) for (const each of saved) await open(id, each.state, each.events, each.appName);
+    return id;
   }
 
   async function run(turn: kit.Turn) {

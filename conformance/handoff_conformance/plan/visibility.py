@@ -151,7 +151,9 @@ def _of_other_tasks(plan: Plan, step: Step) -> Iterator[Visible]:
     for position, task in enumerate(own.tasks):
         at_once = forks_in_one_reply(task.scope, own.scope)
         if at_once or position < own.tasks.index(own):
-            yield from _remembered(task, surely=not at_once)
+            # A flow's runs may share nothing, even within one conversation.
+            of_earlier_run = "flow" in plan.kinds and all(entry.turn != step.turn for entry in task.entries)
+            yield from _remembered(task, surely=not (at_once or of_earlier_run))
 
 
 def _remembered(task: Thread, surely: bool) -> Iterator[Visible]:
