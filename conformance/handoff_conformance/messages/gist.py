@@ -8,16 +8,17 @@ from handoff_conformance.messages.alignment import common_start
 from handoff_conformance.messages.difference import canonical
 
 _WORDS = 3
+_NAME = re.compile(r"\S*(_|<agent>|<tool>)\S*")
 _BREAKS = re.compile(r"\[next part]|\[reasoning: |]$|\\n|\s")
 
 
 def gist(left: list[Any], right: list[Any]) -> str:
-    """The first words in which the two sides differ, with every number as 0."""
+    """The first words in which the two sides differ, with every number as 0 and every name as _."""
     if left and right and _unspaced(left) == _unspaced(right):
         return "spacing"
     one, other = _first_words(left), _first_words(right)
     start = common_start(one, other, eq)
-    return " / ".join(" ".join(side[start : start + _WORDS]) for side in (one, other))
+    return " / ".join(_NAME.sub("_", " ".join(side[start : start + _WORDS])) for side in (one, other))
 
 
 def _unspaced(side: list[Any]) -> str:
@@ -27,4 +28,4 @@ def _unspaced(side: list[Any]) -> str:
 
 def _first_words(side: list[Any]) -> list[str]:
     lines = (item if isinstance(item, str) else canonical(item) for item in side)
-    return re.findall(r"[\w<>]+", re.sub(r"\d+", "0", next((line for line in lines if line.strip()), "")))
+    return re.findall(r"[\w<>]+", re.sub(r"\d+", "0", next((line for line in lines if _BREAKS.sub("", line)), "")))
