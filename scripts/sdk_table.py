@@ -236,7 +236,7 @@ def renewed(root: Path) -> str:
 
 def whole_results(path: Path) -> Results:
     results = load_results(path)
-    if not results.complete or results.filtered or results.shard:
+    if not results.complete or results.shard or (results.filtered and not results.against):
         raise UserError(f"{path}: it leaves out some cases, so its faults would be undercounted")
     return results
 
