@@ -5,9 +5,10 @@ import json
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ PAGE = "docs/sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"
 PARITY = "parity-"
 NPM = "package.json"
-MOST_LISTED = 2  # faults for each build, and as many entries by design; its baseline has them all
+MOST_FAULTS, MOST_BY_DESIGN = 2, 1  # listed for each build; its baseline has them all
 
 
 class Package(NamedTuple):
@@ -163,13 +164,9 @@ def scoreboard(root: Path) -> str:
     if pairs:
         listed = ", ".join(f"{link(pair)} ({len(pair.causes)})" for pair in pairs)
         sections.append(f"Explained differences between an SDK's two builds, as `parity` finds them: {listed}.")
-    listings: dict[str, list[str]] = defaultdict(list)
-    for build in builds:
-        first = next(each for each in builds if each.package[:2] == build.package[:2])
-        listings[first.name] += listing(build, first)
-    for name, lines in listings.items():
-        if lines:
-            sections += [f"<details><summary>{escape(name)}</summary>", "\n".join([*lines, "</details>"])]
+    for _, (first, *others) in groupby(builds, key=lambda build: build.package[:2]):
+        if lines := list(listing([first, *others])):
+            sections += [f"<details><summary>{escape(first.name)}</summary>", "\n".join([*lines, "</details>"])]
     return "\n\n".join(sections)
 
 
@@ -188,15 +185,18 @@ def design(declared: DeclaredDesign) -> str:
     return "; ".join(f"{', '.join(names)}: {traits}" for traits, names in kinds.items()) or "The spec's"
 
 
-def listing(build: Build, first: Build) -> list[str]:
-    """For another setting of a package, only what the package's `first` build does not have."""
-    said = set() if build is first else {cause.reason for cause in first.baseline.causes}
-    setting = f", {build.package.setting}" if build.package.setting else ""
-    return [
-        f"- **{label}{setting}.** {item(cause)}"
-        for label, causes in (("Fault", build.baseline.faults), ("By design", build.baseline.by_design))
-        for cause in [cause for cause in causes if cause.reason not in said][:MOST_LISTED]
-    ]
+def listing(settings: list[Build]) -> Iterator[str]:
+    """For each further setting of one package, only what no earlier setting has."""
+    said: set[str] = set()
+    for package, _, baseline in settings:
+        setting = f", {package.setting}" if package.setting else ""
+        for label, causes, most in (
+            ("Fault", baseline.faults, MOST_FAULTS),
+            ("By design", baseline.by_design, MOST_BY_DESIGN),
+        ):
+            new = [cause for cause in causes if cause.reason not in said]
+            yield from (f"- **{label}{setting}.** {item(cause)}" for cause in new[:most])
+        said |= {cause.reason for cause in baseline.causes}
 
 
 def item(cause: Entry) -> str:

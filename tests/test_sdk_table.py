@@ -77,7 +77,6 @@ def test_each_build_has_its_cases_its_faults_and_what_it_does_by_design(root):
         "- **Fault.** Common. (`x/b` and 1 other case)",
         "- **Fault.** Rare. (`x/a`)",
         "- **By design.** Meant. (`x/d`) See <https://example.com/a_b>.",
-        r"- **By design.** Said. (`x/e`) See \_tool.py, `run`.",
         "</details>",
         SCRIPT["END"],
         "After.",
@@ -104,6 +103,10 @@ def test_a_long_list_keeps_the_most_widespread_faults(root):
     page = rewrite(root)
     assert [size for size in range(1, 7) if f" In {size}." in page] == [5, 6]
     assert " | 6 | 0 | " in page
+
+
+def test_a_place_that_is_no_link_stays_text():
+    assert SCRIPT["place"]("_tool.py, `run`") == r" See \_tool.py, `run`."
 
 
 def test_a_reason_stays_text():
