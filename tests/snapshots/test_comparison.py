@@ -88,6 +88,7 @@ def test_stored_snapshots_read_back_whole(tmp_path_factory, runs):
         ("3/4/2031, 5:06:07 AM", "<date>"),
         ("Now 05:06, or 1930367167123.", "Now <time>, or <time>."),
         ("See http://127.0.0.1:41234/build-17/tools/a", "See http://<address>/tools/a"),
+        ("path: /build-453/agent-1/v1/messages", "path: <address>/agent-1/v1/messages"),
         ("call_Zk3mPq8RtYvWxAbCdEfGhJkL", "<id>"),
         *((kept, kept) for kept in ("gpt-4.1-2025-04-14", "call_1", "Order 1234567 costs 12.50", "May 4 agents go")),
     ],

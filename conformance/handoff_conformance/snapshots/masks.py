@@ -20,7 +20,7 @@ _AS_IN_C = rf"{_MONTH} {{1,2}}\d\d? \d\d:\d\d:\d\d(?: [A-Z]{{3,4}})? \d{{4}}"
 _EPOCH = r"(?:1[6-9]|2[01])\d{8}(?:\.\d+|(?:\d{3}){0,3})"
 
 _BUILT_IN = re.compile(
-    r"(?P<address>127\.0\.0\.1:\d+(?:/build-\d+)?|\b0x[0-9a-f]{8,})"
+    r"(?P<address>127\.0\.0\.1:\d+(?:/build-\d+)?|/build-\d+(?=/)|\b0x[0-9a-f]{8,})"
     r"|(?P<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?<![0-9a-z])[0-9a-f]{32}(?![0-9a-z]))"
     r"|(?P<id>\b(?:call|toolu|tooluse)_[A-Za-z0-9]{16,}|(?<=[a-z][_-])\d{24}|(?<![\w+/-])[\w+/-]{86}==)"
     # After a hyphen, a date is part of a name such as a model's.
