@@ -22,7 +22,7 @@ def test_a_failure_names_the_rule_and_its_command_repeats_it(cli):
     ran = cli("check", "--driver", command("last-transfer-wins"), "--case", "handoff/t[wo]*")
     assert ran.status == 1
     assert "FAIL handoff.first-wins   If a reply holds several transfers" in ran.out
-    assert re.search("and 1 other case: .*, request 1: it runs, though the first transfer was to", ran.out)
+    assert re.search("and 1 other case: .*, request 1: the agent runs, though the first transfer was to", ran.out)
     rerun = next(line for line in ran.out.splitlines() if "rerun:" in line).split("handoff-conformance ", 1)[1]
     again = subprocess.run(f"{sys.executable} -m handoff_conformance {rerun}", shell=True, capture_output=True)
     assert again.returncode == 1

@@ -123,6 +123,7 @@ def test_a_run_that_breaks_a_rule_writes_nothing(run, folder):
 def test_known_failures_get_no_snapshot_and_the_rest_do(run, folder, tmp_path):
     folder.mkdir()
     baseline = ("--baseline", tmp_path / "known.json")
+    baseline[1].write_text('{"format": 3, "snapshots": false, "entries": []}')
     run("check", *baseline, "--update-baseline", driver="source-runs-again")
     assert run("snapshot", *baseline, driver="source-runs-again").status == 0
     assert read(folder / "desk.json").keys() == {"format", "case", "withheld"}
