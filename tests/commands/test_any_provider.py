@@ -34,10 +34,12 @@ def test_results_files_are_compared_under_shapes_and_each_difference_counts_once
     files = [tmp_path / "a.json", tmp_path / "b.json"]
     for name, path in zip(("Responses", "DropsInstructions"), files, strict=True):
         cli("check", "--driver", reader(name), *SHAPED, "--json", path)
-    assert cli("parity", *files, "--json", tmp_path / "p.json").status == 1
-    usual, shaped = read(tmp_path / "p.json")["results"]
-    assert "parity.system" in {finding["rule"] for finding in usual["findings"]}
-    assert (shaped["shape"], [finding["rule"] for finding in shaped["findings"]]) == ("text-parts", ["parity.output"])
+    ran = cli("parity", *files, "--json", tmp_path / "p.json")
+    assert (ran.status, ran.out.count("FAIL system differs"), ran.out.count("FAIL output differs")) == (1, 1, 1)
+    results = read(tmp_path / "p.json")["results"]
+    assert [each.get("shape") for each in results if "parity.output" in {f["rule"] for f in each["findings"]}] == [
+        "text-parts"
+    ]
 
 
 def test_a_difference_in_streamed_runs_alone_is_found(cli, tmp_path):
@@ -72,10 +74,12 @@ def test_own_snapshots_are_taken_and_compared_on_any_provider(cli, tmp_path):
     assert run("snapshot", "Chat").status == 0
     gemini, chat = tmp_path / "handoff/lone-tool-loop@gemini.json", tmp_path / "handoff/lone-tool-loop.json"
     assert set(tmp_path.glob("*/*")) == {gemini, chat}
-    assert run("check", "Gemini").status == run("snapshot", "Gemini", "--check").status == 0
+    own = "--check", "--provider", "gemini"
+    assert run("check", "Gemini").status == run("snapshot", "Gemini", *own).status == 0
+    assert "not played" in run("snapshot", "Gemini", "--check").out
 
     gemini.write_bytes(gemini.read_bytes().replace(b"Middlemarch", b"Emma"))
-    assert run("check", "Gemini").status == run("snapshot", "Gemini", "--check").status == 1
+    assert run("check", "Gemini").status == run("snapshot", "Gemini", *own).status == 1
     assert run("check", "Chat").status == 0
     assert "is missing" in run("check", "Gemini", "--case", "handoff/lone-reply-shapes").out
 

@@ -44,7 +44,7 @@ def test_each_case_is_a_test_with_the_verdict_of_check(run, workers):
 
 
 def test_a_design_that_would_explain_the_failures_is_named_once(run):
-    assert run(FAULTY)[2].count("If a closing call is by design") == 1
+    assert run(command("closing-call-undeclared"))[2].count("If a closing call is by design") == 1
 
 
 def test_k_selects_cases(run):

@@ -119,13 +119,13 @@ def test_two_drivers_give_the_smallest_difference(cli, explore):
     ran = explore(command(), "--driver", command("tool-runs-twice"), examples=5)
     assert (ran.status, outline("parity.tool-runs")) == (1, (1, [["runs"], []]))
     words = replay(ran, "parity.tool-runs")
-    assert words[0] == "parity" and "different tools run" in cli(*words).out
+    assert words[0] == "parity" and "only the second build has a tool run" in cli(*words).out
 
 
 def test_a_warning_is_written_but_fails_only_if_strict(explore):
     ran = explore(command("tool-error-ends-run"))
     assert (ran.status, outline("tools.error-answered")[0]) == (0, 1)
-    assert ran.out.endswith("1 warning\n")
+    assert ran.out.endswith("2 warnings\n")  # also for a malformed call
     assert explore(command("tool-error-ends-run"), "--strict").status == 1
 
 
