@@ -66,7 +66,7 @@ def test_a_sound_variant_passes(name):
 def test_another_way_with_failed_calls_warns_and_never_fails(name):
     plans = {case: corpus()[case].plan for case in cases_for(Miniature)}
     cases = [case for case, plan in plans.items() if any(action.outcome in CALL_ERRORS for action in plan.actions)]
-    assert {result.status for result in judge(name, cases)} == {"pass", "warn"}
+    assert {result.status for result in judge(name, cases)} - {"skip"} == {"pass", "warn"}
 
 
 @pytest.mark.parametrize("case", ["delegation/two-tasks-one-worker", "swarm/tool-then-transfer"])

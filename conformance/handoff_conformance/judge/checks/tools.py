@@ -108,6 +108,8 @@ def _reads_as_success(run: Run, request: ObservedRequest, failed: Action, others
             result = result.replace(name, "")
         return result
 
+    if re.search("error|fail", nameless(failed), re.IGNORECASE):  # an SDK may report both calls as failed
+        return False
     silent = (action for action in others if action.outcome in ("runs", "delegates") and not action.result.strip())
     return any(nameless(action) == nameless(failed) for action in silent if action.id in request.results)
 
