@@ -62,6 +62,11 @@ def test_a_sound_variant_passes(name):
     assert len(unplayed) < len(results) / 2
 
 
+def test_a_worker_that_remembers_may_recall_an_earlier_run_of_a_flow_or_not():
+    for name in ("worker-remembers", "worker-remembers-within-a-flow-run"):
+        assert [result.status for result in judge(name, ["flow/manager-step-second-run"])] == ["pass"]
+
+
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])
 def test_another_way_with_failed_calls_warns_and_never_fails(name):
     plans = {case: corpus()[case].plan for case in cases_for(Miniature)}

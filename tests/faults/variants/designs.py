@@ -408,6 +408,13 @@ class WorkerRemembers(Loose):
         return text
 
 
+@sound
+class WorkerRemembersWithinAFlowRun(WorkerRemembers):
+    async def flow(self, turn, events):
+        self.running.set(object())
+        return await super().flow(turn, events)
+
+
 @fault("delegation.isolated/task-leaked", "delegation/one-worker-after-another")
 class WorkersShareOneMemory(WorkerRemembers):
     def memory(self, worker):
