@@ -53,6 +53,9 @@ def whole_check(bench: Bench) -> Iterator[Row]:
     comparing = _seconds_to_compare(load_results(path), bench.folder / "baseline.json")
     sides = f"{comparing:.1f} s, in a check of {cost.wall:.0f} s"
     yield Row("What comparing with the build's snapshots adds", "≤ 5%", f"{comparing / cost.wall:.1%}", sides)
+    quick = _check(bench, "--jobs", 2, "--quick", "--json", bench.folder / "quick.json")
+    sides = f"{quick.wall:.0f} s, {cost.wall:.0f} s"
+    yield Row("`--quick` against a full check", "≤ 30%", f"{quick.wall / cost.wall:.0%}", sides)
 
 
 def _seconds_to_compare(results: Results, path: Path) -> float:
