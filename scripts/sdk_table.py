@@ -31,7 +31,6 @@ PAGE = "docs/sdks.md"
 START, END = "<!-- scripts/sdk_table.py writes from here -->", "<!-- to here -->"
 PARITY = "parity-"
 NPM = "package.json"
-MOST_FAULTS, MOST_BY_DESIGN = 2, 1  # listed for each build; its baseline has them all
 
 
 class Package(NamedTuple):
@@ -186,16 +185,13 @@ def design(declared: DeclaredDesign) -> str:
 
 
 def listing(settings: list[Build]) -> Iterator[str]:
-    """For each further setting of one package, only what no earlier setting has."""
+    """The most widespread entry of each sort. For a further setting of one package, one that no earlier setting has."""
     said: set[str] = set()
     for package, _, baseline in settings:
         setting = f", {package.setting}" if package.setting else ""
-        for label, causes, most in (
-            ("Fault", baseline.faults, MOST_FAULTS),
-            ("By design", baseline.by_design, MOST_BY_DESIGN),
-        ):
-            new = [cause for cause in causes if cause.reason not in said]
-            yield from (f"- **{label}{setting}.** {item(cause)}" for cause in new[:most])
+        for label, causes in (("Fault", baseline.faults), ("By design", baseline.by_design)):
+            if new := [cause for cause in causes if cause.reason not in said]:
+                yield f"- **{label}{setting}.** {item(new[0])}"
         said |= {cause.reason for cause in baseline.causes}
 
 

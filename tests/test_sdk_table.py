@@ -97,11 +97,11 @@ def test_another_setting_of_a_package_lists_only_its_own_faults(root):
     assert "- **Fault.** Both. (`x/a`)\n- **Fault, stored conversation.** Own. (`b`)\n</details>" in rewrite(root)
 
 
-def test_a_long_list_keeps_the_most_widespread_faults(root):
+def test_a_long_list_keeps_the_most_widespread_fault(root):
     causes = [cause(f"In {size}.", *(f"x/{size}-{n}" for n in range(size))) for size in range(1, 7)]
     (root / "baselines/agent-spec.json").write_text(baseline(*causes))
     page = rewrite(root)
-    assert [size for size in range(1, 7) if f" In {size}." in page] == [5, 6]
+    assert [size for size in range(1, 7) if f" In {size}." in page] == [6]
     assert " | 6 | 0 | " in page
 
 
