@@ -118,7 +118,7 @@ def test_what_a_case_covers_is_checked_on_some_provider(cases):
     assert {case_id: rules for case_id, rules in idle.items() if rules} == {}
 
 
-@pytest.mark.parametrize("path", SCHEMAS.glob("*.json"), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(SCHEMAS.glob("*.json")), ids=lambda path: path.name)
 def test_a_schema_is_valid_to_a_second_validator(path):
     Draft202012Validator.check_schema(json.loads(path.read_bytes()))
 

@@ -75,7 +75,6 @@ def test_each_build_has_its_cases_its_faults_and_what_it_does_by_design(root):
         "[openai-agents](../baselines/parity-openai-agents.json) (1).",
         "<details><summary>@openai/agents (TypeScript)</summary>",
         "- **Fault.** Common. (`x/b` and 1 other case)",
-        "- **Fault.** Rare. (`x/a`)",
         "- **By design.** Meant. (`x/d`) See <https://example.com/a_b>.",
         "</details>",
         SCRIPT["END"],

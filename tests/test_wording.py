@@ -13,7 +13,7 @@ from handoff_conformance.documents.locations import fixtures
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
-NO_PARAMETERS = {"types": {}, "required": []}
+NO_PARAMETERS = {"properties": {}, "required": []}
 IGNORED = "Ignored: only the first transfer in a turn routes."
 
 
@@ -23,6 +23,10 @@ def fixture(folder, case):
 
 def requests(case, agent):
     return [request for request in fixture("snapshots", case)["requests"] if request["agent"] == agent]
+
+
+def offered(request):
+    return {tool["name"]: tool["parameters"] for tool in request["tools"]}
 
 
 def brief(messages):
@@ -62,7 +66,7 @@ def test_every_w_row_has_a_test_here():
     ],
 )
 def test_graph_tool_name(case, tools):
-    assert fixture("snapshots", f"handoff/{case}")["requests"][0]["tools"] == dict.fromkeys(tools, NO_PARAMETERS)
+    assert offered(fixture("snapshots", f"handoff/{case}")["requests"][0]) == dict.fromkeys(tools, NO_PARAMETERS)
 
 
 @pytest.mark.parametrize(
@@ -290,7 +294,7 @@ def test_swarm_history():
 
 def test_swarm_answer():
     tools = ["transfer_to_ski_school_2", "transfer_to_kidsclub"]
-    assert requests("swarm/name-mixed-case", "Front Desk")[0]["tools"] == dict.fromkeys(tools, NO_PARAMETERS)
+    assert offered(requests("swarm/name-mixed-case", "Front Desk")[0]) == dict.fromkeys(tools, NO_PARAMETERS)
     assert seen("swarm/name-mixed-case", "Ski School 2")[2:] == [
         ("transfer_to_ski_school_2", "Successfully transferred to Ski School 2"),
     ]
@@ -357,8 +361,8 @@ def test_swarm_member_kinds(kind):
 
 
 def test_delegation_tool():
-    task = {"types": {"task": "string"}, "required": ["task"]}
-    assert requests("delegation/names-awkward", "Managing Partner")[0]["tools"] == {
+    task = {"properties": {"task": {"type": "string"}}, "required": ["task"]}
+    assert offered(requests("delegation/names-awkward", "Managing Partner")[0]) == {
         "delegate_to_billing_team_v2": task,
         "delegate_to_r_d_caf_lab": task,
     }

@@ -12,7 +12,7 @@ from handoff_conformance.explore.search import Counterexample, Search
 from handoff_conformance.explore.worker import Worker
 from handoff_conformance.runner.settings import Settings
 
-BUDGET = 8.0
+BUDGET = 20.0
 SEED = 1
 # The tests' miniature SDK with no limit on cycles, taking 5 ms over a model call as a real SDK might.
 _SLOW_AND_UNBOUNDED = f"""

@@ -11,7 +11,7 @@ from benchmark.cost import Bench, Cost, Row, cost_of
 
 Json = dict[str, Any]
 
-DRIVER = shlex.join([sys.executable, str(Path(__file__).parents[2] / "tests" / "faults" / "driver.py"), "miniature"])
+DRIVER = shlex.join([sys.executable, str(Path(__file__).parents[2] / "tests" / "faults" / "driver.py"), "long-runs"])
 ROUNDS = 2
 
 
