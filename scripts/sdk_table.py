@@ -16,7 +16,7 @@ from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.baseline.model import Contents, Entry
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
-from handoff_conformance.documents.text import count, printable
+from handoff_conformance.documents.text import printable
 from handoff_conformance.plan.adapt import Contradiction, Meaningless, adapt
 from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import load_cases
@@ -197,7 +197,7 @@ def listing(settings: list[Build]) -> Iterator[str]:
 
 def item(cause: Entry) -> str:
     others = len(cause.cases) - 1
-    more = f" and {count(others, 'other case')}" if others else ""
+    more = f", {others} more" if others else ""
     return f"{text(cause.reason)} (`{min(cause.cases, key=len)}`{more}){place(cause.by_design)}"
 
 
@@ -212,7 +212,8 @@ def link(pair: Baseline) -> str:
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+    first, *others = (f"| {' | '.join(row)} |" for row in (head, *rows))
+    return "\n".join([first, "|---" * len(head) + "|", *others])
 
 
 def text(words: str) -> str:

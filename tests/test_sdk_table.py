@@ -66,7 +66,7 @@ def test_each_build_has_its_cases_its_faults_and_what_it_does_by_design(root):
         "Before.",
         SCRIPT["START"],
         f"| Build | Version | Teams | Cases, of {len(case_files(None))} | Faults | By design | Declared design |",
-        "| --- | --- | --- | --- | --- | --- | --- |",
+        "|---|---|---|---|---|---|---|",
         "| [@openai/agents (TypeScript)](../baselines/openai-agents-typescript.json) | 0.2.0 | graph, swarm | "
         f"{usual} | 2 | 2 | The spec's |",
         "| [pyagentspec (Python)](../baselines/agent-spec.json) | 26.3 | graph, swarm | "
@@ -74,7 +74,7 @@ def test_each_build_has_its_cases_its_faults_and_what_it_does_by_design(root):
         "Explained differences between an SDK's two builds, as `parity` finds them: "
         "[openai-agents](../baselines/parity-openai-agents.json) (1).",
         "<details><summary>@openai/agents (TypeScript)</summary>",
-        "- **Fault.** Common. (`x/b` and 1 other case)",
+        "- **Fault.** Common. (`x/b`, 1 more)",
         "- **By design.** Meant. (`x/d`) See <https://example.com/a_b>.",
         "</details>",
         SCRIPT["END"],

@@ -1,4 +1,7 @@
-"""The random choices for one generated case."""
+"""The random choices for one generated case.
+
+Hypothesis is not used: its values depend on the loaded modules, so a seed would not repeat a search.
+"""
 
 import re
 from collections import defaultdict
