@@ -7,9 +7,10 @@ from random import Random
 import pytest
 
 from faults.interruptible import Interruptible
-from faults.judging import corpus, judge
+from faults.judging import corpus, judge, judge_cases
 from faults.miniature import Miniature
 from faults.variants import SOUND
+from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.model import CALL_ERRORS
 
 
@@ -65,6 +66,13 @@ def test_a_sound_variant_passes(name):
 def test_a_worker_that_remembers_may_recall_an_earlier_run_of_a_flow_or_not():
     for name in ("worker-remembers", "worker-remembers-within-a-flow-run"):
         assert [result.status for result in judge(name, ["flow/manager-step-second-run"])] == ["pass"]
+
+
+@pytest.mark.parametrize("rounds", [4, 5, 9, 10])
+def test_a_low_default_limit_is_raised_for_every_case_that_would_pass_it(rounds):
+    polls = [{"calls": [{"tool": "build_status", "args": {"job": f"job {n}"}}]} for n in range(rounds)]
+    data = corpus()["handoff/lone-endless-loop"].data | {"script": {"watcher": [*polls, {"text": "All done."}]}}
+    assert [result.status for result in judge_cases("low-default-limit", [Case.of("own", data)])] == ["pass"]
 
 
 @pytest.mark.parametrize("name", ["tool-error-ends-run", "worker-failure-ends-run", "failure-voids-siblings"])

@@ -14,7 +14,7 @@ from handoff_conformance.driver.output import DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.plan.adapt import adapt
 from handoff_conformance.plan.config import RunConfig
-from handoff_conformance.plan.model import Turn
+from handoff_conformance.plan.model import SHORT_CHAIN, Turn
 from handoff_conformance.protocol.model import Built, Failure, Outcome, outcome_of
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.server import CaseEndpoint
@@ -26,7 +26,7 @@ CANCELLED_RUN_SECONDS = 0.3
 HUNG_SECONDS = 15.0
 # Pauses that a turn may make beyond one for each call that needs approval.
 SPARE_PAUSES = 3
-# In model calls. Only long runs ask for it, so that endless cycles still meet the SDK's default limit.
+# In model calls. Only cases that may need it ask for it, so that endless cycles still meet the SDK's default limit.
 STEP_LIMIT = 90
 
 
@@ -41,7 +41,9 @@ class TurnRunner:
         self._recording = playback.recording
         self._config = config
         self._options: JsonObject = {"stream": True} if config.stream else {}  # of each `run` and `resume`
-        if "long-runs" in playback.plan.features:
+        plan = playback.plan
+        passes_default_limit = plan.longest_chain > SHORT_CHAIN and not plan.is_endless
+        if "long-runs" in plan.features or (passes_default_limit and config.has("long-runs")):
             self._options["step_limit"] = STEP_LIMIT
 
     async def run(self) -> None:

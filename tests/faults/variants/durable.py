@@ -166,6 +166,13 @@ class LongRuns(Miniature):
     most_model_calls = 90
 
 
+@sound
+class LowDefaultLimit(LongRuns):
+    async def run(self, turn):
+        self.most_model_calls = turn.get("step_limit", 5)
+        return await super().run(turn)
+
+
 @fault("run.long/stopped-early", "long/nested-worker")
 class WorkersKeepTheDefaultLimit(LongRuns):
     async def ask(self, role, chain, own):
