@@ -1,5 +1,6 @@
 """`check`: judge a build."""
 
+import dataclasses
 import math
 from argparse import Namespace
 
@@ -11,10 +12,9 @@ from handoff_conformance.cli.selection import all_case_files, comparison_for, se
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.messages.difference import digest
 from handoff_conformance.plan.load import Case, load_files
-from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports.terminal import progress_bar, say
 from handoff_conformance.results.model import Results
-from handoff_conformance.runner.settings import Settings, driver_command, is_narrowed, rerun_command
+from handoff_conformance.runner.settings import check_settings, driver_command, is_narrowed, rerun_command
 from handoff_conformance.runner.shapes import require_known
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, can_play_any, run_suite
@@ -33,24 +33,12 @@ def run(args: Namespace) -> int:
     stored = [*map(snapshots.path, snapshots.stored)] if snapshots else []
     stored += baseline.open_snapshots(case.id for case in cases) if baseline else []
     protect_inputs(args, args.baseline, *all_case_files(args).values(), *stored)
-    settings = Settings(
-        driver_command(args.driver),
-        math.inf if args.debug else args.timeout,
-        providers=args.provider,
-        model=args.model,
-        stream=args.stream,
-        shape=args.shape,
-        strict=args.strict,
-        repeat=args.repeat or 1,
-        baseline=baseline,
-        comparison=comparison,
+    settings = dataclasses.replace(
+        check_settings(driver_command(args.driver), args, baseline, comparison, snapshots),
+        timeout=math.inf if args.debug else args.timeout,
         jobs=1 if args.debug else args.jobs,
         debug=args.debug,
         hints=not (args.debug or args.update_baseline),
-        quick=args.quick,
-        snapshots=snapshots,
-        pass_env=args.pass_env,
-        disputed=disputed_rules(args.dispute),
     )
     try:
         with progress_bar(shown=not args.debug) as progress:

@@ -21,14 +21,13 @@ from handoff_conformance.cli.selection import comparison_for, select
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import for_a_log
 from handoff_conformance.plan.load import load_files
-from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports import failure_text
 from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, build_name, caveats, hints, reason
 from handoff_conformance.results.model import Result, Results, exit_status, new_results
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.hints import explanations, with_hints
 from handoff_conformance.runner.replays import Replays
-from handoff_conformance.runner.settings import Settings, is_narrowed, rerun_command
+from handoff_conformance.runner.settings import check_settings, is_narrowed, rerun_command
 from handoff_conformance.runner.smoke import require_a_model_call
 from handoff_conformance.runner.suite import can_play_any
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
@@ -84,22 +83,8 @@ class Conformance:
             self._baseline = Baseline(options.baseline, comparison) if options.baseline else None
             if self._baseline:
                 self._baseline.open_snapshots(self._selection.files)
-            self._settings = Settings(
-                options.driver,
-                options.timeout,
-                providers=options.provider,
-                model=options.model,
-                stream=options.stream,
-                shape=options.shape,
-                strict=options.strict,
-                quick=options.quick,
-                repeat=options.repeat or 1,
-                baseline=self._baseline,
-                comparison=comparison,
-                snapshots=self._updated or load_snapshots(self._cases, *folders, options.bundled),
-                pass_env=options.pass_env,
-                disputed=disputed_rules(options.dispute),
-            )
+            shared = self._updated or load_snapshots(self._cases, *folders, options.bundled)
+            self._settings = check_settings(options.driver, options, self._baseline, comparison, shared)
         self._replays = Replays(self._baseline) if self._baseline else None
         self._rerun = rerun_command(own)
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +15,7 @@ from handoff_conformance.documents.locations import DRIVERS
 from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.shared import SharedSnapshots
 
@@ -51,6 +53,28 @@ class Settings:
     def own_wording(self) -> bool:
         """Whether a team's own snapshots stand in for the spec's wording."""
         return self.snapshots is not None and self.snapshots.own
+
+
+def check_settings(
+    command: str, options: Namespace, baseline: Baseline | None, comparison: Comparison, shared: SharedSnapshots | None
+) -> Settings:
+    """From the options that `check` and pytest have in common, so that both give one verdict."""
+    return Settings(
+        command,
+        options.timeout,
+        providers=options.provider,
+        model=options.model,
+        stream=options.stream,
+        shape=options.shape,
+        strict=options.strict,
+        quick=options.quick,
+        repeat=options.repeat or 1,
+        baseline=baseline,
+        comparison=comparison,
+        snapshots=shared,
+        pass_env=options.pass_env,
+        disputed=disputed_rules(options.dispute),
+    )
 
 
 def is_narrowed(settings: Settings, driver: Hello) -> bool:
