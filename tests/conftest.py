@@ -1,9 +1,12 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
-from handoff_conformance.cli import INTERRUPTED, main
+from handoff_conformance.cli import GC_THRESHOLD, INTERRUPTED, main
 from stories import Ran
 
+gc.set_threshold(GC_THRESHOLD)  # as in a command
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

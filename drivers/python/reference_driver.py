@@ -3,6 +3,7 @@
 import handoff_kit as kit  # isort: skip
 
 import argparse
+import gc
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -102,6 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sync", action="store_true", help="use the sync API")
     sync = parser.parse_args().sync
+    gc.set_threshold(50_000)  # at the default, a sixth of the time goes on scanning the five clients' modules
     kit.serve(
         partial(build, sync=sync),
         name="reference",

@@ -1,7 +1,4 @@
-"""The agent loop: ask the model, answer all its calls at once, and ask again. A manager is an agent with workers.
-
-A node that waits for something has an async twin, and `RunnableLambda(node, twin)` serves both of LangGraph's APIs.
-"""
+"""The agent loop: ask the model, answer all its calls at once, and ask again. A manager is an agent with workers."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -9,13 +6,14 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
-from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
 
 from . import ending_tools, events, history, typed_answers, wording
 from .description import Agent, Manager, by_name
+from .node import Node
 from .state import State, Visit
 from .tools import Toolbox, answered, result_of
 
@@ -44,11 +42,11 @@ class Member:
 
         toolbox = Toolbox(self.tools)
         loop = StateGraph(Visit).add_node("collect", self.collect)
-        loop.add_node("model", RunnableLambda(self.ask, self.aask)).add_edge(START, "model")
-        loop.add_node("tool", RunnableLambda(toolbox.run, toolbox.arun)).add_edge("tool", "collect")
+        loop.add_node("model", Node(self.ask, self.aask)).add_edge(START, "model")
+        loop.add_node("tool", Node(toolbox.run, toolbox.arun)).add_edge("tool", "collect")
         for name, worker_team in workers.items():
             worker, node = Worker(worker_team), events.node_name("worker", name)
-            loop.add_node(node, RunnableLambda(worker.work, worker.awork)).add_edge(node, "collect")
+            loop.add_node(node, Node(worker.work, worker.awork)).add_edge(node, "collect")
         self.loop: Runnable[Any, Any] = loop.compile().with_config(recursion_limit=MOST_STEPS)
 
     def offer(self, name: str, description: str, parameters: dict[str, Any]) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage
-from langchain_core.runnables import RunnableLambda
 from langgraph.config import get_stream_writer
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
@@ -13,6 +12,7 @@ from langgraph.types import Command
 from . import events, history, wording
 from .agent import Member
 from .description import Agent, Graph, Group, Manager, Swarm, by_name
+from .node import Node
 from .state import State, Visit
 
 
@@ -25,7 +25,7 @@ def group_graph(group: Group) -> StateGraph[State]:
     for name, team in members.items():
         targets = [target for source, target in group.edges if source == name]
         node = MemberNode(group, Member(team, targets, style))
-        graph.add_node(events.node_name("member", name), RunnableLambda(node.run, node.arun))
+        graph.add_node(events.node_name("member", name), Node(node.run, node.arun))
     return graph
 
 

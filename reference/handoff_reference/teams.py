@@ -4,7 +4,7 @@ import operator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.runnables import Runnable
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
@@ -13,6 +13,7 @@ from . import events, wording
 from .agent import MOST_STEPS
 from .description import Agent, Flow, Group, Manager, Swarm, Team, by_name
 from .groups import group_graph
+from .node import Node
 from .state import State
 
 Built = CompiledStateGraph[State]
@@ -43,7 +44,7 @@ def flow_graph(flow: Flow) -> StateGraph[State]:
     teams = by_name(flow, flow.steps, Agent, Manager, Swarm).values()
     steps = [Step(flow, team, build(team).with_config(recursion_limit=MOST_STEPS)) for team in teams]
     check_data_edges(flow)
-    nodes = [(events.node_name("step", step.team.name), RunnableLambda(step.run, step.arun)) for step in steps]
+    nodes = [(events.node_name("step", step.team.name), Node(step.run, step.arun)) for step in steps]
     sequence = StateGraph(FlowState).add_sequence(nodes).add_edge(START, nodes[0][0])
     row: Runnable[Any, Any] = sequence.compile().with_config(recursion_limit=len(steps) + 1)
 
@@ -55,7 +56,7 @@ def flow_graph(flow: Flow) -> StateGraph[State]:
         with events.span("flow", flow.name):
             return State(output=(await row.ainvoke(state))["output"])
 
-    return StateGraph(State).add_node("flow", RunnableLambda(run, arun)).add_edge(START, "flow")
+    return StateGraph(State).add_node("flow", Node(run, arun)).add_edge(START, "flow")
 
 
 def check_data_edges(flow: Flow) -> None:

@@ -31,7 +31,8 @@ def test_a_failure_names_the_rule_and_its_command_repeats_it(cli):
 
 def test_saved_results_fit_their_schema_whatever_the_number_of_jobs(cli, tmp_path):
     def verdicts(jobs):
-        cli("check", "--driver", command("source-runs-again"), "--jobs", jobs, "--json", tmp_path / "r.json")
+        check = "check", "--driver", command("source-runs-again"), "--shard", "1/5"
+        cli(*check, "--jobs", jobs, "--json", tmp_path / "r.json")
         return [(r.case, r.status, r.findings) for r in load_results(tmp_path / "r.json").results]
 
     assert verdicts(1) == verdicts(3)

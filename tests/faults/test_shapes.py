@@ -103,7 +103,7 @@ def test_an_unknown_shape_is_refused(cli, tmp_path):
 
 def test_explore_finds_a_shapes_fault_and_saves_a_case_that_pins_it(cli, tmp_path):
     driver = ("--driver", command("LastPartOnly"))
-    assert cli("explore", *driver, "--seed", 1, "--out", tmp_path).status == 1
+    assert cli("explore", *driver, "--seed", 1, "--examples", 80, "--out", tmp_path).status == 1
     pinned = [path.stem for path in tmp_path.iterdir() if read(path).get("shape") == "text-parts"]
     assert pinned
     assert cli("check", *driver, "--cases", tmp_path, "--case", pinned[0]).status == 1

@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -37,7 +38,16 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 
 def case_files(folder: Path | None) -> dict[str, Path]:
-    folder = folder or fixtures() / "cases"
+    """Without a folder, the bundled cases."""
+    return _cases_in(folder) if folder else dict(_bundled_cases(fixtures()))
+
+
+@cache
+def _bundled_cases(fixtures: Path) -> dict[str, Path]:
+    return _cases_in(fixtures / "cases")
+
+
+def _cases_in(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise UserError(f"{folder}: not a folder")
     if not (files := json_files(folder)):

@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `run(args)`, imported only when it is used."""
 
+import gc
 import io
 import os
 import sys
@@ -12,9 +13,12 @@ from handoff_conformance.cli.arguments import parsers
 from handoff_conformance.documents.errors import UserError
 
 INTERRUPTED = 130
+# Results live until the end, so at its default the garbage collector spends a tenth of the time to free nothing.
+GC_THRESHOLD = 50_000
 
 
 def main(argv: list[str] | None = None) -> int:
+    gc.set_threshold(GC_THRESHOLD)
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     parsers()[0].parse_args(argv)  # `--help` ends here, before the slower imports
     from handoff_conformance.cli.defaults import parse_with_defaults
