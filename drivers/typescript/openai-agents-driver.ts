@@ -83,9 +83,10 @@ async function build(team: kit.Team): Promise<kit.Built> {
     const paused = result.interruptions.map((call, index) => {
       return { id: String(index), tool: call.name ?? "", args: JSON.parse(call.arguments || "{}") };
     });
-    if (paused.length > 0) return { paused, state: result.state.toString(), events };
+    const items = await session.getItems(); // The SDK has no session that writes to disk
+    if (paused.length > 0) return { paused, state: JSON.stringify({ run: result.state.toString(), items }), events };
     const output = result.finalOutput ?? "";
-    const state = turn.store && JSON.stringify(await session.getItems()); // The SDK has no session that writes to disk
+    const state = turn.store && JSON.stringify(items);
     return { output: typeof output === "string" ? output : JSON.stringify(output), state, events };
   }
 
@@ -97,7 +98,10 @@ async function build(team: kit.Team): Promise<kit.Built> {
   }
 
   async function resume(resumption: kit.Resumption) {
-    const state: State = await agents.RunState.fromString(entry, resumption.state ?? "");
+    const saved = JSON.parse(resumption.state ?? "");
+    const session = await sessionOf(resumption);
+    if ((await session.getItems()).length === 0) await session.addItems(saved.items); // Another process began the turn
+    const state: State = await agents.RunState.fromString(entry, saved.run);
     const asked = state.getInterruptions();
     for (const { id, approved } of resumption.decisions) {
       state[approved ? "approve" : "reject"](asked[Number(id)] as agents.RunToolApprovalItem);

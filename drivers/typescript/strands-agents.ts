@@ -17,7 +17,7 @@ function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): str
   if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
   const { instructions, model, tools, output_schema } = kit.leadOf(team);
   const agent = new strands.Agent({
-    id: team.name,
+    id: sessionManager ? undefined : team.name, // A swarm finds its members by id. A session refuses many names as ids
     name: team.name,
     description: team.description || undefined,
     systemPrompt: instructions,
