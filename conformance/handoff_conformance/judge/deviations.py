@@ -53,6 +53,9 @@ def bans(plan: Plan, turn: Turn) -> Iterator[Ban]:
             "run.bounded", "cycle-unbounded", f"an endless cycle goes on past {CHAIN_LIMIT} model calls"
         )
         yield Ban(overrun, None, cycle, None, Precedence.OVERRIDING)
+        # Of two endless tasks, one passes the limit first.
+        for last in (step for step in cycle if step.actions and not (step.next or step.ending_call)):
+            yield Ban(overrun, last.agent, [last], None, Precedence.OVERRIDING)
     for step in (step for step in turn.steps if step.is_cancelled_here):
         goes_on = Deviation("cancel.stops", "called-after-cancel", "the model is called after the turn was cancelled")
         yield Ban(goes_on, None, [step], None, Precedence.OVERRIDING, only_if_cancelled=True)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from handoff_conformance.documents.errors import DocumentError
@@ -184,7 +185,10 @@ def contains_text(text: str, segments: list[str]) -> bool:
 def in_two_parts(first: str, second: str, prompt: Prompt) -> Iterator[int]:
     """The messages that contain the first part with the second after it, there or in the next message."""
     segments = list(map(_searchable, prompt["messages"]))
-    for index, segment in enumerate(segments):
-        _, opens, rest = segment.partition(first.strip())
-        if opens and any(second.strip() in later for later in [rest, *segments[index + 1 : index + 2]]):
+    first, second = first.strip(), second.strip()
+    for index, (segment, following) in enumerate(pairwise([*segments, ""])):
+        _, opens, rest = segment.partition(first)
+        # Other texts may start with the first part too. If the next message has both parts, the text is there.
+        ends_in_next = second in following and second not in following.partition(first)[2]
+        if opens and (second in rest or ends_in_next):
             yield index

@@ -275,17 +275,20 @@ class Walk:
 
     def _return_answer(self, step: Step, delegation: Action, task: Chain) -> None:
         fallback = self._plan.design["manager"].silent_worker
+        kind: TextKind = "answer"
         for each in reversed(task.steps[-1:] if fallback == "nothing" else task.steps):
-            results = [action for action in each.actions if action.result.strip() and fallback == "last-result"]
-            if call := each.ending_call or next(reversed(results), None):
-                delegation.result = call.result
-                kind: TextKind = "error" if call.outcome == "raises" else "answer"
-                self._answer(step, delegation, call.result, kind, call.place)
-                return
+            calls = [each.ending_call] if each.ending_call else each.actions if fallback == "last-result" else []
+            for call in reversed(calls):
+                if call.outcome == "raises" or not call.result.strip():
+                    kind = "error"  # the SDK words this result, and may give it as the answer, so no text is required
+                if call.result.strip() or call is each.ending_call:
+                    delegation.result = call.result
+                    self._answer(step, delegation, call.result, kind, call.place)
+                    return
             if not wording.is_blank(each.text):
                 delegation.result = each.text
                 for text in answer_texts(each):
-                    self._answer(step, delegation, text, "answer", f"{each.place}.text")
+                    self._answer(step, delegation, text, kind, f"{each.place}.text")
                 return
 
 

@@ -37,8 +37,11 @@ class Matcher:
     def _contains(self, text: str) -> bool:
         return json.dumps(text, ensure_ascii=False)[1:-1] in self._as_json
 
-    def contains_no_task(self) -> bool:
-        tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task"}
+    def contains_no_task(self, waiting: Sequence[Step]) -> bool:
+        """A worker that remembers sends its finished tasks too, so only those of the `waiting` steps count for it."""
+        remembers = self._plan.design["manager"].worker_memory != "none"
+        scopes = {step.scope for step in (waiting if remembers else self._plan.steps)}
+        tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task" and tracked.scope in scopes}
         return self._prompt is not None and tasks.isdisjoint(self._found_texts)
 
     def newest_turn(self, among: Collection[int]) -> int | None:

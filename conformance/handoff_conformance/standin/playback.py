@@ -153,7 +153,7 @@ class Playback:
 
     def _match(self, agent: str, prompt: Prompt | None, matcher: Matcher) -> tuple[Step | None, Stray | None]:
         # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.
-        if self.plan.roles[agent].member in self._given_blank_task and matcher.contains_no_task():
+        if self.plan.roles[agent].member in self._given_blank_task and matcher.contains_no_task(self._waiting[agent]):
             return None, "blank-task"
         ready = [step for step in self._waiting[agent] if all(need in self.recording.replies for need in step.needs)]
         if len(self._running) > 1:

@@ -408,6 +408,12 @@ class WorkerRemembers(Loose):
         return text
 
 
+@fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
+class RememberingWorkerRunsOnBlankTask(WorkerRemembers):
+    async def delegate(self, worker, chain, task):
+        return await super().delegate(worker, chain, task if task.strip() else "(no task)")
+
+
 @sound
 class WorkerRemembersWithinAFlowRun(WorkerRemembers):
     async def flow(self, turn, events):

@@ -117,7 +117,7 @@ def _not_too_often(
             fail(_kind(tracked, "passed-on"), message, request, request.excerpt(*places), tracked)
     if allowed:
         fail, tracked = check(allowed[-1].requirement), allowed[-1].tracked
-        if len(places) > len(equal):
+        if len(places) > len(equal) and len(places) > len(equal) + _times_as_earlier_text(run, step, request, tracked):
             message = f"the request contains {_noun(tracked)} {len(places)} times"
             fail(_kind(tracked, "repeated"), message, request, request.excerpt(*dict.fromkeys(places)), tracked)
 
@@ -255,17 +255,26 @@ def no_private_text_leaks(run: Run, step: Step, request: ObservedRequest, check:
         for text, places in request.places.items():
             if tracked := texts.get(text):
                 message = f"the request contains {_noun(tracked)}, {quote(text)}"
-                is_harmless = requirement == "delegation.reply" and _comes_with_answer(run, step, request, tracked)
+                answers = _answers_after(run, step, text) if requirement == "delegation.reply" else []
+                is_harmless = set(places) <= {index for answer in answers for index in request.places.get(answer, ())}
                 kind = "earlier-texts" if is_harmless else _kind(tracked, "leaked")
                 fail(kind, message, request, request.excerpt(*places), tracked)
 
 
-def _comes_with_answer(run: Run, step: Step, request: ObservedRequest, leaked: TrackedText) -> bool:
-    """Whether a worker's earlier text is only where the final text of the same task is."""
-    task = [each for each in run.plan.steps if each.scope == leaked.scope]
-    if run.is_exact or leaked.kind != "reply" or len(leaked.scope) != len(step.scope) + 1 or not task:
-        return False
-    return set(request.places[leaked.text]) <= set(request.places.get(task[-1].text.strip(), ()))
+def _answers_after(run: Run, step: Step, text: str) -> list[str]:
+    """The final text of each task in which one of this lead's workers said `text`. An SDK may pass on the two joined."""
+    if run.is_exact:
+        return []
+    finals = {each.scope: each.text.strip() for each in run.plan.steps}
+    said = (each for each in run.plan.origins[text] if each.kind == "reply" and each.scope in finals)
+    return [finals[each.scope] for each in said if each.scope and each.scope[:-1] == step.scope]
+
+
+def _times_as_earlier_text(run: Run, step: Step, request: ObservedRequest, tracked: TrackedText) -> int:
+    """How often the same words come with a worker's answer, since that worker had said them too."""
+    places = set(request.places[tracked.text])
+    answers = (answer for answer in _answers_after(run, step, tracked.text) if answer != tracked.text)
+    return sum(not places.isdisjoint(request.places.get(answer, ())) for answer in answers)
 
 
 def _broken_by_leak(plan: Plan, step: Step, origin: TrackedText) -> str:
