@@ -1,12 +1,14 @@
 """handoff-conformance.toml gives defaults for the options."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from faults.variants import command
 from handoff_conformance.cli import arguments
 from handoff_conformance.cli.defaults import parse_with_defaults
 from stories import ROOT, lone, save
@@ -115,6 +117,15 @@ def subfolder(monkeypatch):
 def test_paths_and_the_drivers_folder_are_the_files(cli, subfolder, tmp_path):
     ran = cli("check")
     assert (ran.status, (tmp_path / "results.json").exists()) == (0, True), ran
+
+
+def test_the_rerun_command_plays_its_case_and_leaves_the_whole_runs_reports(cli):
+    driver = json.dumps(command("source-runs-again"))
+    FILE.write_text(f'driver = {driver}\njson = "results.json"\ncase = "swarm/one-*"\nshard = "1/1"\ntimeout = 99')
+    rerun = cli("check").out.partition("rerun: handoff-conformance ")[2].splitlines()[0]
+    whole = Path("results.json").read_bytes()
+    assert (cli(*shlex.split(rerun)).status, "--timeout 99" in rerun) == (1, True)
+    assert Path("results.json").read_bytes() == whole
 
 
 @pytest.mark.parametrize("name", ["script.py", str(FILE)])

@@ -16,6 +16,7 @@ from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers.rules import disputed_rules
+from handoff_conformance.runner.options import TIMEOUT
 from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.shared import SharedSnapshots
 
@@ -108,5 +109,7 @@ def rerun_command(options: Mapping[str, Any], command: str = "check") -> str:
         for each in filter(None, value if isinstance(value, list) else [value]):
             words += [name] if each is True else [f"{name}={each}"] if str(each)[0] == "-" else [name, str(each)]
     words += ["--no-stream"] if options.get("stream") is False else []
-    words += ["--no-config"] if options.get("no_config") else []
+    words += ["--timeout", f"{options['timeout']:g}"] if options["timeout"] != TIMEOUT else []
+    # The options file could narrow the rerun, or have it replace the whole run's reports.
+    words += ["--no-config"] if options.get("config") or options.get("no_config") else []
     return MaskedCommand(shlex.join(words)).text
