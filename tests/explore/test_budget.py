@@ -6,7 +6,7 @@ import pytest
 
 from faults.variants import command
 from handoff_conformance.explore import deadline
-from handoff_conformance.explore.search import Search
+from handoff_conformance.explore.search import Broken, Search
 from handoff_conformance.explore.worker import Worker
 from handoff_conformance.runner.settings import Settings
 
@@ -34,5 +34,5 @@ def test_a_slow_finding_is_kept_and_leaves_the_rest_of_the_budget(monkeypatch, s
     search = Search([Settings(command("source-runs-again"), 600)], seed=1)
     asyncio.run(search.run(10, BUDGET, lambda *_: None))
     assert search.played == 10
-    assert search.found["handoff.source-stops"].shows == shows
+    assert search.found[Broken("handoff.source-stops")].shows == shows
     assert 0 < max(spent) <= BUDGET / 4

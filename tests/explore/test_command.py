@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from commands.builds import MISQUOTES
+from commands.builds import MISQUOTES, build, sending
 from faults.variants import command
 from handoff_conformance.plan.load import load_case
 from stories import read
@@ -74,6 +74,12 @@ def test_it_goes_on_and_keeps_one_case_for_each_rule(explore):
     assert "20 cases from seed 1" in ran.out
 
 
+def test_what_follows_from_a_fault_gets_no_case_of_its_own(explore):
+    ran = explore(sending("body['messages'] = [m for m in body['messages'] if m['role'] != 'tool']"), examples=2)
+    assert [path.stem for path in Path("found").iterdir()] == ["calls.answered"]
+    assert "request.accepted" in ran.out
+
+
 def test_two_jobs_share_the_cases_and_shrink_as_far(explore):
     counted = shlex.join(["sh", "-c", f"tee $$.requests | {LOST_RESULT}"])
     ran = explore(counted, "--jobs", 2, examples=40)
@@ -127,6 +133,13 @@ def test_a_warning_is_written_but_fails_only_if_strict(explore):
     assert (ran.status, outline("tools.error-answered")[0]) == (0, 1)
     assert ran.out.endswith("2 warnings\n")  # also for a malformed call
     assert explore(command("tool-error-ends-run"), "--strict").status == 1
+
+
+def test_a_smaller_warning_does_not_replace_a_failure_of_the_same_requirement(explore):
+    wrong = "kit.Built(lambda *turn, run=build(team).run: misquoted(run, *turn))"
+    ran = explore(build("output-joins-all-texts", build=f"lambda team: {wrong} if 'lead' in team else build(team)"))
+    assert ran.status == 1
+    assert "is not the last reply's text" in ran.out and "has earlier texts" in ran.out
 
 
 def test_the_rules_of_a_baseline_are_passed_over(explore):

@@ -12,6 +12,7 @@ from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count
+from handoff_conformance.explore.known import KnownCauses
 from handoff_conformance.explore.save import save
 from handoff_conformance.explore.search import ERROR, Counterexample, Search
 from handoff_conformance.providers.rules import disputed_rules
@@ -51,7 +52,7 @@ def run(args: Namespace) -> int:
     for build in builds:
         require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
-    search = Search(builds, seed=seed, known_entries=known)
+    search = Search(builds, seed=seed, known_causes=KnownCauses(known))
     say(f"seed {search.seed}")
     try:
         with progress_bar() as progress:
@@ -77,9 +78,8 @@ def _check_writable(folder: Path) -> None:
 
 def _show(found: Counterexample, path: Path, search: Search, args: Namespace) -> str:
     """Print one finding, and return its status."""
-    findings = [finding for finding in found.result.findings if finding.rule == found.rule]
-    status = found.result.status if found.rule == ERROR else status_of(findings, unfinished=False)
-    result = replace(found.result, case=path.stem, findings=findings, status=status, stream=found.example.stream)
+    status = found.result.status if found.rule == ERROR else status_of(found.result.findings, unfinished=False)
+    result = replace(found.result, case=path.stem, status=status, stream=found.example.stream)
     results = new_results(search.hellos[0], _replay(found, args), [result])
     if search.hellos[1:]:
         results = replace(results, against=search.hellos[1])
@@ -93,7 +93,7 @@ def _show(found: Counterexample, path: Path, search: Search, args: Namespace) ->
 
 def _replay(found: Counterexample, args: Namespace) -> str:
     """The start of the command that plays the written case."""
-    options = vars(args) | {"cases": args.out, "baseline": None, "no_config": bool(args.config)}
+    options = vars(args) | {"cases": args.out, "baseline": None}
     if len(args.driver) == 2:
         return rerun_command(options, "parity")
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)

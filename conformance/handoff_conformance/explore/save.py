@@ -31,6 +31,5 @@ def save(found: Counterexample, folder: Path) -> Path:
 
 def _describe(found: Counterexample) -> str:
     result = found.result
-    messages = (finding.message for finding in result.findings if finding.rule == found.rule)
-    what = str(result.reason) if found.rule == ERROR else next(messages)
+    what = str(result.reason) if found.rule == ERROR else result.findings[0].message
     return f"Found by explore, on {result.provider}{', streamed' if result.stream else ''}: {what.rstrip('.')}."

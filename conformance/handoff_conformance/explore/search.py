@@ -1,4 +1,4 @@
-"""The search: play examples, and keep the smallest one for each requirement that is broken."""
+"""The search: play examples, and keep the smallest one for each requirement that is broken first."""
 
 import asyncio
 import math
@@ -9,15 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from handoff_conformance.baseline.generated import unexplained
-from handoff_conformance.baseline.model import Entry
 from handoff_conformance.explore.deadline import Deadline, OutOfTime
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
+from handoff_conformance.explore.known import KnownCauses
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.worker import Record, Worker
 from handoff_conformance.protocol.model import Hello
@@ -38,23 +37,32 @@ _SHRINKING_PART = 0.7
 _CONSISTENT_RUNS = 8
 
 
+class Broken(NamedTuple):
+    rule: str
+    warns: bool = False  # so that a warning never takes the place of a failure
+
+
 @dataclass
 class Counterexample:
-    rule: str
+    broken: Broken
     example: Example
     result: Result  # of the run that showed it
     shrunk: bool = False  # no smaller example shows it
     shrinker: Worker | None = None  # the worker that has begun to shrink and replay it
     shows: Literal["always", "sometimes", "not alone"] | None = None  # None until it has been replayed
 
+    @property
+    def rule(self) -> str:
+        return self.broken.rule
+
 
 @dataclass
 class Search:
     builds: list[Settings]
     seed: int
-    known_entries: Sequence[Entry] = ()
+    known_causes: KnownCauses = field(default_factory=KnownCauses)
     hellos: list[Hello] = field(default_factory=list)
-    found: dict[str, Counterexample] = field(default_factory=dict)
+    found: dict[Broken, Counterexample] = field(default_factory=dict)
     played: int = 0
     unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
     known: Counter[str] = field(default_factory=Counter)  # cases that have a cause which is passed over
@@ -68,6 +76,8 @@ class Search:
             async with asyncio.timeout(None) as clock, Worker.start(self.builds) as first:
                 self._start_seconds = time.monotonic() - started
                 self.hellos, self._driver = first.builds, first.driver
+                if len(self.builds) == 1:
+                    await self.known_causes.observe(first)
                 if budget:
                     clock.reschedule(asyncio.get_running_loop().time() + budget)
                 stream = islice(examples(self._driver, self.seed), limit)
@@ -92,7 +102,7 @@ class Search:
             if "cancel" in example.case.plan.features:
                 self._cancelled.append(earlier)
             self.played += 1
-            self.known.update({name for result in results for name in self._split_known(result)[1]})
+            self.known.update(self._passed_over(results))
             if all(result.status == "skip" for result in results):
                 self.unplayable[results[0].reason or ""] += 1
             advance()
@@ -116,35 +126,42 @@ class Search:
 
     def _record(self, example: Example, results: list[Result], worker: Worker | None = None) -> None:
         """Any run may break another requirement, or be a smaller example that no other worker is shrinking."""
-        for rule, result in self._broken(results).items():
-            found = self.found.setdefault(rule, Counterexample(rule, example, result))
-            alike = rule != ERROR or result.reason == found.result.reason
+        for broken, result in self._broken(results).items():
+            found = self.found.setdefault(broken, Counterexample(broken, example, result))
+            alike = broken.rule != ERROR or result.reason == found.result.reason
             may_change = alike and not found.shows and found.shrinker in (None, worker)
             if may_change and size(example, self._driver) < size(found.example, self._driver):
                 found.example, found.result = example, result
 
-    def _broken(self, results: list[Result]) -> dict[str, Result]:
-        """Each requirement that is newly broken, with the first result that shows it."""
-        broken: dict[str, Result] = {}
+    def _broken(self, results: list[Result]) -> dict[Broken, Result]:
+        """Each requirement at which a new cause starts, with the first result that shows the cause."""
+        broken: dict[Broken, Result] = {}
         for result in results:
-            new, _ = self._split_known(result)
-            for rule in [ERROR] if result.status == "error" else [finding.rule for finding in new]:
-                broken.setdefault(rule, replace(result, findings=new))
+            if result.status == "error":
+                broken.setdefault(Broken(ERROR), replace(result, findings=[]))
+                continue
+            for cause in _causes(self.known_causes.unexplained(result, results[0])):
+                shown = replace(result, findings=cause)
+                broken.setdefault(Broken(cause[0].rule, cause[0].level == "warn"), shown)
         return broken
 
-    def _split_known(self, result: Result) -> tuple[list[Finding], set[str]]:
-        """The findings that no known cause explains, and the known kinds that explain the rest."""
-        new = unexplained(self.known_entries, result.findings)
-        return new, {full_kind(first) for first, *_ in chains(result.findings) if first not in new}
+    def _passed_over(self, results: list[Result]) -> set[str]:
+        """The kinds of finding at which known causes start."""
+        return {
+            full_kind(first)
+            for result in results
+            for first, *_ in _causes(result.findings)
+            if first not in self.known_causes.unexplained(result, results[0])
+        }
 
-    async def _shows(self, worker: Worker, example: Example, rule: str, tries: int, deadline: Deadline) -> bool:
+    async def _shows(self, worker: Worker, example: Example, broken: Broken, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):
             with deadline.step():
-                record = await self._play(worker, example, 2 if rule == "run.deterministic" else 1)
-            if rule == "cancel.stops" and rule not in self._broken(record.results):
+                record = await self._play(worker, example, 2 if broken.rule == "run.deterministic" else 1)
+            if broken.rule == "cancel.stops" and broken not in self._broken(record.results):
                 await worker.wait_for_late_calls()
                 self._record(example, record.results, worker)
-            if rule in self._broken(record.results):
+            if broken in self._broken(record.results):
                 return True
         return False
 
@@ -156,7 +173,7 @@ class Search:
         await self._shrink(worker, found, 1, shrinking)
         with suppress(OutOfTime):
             plays = 0 if found.rule == ERROR else _CONSISTENT_RUNS
-            shown = [await self._shows(worker, found.example, found.rule, 1, replaying) for _ in range(plays)]
+            shown = [await self._shows(worker, found.example, found.broken, 1, replaying) for _ in range(plays)]
             if not all(shown):  # so a smaller example may have passed by chance
                 await self._shrink(worker, found, RUNS_TO_CONFIRM, shrinking)
             await self._replay_alone(found, all(shown), replaying)
@@ -165,10 +182,10 @@ class Search:
         """An earlier case may have caused the fault on a warm driver. The user's rerun starts a new driver."""
         deadline.require(self._start_seconds)
         async with Worker.start(self.builds) as fresh:
-            if is_consistent and await self._shows(fresh, found.example, found.rule, 1, deadline):
+            if is_consistent and await self._shows(fresh, found.example, found.broken, 1, deadline):
                 found.shows = "always"
             else:
-                recurs = await self._shows(fresh, found.example, found.rule, RUNS_TO_CONFIRM, deadline)
+                recurs = await self._shows(fresh, found.example, found.broken, RUNS_TO_CONFIRM, deadline)
                 found.shows = "sometimes" if recurs else "not alone"
 
     async def _shrink(self, worker: Worker, found: Counterexample, tries: int, deadline: Deadline) -> None:
@@ -180,8 +197,14 @@ class Search:
                 for candidate in smaller(start, self._driver):
                     if candidate.key not in tried:
                         tried.add(candidate.key)
-                        await self._shows(worker, candidate, found.rule, tries, deadline)
+                        await self._shows(worker, candidate, found.broken, tries, deadline)
                         if found.example is not start:
                             break
                 else:
                     found.shrunk = True
+
+
+def _causes(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Each with what went wrong first, and what followed. A difference between two builds is a cause of its own."""
+    differences = [[finding] for finding in findings if finding.difference]
+    return [*chains([finding for finding in findings if not finding.difference]), *differences]

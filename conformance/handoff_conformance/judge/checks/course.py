@@ -11,6 +11,8 @@ from handoff_conformance.plan.model import CALL_ERRORS, Action, CallOutcome, Pla
 
 checks = Checks()
 
+TURN_FAILED = "the turn failed: "  # in evidence, before the SDK's error
+
 _STOPS_AT: dict[CallOutcome, tuple[str, str]] = {
     "raises": ("stops-at-tool-error", "the tool {} raises"),
     "unknown": ("stops-at-unknown-call", "a call to the unknown {}"),
@@ -39,7 +41,7 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
         return  # the model is asked to try again, and the script has no reply for that
     failed_calls = [] if turned_away else _failed_calls(run, turn)
     stopped = _unrecovered_error(run, turn, failed_calls)
-    turn_error = error_lines("the turn failed: ", outcome.failure)
+    turn_error = error_lines(TURN_FAILED, outcome.failure)
 
     has_wrong_request = _no_extra_request(run, turn, extras, stopped[0] if stopped else None, check)
     for step, action in failed_calls:
