@@ -50,3 +50,34 @@ def test_a_text_in_two_parts_does_not_start_in_another_text_with_the_same_first_
 
     assert places("Here is update 1.", "Here is u\npdate 3.") == [1]
     assert places("Here is u", "pdate 3.") == [0]
+
+
+def test_a_typed_answer_may_come_with_earlier_texts_too():
+    data = office_with_a_tool("Plan it.", writer=[{"text": "Looking.", **FIND}, {"object": {"plan": "Start early."}}])
+    schema = {"type": "object", "properties": {"plan": {"type": "string"}}, "required": ["plan"]}
+    data["team"]["workers"][0]["output_schema"] = schema | {"additionalProperties": False}
+    assert findings("typed-answer-joins-all-texts", data) == {("warn", "earlier-texts")}
+
+
+def test_a_refused_call_need_not_have_the_result_that_another_call_shares():
+    calls = [{"tool": "find"}, {"tool": "find", "args": {"__proto__": "x"}}]
+    data = office_with_a_tool("Plan it.", writer=[{"calls": calls}, {"text": "Planned."}])
+    assert findings("refuses-unsafe-arguments", data) == {("warn", "arguments-refused")}
+
+
+def test_a_request_that_comes_too_early_is_not_taken_for_the_start_of_another_task():
+    data = office("Plan it.", "Cost it.")
+    data["team"]["workers"] = [
+        {"kind": "manager", "name": "writer", "lead": agent("chief"), "workers": [agent("aide")]}
+    ]
+    tasks = [{"delegate": "aide", "task": task} for task in ("Draw a map.", "List the stops.")]
+    data["script"] |= {"chief": [{"calls": tasks}, {"text": "Planned."}, {"text": "Costed."}]}
+    data["script"]["aide"] = data["script"].pop("writer")
+    assert findings("only-first-delegation-runs", data) == {("fail", "task-not-run")}
+
+
+def test_a_turn_that_ends_at_a_blank_task_need_not_have_paused_first():
+    data = office_with_a_tool("Plan it.", writer=[FIND, {"text": "Planned."}])
+    data["script"]["lead"][0]["calls"].insert(0, {"delegate": "writer", "task": ""})
+    data["tools"]["find"]["approval"] = True
+    assert findings("blank-task-ends-run-before-a-pause", data) == {("warn", "blank-task-runs")}

@@ -15,7 +15,7 @@ from handoff_conformance.explore.worker import Worker
 from handoff_conformance.judge.checks.course import TURN_FAILED
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.plan.load import Case, load_files
-from handoff_conformance.results.kinds import chains, full_kind, is_consequence
+from handoff_conformance.results.kinds import chains, full_kind, is_consequence, topic_of
 from handoff_conformance.results.model import Finding, Result
 
 # Of each entry's cases, the smallest are played, to see the symptoms that the file does not hold.
@@ -80,7 +80,7 @@ class KnownCauses:
 def _symptom(finding: Finding, result: Result, plain: Result) -> str:
     if error := next((line for line in finding.evidence if line.lstrip().startswith(TURN_FAILED)), None):
         return " ".join(word for word in error.split() if not re.search(r"[\d/_]", word))  # without ids and names
-    if finding.request not in _extra_requests(result):
+    if finding.request not in _extra_requests(result) or topic_of(finding) == "refusal":
         return _general_kind(full_kind(finding))
     # That a model is called once too often says little of why, unless streaming brings it about.
     kind = full_kind(finding)

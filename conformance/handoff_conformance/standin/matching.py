@@ -44,6 +44,13 @@ class Matcher:
         tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task" and tracked.scope in scopes}
         return self._prompt is not None and tasks.isdisjoint(self._found_texts)
 
+    def continues_another_task(self, step: Step, waiting: Sequence[Step]) -> bool:
+        """A worker's request that comes too early in one task must not take the first reply of another."""
+        if step.via != "delegation" or not (self._prompt and calls_in(self._prompt["messages"])):
+            return False
+        scopes = {each.scope for each in self._plan.texts if each.kind == "task" and each.text in self._found_texts}
+        return step.scope not in scopes and any(other.scope in scopes for other in waiting)
+
     def newest_turn(self, among: Collection[int]) -> int | None:
         """The last of these turns from which the request contains a text."""
         origins = (origin for text in self._found_texts for origin in self._plan.origins[text])

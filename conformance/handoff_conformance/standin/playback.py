@@ -156,6 +156,7 @@ class Playback:
         if self.plan.roles[agent].member in self._given_blank_task and matcher.contains_no_task(self._waiting[agent]):
             return None, "blank-task"
         ready = [step for step in self._waiting[agent] if all(need in self.recording.replies for need in step.needs)]
+        ready = [step for step in ready if not matcher.continues_another_task(step, self._waiting[agent])]
         if len(self._running) > 1:
             ready = [step for step in ready if not matcher.continues_another_conversation(step)]
         step = matcher.closest(ready) if ready else None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import handoff_kit as kit
 from faults import chat
+from faults.interruptible import Interruptible
 from faults.miniature import Miniature
 from faults.registry import fault, sound
 
@@ -237,3 +238,8 @@ class BlankTaskRuns(Miniature):
 @fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
 class BlankTaskRunsAndEndsRun(BlankTaskRuns, WorkerFailureEndsRun):
     """The turn fails only because the script has no reply for that worker."""
+
+
+@fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
+class BlankTaskEndsRunBeforeAPause(BlankTaskRunsAndEndsRun, Interruptible):
+    pass

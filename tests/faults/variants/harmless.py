@@ -60,6 +60,11 @@ class AnswerJoinsAllTexts(Loose):
         return "\n".join(said(chain.messages))
 
 
+@fault("delegation.reply/earlier-texts", "delegation/worker-uses-tools")
+class TypedAnswerJoinsAllTexts(AnswerJoinsAllTexts, Interruptible):
+    pass
+
+
 @sound
 class SchemaInThePrompt(Interruptible):
     exact = ()

@@ -40,7 +40,7 @@ def turn_pauses_for_each_gated_call(run: Run, step: Step, request: ObservedReque
 
 def _had_to_pause(run: Run, step: Step, action: Action) -> bool:
     """False if the turn may have ended first, or if the tool ran without a pause, which `approval.gated` reports."""
-    was_stopped = any(request.exchange.turned_away for request in run.requests)
+    was_stopped = any(each.exchange.turned_away or each.exchange.stray == "blank-task" for each in run.requests)
     outcome = run.recording.outcomes.get(step.turn)
     failed_at_a_call = bool(outcome and outcome.failure) and any(each.outcome in CALL_ERRORS for each in step.actions)
     may_end_first = (run.plan.turns[step.turn].ending != "output" or failed_at_a_call) and step.next not in run.arrived

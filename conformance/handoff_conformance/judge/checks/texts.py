@@ -9,6 +9,7 @@ from handoff_conformance.documents.text import count, quote, shorten
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.plan.model import Plan, Step
+from handoff_conformance.plan.objects import answer_texts
 from handoff_conformance.plan.tracking import SYSTEM, TextKind, TrackedText, contains_text
 from handoff_conformance.plan.trimming import trimmable
 from handoff_conformance.plan.visibility import Visible, visible
@@ -161,8 +162,9 @@ def _has_a_fixed_place(plan: Plan, step: Step, tracked: TrackedText) -> bool:
 
 @checks.each_request
 def results_answer_their_own_calls(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
+    answered = request.results.keys() - {action.id for action in run.refused_calls}
     for tracked, requirement, _, call_id in _required(run, step):
-        if call_id and call_id in request.results and tracked.text in request.places:
+        if call_id and call_id in answered and tracked.text in request.places:
             fail, index = check(requirement), request.results[call_id]
             if index not in request.places[tracked.text]:
                 message = f"{_noun(tracked)} does not answer its own call, {call_id}"
@@ -262,12 +264,12 @@ def no_private_text_leaks(run: Run, step: Step, request: ObservedRequest, check:
 
 
 def _answers_after(run: Run, step: Step, text: str) -> list[str]:
-    """The final text of each task in which one of this lead's workers said `text`. An SDK may pass on the two joined."""
+    """The final text of each task in which one of this lead's workers said `text`. An SDK may join the two."""
     if run.is_exact:
         return []
-    finals = {each.scope: each.text.strip() for each in run.plan.steps}
-    said = (each for each in run.plan.origins[text] if each.kind == "reply" and each.scope in finals)
-    return [finals[each.scope] for each in said if each.scope and each.scope[:-1] == step.scope]
+    last_steps = {each.scope: each for each in run.plan.steps if each.scope and each.scope[:-1] == step.scope}
+    said = (each for each in run.plan.origins[text] if each.kind == "reply" and each.scope in last_steps)
+    return [final.strip() for each in said for final in answer_texts(last_steps[each.scope])[:1]]
 
 
 def _times_as_earlier_text(run: Run, step: Step, request: ObservedRequest, tracked: TrackedText) -> int:
