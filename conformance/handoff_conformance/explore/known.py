@@ -41,7 +41,8 @@ class KnownCauses:
                 }
 
     def _sample(self) -> list[Case]:
-        files, sample = case_files(None), {}
+        files = case_files(None)
+        sample: dict[str, Case] = {}
         for entry in self._entries:
             cases = load_files({name: files[name] for name in entry.cases if name in files})
             cases.sort(key=lambda case: len(case.plan.steps))

@@ -1,4 +1,4 @@
-"""The providers on which `--quick` plays a case. The choice follows from the case alone, so it never varies."""
+"""The providers on which `--quick` plays a case. The choice follows from what the case holds, so it never varies."""
 
 import re
 from zlib import crc32

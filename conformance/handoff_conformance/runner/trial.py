@@ -57,8 +57,13 @@ def trials(
         # A long run or an endless cycle takes up to 100 model calls, and where it ends does not depend on the provider.
         return providers[:1] if case.plan.is_long else providers
 
+    def able_to_play(case: Case) -> list[str]:
+        """If no provider is, the case is still reported as skipped."""
+        names = providers_for(case)
+        return [name for name in names if not RunConfig(driver, name).skip_reason(case.plan)] or names
+
     if quick:
-        return [Trial(case, *way) for case in cases for way in quick_selection(case, providers_for(case))]
+        return [Trial(case, *way) for case in cases for way in quick_selection(case, able_to_play(case))]
     return [Trial(case, name) for case in cases for name in providers_for(case)]
 
 
