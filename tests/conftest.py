@@ -1,4 +1,5 @@
 import gc
+import os
 
 import pytest
 from hypothesis import settings
@@ -9,6 +10,11 @@ from stories import Ran
 gc.set_threshold(GC_THRESHOLD)  # as in a command
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since a test spends much of its time waiting for a driver's process."""
+    return min(2 * (os.cpu_count() or 1), 12)
 
 
 @pytest.fixture(autouse=True)
