@@ -13,8 +13,8 @@ settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
-    """Two for each core, since a test spends much of its time waiting for a driver's process."""
-    return min(2 * (os.cpu_count() or 1), 12)
+    """One more than there are cores, since a test spends a third of its time waiting for a driver's process."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,10 @@
 """`init` with the starter drivers."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -82,3 +84,12 @@ def test_the_workflow_pins_the_source_that_ci_can_reach(cli, tmp_path, monkeypat
     monkeypatch.setattr(type(render.distribution("handoff-conformance")), "read_text", lambda *_: origin)
     cli("init", "--language", "python", tmp_path)
     assert f"pipx install {pinned}\n" in (tmp_path / ".github/workflows/handoff-conformance.yml").read_text()
+
+
+def test_a_closed_pipe_leaves_no_file_unwritten(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    init = sys.executable, "-u", "-m", "handoff_conformance", "init", "--language", "python"
+    subprocess.run(init, cwd=tmp_path, stdout=writer)
+    os.close(writer)
+    assert (tmp_path / "handoff-conformance.toml").exists()

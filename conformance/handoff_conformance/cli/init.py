@@ -105,13 +105,13 @@ def _language(sdk: str | None, chosen: Language | None, root: Path) -> Language:
 
 
 def _write_missing(root: Path, files: dict[Path, str]) -> list[Path]:
-    written = []
+    written = [name for name in files if not os.path.lexists(root / name)]
+    for name in written:  # before any printing, which a closed pipe ends
+        write_file(root / name, files[name])
     for name, text in files.items():
-        if os.path.lexists(root / name):
+        if name not in written:
             print(printable(f"kept   {root / name}, which is there already"))
             continue
-        write_file(root / name, text)
-        written.append(name)
         print(printable(f"wrote  {root / name}"))
         if render.UNKNOWN_SOURCE in text:
             print("       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from.")

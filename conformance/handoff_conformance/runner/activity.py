@@ -1,13 +1,13 @@
 """Whether a driver's processes are at work or waiting, as the operating system reports it."""
 
+import os
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
-_RUNNING = re.compile(rb"^State:\s+[RD]", re.MULTILINE)
+_RUNNING = re.compile(rb"\nState:\s+[RD]")
 _SWITCHES = re.compile(rb"ctxt_switches:\s+(\d+)")
 
 
@@ -27,9 +27,15 @@ def activity(processes: Sequence[psutil.Process]) -> Hashable | None:
             if not psutil.LINUX:  # elsewhere the state of a thread is not reported, and CPU time is exact
                 counters.append(process.cpu_times())
                 continue
-            for thread in Path(f"/proc/{process.pid}/task").iterdir():
-                status = (thread / "status").read_bytes()
+            for status in _thread_statuses(process.pid):
                 if _RUNNING.search(status):
                     return None
                 counters += _SWITCHES.findall(status)
     return tuple(counters)
+
+
+def _thread_statuses(pid: int) -> Iterator[bytes]:
+    """Without pathlib and buffering, which would add half to the time: an SDK may keep a hundred idle threads."""
+    for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
+        with open(f"/proc/{pid}/task/{thread}/status", "rb", buffering=0) as file:  # noqa: PTH123
+            yield file.read()

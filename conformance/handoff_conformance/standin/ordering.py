@@ -31,9 +31,12 @@ class _Timeout:
 
     async def wait(self, sample: Callable[[], Hashable | None], at_least: float = 0.0) -> None:
         """Wait until `sample` gives the same value twice, other than None."""
-        deadline, before = time.monotonic() + max(self._seconds, at_least), sample()
+        started, before = time.monotonic(), sample()
+        deadline = started + max(self._seconds, at_least)
         while True:
-            await asyncio.sleep(_QUIET_SECONDS)
+            # On a loaded machine, frequent sampling would take the core that the driver is waiting for.
+            backoff = (time.monotonic() - started) / 4 if before is None else 0
+            await asyncio.sleep(max(_QUIET_SECONDS, backoff))
             for _ in range(_LOOP_ITERATIONS):
                 await asyncio.sleep(0)
             now = sample()
