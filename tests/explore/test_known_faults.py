@@ -55,6 +55,7 @@ def test_only_findings_that_are_linked_to_a_known_fault_or_come_off_script_are_p
         ("request.accepted/text-blank", "request.accepted/AN-content-empty", 1, True),
         ("request.accepted/text-blank", "request.accepted/AN-block-type", 1, False),
         ("delegation.reply/answer-missing", "tools.result-delivered/result-missing", 1, False),
+        ("tools.run-once", "run.output/", 1, False),  # format 1 listed whole requirements
         ("approval.resumes/wrong-agent", "delegation.fan-out/wrong-agent", 7, False),
     ],
 )

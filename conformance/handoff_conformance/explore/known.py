@@ -98,7 +98,7 @@ def _general_kind(kind: str) -> str:
     requirement, _, name = kind.partition("/")
     if requirement.startswith("request."):
         return f"{requirement}/text-blank" if name in _BLANK_TEXT else kind
-    return re.sub(".*-unanswered$", "call-unanswered", name)
+    return re.sub(".*-unanswered$", "call-unanswered", name) or kind
 
 
 def _is_off_script(finding: Finding, result: Result) -> bool:
