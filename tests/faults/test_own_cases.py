@@ -81,3 +81,10 @@ def test_a_turn_that_ends_at_a_blank_task_need_not_have_paused_first():
     data["script"]["lead"][0]["calls"].insert(0, {"delegate": "writer", "task": ""})
     data["tools"]["find"]["approval"] = True
     assert findings("blank-task-ends-run-before-a-pause", data) == {("warn", "blank-task-runs")}
+
+
+def test_a_request_on_a_blank_task_belongs_to_the_conversation_that_gave_the_task():
+    data = office("Plan it.")
+    data["turns"].append({"user": "And another thing.", "conversation": "other", "together": True})
+    data["script"]["lead"] += [{"calls": [{"delegate": "writer", "task": ""}]}, {"text": "Nothing to do."}]
+    assert findings("blank-task-runs", data) == {("warn", "blank-task-runs")}

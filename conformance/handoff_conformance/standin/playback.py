@@ -68,7 +68,7 @@ class Playback:
         self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn
         self._toolbox = Toolbox(self.plan.tools)
         self._steps: dict[Action, Step] = {}  # of the calls that have gone out
-        self._given_blank_task: set[str] = set()
+        self._given_blank_task: dict[str, int] = {}  # workers, each with the turn
         self._sent_labels: set[str | None] = {None}
         self._unstarted: set[Step] = set()  # the first requests of turns and tasks that are under way
         self._side_by_side = False  # whether calls of the running turns may come side by side
@@ -184,7 +184,7 @@ class Playback:
             agent=agent,
             provider=self.models[agent].provider,
             model=received.model,
-            turn=step.turn if step else self._turn_of(matcher) if late_for is None else late_for,
+            turn=step.turn if step else self._turn_of(agent, matcher, stray) if late_for is None else late_for,
             step=step,
             prompt=prompt,
             body=body,
@@ -204,7 +204,10 @@ class Playback:
             return None
         return matcher.newest_turn(cancelled)
 
-    def _turn_of(self, matcher: Matcher) -> int:
+    def _turn_of(self, agent: str, matcher: Matcher, stray: Stray | None) -> int:
+        """Of a request that is not in the script. One for a blank task has no text to tell its turn by."""
+        if stray == "blank-task" and (turn := self._given_blank_task[self.plan.roles[agent].member]) in self._running:
+            return turn
         openings = [step for turn in self._running for step in self.plan.turns[turn].steps[:1]]
         return matcher.closest(openings).turn if openings else 0
 
@@ -228,7 +231,7 @@ class Playback:
         self.recording.calls |= sent
         self._toolbox.expect(step)
         self._steps |= dict.fromkeys(step.actions, step)
-        self._given_blank_task |= {action.target for action in step.actions if action.outcome == "blank"}
+        self._given_blank_task |= {action.target: step.turn for action in step.actions if action.outcome == "blank"}
 
 
 def _position(step: Step) -> tuple[float, ...]:
