@@ -4,7 +4,6 @@ A finding's kind depends on the team, and on what the script has next, so one fa
 is therefore recognised by its symptom: what is the same in every case that has the fault.
 """
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -15,12 +14,18 @@ from handoff_conformance.explore.worker import Worker
 from handoff_conformance.judge.checks.course import TURN_FAILED
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.plan.load import Case, load_files
-from handoff_conformance.results.kinds import chains, full_kind, is_consequence, topic_of
+from handoff_conformance.results.kinds import chains, full_kind, is_consequence, requirement_of, topic_of
 from handoff_conformance.results.model import Finding, Result
 
 # Of each entry's cases, the smallest are played, to see the symptoms that the file does not hold.
 _CASES_PER_ENTRY = 3
 _BLANK_TEXT = {"text-empty", "content-empty", "parts-empty", "part-no-data"}
+
+
+def causes_in(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Each with what went wrong first, and what followed. A difference between two builds is a cause of its own."""
+    differences = [[finding] for finding in findings if finding.difference]
+    return [*chains([finding for finding in findings if not finding.difference]), *differences]
 
 
 class KnownCauses:
@@ -54,13 +59,17 @@ class KnownCauses:
 
         A finding that is linked to a known one is passed over: a separate fault will show in a case without that one.
         """
-        findings = result.findings
-        new = [finding for finding in findings if finding.difference and not self._is_accepted(finding)]
-        for first, *rest in chains([finding for finding in findings if not finding.difference]):
-            specific = [first, *(finding for finding in rest if not is_consequence(finding))]
-            if not (any(map(self._is_listed, specific)) or _symptom(first, result, plain) in self._symptoms):
-                new += [first, *rest]
-        return [finding for finding in findings if finding in new and not _is_off_script(finding, result)]
+        causes = (cause for cause in causes_in(result.findings) if not self._is_known(cause, result, plain))
+        new = [finding for cause in causes for finding in cause]
+        off_script = _off_script(result)
+        return [finding for finding in result.findings if finding in new and finding not in off_script]
+
+    def _is_known(self, cause: list[Finding], result: Result, plain: Result) -> bool:
+        first, *rest = cause
+        if first.difference:
+            return self._is_accepted(first)
+        specific = [first, *(finding for finding in rest if not is_consequence(finding))]
+        return any(map(self._is_listed, specific)) or _symptom(first, result, plain) in self._symptoms
 
     def _is_listed(self, finding: Finding) -> bool:
         return any(entry.kind_of(finding) for entry in self._entries)
@@ -70,7 +79,7 @@ class KnownCauses:
         difference = finding.difference
         assert difference
         forms = [sorted(map(canonical, form)) for form in difference.forms]
-        return any(kind.partition("/")[0] == finding.rule for entry in self._entries for kind in entry.kinds) or any(
+        return any(requirement_of(kind) == finding.rule for entry in self._entries for kind in entry.kinds) or any(
             accepted.path == difference.path
             and (finding.kind or sorted(map(canonical, accepted.values.values())) in forms)
             for entry in self._entries
@@ -101,13 +110,16 @@ def _general_kind(kind: str) -> str:
     return re.sub(".*-unanswered$", "call-unanswered", name) or kind
 
 
-def _is_off_script(finding: Finding, result: Result) -> bool:
-    """Whether a failure comes after the run has left its script, for a reason that has a finding of its own.
+def _off_script(result: Result) -> list[Finding]:
+    """The failures that come after the run has left its script, for a reason that has a finding of its own.
 
     That is after an extra request, which the stand-in refuses, or from where an SDK stops at a tool's error.
     """
     placed = [(each.request, each) for each in result.findings if each.request is not None]
     stops = [request for request, each in placed if each.rule == "tools.error-answered" and each.level == "warn"]
-    extras = [request + 1 for request, _ in placed if request in _extra_requests(result)]
-    position = math.inf if finding.request is None else finding.request
-    return finding.level == "fail" and any(position >= start for start in (*stops, *extras))
+    extras = {request for request, _ in placed}.intersection(_extra_requests(result))
+    start = min([*stops, *(request + 1 for request in extras)], default=None)
+    if start is None:
+        return []
+    failures = (each for each in result.findings if each.level == "fail")
+    return [each for each in failures if each.request is None or each.request >= start]

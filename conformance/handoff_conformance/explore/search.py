@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,12 +16,12 @@ from msgspec.structs import replace
 from handoff_conformance.explore.deadline import Deadline, OutOfTime
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
-from handoff_conformance.explore.known import KnownCauses
+from handoff_conformance.explore.known import KnownCauses, causes_in
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.worker import Record, Worker
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.kinds import chains, full_kind
-from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.results.kinds import full_kind
+from handoff_conformance.results.model import Result
 from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_together
@@ -140,19 +140,18 @@ class Search:
             if result.status == "error":
                 broken.setdefault(Broken(ERROR), replace(result, findings=[]))
                 continue
-            for cause in _causes(self.known_causes.unexplained(result, results[0])):
+            for cause in causes_in(self.known_causes.unexplained(result, results[0])):
                 shown = replace(result, findings=cause)
                 broken.setdefault(Broken(cause[0].rule, cause[0].level == "warn"), shown)
         return broken
 
     def _passed_over(self, results: list[Result]) -> set[str]:
         """The kinds of finding at which known causes start."""
-        return {
-            full_kind(first)
-            for result in results
-            for first, *_ in _causes(result.findings)
-            if first not in self.known_causes.unexplained(result, results[0])
-        }
+        kinds: set[str] = set()
+        for result in results:
+            new = self.known_causes.unexplained(result, results[0])
+            kinds |= {full_kind(first) for first, *_ in causes_in(result.findings) if first not in new}
+        return kinds
 
     async def _shows(self, worker: Worker, example: Example, broken: Broken, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):
@@ -202,9 +201,3 @@ class Search:
                             break
                 else:
                     found.shrunk = True
-
-
-def _causes(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """Each with what went wrong first, and what followed. A difference between two builds is a cause of its own."""
-    differences = [[finding] for finding in findings if finding.difference]
-    return [*chains([finding for finding in findings if not finding.difference]), *differences]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from handoff_conformance.messages.model import Prompt, calls_in
 from handoff_conformance.plan.model import Plan, Step
+from handoff_conformance.plan.tracking import Scope
 from handoff_conformance.plan.visibility import required_texts
 
 
@@ -17,6 +18,10 @@ class Matcher:
     @cached_property
     def _found_texts(self) -> set[str]:
         return {found.text for found in self._plan.finder.find(self._prompt)} if self._prompt else set()
+
+    @cached_property
+    def _found_tasks(self) -> set[Scope]:
+        return {each.scope for text in self._found_texts for each in self._plan.origins[text] if each.kind == "task"}
 
     @cached_property
     def _as_json(self) -> str:
@@ -40,16 +45,17 @@ class Matcher:
     def contains_no_task(self, waiting: Sequence[Step]) -> bool:
         """A worker that remembers sends its finished tasks too, so only those of the `waiting` steps count for it."""
         remembers = self._plan.design["manager"].worker_memory != "none"
-        scopes = {step.scope for step in (waiting if remembers else self._plan.steps)}
-        tasks = {tracked.text for tracked in self._plan.texts if tracked.kind == "task" and tracked.scope in scopes}
-        return self._prompt is not None and tasks.isdisjoint(self._found_texts)
+        steps = waiting if remembers else self._plan.steps
+        return self._prompt is not None and not self._contains_task_of(steps)
 
     def continues_another_task(self, step: Step, waiting: Sequence[Step]) -> bool:
         """A worker's request that comes too early in one task must not take the first reply of another."""
         if step.via != "delegation" or not (self._prompt and calls_in(self._prompt["messages"])):
             return False
-        scopes = {each.scope for each in self._plan.texts if each.kind == "task" and each.text in self._found_texts}
-        return step.scope not in scopes and any(other.scope in scopes for other in waiting)
+        return not self._contains_task_of([step]) and self._contains_task_of(waiting)
+
+    def _contains_task_of(self, steps: Sequence[Step]) -> bool:
+        return any(step.scope in self._found_tasks for step in steps)
 
     def newest_turn(self, among: Collection[int]) -> int | None:
         """The last of these turns from which the request contains a text."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import handoff_kit as kit
 from faults import chat
 from faults.registry import Shows, fault, sound, trait
+from faults.variants.delegation import BlankTaskRuns
 from faults.variants.unlike import KeepsOnlyAnswers, Loose, OneTransferTool
 
 GROUPS = ("graph", "swarm")
@@ -409,9 +410,8 @@ class WorkerRemembers(Loose):
 
 
 @fault("delegation.worker-failure/blank-task-runs", "delegation/blank-task")
-class RememberingWorkerRunsOnBlankTask(WorkerRemembers):
-    async def delegate(self, worker, chain, task):
-        return await super().delegate(worker, chain, task if task.strip() else "(no task)")
+class RememberingWorkerRunsOnBlankTask(BlankTaskRuns, WorkerRemembers):
+    pass
 
 
 @sound
