@@ -123,10 +123,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True, kw_only=True):
     state: str | None = None
 
 
-def outcome_of(answer: Mapping[str, Any] | Failure) -> Outcome:
-    """`answer` is a result of `run` or `resume` that has passed the schema, or its error."""
-    if isinstance(answer, Failure):
-        return Outcome(failure=answer)
+def outcome_of(answer: Mapping[str, Any]) -> Outcome:
+    """`answer` is a result of `run` or `resume` that has passed the schema."""
     raw_events = answer.get("events", ())
     # A driver's own field may have any name, even one with a lone surrogate, on which msgspec would raise.
     known_fields = [{key: value for key, value in event.items() if key.isascii()} for event in raw_events]

@@ -148,10 +148,11 @@ class Issued:
     call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id was sent
     omitted_call_ids: bool = False  # whether any call was sent without its id
     split_texts: set[tuple[str, str]] = field(default_factory=set)  # the texts that were sent in two parts
+    suffix: str = ""  # ends every new id, so that no other run has the same one
 
     def new_id(self, prefix: str) -> str:
         self.serial += 1
-        return f"{prefix}{self.serial:024d}"
+        return f"{prefix}{self.serial:024d}{self.suffix}"
 
     def sign(self, signer: str, text: str, *, shown: bool, bound_to: bytes | None = None) -> str:
         """Base64 that does not reveal the text, so that a search for leaked text cannot match it."""

@@ -145,7 +145,10 @@ class TurnRunner:
 
     async def _run_to_end(self, turn: Turn) -> Outcome:
         state = {"state": self._state_before(turn)} if turn.is_restored else {}
-        outcome = outcome_of(await self._drivers[0].call("run", turn.params | state | self._options))
+        params = turn.params | state | self._options
+        if "history" in params:
+            params["history"] = list(map(self._playback.ids.in_history, params["history"]))
+        outcome = await self._outcome("run", params)
         for _ in range(sum(len(step.gated_calls) for step in turn.steps) + SPARE_PAUSES):
             if not outcome.paused:
                 break
@@ -168,6 +171,11 @@ class TurnRunner:
             {"id": call.id, "approved": self._playback.decide(turn.index, call, has_state)} for call in paused.paused
         ]
         params = {"conversation": turn.conversation, "decisions": decisions, **self._options}
-        return outcome_of(
-            await self._drivers[0].call("resume", params | ({"state": paused.state} if has_state else {}))
-        )
+        return await self._outcome("resume", params | ({"state": paused.state} if has_state else {}))
+
+    async def _outcome(self, method: str, params: JsonObject) -> Outcome:
+        """With the script's ids, except in `paused` and `state`, which go back to the driver."""
+        answer, ids = await self._drivers[0].call(method, params), self._playback.ids
+        if isinstance(answer, Failure):
+            return Outcome(failure=replace(answer, message=ids.scripted(answer.message)))
+        return outcome_of(answer | ids.scripted({key: answer[key] for key in ("output", "events") if key in answer}))

@@ -4,6 +4,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from handoff_conformance.messages.difference import plain_numbers
@@ -24,6 +25,7 @@ from handoff_conformance.providers.base import (
     Unserved,
 )
 from handoff_conformance.standin.cancelling import CancelPoint
+from handoff_conformance.standin.ids import RunIds
 from handoff_conformance.standin.matching import Matcher
 from handoff_conformance.standin.ordering import DriverPace, HeldCall, ReleaseQueue
 from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, Stray, ToolUse
@@ -61,6 +63,8 @@ class Playback:
         self.rewind()
 
     def rewind(self) -> None:
+        self.ids = RunIds()
+        self.issued.suffix = self.ids.suffix
         models = {agent: model.id for agent, model in self.models.items()}
         self.recording = Recording(models=models, split_texts=self.issued.split_texts)
         self._running: Sequence[int] = [0]
@@ -119,7 +123,7 @@ class Playback:
         self._note_reply(step, sent, [*sent.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
-        response = provider.answer(received, _reply(step, sent, answers), self.issued, self._shape)
+        response = provider.answer(received, _reply(step, sent, answers, self.ids), self.issued, self._shape)
         reasoning = step.reply.reasoning
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response
@@ -176,7 +180,10 @@ class Playback:
         return all(required_texts(self.plan, other) != required_texts(self.plan, answered) for other in others)
 
     def _record(self, agent: str, received: Received, body: bytes) -> Exchange:
-        prompt = received.prompt and _with_reasoning_decoded(received.prompt, self.issued)
+        prompt, steady_body = received.prompt, self.ids.scripted_bytes(body)
+        if prompt and (steady_body != body or received.stored_messages):
+            prompt = self.ids.scripted(prompt)
+        prompt = prompt and _with_reasoning_decoded(prompt, self.issued)
         matcher, replies = Matcher(self.plan, prompt), self.recording.replies
         late_for = self._cancelled_turn_of(matcher)
         step, stray = self._match(agent, prompt, matcher) if late_for is None else (None, None)
@@ -187,8 +194,8 @@ class Playback:
             turn=step.turn if step else self._turn_of(agent, matcher, stray) if late_for is None else late_for,
             step=step,
             prompt=prompt,
-            body=body,
-            objections=received.objections,
+            body=steady_body,
+            objections=[replace(each, message=self.ids.scripted(each.message)) for each in received.objections],
             streamed=received.stream,
             stored_messages=received.stored_messages,
             replies_before=len(replies),
@@ -253,9 +260,12 @@ def _with_reasoning_decoded(prompt: Prompt, issued: Issued) -> Prompt:
     return {**prompt, "messages": list(map(decoded, prompt["messages"]))} if issued.thoughts else prompt
 
 
-def _reply(step: Step, sent: dict[Action, Call], answers: list[Call]) -> ModelReply:
+def _reply(step: Step, sent: dict[Action, Call], answers: list[Call], ids: RunIds) -> ModelReply:
     as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
-    calls = tuple(_reply_call(call, as_scripted.get(call["id"])) for call in (*sent.values(), *answers))
+    calls = tuple(
+        _reply_call({**call, "id": ids.sent(call["id"])}, as_scripted.get(call["id"]))
+        for call in (*sent.values(), *answers)
+    )
     if answers:
         return ModelReply("", step.reply.reasoning, calls)
     return ModelReply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
