@@ -24,7 +24,8 @@ from handoff_conformance.plan.model import Plan
 from handoff_conformance.protocol.design import DeclaredDesign
 from handoff_conformance.protocol.model import Built, Hello, hello_of
 from handoff_conformance.reports import page
-from handoff_conformance.results.model import Results, load_results
+from handoff_conformance.results.file import load
+from handoff_conformance.results.model import Results
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = "docs/sdks.md"
@@ -232,7 +233,7 @@ def renewed(root: Path) -> str:
 
 
 def whole_results(path: Path) -> Results:
-    results = load_results(path)
+    results = load(path).results
     if not results.complete or results.shard or (results.filtered and not results.against):
         raise UserError(f"{path}: it leaves out some cases, so its faults would be undercounted")
     return results

@@ -10,10 +10,14 @@ from functools import cache
 from pathlib import Path
 
 from benchmark.cost import Bench, Cost, Row, cost_of
-from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.cases.files import case_files
+from handoff_conformance.gate.decide import decide
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.update import update
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.results.model import Results, load_results
+from handoff_conformance.results.file import load
+from handoff_conformance.results.model import Results
 
 JOBS_SAMPLE = "1/5"
 # Starting a driver for every case would take half an hour, so that side is a sample, scaled up.
@@ -34,10 +38,10 @@ def _on_two_jobs(bench: Bench) -> Cost:
 
 def whole_check(bench: Bench) -> Iterator[Row]:
     cost, path = _on_two_jobs(bench), bench.folder / "results.json"
-    played = [result for result in load_results(path).results if result.status != "skip"]
+    played = [result for result in load(path).results.results if result.status != "skip"]
     endless = {case.id for case in load_cases() if case.plan.is_endless}
-    cycles = sum(result.seconds or 0 for result in played if result.case in endless)
-    every = sum(result.seconds or 0 for result in played)
+    cycles = sum(result.run.seconds or 0 for result in played if result.case in endless)
+    every = sum(result.run.seconds or 0 for result in played)
     yield Row(
         "Endless cycles' share of a check",
         "≤ 20%" if bench.driver else "≤ 8%",
@@ -50,7 +54,7 @@ def whole_check(bench: Bench) -> Iterator[Row]:
     total = cost.runner + cost.drivers
     sides = f"{cost.runner:.1f} s of {total:.1f} s"
     yield Row("The runner's share of a check's CPU time", "≤ 8%", f"{cost.runner / total:.1%}", sides)
-    comparing = _seconds_to_compare(load_results(path), bench.folder / "baseline.json")
+    comparing = _seconds_to_compare(load(path).results, bench.folder / "baseline.json")
     sides = f"{comparing:.1f} s, in a check of {cost.wall:.0f} s"
     yield Row("What comparing with the build's snapshots adds", "≤ 5%", f"{comparing / cost.wall:.1%}", sides)
     quick = _check(bench, "--jobs", 2, "--quick", "--json", bench.folder / "quick.json")
@@ -59,12 +63,15 @@ def whole_check(bench: Bench) -> Iterator[Row]:
 
 
 def _seconds_to_compare(results: Results, path: Path) -> float:
-    """Reading the snapshots and comparing every run, as if nothing else could go on meanwhile."""
-    Baseline(path, updating=True).update(results)
-    started = time.process_time()
-    baseline = Baseline(path)
-    baseline.apply(baseline.compared_again(results))
-    return time.process_time() - started
+    """Reading the snapshots and comparing every run with them."""
+    update(results.observations, path, Options(updating=True), record_faults=True)
+
+    def seconds(with_baseline: bool) -> float:
+        started = time.process_time()
+        decide(results.observations, baseline_file.opened(path) if with_baseline else None, Options())
+        return time.process_time() - started
+
+    return seconds(with_baseline=True) - seconds(with_baseline=False)
 
 
 def jobs(bench: Bench) -> Iterator[Row]:

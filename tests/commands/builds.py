@@ -27,6 +27,8 @@ def build(variant="miniature", hello="", build="build"):
 UNIMPORTABLE = build(build="lambda team: (_ for _ in ()).throw(ValueError('No module named acme'))")
 ONLY_LONE_AGENTS = build(build="lambda team: build(team) if team['kind'] == 'agent' else 1 / 0")
 MISQUOTES = build(build="lambda team: kit.Built(lambda *turn, run=build(team).run: misquoted(run, *turn))")
+# For `sending`.
+FIRST_IS_WRONG = "body.update(globals().get('later', {'seed': 1})); globals()['later'] = {}"
 
 
 def sending(edit, variant="miniature"):

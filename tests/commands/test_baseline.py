@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from commands.builds import ONLY_LONE_AGENTS, UNIMPORTABLE, build
+from commands.builds import ONLY_LONE_AGENTS, UNIMPORTABLE, build, sending
 from faults.variants import command
 from stories import desk, lone, read, save, statuses
 
@@ -42,6 +42,49 @@ def test_known_failures_still_run_and_keep_the_check_green(check, path, tmp_path
     (cause,) = read(path)["entries"]
     assert (cause["reason"], cause["kinds"][0]) == ("", "handoff.source-stops/called-after-handoff")
     assert listed(path) == {"graph", "swarm"}
+
+
+def test_with_no_baseline_yet_a_check_shows_its_findings_and_how_to_record_one(check):
+    ran = check(FAULTY)
+    assert (ran.status, "FAIL handoff.source-stops" in ran.out) == (1, True)
+    ran = check(SOUND)
+    assert (ran.status, "no baseline yet. To record one, run `check --update-baseline`" in ran.out) == (1, True)
+
+
+def test_an_update_accepts_a_rewording_and_names_a_new_fault_beside_it(check, path):
+    check(SOUND, "--update-baseline")
+    terse = "body['messages'][0]['content'] += ' Be terse.'"
+    ran = check(sending(terse, "source-runs-again"), "--update-baseline")
+    assert (ran.status, listed(path)) == (1, set())
+    assert all(part in ran.out for part in ("ACCEPTED system", "FAIL handoff.source-stops", "--record-faults"))
+    assert [check(sending(terse), "--case", "lone").status, check(SOUND, "--case", "graph").status] == [0, 0]
+    assert check(sending(terse, "source-runs-again"), "--update-baseline", "--record-faults").status == 0
+    assert listed(path) == {"graph", "swarm"}
+
+
+def test_a_fix_is_good_news_and_its_deletion_is_named(check):
+    check(FAULTY, "--update-baseline")
+    assert "FIXED " in (out := check(SOUND).out) and "FAIL" not in out
+    assert "Deleted from the baseline, since it is fixed: handoff.source-stops" in check(SOUND, "--update-baseline").out
+
+
+def test_merged_shards_notice_a_fixed_kind_that_no_shard_can(check, cli, path, tmp_path):
+    check(FAULTY, "--update-baseline")
+    edit(path, lambda baseline: baseline["entries"][0]["kinds"].append("run.output/wrong-output"))
+    files = [tmp_path / f"shard-{index}" for index in (1, 2, 3)]
+    assert [check(FAULTY, "--shard", f"{i}/3", "--json", file).status for i, file in enumerate(files, 1)] == [0, 0, 0]
+    assert check(FAULTY).status == 1
+    path.unlink()  # the job that merges them needs no checkout
+    ran = cli("report", *files)
+    assert (ran.status, "run.output/wrong-output no longer fails" in ran.out) == (1, True)
+
+
+def test_a_race_entry_keeps_no_other_entry_alive(check, path):
+    check(FAULTY, "--update-baseline")
+    edit(path, lambda baseline: baseline["entries"].append(baseline["entries"][0] | {"race": True, "reason": "Races."}))
+    assert "no longer fails" in check(SOUND).out
+    check(SOUND, "--update-baseline")
+    assert [entry["reason"] for entry in read(path)["entries"]] == ["Races."]
 
 
 def test_causes_without_a_reason_are_counted(check, path):
@@ -133,7 +176,7 @@ def explained(check, path):
     ids=["unimportable", "unbuildable", "fewer kinds", "other provider"],
 )
 def test_an_update_keeps_the_reasons_of_what_it_could_not_judge(check, path, explained, driver, status):
-    assert check(driver, "--update-baseline").status == status
+    assert check(driver, "--update-baseline", "--record-faults").status == status
     assert explained.items() <= reasons(path).items()
 
 

@@ -1,6 +1,7 @@
 """A build against its own snapshots."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
@@ -95,7 +96,10 @@ def test_one_change_is_one_entry_in_every_report(check, tmp_path, monkeypatch):
 def test_an_update_prints_what_it_accepts_and_records(check):
     assert "ACCEPTED tools.transfer_to_<agent>.description changed" in check(REWORDED, "--update-baseline").out
     assert (check(REWORDED).status, check(SOUND).status) == (0, 1)
-    assert "RECORDED handoff.source-stops" in check(command("source-runs-again"), "--update-baseline").out
+    assert (
+        "RECORDED handoff.source-stops"
+        in check(command("source-runs-again"), "--update-baseline", "--record-faults").out
+    )
 
 
 def test_what_cases_have_in_common_is_changed_in_one_place(check, folder):
@@ -126,24 +130,39 @@ def test_a_user_can_mask_a_text_and_ignore_a_path(check):
 
 def test_a_missing_snapshot_fails(check, folder):
     (folder / "lone.json").unlink()
-    assert "the snapshot of this case is missing" in (ran := check(SOUND)).out and ran.status == 1
+    assert "a snapshot is missing in 1 case" in (ran := check(SOUND)).out and ran.status == 1
     shutil.rmtree(folder)
     assert "_build.json" in (ran := check(SOUND)).err and ran.status == 2
     assert check(SOUND, "--update-baseline").status == check(SOUND).status == 0
 
 
-def test_a_case_that_is_new_or_changed_in_a_release_is_judged_by_the_requirements(cli, path, folder):
-    def check(driver, *more):
-        return cli("check", "--driver", driver, "--baseline", path, "--case", "handoff/one-child", *more)
+def test_a_new_bundled_case_fails_until_the_printed_command_has_written_its_snapshot(cli, path):
+    def check(*more):
+        return cli("check", "--driver", SOUND, "--baseline", path, "--case", "handoff/one-child", *more)
 
-    check(SOUND, "--update-baseline")
-    ran = check(SOUND, "--case", "handoff/chain")
-    assert (ran.status, "new or changed case or run: handoff/chain." in ran.out) == (0, True)
-    stored = folder / "handoff" / "one-child.json"
-    stored.write_text(json.dumps(read(stored) | {"digest": "of an earlier release"}))
-    assert (check(REWORDED).status, check(command("source-runs-again")).status) == (0, 1)
-    stored.unlink()
-    assert check(SOUND).status == 1
+    check("--update-baseline")
+    ran = check("--case", "handoff/chain")
+    assert (ran.status, "a snapshot is missing in 1 case\n  handoff/chain" in ran.out) == (1, True)
+    _, *words = shlex.split(ran.out.partition("write it: ")[2].splitlines()[0])
+    assert cli(*words, "--case", "handoff/chain").status == check("--case", "handoff/chain").status == 0
+
+
+def test_an_edited_case_hides_no_change(check, tmp_path):
+    save(tmp_path / "cases", lone=lone("Another question."))
+    ran = check(sending("body['seed'] = 1"), "--case", "lone")
+    assert (ran.status, "the snapshot is of another version of the case" in ran.out) == (1, True)
+
+
+def test_a_run_that_a_narrowed_update_left_out_fails(cli, path):
+    check = "check", "--driver", build(hello="features=['stream']"), "--baseline", path, "--case", "handoff/lone-answer"
+    path.parent.mkdir()
+    cli(*check, "--no-stream", "--update-baseline")
+    assert (cli(*check, "--no-stream").status, "a snapshot is missing" in cli(*check).out) == (0, True)
+
+
+def test_a_baseline_that_loses_the_name_of_its_folder_still_compares(check, path):
+    path.write_text(json.dumps({key: value for key, value in read(path).items() if key != "snapshots"}))
+    assert (check(SOUND).status, check(REWORDED).status) == (0, 1)
 
 
 def test_an_update_rewrites_a_damaged_snapshot_and_no_other_file(check, folder):
@@ -186,7 +205,7 @@ def test_two_branches_that_touch_different_cases_merge(check, path, tmp_path):
 
     faulty = command("source-runs-again")
     save(tmp_path / "cases", zoning=named(desk(), "zoning"))
-    check(faulty, "--update-baseline")
+    check(faulty, "--update-baseline", "--record-faults")
     git("init", "--initial-branch=main")
     git("add", ".")
     git("commit", "--message=Adopt")
@@ -200,7 +219,7 @@ def test_two_branches_that_touch_different_cases_merge(check, path, tmp_path):
 
 def test_one_job_plays_the_bundled_cases_beside_its_own(check, tmp_path):
     chosen = "--case", "lone", "--case", "handoff/one-child", "--case", "handoff/chain", "--exclude", "*/chain"
-    ran = check(SOUND, "--bundled", *chosen, "--json", results := tmp_path / "r.json")
+    ran = check(SOUND, "--bundled", *chosen, "--update-baseline", "--json", results := tmp_path / "r.json")
     assert (ran.status, "--exclude left out 1 case" in ran.out) == (0, True)
     assert {each["case"]: "snapshot" in each["checked"] for each in read(results)["results"]} == {
         "handoff/one-child": True,

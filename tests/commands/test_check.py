@@ -12,7 +12,7 @@ from commands.builds import ONLY_LONE_AGENTS
 from faults.variants import command
 from faults.wording import worded
 from handoff_conformance.providers import PROVIDER_NAMES, PROVIDERS
-from handoff_conformance.results.model import load_results
+from handoff_conformance.results.file import load
 from stories import ROOT, desk, lone, read, save, statuses
 
 SOUND = ("--driver", command())
@@ -33,7 +33,7 @@ def test_saved_results_fit_their_schema_whatever_the_number_of_jobs(cli, tmp_pat
     def verdicts(jobs):
         check = "check", "--driver", command("source-runs-again"), "--shard", "1/5"
         cli(*check, "--jobs", jobs, "--json", tmp_path / "r.json")
-        return [(r.case, r.status, r.findings) for r in load_results(tmp_path / "r.json").results]
+        return [(r.case, r.status, r.findings) for r in load(tmp_path / "r.json").results.results]
 
     assert verdicts(1) == verdicts(3)
 
@@ -59,7 +59,7 @@ def test_a_run_that_judges_nothing_is_not_green(cli, tmp_path):
         (["--provider", "gemini"], "the driver declares only openai-chat"),
         (["--model", "gpt-5"], "--model needs exactly one --provider"),
         (["--update-baseline"], "needs --baseline"),
-        (["--baseline", "absent.json"], "there is no such baseline"),
+        (["--baseline", "b.json", "--record-faults"], "--record-faults needs --update-baseline"),
         (["--cases", "absent"], "absent: not a folder"),
         (["--snapshots", "absent"], "absent: not a folder"),
     ],

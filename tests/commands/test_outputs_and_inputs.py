@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 from faults.variants import command
-from reports.samples import GREEN, saved
+from reports.samples import GREEN, opened, saved
 from stories import lone, save
 
 TOOL = shlex.join([sys.executable, "-m", "handoff_conformance"])
@@ -47,7 +47,7 @@ def test_a_report_to_an_open_log_is_added_to_it(shell, tmp_path, ending):
     (tmp_path / "log").write_text("Earlier.\n")
     assert shell(f"{TOOL} report results-1.json --json {ending}").returncode == 0
     earlier, report, *_ = (tmp_path / "log").read_text().splitlines()
-    assert (earlier, json.loads(report)) == ("Earlier.", GREEN)
+    assert (earlier, opened(json.loads(report))) == ("Earlier.", opened(GREEN))
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664])
@@ -55,7 +55,7 @@ def test_a_rewritten_file_keeps_its_mode(cli, tmp_path, mode):
     (out := tmp_path / "out").touch()
     out.chmod(mode)
     cli("report", *saved(tmp_path, GREEN), "--json", out)
-    assert (json.loads(out.read_text()), out.stat().st_mode & 0o777) == (GREEN, mode)
+    assert (opened(json.loads(out.read_text())), out.stat().st_mode & 0o777) == (opened(GREEN), mode)
 
 
 @on_linux

@@ -5,10 +5,13 @@ from itertools import permutations
 import pytest
 from msgspec.structs import replace
 
-from commands.builds import sending, sometimes
+from commands.builds import build, sending, sometimes
 from faults.judging import judge
 from faults.variants import command
-from handoff_conformance.baseline.parity import ParityBaseline
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.gate.decide import decide
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.update import update
 from handoff_conformance.parity.compare import compare_case
 from handoff_conformance.parity.sides import SideRun
 from handoff_conformance.snapshots.comparison import Comparison
@@ -84,11 +87,16 @@ FAILING = {
 }
 
 
-def compared(played, *changes, **options):
-    other = replace(copy.deepcopy(played), errors=["the wording of an exception"])
+def pair(played, *changes, **options):
+    other = replace(copy.deepcopy(played.shown), errors=["the wording of an exception"])
     for change in changes:
         change(other)
-    (result,) = compare_case([SideRun(played)], [SideRun(other)], Comparison(**options), strict=False)
+    runs = compare_case([SideRun.of(played)], [SideRun(played.run, other)], Comparison(**options))
+    return replace(typed(run(against=hello("acme", "typescript")))[0].observations, runs=runs)
+
+
+def compared(played, *changes, baseline=None, **options):
+    (result,) = decide(pair(played, *changes, **options), baseline, Options()).results.results
     return result
 
 
@@ -140,18 +148,12 @@ def test_a_tool_or_a_path_can_be_ignored(played):
 
 
 def test_no_accepted_difference_hides_another(played, tmp_path):
-    def pair(*changes):
-        (results,) = typed(run(against=hello("acme", "typescript")))
-        return replace(results, results=[compared(played, *changes)])
-
     beside = {name: change for name, change in FAILING.items() if not name.startswith("course: only")}
     for number, (accepted, planted) in enumerate(permutations(beside.values(), 2)):
-        baseline = ParityBaseline(tmp_path / f"{number}.json", updating=True)
-        baseline.update(pair(accepted))
-        assert [baseline.apply(pair(*each)).results[0].status for each in ([accepted], [accepted, planted])] == [
-            "known",
-            "fail",
-        ]
+        update(pair(played, accepted), path := tmp_path / f"{number}.json", Options(updating=True), False)
+        baseline = baseline_file.opened(path, of_parity=True)
+        both = [accepted], [accepted, planted]
+        assert [compared(played, *each, baseline=baseline).status for each in both] == ["known", "fail"]
 
 
 def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(cli, tmp_path):
@@ -175,6 +177,8 @@ def test_a_race_and_a_case_that_one_side_cannot_play_are_reported_as_that(cli, t
     (baseline := tmp_path / "b.json").write_text('{"format": 3, "entries": []}')
     ran = cli(*pair, "--case", "handoff/two-transfers", "--case", "handoff/lone-answer", "--baseline", baseline)
     assert (ran.status, "the first build races in it" in ran.out) == (0, True)
+    ran = cli(*pair, "--case", "handoff/two-transfers", "--case", "handoff/lone-answer", "--strict")
+    assert (ran.status, "the first build races in it" in ran.out) == (1, True)
     ran = cli(
         "parity", "--driver", command(), "--driver", command("one-call-at-a-time"), "--case", "handoff/lone-[ap]*"
     )
@@ -265,10 +269,23 @@ def test_snapshots_results_and_drivers_compare_in_any_mix(cli, folder, results, 
     assert "_build.json" in cli("parity", stored, tmp_path / "cases").err
 
 
+def test_strict_parity_fails_on_a_case_that_both_builds_play_and_one_folder_lacks(cli, tmp_path):
+    cases = save(tmp_path / "cases", story=desk(), lone=lone())
+
+    def recorded(name, driver, *more):
+        cli("check", "--driver", driver, "--cases", cases, "--baseline", tmp_path / name, "--update-baseline", *more)
+        return tmp_path / f"{name}-snapshots"
+
+    whole, narrowed = recorded("a", command()), recorded("b", command(), "--case", "lone")
+    unable = recorded("c", build(hello="kinds=['agent']"))
+    assert [cli("parity", whole, narrowed, *more).status for more in ((), ("--strict",))] == [0, 1]
+    assert cli("parity", whole, unable, "--strict").status == 0
+
+
 def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli, tmp_path):
     drivers = ("--driver", command(), "--driver", command("other-words"))
     update = ("parity", *drivers, "--baseline", tmp_path / "b.json", "--update-baseline")
     cli(*update, "--case", "handoff/one-child")
     cli(*update, "--cases", save(tmp_path / "cases", story=desk()))
-    entries = ParityBaseline(tmp_path / "b.json").contents.entries
+    entries = baseline_file.read(tmp_path / "b.json", of_parity=True).entries
     assert {case for entry in entries for case in entry.all_cases} == {"handoff/one-child", "story"}

@@ -1,10 +1,11 @@
+import json
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
 
 import pytest
 
-from commands.builds import UNIMPORTABLE, sending
+from commands.builds import FIRST_IS_WRONG, UNIMPORTABLE, sending, sometimes
 from faults.judging import corpus
 from faults.test_shapes import command as reader
 from faults.variants import command
@@ -69,12 +70,47 @@ def test_known_failures_are_expected_and_must_still_fail(run, cli, tmp_path):
     assert "no longer fails" in out
 
 
-@pytest.mark.parametrize("more", [(), ("-k", "desk or lone")], ids=["all", "without the test of the baseline"])
-def test_a_change_fails_once(run, cli, tmp_path, more):
-    cases, baseline = tmp_path / "cases", tmp_path / "b.json"
-    cli("check", "--driver", command(), "--cases", cases, "--baseline", baseline, "--update-baseline")
-    status, _, out = run(sending("body['seed'] = 1"), "--handoff-baseline=b.json", "-rN", *more)
-    assert (status, out.count("CHANGE settings.seed changed in 2 cases"), "--update-baseline" in out) == (1, 1, True)
+BASELINE = "--handoff-baseline=b.json"
+
+
+@pytest.fixture
+def record(cli, tmp_path):
+    options = "--cases", tmp_path / "cases", "--baseline", tmp_path / "b.json", "--update-baseline"
+    return lambda driver: cli("check", "--driver", driver, *options)
+
+
+def test_a_change_fails_each_test_that_shows_it_and_fails_again_under_lf(run, record):
+    record(command())
+    for more in ((), ("--lf",)):
+        status, outcomes, out = run(sending("body['seed'] = 1"), BASELINE, *more)
+        assert (status, outcomes["desk"], outcomes["lone"]) == (1, "failure", "failure")
+        assert "CHANGE settings.seed changed" in out and "--update-baseline" in out
+    assert run(command(), BASELINE, "--lf")[0] == 0
+
+
+@pytest.mark.parametrize("more", [(), ("-n", "2"), ("-k", "desk or lone")], ids=["all", "xdist", "narrowed"])
+def test_a_fixed_fault_fails_and_fails_again_under_lf(run, record, more, tmp_path):
+    record(FAULTY)
+    baseline = read(path := tmp_path / "b.json")
+    baseline["snapshots"] = False
+    path.write_text(json.dumps(baseline))
+    for again in ((), ("--lf",)):
+        status, _, out = run(command(), BASELINE, *more, *again)
+        assert (status, "no longer fails" in out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "driver", [sometimes("source-runs-again", "x" * 3 + "." * 99), command()], ids=["flaky", "fixed"]
+)
+def test_reruns_turn_nothing_green(run, record, driver):
+    record(FAULTY if driver == command() else command())
+    status, _, out = run(driver, BASELINE, "-p", "rerunfailures", "--reruns=4")
+    assert (status, "rerun" in out) == (1, True)
+
+
+def test_the_first_request_of_the_process_is_judged(run, record):
+    record(command())
+    assert run(sending(FIRST_IS_WRONG), BASELINE)[0] == 1
 
 
 def test_snapshot_update_writes_the_bytes_of_the_snapshot_command(run, cli, tmp_path):

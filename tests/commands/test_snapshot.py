@@ -124,7 +124,7 @@ def test_known_failures_get_no_snapshot_and_the_rest_do(run, folder, tmp_path):
     folder.mkdir()
     baseline = ("--baseline", tmp_path / "known.json")
     baseline[1].write_text('{"format": 3, "snapshots": false, "entries": []}')
-    run("check", *baseline, "--update-baseline", driver="source-runs-again")
+    run("check", *baseline, "--update-baseline", "--record-faults", driver="source-runs-again")
     assert run("snapshot", *baseline, driver="source-runs-again").status == 0
     assert read(folder / "desk.json").keys() == {"format", "case", "withheld"}
     assert run("check").status == 0  # another build, which passes that case

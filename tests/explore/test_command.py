@@ -117,8 +117,8 @@ def test_a_fault_that_does_not_recur_is_reported_as_such(explore, monkeypatch):
 def test_a_driver_that_dies_is_a_finding(cli, explore):
     ran = explore(flaky("Dies"), examples=10)
     assert ran.status == 1 and "exited with status 3" in ran.out and "10 cases" in ran.out
-    assert outline("error") == (2, [["delegates"], [], []])
-    assert "exited with status 3" in cli(*replay(ran, "error")).out
+    assert outline("run.output") == (2, [["delegates"], [], []])
+    assert "exited with status 3" in cli(*replay(ran, "run.output")).out
 
 
 def test_two_drivers_give_the_smallest_difference(cli, explore):

@@ -12,8 +12,10 @@ from msgspec import convert
 
 from faults.driver import declarations, miniature_variant
 from faults.variants import command
+from handoff_conformance.gate.decide import decide
 from handoff_conformance.plan.load import load_cases
 from handoff_conformance.protocol.model import PROTOCOL, Hello
+from handoff_conformance.results.observations import Observations
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
@@ -43,6 +45,7 @@ def judge(name, case_ids=None, provider="openai-chat", stream=False, repeat=1):
 
 def judge_cases(name, cases, provider="openai-chat", stream=False, repeat=1):
     snapshots = load_snapshots(cases, None, None)
+    snapshots.without = {case.id for case in cases} - corpus().keys()
     settings = Settings(command(name), PATIENCE, [provider], stream=stream, repeat=repeat, jobs=1, snapshots=snapshots)
     if miniature_variant(name):
         return _shared_driver().judge(name, cases, settings)
@@ -51,6 +54,10 @@ def judge_cases(name, cases, provider="openai-chat", stream=False, repeat=1):
 
 class _SwitchingRunner(CaseRunner):
     hello = None  # that of the chosen variant, in place of what the process said when it started
+
+    async def _charge_ending(self, seconds):
+        """No variant ends its process, so the hundreds of tests need not each wait for that."""
+        self._recent.clear()
 
 
 class _SharedDriver:
@@ -80,8 +87,10 @@ class _SharedDriver:
     async def _play(self, cases, settings):
         todo = trials(cases, self._runner.hello, settings.providers)
         records = [await run_trial(self._runner, trial, settings) for trial in todo]
-        await self._runner.wait_for_late_calls()
-        return [result for record in records for result in record.results]
+        await self._runner.settle()
+        runs = [run for record in records for run in record.runs]
+        observed = Observations(command="", driver=self._runner.hello, runs=runs)
+        return decide(observed, None, settings.options).results.results
 
 
 _shared_driver = cache(_SharedDriver)

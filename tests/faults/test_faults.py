@@ -30,7 +30,7 @@ def test_a_fault_is_caught_by_its_rule(name, monkeypatch):
     result = judge(name, [fault.case], fault.provider, fault.stream, fault.repeat)[-1]
     findings = result.findings
     caught = [found for found in findings if full_kind(found) == fault.full_kind]
-    assert caught, (result.status, result.reason, result.logs, findings)
+    assert caught, (result.status, result.reason, result.shown.logs, findings)
     assert fault.rule in result.checked
     assert [full_kind(found) for found in findings if not is_declared(full_kind(found))] == []
     is_exact = getattr(fault.variant, "exact", None) is None

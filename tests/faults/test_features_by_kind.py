@@ -7,7 +7,7 @@ from pathlib import Path
 from faults.judging import PATIENCE, corpus
 from handoff_conformance.baseline import declared
 from handoff_conformance.protocol.model import hello_of
-from handoff_conformance.results.model import load_results, save_results
+from handoff_conformance.results.file import Saved, load, save
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_suite
 
@@ -33,8 +33,8 @@ def test_a_feature_is_needed_and_binds_only_in_its_own_kinds(tmp_path):
     results = run_suite([corpus()[case] for case in cases], settings, rerun="")
     assert [result.status for result in results.results] == ["pass", "skip", "skip", "fail"]
     assert {finding.rule for finding in results.results[-1].findings} == {"handoff.event"}
-    save_results(tmp_path / "results.json", results)
-    assert load_results(tmp_path / "results.json").driver == results.driver
+    save(tmp_path / "results.json", Saved(results))
+    assert load(tmp_path / "results.json").results.driver == results.driver
 
 
 def test_a_baseline_notices_when_one_kind_loses_a_feature():

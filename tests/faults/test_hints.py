@@ -24,7 +24,7 @@ def test_one_case_is_enough_and_the_hint_says_what_users_lose():
 
 def test_a_trait_that_shows_only_under_another_is_found_too():
     results = check("closing-call-and-text-undeclared", "swarm/tool-loops-on-both-sides")
-    assert {hint.trait for hint in results.results[0].hints} == {"after_transfer", "carries"}
+    assert {hint.trait for hint in results.results[0].run.hints} == {"after_transfer", "carries"}
 
 
 @pytest.mark.parametrize(

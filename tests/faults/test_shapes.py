@@ -11,8 +11,9 @@ from faults import readers
 from faults.judging import PATIENCE, corpus
 from handoff_conformance.documents.locations import SCHEMAS
 from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.results.shapes import SHAPE_NAMES
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.runner.shapes import ALL, shape_names
+from handoff_conformance.runner.shapes import ALL
 from handoff_conformance.runner.suite import run_suite
 from handoff_conformance.spec.requirements import KINDS
 from stories import read, save
@@ -63,7 +64,7 @@ def test_every_kind_of_team_has_a_case_under_all_shapes():
 
 def test_a_case_may_name_each_shape():
     schema = json.loads((SCHEMAS / "case.schema.json").read_bytes())
-    assert schema["properties"]["shape"]["enum"] == [ALL, *shape_names()]
+    assert schema["properties"]["shape"]["enum"] == [ALL, *SHAPE_NAMES]
 
 
 def test_a_fault_that_needs_no_shape_is_reported_once_and_hides_none_that_does():

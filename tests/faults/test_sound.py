@@ -85,6 +85,6 @@ def test_another_way_with_failed_calls_warns_and_never_fails(name):
 @pytest.mark.parametrize("case", ["delegation/two-tasks-one-worker", "swarm/tool-then-transfer"])
 def test_results_may_come_in_another_order_in_each_run_unless_the_sdk_is_exact(case):
     (free,) = judge("results-by-completion", [case], repeat=2)
-    assert (free.status, free.racy) == ("pass", False)
+    assert (free.status, free.variation) == ("pass", None)
     (exact,) = judge("exact-results-by-completion", [case], repeat=2)
     assert {"results-out-of-order", "runs-differ"} <= {finding.kind for finding in exact.findings}

@@ -2,9 +2,9 @@
 
 import json
 
-from msgspec import convert
+from msgspec import to_builtins
 
-from handoff_conformance.results.model import Results
+from handoff_conformance.results.file import of_document, stored
 
 HOSTILE = (
     '</script><img src=x onerror="document.title=1"> ]]> &amp; [red] `x` 100% \x1b[2J\x00\ud800\n::error::a ##[group]b'
@@ -49,7 +49,13 @@ def run(*results, **more):
 
 
 def typed(*runs):
-    return convert(runs, list[Results])
+    return [of_document(each).results for each in runs]
+
+
+def opened(document):
+    """All that a results file of any format holds, in a form that can be compared."""
+    results = of_document(document).results
+    return json.loads(json.dumps([to_builtins(results.job_fields), results.problems, *map(stored, results.results)]))
 
 
 def saved(folder, *runs):

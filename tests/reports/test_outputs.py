@@ -16,7 +16,7 @@ from commands.builds import build, sending
 from handoff_conformance.cli import main
 from handoff_conformance.documents.text import printable
 from handoff_conformance.reports import github, junit, terminal
-from reports.samples import CHANGED, GREEN, HOSTILE, MIXED, PARITY, finding, hostile, result, run, saved, typed
+from reports.samples import CHANGED, GREEN, HOSTILE, MIXED, PARITY, finding, hostile, opened, result, run, saved, typed
 from stories import lone, save
 
 PINNED = {
@@ -154,7 +154,7 @@ def test_a_closed_pipe_loses_no_file(tmp_path):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
-    assert json.loads((tmp_path / "o").read_text()) == MIXED
+    assert opened(json.loads((tmp_path / "o").read_text())) == opened(MIXED)
 
 
 @pytest.mark.usefixtures("summary_file")

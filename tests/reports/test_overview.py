@@ -41,11 +41,11 @@ def test_a_warning_that_the_snapshots_hold_is_folded(visit):
 
 
 def test_a_run_with_errors(visit, played):
-    page = visit(played["dying"])
+    page = visit(played["hanging"])
     expect(page.locator(".pill")).to_have_text("✕ Check failed")
     expect(page.locator(".cause.error pre")).to_contain_text("out of luck")
     page.locator(".cause.error .where a").first.click()
-    expect(page.locator("#body .note.error")).to_contain_text("exited")
+    expect(page.locator("#body .note.error")).to_contain_text("did not finish")
     page.get_by_text("The driver's log").click()
     expect(page.locator("#body pre:visible")).to_have_text("out of luck")
 

@@ -5,41 +5,46 @@ from base64 import b64encode
 
 import pytest
 import zstandard
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from faults.judging import judge
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results import model
-from handoff_conformance.results.model import load_results, new_results, save_results
+from handoff_conformance.results import file
+from handoff_conformance.results.file import Saved, load, save, stored
+from handoff_conformance.results.model import Results
 from stories import read
 
 
 @pytest.fixture(scope="module")
 def results():
-    long, short = judge("unbounded", ["handoff/endless-cycle", "handoff/one-child"])
-    awkward = ["caf\N{LATIN SMALL LETTER E WITH ACUTE} \ud83d \N{LINE SEPARATOR}"]
+    def with_awkward_body(result):
+        awkward = "caf\N{LATIN SMALL LETTER E WITH ACUTE} \ud83d \N{LINE SEPARATOR}"
+        shown = replace(result.shown, raw=[*result.shown.raw, awkward])
+        return replace(result, shown=shown, run=replace(result.run, plays=[shown]))
+
+    played = judge("unbounded", ["handoff/endless-cycle", "handoff/one-child"])
     driver = Hello(protocol=1, name="x", language="x", packages={}, kinds=[], providers=["gemini"], features=[])
-    return new_results(driver, "", [replace(each, raw=[*each.raw, *awkward]) for each in (long, short)])
+    return Results(driver=driver, command="", results=list(map(with_awkward_body, played)))
 
 
 def as_json(results):
-    return json.loads(json.dumps(to_builtins(results)))
+    return json.loads(json.dumps(list(map(stored, results.results))))
 
 
 def test_a_long_run_is_packed_and_opens_as_it_was(results, tmp_path):
-    save_results(path := tmp_path / "r.json", results)
-    assert as_json(load_results(path)) == as_json(results)
+    save(path := tmp_path / "r.json", Saved(results))
+    assert as_json(load(path).results) == as_json(results)
     assert path.stat().st_size < len(json.dumps(as_json(results))) / 20
     long, short = read(path)["results"]
-    assert (read(path)["format"], long["status"], "transcript" in long) == (3, "warn", False)
-    assert short == as_json(results)["results"][1]
+    assert (read(path)["format"], long["status"], "transcript" in long) == (4, "warn", False)
+    assert short == as_json(results)[1]
 
 
-def test_a_long_run_of_format_1_opens(results, tmp_path):
-    (path := tmp_path / "r.json").write_text(json.dumps(as_json(results)))
-    assert as_json(load_results(path)) == as_json(results)
+def test_a_long_run_that_is_not_packed_opens(results, tmp_path):
+    save(path := tmp_path / "r.json", Saved(results))
+    path.write_text(json.dumps(read(path) | {"results": as_json(results)}))
+    assert as_json(load(path).results) == as_json(results)
 
 
 def packed(data):
@@ -58,10 +63,10 @@ def packed(data):
     ],
 )
 def test_damage_is_named(results, tmp_path, monkeypatch, damage, says):
-    monkeypatch.setattr(model, "MAX_RESULTS_BYTES", 2**20)
-    save_results(path := tmp_path / "r.json", results)
+    monkeypatch.setattr(file, "MAX_RESULTS_BYTES", 2**20)
+    save(path := tmp_path / "r.json", Saved(results))
     document = read(path)
     document["results"][0]["packed"] = damage
     path.write_text(json.dumps(document))
     with pytest.raises(UserError, match=rf"r\.json: .*results\[0\]\.packed.*{says}"):
-        load_results(path)
+        load(path)

@@ -1,6 +1,7 @@
 """`report` on shards."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -24,6 +25,7 @@ def test_real_shards_merge_to_the_unsharded_run(cli, tmp_path):
         whole, merged = (json.loads((tmp_path / name).read_text()) for name in ("whole", "merged"))
         for each in (*whole["results"], *merged["results"]):
             del each["seconds"], each["events"]  # spans have random ids
+            each.pop("after_other_cases", None)
         assert merged == whole
 
 
@@ -49,6 +51,26 @@ def test_shards_that_do_not_add_up_are_never_green(shards, says, cli, tmp_path):
     ran = cli("report", *saved(tmp_path, *shards))
     assert ran.status == 1
     assert says in ran.out
+
+
+def test_shards_of_different_commits_are_refused(cli, tmp_path, monkeypatch):
+    def git(*words):
+        identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+        subprocess.run(["git", *identity, *words], check=True, capture_output=True)
+
+    def play(index):
+        cli("check", "--driver", command(), "--case", "handoff/lone-a*", "--shard", f"{index}/2", "--json", index)
+
+    monkeypatch.chdir(tmp_path)
+    git("init")
+    git("commit", "--allow-empty", "--message=First")
+    play(1)
+    play(2)
+    assert cli("report", 1, 2).status == 0
+    git("commit", "--allow-empty", "--message=Second")
+    play(2)
+    ran = cli("report", 1, 2)
+    assert (ran.status, "2 was played at commit" in ran.err) == (2, True)
 
 
 def test_a_missing_shard_stays_missing_in_the_merged_file(cli, tmp_path):

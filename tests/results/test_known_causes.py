@@ -5,7 +5,9 @@ import json
 import pytest
 
 from handoff_conformance.baseline import file as baseline_file
-from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.gate.decide import decide
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.update import update
 from handoff_conformance.results.model import exit_status
 from reports.samples import finding, hello, result, run, typed
 from stories import ROOT, read
@@ -30,6 +32,7 @@ def failed(*findings, case=ONE, text="Hi.", **more):
 
 
 TWICE = found("context.own-instructions/instructions-repeated")
+REPEATED, UNAPPROVED = "context.kept/user-repeated", "approval.gated/ran-unapproved"
 LOSER = found("handoff.first-wins/loser-runs")
 
 
@@ -41,10 +44,11 @@ class Project:
         path.write_text('{"format": 3, "snapshots": false, "entries": []}')
 
     def update(self, *results, **more):
-        Baseline(self.path, updating=True).update(*typed(run(*results, **more)))
+        update(typed(run(*results, **more))[0].observations, self.path, Options(updating=True), record_faults=True)
 
     def passes(self, *results, **more):
-        return exit_status(Baseline(self.path).apply(*typed(run(*results, **more)))) == 0
+        observed = typed(run(*results, **more))[0].observations
+        return exit_status(decide(observed, baseline_file.opened(self.path), Options()).results) == 0
 
     def explain(self, *reasons):
         baseline = read(self.path)
@@ -86,31 +90,22 @@ def test_a_run_on_fewer_providers_finds_nothing_fixed(project):
     assert (project.passes(result(ONE), narrowed=True), project.cases_by_reason) == (True, [("", [ONE])])
 
 
-def test_causes_with_one_reason_are_merged_and_a_new_case_joins_its_cause(project):
+def test_causes_with_one_reason_are_merged_and_a_new_case_joins_none(project):
     project.update(failed(TWICE, LOSER))
     project.explain("One bug.", "One bug.")
     project.update(failed(TWICE, LOSER), failed(TWICE, case=TWO))
-    assert project.cases_by_reason == [("One bug.", [TWO, ONE])]
-
-
-def test_a_new_case_that_merely_stops_in_the_same_way_takes_no_reason(project):
-    stops = found("handoff.target-runs/target-never-called")
-    project.update(failed(stops))
-    project.explain("A lone surrogate raises.")
-    project.update(failed(stops), failed(stops, case=TWO))
-    assert project.cases_by_reason == [("", [TWO]), ("A lone surrogate raises.", [ONE])]
+    assert project.cases_by_reason == [("", [TWO]), ("One bug.", [ONE])]
 
 
 @pytest.mark.parametrize("case", [ONE, TWO])
 def test_a_finding_never_takes_the_reason_of_another_kind(project, case):
-    repeated, unapproved = found("context.kept/user-repeated"), found("approval.gated/ran-unapproved")
+    repeated, unapproved = found(REPEATED), found(UNAPPROVED)
     project.update(failed(repeated))
     project.explain("The user message is sent twice. Harmless.")
     project.update(*[failed(repeated)] * (case == TWO), failed(repeated, unapproved, case=case))
-    assert {entry["reason"]: entry["kinds"] for entry in read(project.path)["entries"]} == {
-        "": ["approval.gated/ran-unapproved"],
-        "The user message is sent twice. Harmless.": ["context.kept/user-repeated"],
-    }
+    entries = read(project.path)["entries"]
+    assert [(each["kinds"], each["cases"]) for each in entries if each["reason"]] == [([REPEATED], [ONE])]
+    assert [(each["reason"], each["cases"]) for each in entries if UNAPPROVED in each["kinds"]] == [("", [case])]
 
 
 def test_a_run_of_the_bundled_cases_leaves_your_own_alone(project):

@@ -1,16 +1,20 @@
 """Every planted fault, against the baseline and snapshots of every other."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 from msgspec import convert
 
 from faults.judging import judge
 from faults.variants import FAULTS
-from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.gate.decide import decide
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.update import update
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.causes import causes
-from handoff_conformance.results.model import new_results
+from handoff_conformance.results.observations import Observations
 from reports.samples import hello
 
 CASES = [
@@ -36,28 +40,30 @@ def judged():
     return results
 
 
+def observed(result):
+    return Observations(command="", driver=DRIVER, runs=[result.run])
+
+
 def complaints(result):
     """In the words that a reader sees, which a baseline does not store."""
     return {(finding.rule, finding.message) for finding in result.findings if finding.level == "fail"}
 
 
 def test_a_baseline_of_one_fault_passes_no_case_that_another_makes_worse(judged, tmp_path):
+    def status(result, baseline):
+        return decide(observed(result), baseline, Options()).results.results[0].status
+
     worsened, hidden = 0, []
     for number, (case, results) in enumerate(judged.items()):
         for first, before in results.items():
-            Baseline(path := tmp_path / f"{number}-{first}.json", updating=True).update(
-                new_results(DRIVER, "", [before])
-            )
-            baseline = Baseline(path)
-            assert baseline.marked([baseline.compared(before)])[0].status == "known"
+            update(observed(before), path := tmp_path / f"{number}-{first}.json", Options(updating=True), False)
+            baseline = baseline_file.opened(path)
+            assert status(before, baseline) == "known"
             for second, after in results.items():
                 if complaints(after) - complaints(before):
                     worsened += 1
                     # Comparing takes longer, and most are caught by a new kind of finding.
-                    if all(
-                        baseline.marked([each(after)])[0].status != "fail"
-                        for each in (lambda it: it, baseline.compared)
-                    ):
+                    if all(status(after, each) != "fail" for each in (replace(baseline, snapshots=None), baseline)):
                         hidden.append((case, first, second))
     assert (hidden, worsened > 5000) == ([], True)
 

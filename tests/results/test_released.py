@@ -68,7 +68,8 @@ def test_what_a_narrowed_conversion_did_not_play_is_still_excused(check, path, r
     given = explain(f"baseline{release}", path)
     check(FAULT, *CASES[:2], "--update-baseline")
     assert reasons(path) == given
-    assert check(FAULT, *CASES[2:]).status == 0
+    ran = check(FAULT, *CASES[2:])
+    assert ("a snapshot is missing" in ran.out, "FAIL tools.run-once" in ran.out) == (True, False)
 
 
 @both_releases

@@ -53,8 +53,6 @@ def survivors(folder):
 @pytest.mark.parametrize(
     ("misdeed", "reason"),
     [
-        ("die", "exited with status 1, during run"),
-        ("fork and die", "exited with status 3"),
         ("close stdout", "closed its stdout"),
         ("flood", "more than the limit of 256 MB"),
         ("flood stderr", "more than the limit of 256 MB"),
@@ -74,6 +72,28 @@ def test_a_fault_costs_only_its_case(cli, arguments, tmp_path, misdeed, reason):
     assert list(statuses(tmp_path / "r.json").values()) == ["pass", "error", "pass", "pass"]
     assert reason in ran.out
     assert (tmp_path / "r.json").stat().st_size < 1_000_000
+    assert not survivors(tmp_path)
+
+
+@pytest.mark.parametrize("others", [("go on", "finish"), ()], ids=["in the middle", "last"])
+@pytest.mark.parametrize(
+    ("misdeed", "shown"),
+    [
+        ("die", "exited with status 1, during run\n      | last words"),
+        ("fork and die", "exited with status 3"),
+        ("die at once afterwards", "just after the case\n      | last words"),
+        ("die a little later", "just after the case\n      | last words"),
+    ],
+)
+def test_the_end_of_the_process_is_a_finding_of_the_case_that_caused_it(
+    cli, arguments, tmp_path, misdeed, shown, others
+):
+    check = [*arguments("behave", misdeed, *others), "--baseline", tmp_path / "b.json"]
+    assert shown in cli(*check).out
+    assert list(statuses(tmp_path / "r.json").values()) == ["pass", "fail", *["pass"] * len(others)]
+    assert cli(*check, "--update-baseline").status == cli(*check).status == 0
+    (entry,) = read(tmp_path / "b.json")["entries"]
+    assert (entry["kinds"], entry["cases"]) == (["run.output/process-ends"], ["case1"])
     assert not survivors(tmp_path)
 
 
@@ -107,7 +127,7 @@ def test_terminating_pytest_leaves_no_process(arguments, tmp_path, workers):
 
 
 def test_an_error_shows_the_last_log_lines(cli, arguments):
-    assert "| last words" in cli(*arguments("die")).out
+    assert "| log line" in cli(*arguments("flood")).out
 
 
 @pytest.mark.parametrize("misdeed", ["log", "fork"])
@@ -118,7 +138,7 @@ def test_logs_and_children_are_no_fault(cli, arguments, tmp_path, misdeed):
 
 def test_a_driver_that_cannot_restart_is_given_up_on(cli, arguments, tmp_path):
     ran = cli(*arguments("die for good", *["go on"] * 8))
-    assert set(statuses(tmp_path / "r.json").values()) == {"error"}
+    assert list(statuses(tmp_path / "r.json").values()) == ["fail", *["error"] * 8]
     assert "cannot import the SDK" in ran.out
     assert len(list(tmp_path.glob("*.pid"))) == 1 + 3
 

@@ -3,9 +3,10 @@
 import asyncio
 import json
 
+from commands.builds import sending
 from handoff_conformance.standin.playback import Playback
 from planning import plan
-from stories import office
+from stories import desk, office, read, save
 
 
 def started(case):
@@ -54,3 +55,17 @@ def test_encrypted_reasoning_that_is_passed_on_as_text_counts_as_that_reasoning(
     asyncio.run(ask("lead", reply))
     found = playback.plan.finder.find(playback.recording.exchanges[-1].prompt)
     assert "Keep the plan short." in [text for text, _ in found]
+
+
+def test_no_id_is_used_twice_in_a_process_and_the_transcripts_have_the_scripts(cli, tmp_path):
+    log = tmp_path / "ids"
+    driver = sending(f"open({str(log)!r}, 'a').writelines(m.get('tool_call_id', '') + ' ' for m in body['messages'])")
+    case = desk("swarm")
+    case["script"]["triage"][0]["calls"][0]["id"] = longest = "x" * 40
+    check = "check", "--driver", driver, "--cases", save(tmp_path / "cases", one=case, two=case), "--repeat", 2
+    assert cli(*check, "--json", tmp_path / "r.json").status == 0
+    sent = log.read_text().split()
+    assert (len(sent), len(set(sent)), max(map(len, sent))) == (8, 8, 40)
+    for result in read(tmp_path / "r.json")["results"]:
+        messages = result["transcript"]["requests"][-1]["messages"]
+        assert [each["call_id"] for each in messages if "call_id" in each] == [longest, "call_1"]

@@ -50,7 +50,7 @@ def test_a_call_during_the_next_turn_is_charged_to_the_cancelled_one_and_takes_n
 
 def test_an_error_from_cancel_is_shown_and_the_sdk_is_not_blamed():
     (result,) = judge("CancelRaises", "recovery/cancel-in-tool")
-    assert (result.status, result.findings) == ("error", [])
+    assert (result.status, result.findings) == ("error", ())
     assert "cancel failed" in result.reason and "no such run" in result.reason
 
 
@@ -69,7 +69,10 @@ def test_a_failure_waits_for_its_sibling(monkeypatch):
 
 def test_rival_targets_finish_in_one_order_and_then_in_the_other():
     results = judge("FirstTargetToAnswerWins", "handoff/two-transfers")
-    assert [(each.reversed, bool(each.transcript["outputs"][0])) for each in results] == [(False, True), (True, False)]
+    assert [(each.run.variant.reversed, bool(each.transcript["outputs"][0])) for each in results] == [
+        (False, True),
+        (True, False),
+    ]
     assert all("handoff.first-wins loser-runs" in kinds(each) for each in results)
 
 

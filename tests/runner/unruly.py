@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ ERROR_DATA = {
     "lack a package": {"data": {"kind": "broken"}},
 }
 lingering = []  # agents of cases that are over, which call again during the next
+afterwards = []  # seconds after the answer at which the process ends
 notes = Path(sys.argv[1])  # a folder for process ids and the like
 
 
@@ -33,6 +35,11 @@ def pester(agent):
             ask(agent, "Still here.")
 
 
+def die():
+    print("last words", file=sys.stderr, flush=True)
+    os._exit(1)
+
+
 def fork():
     for apart in (False, True):
         (notes / f"{subprocess.Popen(SLEEPER, start_new_session=apart).pid}.pid").touch()
@@ -42,6 +49,8 @@ def misbehave(misdeed, agent, response):
     match misdeed:
         case "die":
             sys.exit("last words")
+        case "die at once afterwards" | "die a little later":
+            afterwards.append(0.04 if "later" in misdeed else 0)
         case "fork and die":
             fork()
             os._exit(3)
@@ -108,4 +117,6 @@ for line in sys.stdin:
         response["result"] = {"output": ask(team, user)}
         misbehave(user.removeprefix("Please ").removesuffix("."), team, response)
     print(json.dumps(response), flush=True)
+    if afterwards:
+        threading.Timer(afterwards.pop(), die).start()
 os._exit(0)

@@ -21,6 +21,8 @@ def test_two_user_messages_are_one_only_where_the_provider_merges_them(provider,
             "options": {},
         }
         transcript = {"requests": [request | {"messages": messages}], "tool_runs": [], "outputs": ["Yes."]}
-        return typed(run(result("a", transcript=transcript)))[0].results[0]
+        return typed(run(result("a", transcript=transcript)))[0].results[0].shown
 
-    assert bool(between_plain_and_streamed(sent(BLOCKS), sent("Hello.", "Are you there?"), Comparison())) == differs
+    assert (
+        bool(between_plain_and_streamed("a", sent(BLOCKS), sent("Hello.", "Are you there?"), Comparison())) == differs
+    )

@@ -10,7 +10,7 @@ from handoff_conformance.documents.files import write_file
 from handoff_conformance.messages.difference import canonical, same
 from handoff_conformance.snapshots import common
 from handoff_conformance.snapshots.differences import differences
-from handoff_conformance.snapshots.files import CaseSnapshots, own_text, read_own
+from handoff_conformance.snapshots.files import VARIANTS, CaseSnapshots, own_text, read_own
 from handoff_conformance.snapshots.masks import Masks
 from handoff_conformance.snapshots.wire import unread_fields
 
@@ -68,7 +68,8 @@ def test_the_deepest_values_can_be_compared():
 @settings(max_examples=60)
 @given(st.lists(RUNS, min_size=1, max_size=3))
 def test_stored_snapshots_read_back_whole(tmp_path_factory, runs):
-    snapshots = CaseSnapshots("0", {f"variant {number}": run for number, run in enumerate([*runs, runs[0]])})
+    outcomes = [[run] for run in (*runs, runs[0])] + [list({canonical(run): run for run in runs}.values())]  # a race
+    snapshots = CaseSnapshots("0", dict(zip(VARIANTS, outcomes, strict=False)))
     values = common.renewed({}, [snapshots] * 3, [])
     stored = common.with_names(snapshots, {canonical(value): name for name, value in values.items()})
     write_file(path := tmp_path_factory.getbasetemp() / "case.json", own_text("case", stored))

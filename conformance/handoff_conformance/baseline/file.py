@@ -1,33 +1,66 @@
 """Reading and writing a baseline."""
 
 import json
+import os
 import re
 import textwrap
 from pathlib import Path
+from typing import Any
 
 from msgspec import convert, to_builtins
 
-from handoff_conformance.baseline.model import Contents, Entry
+from handoff_conformance.baseline.model import Baseline, Contents, Entry
 from handoff_conformance.baseline.old_formats import converted
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import LINE_WIDTH, layout, write_file
 from handoff_conformance.documents.schemas import read_document
+from handoff_conformance.snapshots.own import INDEX, OwnSnapshots
 
 FORMAT = 3
 _CASES_OF_A_DIFFERENCE = re.compile(r'(?<=^ {10}"cases": \[\n)(?: {12}.*\n)+', re.MULTILINE)
 
 
-def read(path: Path, of_parity: bool, may_be_new: bool = False) -> Contents:
+def read(path: Path, of_parity: bool) -> Contents:
     if not path.exists():
-        if not may_be_new:
-            raise UserError(f"{path}: there is no such baseline; --update-baseline writes one")
-        return Contents(format=FORMAT, entries=[])
+        raise UserError(f"{path}: there is no such baseline; --update-baseline writes one")
     document = read_document(path, "baseline")
     contents = convert(document if document["format"] == FORMAT else converted(document), Contents, strict=False)
     if any(_is_of_parity(entry) != of_parity for entry in contents.entries) or (of_parity and contents.snapshots):
         owner = "one build's failures" if of_parity else "the differences between two builds"
         raise UserError(f"{path}: this baseline holds {owner}; check and parity each need their own")
     return contents
+
+
+def opened(path: Path, of_parity: bool = False, updating: bool = False) -> Baseline:
+    """With its snapshots. A build's baseline need not exist yet, and neither need one that is being updated."""
+    exists = os.path.lexists(path)
+    contents = read(path, of_parity) if exists or (of_parity and not updating) else Contents(format=FORMAT, entries=[])
+    if contents.snapshots is None and not of_parity:
+        # A baseline that has lost the folder's name, as in a merge, must not pass for one that never had snapshots.
+        folder = _usual_folder(path)
+        contents.snapshots = folder if updating or (exists and (path.parent / folder / INDEX).exists()) else None
+    if not isinstance(contents.snapshots, str):
+        return Baseline(path, contents, exists)
+    snapshots = OwnSnapshots(path.parent / contents.snapshots, updating)
+    return Baseline(path, contents, exists, snapshots, frozenset(snapshots.cases))
+
+
+def _usual_folder(baseline: Path) -> str:
+    """`snapshots` may be taken by a folder that several builds share."""
+    usual = baseline.with_name("snapshots")
+    is_free = baseline.stem == "baseline" and (not usual.exists() or (usual / INDEX).exists())
+    return usual.name if is_free else f"{baseline.stem}-snapshots"
+
+
+def for_a_shard(baseline: Baseline) -> dict[str, Any]:
+    """What a shard's results carry, since only the merged shards can tell whether an entry has gone stale."""
+    fields = {"path": str(baseline.path), "exists": baseline.exists, "snapshot_cases": sorted(baseline.snapshot_cases)}
+    return fields | {"contents": to_builtins(baseline.contents)}
+
+
+def of_a_shard(stored: dict[str, Any]) -> Baseline:
+    contents = convert(stored["contents"], Contents, strict=False)
+    return Baseline(Path(stored["path"]), contents, stored["exists"], None, frozenset(stored["snapshot_cases"]))
 
 
 def _is_of_parity(entry: Entry) -> bool:

@@ -1,12 +1,15 @@
 """What a baseline holds."""
 
+from collections.abc import Set
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from handoff_conformance.results.kinds import full_kind
-from handoff_conformance.results.model import Finding
+from handoff_conformance.results.observations import Breach
+from handoff_conformance.snapshots.own import OwnSnapshots
 
 
 class Accepted(Struct, kw_only=True):
@@ -26,12 +29,9 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     cases: list[str] = []
     differences: list[Accepted] = []
 
-    def kind_of(self, finding: Finding) -> str | None:
-        """The listed kind that the finding is of."""
-        return next((kind for kind in (full_kind(finding), finding.rule) if kind in self.kinds), None)
-
-    def excusing(self, finding: Finding) -> Finding:
-        return replace(finding, known=self.reason, by_design=self.by_design)
+    def kind_of(self, breach: Breach) -> str | None:
+        """The listed kind that the breach is of."""
+        return next((kind for kind in (full_kind(breach), breach.rule) if kind in self.kinds), None)
 
     @property
     def all_cases(self) -> list[str]:
@@ -44,3 +44,16 @@ class Contents(Struct, kw_only=True, omit_defaults=True):
     declared: dict[str, Any] = {}  # kinds, providers, features, exact and design
     snapshots: str | bool | None = None  # their folder; false if the build keeps none, and None if it has none yet
     entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    path: Path
+    contents: Contents
+    exists: bool = True
+    snapshots: OwnSnapshots | None = None
+    snapshot_cases: Set[str] = frozenset()  # the cases that have a snapshot
+
+    @property
+    def listed_cases(self) -> set[str]:
+        return {case for entry in self.contents.entries for case in entry.all_cases}

@@ -21,10 +21,11 @@ def main(argv: list[str] | None = None) -> int:
     gc.set_threshold(GC_THRESHOLD)
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     parsers()[0].parse_args(argv)  # `--help` ends here, before the slower imports
-    from handoff_conformance.cli.defaults import parse_with_defaults
+    from handoff_conformance.cli.defaults import parse_with_defaults, require_consistent
 
     try:
         args = parse_with_defaults(argv)
+        require_consistent(args)
         status: int = import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
     except UserError as error:

@@ -96,7 +96,13 @@ def _playing(command: ArgumentParser) -> None:
 def _baseline(command: ArgumentParser, holds: str, update: bool = True) -> None:
     command.add_argument("--baseline", type=Path, metavar="FILE", help=holds)
     if update:
-        command.add_argument("--update-baseline", action="store_true", help="accept what was found, and write it down")
+        command.add_argument(
+            "--update-baseline", action="store_true", help="accept what has changed, and write it down"
+        )
+
+
+def _record_faults(command: ArgumentParser) -> None:
+    command.add_argument("--record-faults", action="store_true", help="with --update-baseline: tolerate new faults too")
 
 
 def _reports(command: ArgumentParser) -> None:
@@ -120,7 +126,15 @@ def _check(command: ArgumentParser) -> None:
     command.add_argument(
         "--quick", action=argparse.BooleanOptionalAction, default=False, help="play each case on only some providers"
     )
+    command.add_argument(
+        "-x",
+        "--fail-fast",
+        action=argparse.BooleanOptionalAction,
+        default=False,
+        help="stop at the first run that is red for certain",
+    )
     _baseline(command, "known faults, and where the build's snapshots are")
+    _record_faults(command)
     _reports(command)
 
 
@@ -224,6 +238,7 @@ def _show(command: ArgumentParser) -> None:
 def _report(command: ArgumentParser) -> None:
     command.add_argument("files", nargs="+", type=Path, metavar="RESULTS", help="files from check --json")
     _baseline(command, "hold the results to this baseline, in place of the one that their run had")
+    _record_faults(command)
     _folder(command)
     _comparing(command)
     _reports(command)

@@ -1,63 +1,56 @@
 """`check`: judge a build."""
 
-import dataclasses
-import math
+import subprocess
 from argparse import Namespace
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from handoff_conformance.baseline.build import Baseline
-from handoff_conformance.cli.publish import baseline_path, held_to_baseline, protect_inputs, publish
-from handoff_conformance.cli.selection import all_case_files, comparison_for, select
-from handoff_conformance.documents.errors import UserError
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.cli.options import settings_for
+from handoff_conformance.cli.publish import protect_inputs, report, terms_of, updated, verdict
+from handoff_conformance.cli.selection import all_case_files, select
 from handoff_conformance.messages.difference import digest
 from handoff_conformance.plan.load import Case, load_files
 from handoff_conformance.reports.terminal import progress_bar, say
+from handoff_conformance.results.file import Saved
 from handoff_conformance.results.model import Results
-from handoff_conformance.runner.settings import check_settings, driver_command, is_narrowed, rerun_command
-from handoff_conformance.runner.shapes import require_known
+from handoff_conformance.runner.settings import rerun_command
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, can_play_any, run_suite
 from handoff_conformance.snapshots.shared import load_snapshots
 
 
 def run(args: Namespace) -> int:
-    if args.model and len(args.provider) != 1:
-        raise UserError("--model needs exactly one --provider")
-    require_known(args.shape)
-    selection, comparison = select(args), comparison_for(args)
+    selection = select(args)
     selected = load_files(selection.files)
     cases = selected[args.shard[0] - 1 :: args.shard[1]] if args.shard else selected
     snapshots = load_snapshots(cases, args.cases, args.snapshots, args.bundled)
-    baseline = Baseline(path, comparison, args.update_baseline) if (path := baseline_path(args)) else None
+    baseline = baseline_file.opened(args.baseline, updating=args.update_baseline) if args.baseline else None
     stored = [*map(snapshots.path, snapshots.stored)] if snapshots else []
-    stored += baseline.open_snapshots(case.id for case in cases) if baseline else []
+    stored += baseline.snapshots.read(case.id for case in cases) if baseline and baseline.snapshots else []
     protect_inputs(args, args.baseline, *all_case_files(args).values(), *stored)
-    settings = dataclasses.replace(
-        check_settings(driver_command(args.driver), args, baseline, comparison, snapshots),
-        timeout=math.inf if args.debug else args.timeout,
-        jobs=1 if args.debug else args.jobs,
-        debug=args.debug,
-        hints=not (args.debug or args.update_baseline),
-    )
+    settings = settings_for(args, args.driver, baseline=baseline, snapshots=snapshots)
+    scope = {
+        "model": args.model,
+        "filtered": selection.is_filtered,
+        "excluded": selection.excluded,
+        "shard": args.shard,
+    }
+    is_interrupted = False
     try:
         with progress_bar(shown=not args.debug) as progress:
-            results = with_smoke_check(run_suite(cases, settings, rerun_command(vars(args)), progress), settings)
+            results = with_smoke_check(
+                run_suite(cases, settings, rerun_command(vars(args)), progress, **scope), settings
+            )
     except Interrupted as interrupted:
-        results = interrupted.results
-    results = replace(
-        results,
-        model=args.model,
-        filtered=selection.is_filtered,
-        excluded=selection.excluded,
-        narrowed=is_narrowed(settings, results.driver),
-    )
-    if args.shard:
-        results = _as_shard(results, selected, args)
-    results = held_to_baseline(results, baseline)
-    if not (snapshots or (baseline and baseline.snapshots)):
+        results, is_interrupted = interrupted.results, True
+    results = updated(_as_shard(results, selected, args) if args.shard else results, settings.options, args)
+    if not (snapshots or baseline):
         say("Judged by the requirements alone: --baseline keeps snapshots of your own cases.")
-    return publish(results, args)
+    report([Saved(results, terms_of(settings, args))], args)
+    return INTERRUPTED if is_interrupted else verdict([results])
 
 
 def _as_shard(results: Results, selected: list[Case], args: Namespace) -> Results:
@@ -67,4 +60,10 @@ def _as_shard(results: Results, selected: list[Case], args: Namespace) -> Result
     others = [case for case in selected if case.id not in own]
     only_skips = all(result.status == "skip" for result in results.results)
     is_empty = only_skips and can_play_any(others, results.driver, args.provider)
-    return replace(results, shard=args.shard, selection=selection, is_empty_shard=is_empty)
+    return replace(results, selection=selection, commit=_commit(), is_empty_shard=is_empty)
+
+
+def _commit() -> str | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        return subprocess.check_output(["git", "rev-parse", "HEAD"], stderr=subprocess.DEVNULL, text=True).strip()
+    return None

@@ -19,7 +19,7 @@ from handoff_conformance.documents.text import quote
 Options = dict[str, Action]  # by their names without the dashes
 
 # As defaults, these would make every run accept, delete or wait for something.
-_COMMAND_LINE_ONLY = {"update-baseline", "prune", "debug", "no-config"}
+_COMMAND_LINE_ONLY = {"update-baseline", "record-faults", "prune", "debug", "no-config"}
 _REPORTS = {"json", "junit", "html"}
 # The top level describes the build that `check` judges. These commands mean something else by the same names.
 _NOT_INHERITED = {
@@ -48,6 +48,24 @@ def parse_with_defaults(argv: Sequence[str] | None) -> Namespace:
         action.default = argparse.SUPPRESS
     given = top.parse_args(argv)
     return Namespace(**vars(args) | defaults | vars(given))
+
+
+def require_consistent(args: Namespace) -> None:
+    """The rules between options, for every command and for pytest. Each holds wherever a command has those options."""
+    given = vars(args).get
+    builds = len(given("files") or ()) + len(_listed(given("driver")))
+    if args.command == "check" and given("model") and len(args.provider) != 1:
+        raise UserError("--model needs exactly one --provider")
+    if given("update_baseline") and not args.baseline:
+        raise UserError("--update-baseline needs --baseline FILE")
+    if given("record_faults") and not args.update_baseline:
+        raise UserError("--record-faults needs --update-baseline")
+    if args.command == "parity" and builds != 2:
+        raise UserError(
+            "parity compares two builds: give each as a folder of snapshots, a results file or --driver CMD"
+        )
+    if args.command == "explore" and builds > 2:
+        raise UserError("give --driver once, or twice to look for differences")
 
 
 def _find_file() -> Path | None:

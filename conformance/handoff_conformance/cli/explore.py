@@ -9,50 +9,37 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.baseline.model import Baseline
 from handoff_conformance.cli import INTERRUPTED
+from handoff_conformance.cli.options import settings_for
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count
-from handoff_conformance.explore.known import KnownCauses
 from handoff_conformance.explore.save import save
-from handoff_conformance.explore.search import ERROR, Counterexample, Search
-from handoff_conformance.providers.rules import disputed_rules
+from handoff_conformance.explore.search import Counterexample, Search
+from handoff_conformance.gate.replays import PLAYS_TO_CONFIRM
 from handoff_conformance.reports import failure_text
 from handoff_conformance.reports.phrases import build_name
 from handoff_conformance.reports.terminal import progress_bar, say
-from handoff_conformance.results.model import new_results, status_of
-from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
-from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.results.model import Results
+from handoff_conformance.runner.settings import rerun_command
 from handoff_conformance.runner.smoke import require_a_working_build
 from handoff_conformance.runner.suite import until_interrupted
-from handoff_conformance.snapshots.comparison import Comparison
 
 _NOTES = {
     "sometimes": "It shows in some runs only.",
-    "not alone": f"It did not recur in {RUNS_TO_CONFIRM} runs on a new driver: it is rare, or needs earlier cases.",
+    "not alone": f"It did not recur in {PLAYS_TO_CONFIRM} runs on a new driver: it is rare, or needs earlier cases.",
 }
 
 
 def run(args: Namespace) -> int:
-    if len(args.driver) > 2:
-        raise UserError("give --driver once, or twice to look for differences")
     _check_writable(args.out)
-    builds = [
-        Settings(
-            driver_command(command),
-            args.timeout,
-            args.provider,
-            strict=args.strict,
-            pass_env=args.pass_env,
-            comparison=Comparison(args.mask, args.ignore),
-            disputed=disputed_rules(args.dispute),
-        )
-        for command in args.driver or [None]
-    ]
-    known = baseline_file.read(args.baseline, of_parity=len(builds) == 2).entries if args.baseline else []
+    entries = baseline_file.read(args.baseline, of_parity=len(args.driver) == 2) if args.baseline else None
+    baseline = entries and Baseline(args.baseline, entries)
+    builds = [settings_for(args, command, baseline=baseline) for command in args.driver or [None]]
     for build in builds:
         require_a_working_build(build if len(builds) == 1 else dataclasses.replace(build, providers=[]))
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
-    search = Search(builds, seed=seed, known_causes=KnownCauses(known))
+    search = Search(builds, seed=seed)
     say(f"seed {search.seed}")
     try:
         with progress_bar() as progress:
@@ -78,17 +65,16 @@ def _check_writable(folder: Path) -> None:
 
 def _show(found: Counterexample, path: Path, search: Search, args: Namespace) -> str:
     """Print one finding, and return its status."""
-    status = found.result.status if found.rule == ERROR else status_of(found.result.findings, unfinished=False)
-    result = replace(found.result, case=path.stem, status=status, stream=found.example.stream)
-    results = new_results(search.hellos[0], _replay(found, args), [result])
-    if search.hellos[1:]:
-        results = replace(results, against=search.hellos[1])
+    variant = found.result.run.variant._replace(stream=found.example.stream)
+    result = replace(found.result, run=replace(found.result.run, case=path.stem, variant=variant))
+    driver, *against = search.hellos
+    results = Results(driver=driver, against=next(iter(against), None), command=_replay(found, args), results=[result])
     for line in (failure_text.heading([result]), *failure_text.case_details(results, [result])):
         say(*line)
     notes = [_NOTES.get(found.shows or ""), None if found.shrunk else "Shrinking was cut short."]
     say(f"  written to {path}", *((f"   {note}", "dim") for note in notes if note))
     say()
-    return status
+    return result.status
 
 
 def _replay(found: Counterexample, args: Namespace) -> str:
@@ -97,7 +83,7 @@ def _replay(found: Counterexample, args: Namespace) -> str:
     if len(args.driver) == 2:
         return rerun_command(options, "parity")
     repeats = found.shows in _NOTES or (found.rule == "run.deterministic" and not found.example.stream)
-    return rerun_command(options | {"repeat": RUNS_TO_CONFIRM * repeats})
+    return rerun_command(options | {"repeat": PLAYS_TO_CONFIRM * repeats})
 
 
 def _show_ending(search: Search, statuses: list[str], failed: bool) -> None:

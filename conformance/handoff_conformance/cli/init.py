@@ -6,20 +6,17 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.baseline.file import FORMAT
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import layout, write_file
+from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.locations import DEFAULTS_FILE
 from handoff_conformance.documents.text import printable, quote
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.scaffold import node, python, render, repository
 from handoff_conformance.scaffold.drivers import copy_of, kit_for, sdks
-from handoff_conformance.scaffold.model import BASELINE, FOLDER, LANGUAGES, Language, Setup
+from handoff_conformance.scaffold.model import FOLDER, LANGUAGES, Language, Setup
 
 _CHECK_WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
 _PARITY_WORKFLOW = Path(".github/workflows/handoff-parity.yml")
-_STARTER_DECLARES = {"kinds": ["agent"], "providers": ["openai-chat"], "features": [], "exact": []}
-_STARTER_BASELINE = {"format": FORMAT, "declared": _STARTER_DECLARES, "entries": []}
 _SETUPS = {"python": python.setup, "typescript": node.setup}
 
 
@@ -50,8 +47,6 @@ def _init_copied_driver(root: Path, sdk: str | None, language: Language) -> None
     driver = kit_for(existing, language) if existing else copy_of(sdk or "starter", language)
     setup = _SETUPS[language](root, driver.pins)
     files = {FOLDER / path: text for path, text in driver.files.items()} | setup.files
-    if not (sdk or existing) and repository.baseline_file(root) == BASELINE:
-        files[BASELINE] = layout(_STARTER_BASELINE)
     _init_check(root, f"{setup.program} {FOLDER / driver.main}", [setup], files)
 
 
@@ -66,15 +61,10 @@ def _init_check(root: Path, command: str, setups: list[Setup], driver_files: dic
     if DEFAULTS_FILE not in written and repository.driver_command(root) != command:
         print(printable(f"\n{DEFAULTS_FILE} does not name this driver. To use it, set driver = {quote(command, 999)}"))
     commands = [setup.add for setup in setups if setup.add]
-    if BASELINE in written:
-        print("\nThe starter passes as it is. Once your SDK is in the driver, delete the starter's baseline.")
-        print("--update-baseline then records what your driver declares, and its known faults.")
     if (root / baseline).exists():
         _print_next(root, [*commands, "handoff-conformance check"])
     else:
-        print(
-            "\nThe workflow needs a baseline of the SDK's known failures. Install and build the SDK, then record one."
-        )
+        print("\nThe workflow needs a baseline. Record one once the driver runs your SDK.")
         _print_next(root, [*commands, "handoff-conformance check --update-baseline"])
 
 

@@ -1,25 +1,22 @@
-"""How a command that has results ends: the baseline, the terminal, the report files and the exit status."""
+"""How a command that has results ends: an update, the terminal, the report files and the exit status."""
 
 import os
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from handoff_conformance.baseline.build import Baseline
-from handoff_conformance.baseline.parity import ParityBaseline
-from handoff_conformance.cli import INTERRUPTED
+from msgspec.structs import replace
+
+from handoff_conformance.baseline import file as baseline_file
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import is_stream, real, write_file
 from handoff_conformance.driver.launch import Launch
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.update import update
 from handoff_conformance.reports import github, terminal
-from handoff_conformance.results.model import Results, exit_status, save_results
-
-
-def baseline_path(args: Namespace) -> Path | None:
-    if args.update_baseline and not args.baseline:
-        raise UserError("--update-baseline needs --baseline FILE")
-    path: Path | None = args.baseline
-    return path
+from handoff_conformance.results.file import Saved, Terms, save
+from handoff_conformance.results.model import Results, exit_status
+from handoff_conformance.runner.settings import Settings
 
 
 def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
@@ -36,22 +33,22 @@ def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
             taken[real(path)] = f"which --{option} writes"
 
 
-def held_to_baseline(results: Results, baseline: Baseline | ParityBaseline | None) -> Results:
-    """After updating the baseline, if that was asked for."""
-    if not baseline:
+def updated(results: Results, options: Options, args: Namespace) -> Results:
+    """The verdict under the new baseline, if an update was asked for."""
+    if not args.update_baseline:
         return results
-    if baseline.updating and not results.complete:  # its differences have not been replayed
-        terminal.say(f"{baseline.path}: not updated, since the run is incomplete")
-    elif baseline.updating:
-        before = baseline.apply(results)
-        results, summary = baseline.update(results)
-        terminal.show_update(before, summary)
-    return baseline.apply(results)
+    if not results.complete:  # its differences have not been replayed
+        terminal.say(f"{args.baseline}: not updated, since the run is incomplete")
+        return results
+    done = update(results.observations, args.baseline, options, getattr(args, "record_faults", False))
+    terminal.show_update(replace(results, results=done.accepted), done.summary)
+    return done.results
 
 
-def publish(results: Results, args: Namespace) -> int:
-    report([results], args)
-    return verdict([results]) if results.complete else INTERRUPTED
+def terms_of(settings: Settings, args: Namespace) -> Terms:
+    in_a_shard = getattr(args, "shard", None) and not settings.updating
+    baseline = baseline_file.for_a_shard(settings.baseline) if settings.baseline and in_a_shard else None
+    return Terms(strict=settings.strict, repeat=settings.repeat, mask=args.mask, ignore=args.ignore, baseline=baseline)
 
 
 def verdict(runs: list[Results]) -> int:
@@ -60,11 +57,17 @@ def verdict(runs: list[Results]) -> int:
     return status
 
 
-def report(runs: list[Results], args: Namespace) -> None:
+def report(saved: list[Saved], args: Namespace) -> None:
     """Files come first, since a closed pipe ends the printing. One that cannot be written costs only itself."""
+    runs = [each.results for each in saved]
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     summary = os.environ.get("GITHUB_STEP_SUMMARY") if on_github else None
-    writers = (args.json, _json), (args.junit, _junit), (args.html, _html), (summary, _summary)
+    writers = (
+        (args.json, lambda path, _: _json(path, saved)),
+        (args.junit, _junit),
+        (args.html, _html),
+        (summary, _summary),
+    )
     errors = []
     for path, write in writers:
         try:
@@ -82,10 +85,10 @@ def report(runs: list[Results], args: Namespace) -> None:
         raise UserError("\n".join(errors))
 
 
-def _json(path: Path, runs: list[Results]) -> None:
-    if len(runs) > 1:
-        raise UserError(f"cannot write {path}: it holds one run, and these files are from {len(runs)}")
-    save_results(path, runs[0])
+def _json(path: Path, saved: list[Saved]) -> None:
+    if len(saved) > 1:
+        raise UserError(f"cannot write {path}: it holds one run, and these files are from {len(saved)}")
+    save(path, saved[0])
 
 
 def _junit(path: Path, runs: list[Results]) -> None:

@@ -8,7 +8,6 @@ from handoff_conformance.cases.files import case_files, matches
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
-from handoff_conformance.snapshots.comparison import Comparison
 
 
 class Selection(NamedTuple):
@@ -41,8 +40,3 @@ def select(args: Namespace) -> Selection:
     if not (kept := {case: files[case] for case in wanted if is_selected(case, args)}):
         raise UserError("--exclude leaves no case to play")
     return Selection(kept, len(wanted) - len(kept), is_filtered=len(kept) < len(files))
-
-
-def comparison_for(args: Namespace) -> Comparison:
-    own = case_files(args.cases) if args.cases else {}
-    return Comparison(args.mask, args.ignore, case_files(None) | own)

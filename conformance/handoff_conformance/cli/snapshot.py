@@ -7,20 +7,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.baseline.model import Baseline
 from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.cli import INTERRUPTED
-from handoff_conformance.cli.selection import comparison_for, select
+from handoff_conformance.cli.options import comparison_for, settings_for
+from handoff_conformance.cli.selection import select
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.text import count
 from handoff_conformance.plan.load import Case, load_files
-from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results.model import Results, tally
 from handoff_conformance.runner import shapes
-from handoff_conformance.runner.settings import Settings, driver_command, rerun_command
+from handoff_conformance.runner.settings import rerun_command
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, greet, run_suite
 from handoff_conformance.snapshots.comparison import Comparison, evidence
@@ -43,7 +44,7 @@ def run(args: Namespace) -> int:
     orphans, strays = ([], []) if selection.is_filtered else _leftovers(snapshots, cases, args)
     results = _play([case for case in cases.values() if case.plan.has_snapshot], snapshots, args)
     if tally(results).keys() & {"fail", "error"} or not results.complete:
-        show(results)
+        show(replace(results, problems=[], fixed=[], notes=[]))
         say("No snapshot was written, since a snapshot must come from a run that breaks no requirement.")
         return 1 if results.complete else INTERRUPTED
 
@@ -75,7 +76,8 @@ def _taken(results: Results, snapshots: SharedSnapshots, cases: dict[str, Case])
     return {
         snapshot_name(result.case, result.provider): snapshot
         for result in results.results
-        if not result.reversed and (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
+        if not result.run.variant.reversed
+        and (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
     }
 
 
@@ -112,28 +114,19 @@ def _bring_up_to_date(snapshots: SharedSnapshots, fresh: dict[str, Snapshot], le
 
 
 def _play(cases: list[Case], snapshots: SharedSnapshots, args: Namespace) -> Results:
-    comparison = comparison_for(args)
-    baseline = Baseline(args.baseline, comparison, with_snapshots=False) if args.baseline else None
-    settings = Settings(
-        driver_command(args.driver),
-        args.timeout,
-        shape=shapes.NONE,
-        compared=True,
-        baseline=baseline,
-        comparison=comparison,
-        jobs=args.jobs,
-        snapshots=snapshots,
-        pass_env=args.pass_env,
-        disputed=disputed_rules(args.dispute),
-    )
+    # Only the entries apply. Whether they are up to date is for `check` to say.
+    baseline = Baseline(args.baseline, baseline_file.read(args.baseline, of_parity=False)) if args.baseline else None
+    settings = settings_for(args, args.driver, shape=shapes.NONE, compared=True, baseline=baseline, snapshots=snapshots)
     (driver,) = greet(settings)
     settings = dataclasses.replace(settings, providers=snapshots.providers_to_take(driver, args.provider))
     try:
         with progress_bar() as progress:
-            results = with_smoke_check(run_suite(cases, settings, rerun_command(vars(args)), progress), settings)
+            results = with_smoke_check(
+                run_suite(cases, settings, rerun_command(vars(args)), progress, filtered=True), settings
+            )
     except Interrupted as interrupted:
         results = interrupted.results
-    return replace(results, results=baseline.marked(results.results)) if baseline else results
+    return results
 
 
 def _leftovers(snapshots: SharedSnapshots, cases: dict[str, Case], args: Namespace) -> tuple[list[Path], list[Path]]:

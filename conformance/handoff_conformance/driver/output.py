@@ -23,7 +23,11 @@ _MARK = b'"jsonrpc"'
 
 
 class DriverFault(Exception):
-    """The driver died, hung or broke the protocol. That says nothing about the SDK, so it is no finding."""
+    """The driver hung or broke the protocol. That says nothing about the SDK, so it is no finding."""
+
+
+class DriverEnded(DriverFault):
+    """The driver's process ended by itself. During a case, or just after one, that is charged to the SDK."""
 
 
 class BrokenInstall(DriverFault):

@@ -15,7 +15,7 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.schemas import validate
 from handoff_conformance.documents.text import shorten
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.driver.output import STDERR, STDOUT, BrokenInstall, DriverFault, Output
+from handoff_conformance.driver.output import STDERR, STDOUT, BrokenInstall, DriverEnded, DriverFault, Output
 from handoff_conformance.protocol.model import Failure
 
 # Inherited by every descendant, so one that leaves the process group can still be found.
@@ -31,7 +31,7 @@ class Driver(asyncio.SubprocessProtocol):
         self._marker = uuid.uuid4().hex
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[dict[str, Any]]] = {}
-        self._exited = asyncio.Event()
+        self._exited, self._aborted = asyncio.Event(), asyncio.Event()
         self._open_pipes = {STDOUT} if launch.debug else {STDOUT, STDERR}
 
     @classmethod
@@ -63,7 +63,7 @@ class Driver(asyncio.SubprocessProtocol):
         self._stdin.write(json.dumps(request).encode() + b"\n")
         response = await pending
         if self.fault and not response:
-            raise DriverFault(f"{self.fault}, during {method}")
+            raise type(self.fault)(f"{self.fault}, during {method}")
         if "error" in response:
             return _failure(response["error"], self.output.masked(response["error"]["message"]), method)
         try:
@@ -76,9 +76,18 @@ class Driver(asyncio.SubprocessProtocol):
     def abort(self, fault: DriverFault) -> None:
         """End every open request with this fault. The driver takes no further request."""
         self.fault = self.fault or fault
+        self._aborted.set()
         for pending in self._pending.values():
             if not pending.done():
                 pending.set_result({})
+
+    async def ending(self, seconds: float) -> DriverEnded | None:
+        """How the process ended, if it does so within this time."""
+        with suppress(TimeoutError):
+            await (asyncio.wait_for(self._exited.wait(), seconds) if seconds else asyncio.sleep(0))
+        if self._exited.is_set():
+            await self._aborted.wait()  # which is after its last output
+        return self.fault if isinstance(self.fault, DriverEnded) else None
 
     async def stop(self, gently: bool) -> None:
         try:
@@ -131,7 +140,8 @@ class Driver(asyncio.SubprocessProtocol):
 
     def _abort_as_ended(self) -> None:
         status = self._transport.get_returncode()
-        self.abort(DriverFault("the driver closed its stdout" if status is None else f"the driver {_ended(status)}"))
+        closed = DriverFault("the driver closed its stdout")
+        self.abort(closed if status is None else DriverEnded(f"the driver {_ended(status)}"))
 
 
 def _failure(error: dict[str, Any], message: str, method: str) -> Failure:

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,13 +16,13 @@ from msgspec.structs import replace
 from handoff_conformance.explore.deadline import Deadline, OutOfTime
 from handoff_conformance.explore.example import Example
 from handoff_conformance.explore.generate import examples
-from handoff_conformance.explore.known import KnownCauses, causes_in
 from handoff_conformance.explore.shrink import size, smaller
 from handoff_conformance.explore.worker import Record, Worker
+from handoff_conformance.gate.replays import PLAYS_TO_CONFIRM
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.kinds import full_kind
-from handoff_conformance.results.model import Result
-from handoff_conformance.runner.replays import RUNS_TO_CONFIRM
+from handoff_conformance.results.kinds import PROCESS_ENDS, chains, full_kind
+from handoff_conformance.results.model import Finding, Result, status_of
+from handoff_conformance.runner.case_runner import LATE_CALL_SECONDS
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import run_together
 
@@ -40,6 +40,7 @@ _CONSISTENT_RUNS = 8
 class Broken(NamedTuple):
     rule: str
     warns: bool = False  # so that a warning never takes the place of a failure
+    is_late: bool = False  # it may show only after its case is over
 
 
 @dataclass
@@ -60,13 +61,13 @@ class Counterexample:
 class Search:
     builds: list[Settings]
     seed: int
-    known_causes: KnownCauses = field(default_factory=KnownCauses)
     hellos: list[Hello] = field(default_factory=list)
     found: dict[Broken, Counterexample] = field(default_factory=dict)
     played: int = 0
     unplayable: Counter[str] = field(default_factory=Counter)  # cases that were not judged, by reason
     known: Counter[str] = field(default_factory=Counter)  # cases that have a cause which is passed over
-    _cancelled: list[tuple[Example, Record]] = field(default_factory=list)  # a late call may change their results
+    # The latest plays, each with its time. A late call, or the end of the process, may still change their results.
+    _unsettled: deque[tuple[float, Example, Record]] = field(default_factory=deque)
 
     async def run(self, limit: int, budget: float | None, progress: Callable[[int, int], None], jobs: int = 1) -> None:
         """Whenever it is cancelled, `found` holds the smallest examples so far."""
@@ -76,8 +77,6 @@ class Search:
             async with asyncio.timeout(None) as clock, Worker.start(self.builds) as first:
                 self._start_seconds = time.monotonic() - started
                 self.hellos, self._driver = first.builds, first.driver
-                if len(self.builds) == 1:
-                    await self.known_causes.observe(first)
                 if budget:
                     clock.reschedule(asyncio.get_running_loop().time() + budget)
                 stream = islice(examples(self._driver, self.seed), limit)
@@ -88,31 +87,28 @@ class Search:
                         await explore(worker)
 
                 await run_together([explore(first), *(another_job() for _ in range(min(jobs, limit) - 1))])
-        self._record_late_calls()  # also where the budget ran out
+        self._record_settled(math.inf)  # also where the budget ran out
 
     async def _explore(self, worker: Worker, stream: Iterator[Example], advance: Callable[[], None]) -> None:
-        earlier: tuple[Example, Record] | None = None
         for example in stream:
             # Races are looked for across many cases, so two runs of each are enough.
             record = await self._play(worker, example, 2 if example.case.plan.invites_race else 1)
             results = record.results
-            if earlier:  # a result turns into an error if the SDK goes on calling after its case
-                self._record(earlier[0], earlier[1].results)
-            earlier = example, record
-            if "cancel" in example.case.plan.features:
-                self._cancelled.append(earlier)
+            self._unsettled.append((time.monotonic(), example, record))
+            self._record_settled(time.monotonic() - LATE_CALL_SECONDS)
             self.played += 1
-            self.known.update(self._passed_over(results))
+            self.known.update({full_kind(first) for each in results for first, *_ in _causes(each, are_known=True)})
             if all(result.status == "skip" for result in results):
                 self.unplayable[results[0].reason or ""] += 1
             advance()
             await self._shrink_waiting(worker)
-        await worker.wait_for_late_calls()
-        self._record_late_calls()
+        await worker.settle()
+        self._record_settled(math.inf)
         await self._shrink_waiting(worker)
 
-    def _record_late_calls(self) -> None:
-        for example, record in self._cancelled:
+    def _record_settled(self, before: float) -> None:
+        while self._unsettled and self._unsettled[0][0] < before:
+            _, example, record = self._unsettled.popleft()
             self._record(example, record.results)
 
     async def _shrink_waiting(self, worker: Worker) -> None:
@@ -138,27 +134,19 @@ class Search:
         broken: dict[Broken, Result] = {}
         for result in results:
             if result.status == "error":
-                broken.setdefault(Broken(ERROR), replace(result, findings=[]))
-                continue
-            for cause in causes_in(self.known_causes.unexplained(result, results[0])):
-                shown = replace(result, findings=cause)
-                broken.setdefault(Broken(cause[0].rule, cause[0].level == "warn"), shown)
+                broken.setdefault(Broken(ERROR), result)
+            for cause in _causes(result, are_known=False):
+                shown = replace(result, findings=cause, status=status_of(cause))
+                is_late = cause[0].rule == "cancel.stops" or full_kind(cause[0]) == PROCESS_ENDS
+                broken.setdefault(Broken(cause[0].rule, cause[0].level == "warn", is_late), shown)
         return broken
-
-    def _passed_over(self, results: list[Result]) -> set[str]:
-        """The kinds of finding at which known causes start."""
-        kinds: set[str] = set()
-        for result in results:
-            new = self.known_causes.unexplained(result, results[0])
-            kinds |= {full_kind(first) for first, *_ in causes_in(result.findings) if first not in new}
-        return kinds
 
     async def _shows(self, worker: Worker, example: Example, broken: Broken, tries: int, deadline: Deadline) -> bool:
         for _ in range(tries):
             with deadline.step():
                 record = await self._play(worker, example, 2 if broken.rule == "run.deterministic" else 1)
-            if broken.rule == "cancel.stops" and broken not in self._broken(record.results):
-                await worker.wait_for_late_calls()
+            if broken.is_late and broken not in self._broken(record.results):
+                await worker.settle()
                 self._record(example, record.results, worker)
             if broken in self._broken(record.results):
                 return True
@@ -174,7 +162,7 @@ class Search:
             plays = 0 if found.rule == ERROR else _CONSISTENT_RUNS
             shown = [await self._shows(worker, found.example, found.broken, 1, replaying) for _ in range(plays)]
             if not all(shown):  # so a smaller example may have passed by chance
-                await self._shrink(worker, found, RUNS_TO_CONFIRM, shrinking)
+                await self._shrink(worker, found, PLAYS_TO_CONFIRM, shrinking)
             await self._replay_alone(found, all(shown), replaying)
 
     async def _replay_alone(self, found: Counterexample, is_consistent: bool, deadline: Deadline) -> None:
@@ -184,7 +172,7 @@ class Search:
             if is_consistent and await self._shows(fresh, found.example, found.broken, 1, deadline):
                 found.shows = "always"
             else:
-                recurs = await self._shows(fresh, found.example, found.broken, RUNS_TO_CONFIRM, deadline)
+                recurs = await self._shows(fresh, found.example, found.broken, PLAYS_TO_CONFIRM, deadline)
                 found.shows = "sometimes" if recurs else "not alone"
 
     async def _shrink(self, worker: Worker, found: Counterexample, tries: int, deadline: Deadline) -> None:
@@ -201,3 +189,12 @@ class Search:
                             break
                 else:
                     found.shrunk = True
+
+
+def _causes(result: Result, are_known: bool) -> list[list[Finding]]:
+    """Each with what went wrong first, and what followed. A difference between two builds is a cause of its own."""
+    findings = [finding for finding in result.findings if (finding.known is not None) == are_known]
+    return [
+        *chains([each for each in findings if not each.difference]),
+        *([each] for each in findings if each.difference),
+    ]

@@ -1,7 +1,7 @@
 """The drivers of one job: one build that is checked against the requirements, or two that are compared."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,11 +9,12 @@ from typing import Self
 from msgspec import structs
 
 from handoff_conformance.explore.example import Example
+from handoff_conformance.gate.decide import decide
 from handoff_conformance.parity.compare import compare_case, compared_providers
 from handoff_conformance.parity.sides import SideRun
-from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.results.model import Result
+from handoff_conformance.results.observations import Observations
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.trial import Trial, TrialRecord, chosen_providers, run_trial
@@ -21,21 +22,28 @@ from handoff_conformance.standin.server import StandIn
 
 
 @dataclass
-class _Compared:
-    case: Case
-    left: TrialRecord
-    right: TrialRecord
+class Record:
+    """One example as each build played it."""
+
+    trials: list[TrialRecord]
+    job: Observations  # without runs
     settings: Settings
+    _results: Sequence[Result] = ()
 
     @property
     def results(self) -> list[Result]:
-        comparison = self.settings.comparison
-        comparison.set_case(self.case.id, self.case.data)
-        lefts, rights = (list(map(SideRun, side.results)) for side in (self.left, self.right))
-        return compare_case(lefts, rights, comparison, self.settings.strict)
-
-
-Record = TrialRecord | _Compared
+        """A late call changes them."""
+        settings, case = self.settings, self.trials[0].trial.case
+        options = replace(settings.options, generated=True)
+        runs = self.trials[0].runs
+        if self.job.against:
+            settings.comparison.set_case(case.id, case.data)
+            alone = (structs.replace(self.job, against=None, runs=trial.runs) for trial in self.trials)
+            lefts, rights = (list(map(SideRun.of, decide(each, None, options).results.results)) for each in alone)
+            runs = compare_case(lefts, rights, settings.comparison)
+        observed = structs.replace(self.job, runs=runs)
+        self._results = decide(observed, settings.baseline, options, self._results).results.results
+        return list(self._results)
 
 
 class Worker:
@@ -55,13 +63,12 @@ class Worker:
     async def play(self, example: Example, repeat: int = 1) -> Record:
         settings = replace(self._settings, stream=example.stream, shape=example.shape, repeat=repeat)
         trial = Trial(example.case, example.provider)
-        if len(self._runners) == 1:
-            return await run_trial(self._runners[0], trial, settings)
-        left, right = await asyncio.gather(*(run_trial(runner, trial, settings) for runner in self._runners))
-        return _Compared(example.case, left, right, settings)
+        trials = await asyncio.gather(*(run_trial(runner, trial, settings) for runner in self._runners))
+        job = Observations(command="", driver=self.builds[0], against=next(iter(self.builds[1:]), None), runs=[])
+        return Record(trials, job, settings)
 
-    async def wait_for_late_calls(self) -> None:
-        await asyncio.gather(*(runner.wait_for_late_calls() for runner in self._runners))
+    async def settle(self) -> None:
+        await asyncio.gather(*(runner.settle() for runner in self._runners))
 
 
 def _common(builds: list[Hello], wanted: list[str]) -> Hello:

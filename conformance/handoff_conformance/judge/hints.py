@@ -9,7 +9,7 @@ from handoff_conformance.judge.check import Violation
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.plan.model import Step
 from handoff_conformance.plan.tracking import TrackedText
-from handoff_conformance.results.model import Hint
+from handoff_conformance.results.observations import Hint
 from handoff_conformance.spec.model import SPEC
 
 

@@ -159,6 +159,17 @@ class Run:
     def complete(self) -> bool:
         return not self.recording.refusal and all(self.followed(turn.index) for turn in self.plan.turns)
 
+    @property
+    def requests_before_race(self) -> int | None:
+        """How many requests came before calls first ran side by side, if any did. A cancel runs beside its turn."""
+        batches = Counter(turn.batch for turn in self.plan.turns)
+        for index, request in enumerate(self.requests):
+            if batches[self.plan.turns[request.exchange.turn].batch] > 1:
+                return index
+            if (step := request.exchange.step) and (len(step.actions) > 1 or step.is_cancelled_here):
+                return index + 1
+        return None
+
     def as_sent(self, call: Action | Call) -> Call:
         return self.recording.calls[call] if isinstance(call, Action) else call
 

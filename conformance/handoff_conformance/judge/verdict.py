@@ -1,4 +1,4 @@
-"""Calling every check on a run, and turning the violations into findings."""
+"""Calling every check on a run, and turning the violations into breaches."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -7,8 +7,7 @@ from handoff_conformance.judge.check import Fail, Violation
 from handoff_conformance.judge.checks import ALL_CHECKS
 from handoff_conformance.judge.hints import hint_for
 from handoff_conformance.judge.run import Run
-from handoff_conformance.results.model import Finding
-from handoff_conformance.spec.requirements import REQUIREMENTS
+from handoff_conformance.results.observations import Breach
 
 # One fault often repeats in every later request.
 MAX_FINDINGS_OF_A_KIND = 3
@@ -19,12 +18,12 @@ _EACH_REQUEST = [function for checks in ALL_CHECKS for function in checks.each_r
 _EACH_TURN = [function for checks in ALL_CHECKS for function in checks.each_turn]
 
 
-class Verdict(NamedTuple):
-    findings: list[Finding]  # in the order of the run
+class Judged(NamedTuple):
+    breaches: list[Breach]  # in the order of the run
     checked: list[str]  # the requirements that the run got far enough to test
 
 
-def judge(run: Run) -> Verdict:
+def judge(run: Run) -> Judged:
     checked: set[str] = set()
     violations: list[Violation] = []
 
@@ -44,7 +43,7 @@ def judge(run: Run) -> Verdict:
         for turn in run.plan.turns:
             for of_turn in _EACH_TURN:
                 of_turn(run, turn, check)
-    return Verdict(_findings(run, violations), sorted(checked))
+    return Judged(_breaches(run, violations), sorted(checked))
 
 
 def _place_in_run(violation: Violation) -> tuple[float, bool]:
@@ -53,8 +52,8 @@ def _place_in_run(violation: Violation) -> tuple[float, bool]:
     return request.index if request else float("inf"), violation.requirement.startswith("request.")
 
 
-def _findings(run: Run, violations: list[Violation]) -> list[Finding]:
-    findings: list[Finding] = []
+def _breaches(run: Run, violations: list[Violation]) -> list[Breach]:
+    breaches: list[Breach] = []
     counts: Counter[tuple[str, str]] = Counter()
     seen: set[tuple[str, str]] = set()
     for violation in sorted(violations, key=_place_in_run):
@@ -63,15 +62,14 @@ def _findings(run: Run, violations: list[Violation]) -> list[Finding]:
             continue
         seen.add((requirement, message))
         counts[requirement, kind] += 1
-        findings.append(
-            Finding(
+        breaches.append(
+            Breach(
                 rule=requirement,
                 kind=kind,
-                level="warn" if REQUIREMENTS[requirement].only_warns(kind, run.is_exact) else "fail",
                 message=f"{request.name}: {message}" if request else message,
                 evidence=tuple(evidence),
                 request=request.index if request else None,
                 hint=hint_for(violation, run),
             )
         )
-    return findings
+    return breaches

@@ -44,5 +44,6 @@ class Transcript(TypedDict):
     tool_runs: list[ToolRun]
     outputs: list[str | None]  # one for each turn that was started; None where it failed
     pauses: NotRequired[list[Decision]]
+    unfinished: NotRequired[bool]  # the driver's process ended, hung or broke the protocol
     cancelled: NotRequired[list[int]]  # turns, from 1
     messages: NotRequired[list[Message]]  # what `neutralize` returned

@@ -5,21 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.parity.clients import comparable
 from handoff_conformance.parity.sides import Side, SideRun
 from handoff_conformance.providers import PROVIDER_NAMES
-from handoff_conformance.results.model import Finding, Result, Results, made_strict, new_results
-from handoff_conformance.results.shapes import shape_of
+from handoff_conformance.results.observations import Breach, Observations, ObservedRun, Play
 from handoff_conformance.snapshots.comparison import Comparison, Wording
 from handoff_conformance.snapshots.differences import Mismatch, Structure
 
 SIDES = ("the first build", "the second build")
 
-_ONLY_WARN = {"tool-order", "message-name", "json-spacing"}
 _SPACE_IN_JSON = re.compile(r'(?<=[\[{,])\s+|(?<=":)\s+|\s+(?=[]}])')
 
 
@@ -34,24 +32,34 @@ def compared_providers(first: Collection[str], second: Collection[str], wanted: 
     return [name for name in common if name in wanted] or common
 
 
-def compare_sides(left: Side, right: Side, providers: list[str], comparison: Comparison, strict: bool) -> Results:
+def compare_sides(left: Side, right: Side, providers: list[str], comparison: Comparison) -> Observations:
+    """Each observed run stands for a pair of runs, and its breaches are their differences."""
     lefts, rights = _by_case(left, providers), _by_case(right, providers)
     if not (common := lefts.keys() & rights.keys()):
         raise UserError(f"the two have no case in common on {', '.join(providers)}")
-    if all(lefts[case][0].result.digest != rights[case][0].result.digest for case in common):
+    if all(lefts[case][0].run.digest != rights[case][0].run.digest for case in common):
         names = f"{count(len(common), 'case')}: {shorten(', '.join(sorted(common)))}"
         raise UserError(f"the two played different versions of {names}. Make both with one release")
-    results: list[Result] = []
-    for case, runs in sorted((rights | lefts).items()):
+    runs: list[ObservedRun] = []
+    for case, own in sorted((rights | lefts).items()):
         if case in common:
-            results += compare_case(runs, rights[case], comparison, strict)
+            runs += compare_case(own, rights[case], comparison)
         else:
-            results.append(_not_compared(runs[0], f"only {SIDES[case in rights]} has a run of it"))
-    sides = zip(SIDES, (left, right), strict=True)
-    return replace(
-        new_results(left.driver, "", results),
+            skipped = (left if case in rights else right).skipped
+            both_play = skipped is not None and case not in skipped and not own[0].play.skipped
+            runs.append(
+                _as_pair(own[0], Play(skipped=f"only {SIDES[case in rights]} has a run of it", left_out=both_play))
+            )
+    return Observations(
+        command="",
+        driver=left.driver,
         against=right.driver,
-        problems=[f"the results of {name} are incomplete" for name, side in sides if not side.complete],
+        runs=runs,
+        gaps=[
+            f"the results of {name} are incomplete"
+            for name, side in zip(SIDES, (left, right), strict=True)
+            if not side.complete
+        ],
         filtered=any(side.filtered or not side.complete for side in (left, right)),
         narrowed=left.narrowed or right.narrowed,
     )
@@ -60,91 +68,67 @@ def compare_sides(left: Side, right: Side, providers: list[str], comparison: Com
 def _by_case(side: Side, providers: list[str]) -> dict[str, list[SideRun]]:
     """The neutral rewrite involves no provider, so it is compared whichever it was filed under."""
     cases = defaultdict(list)
-    for run in side.runs:
-        if run.is_rewrite:
-            run = run._replace(result=replace(run.result, provider=providers[0]))
-        if run.result.provider in providers:
-            cases[run.result.case].append(run)
+    for each in side.runs:
+        if each.is_rewrite:
+            each = each._replace(run=replace(each.run, variant=each.run.variant._replace(provider=providers[0])))
+        if each.run.variant.provider in providers:
+            cases[each.run.case].append(each)
     return cases
 
 
-def compare_case(
-    lefts: Sequence[SideRun], rights: Sequence[SideRun], comparison: Comparison, strict: bool
-) -> list[Result]:
+def compare_case(lefts: Sequence[SideRun], rights: Sequence[SideRun], comparison: Comparison) -> list[ObservedRun]:
     """Each run of one case that both builds have."""
-    if lefts[0].result.digest != rights[0].result.digest:
-        return [_not_compared(lefts[0], "the two played different versions of it")]
+
+    def left_out(reason: str) -> list[ObservedRun]:
+        both_play = all(any(not each.play.skipped for each in runs) for runs in (lefts, rights))
+        return [_as_pair(lefts[0], Play(skipped=reason, left_out=both_play))]
+
+    if lefts[0].run.digest != rights[0].run.digest:
+        return left_out("the two played different versions of it")
     for side, runs in zip(SIDES, (lefts, rights), strict=True):
-        if any(run.result.racy for run in runs):
-            return [_not_compared(lefts[0], f"{side} races in it, which `check` judges")]
-    others = {run.result.variant: run for run in rights}
-    pairs = [(run, others[run.result.variant]) for run in lefts if run.result.variant in others]
-    compared = [_compare(left, right, comparison, strict) for left, right in pairs]
-    usual = {finding.message for result in compared if not result.shape for finding in result.findings}
-    return [_beyond_usual(result, usual, strict) for result in compared] or [
-        _not_compared(lefts[0], "the two did not play it in the same way")
-    ]
+        if any(each.races for each in runs):
+            return left_out(f"{side} races in it, which `check` judges")
+    others = {each.run.variant: each for each in rights}
+    compared = [_compare(each, others[each.run.variant], comparison) for each in lefts if each.run.variant in others]
+    return compared or left_out("the two did not play it in the same way")
 
 
-def _beyond_usual(result: Result, usual: set[str], strict: bool) -> Result:
-    """What shows only under a shape that a sound SDK may never meet is a warning."""
-    if strict or not (result.findings and (shape := shape_of(result)) and shape.is_optional):
-        return result
-    return result.with_only([replace(each, level="warn") for each in result.findings if each.message not in usual])
+def _as_pair(left: SideRun, play: Play) -> ObservedRun:
+    run = left.run
+    return ObservedRun(case=run.case, digest=run.digest, description=run.description, variant=run.variant, plays=[play])
 
 
-def _not_compared(run: SideRun, reason: str | None) -> Result:
-    played = run.result
-    return Result(
-        case=played.case,
-        digest=played.digest,
-        description=played.description,
-        provider=played.provider,
-        stream=played.stream,
-        reversed=played.reversed,
-        shape=played.shape,
-        status="skip",
-        findings=[],
-        checked=[],
-        reason=reason,
-    )
-
-
-def _compare(left: SideRun, right: SideRun, comparison: Comparison, strict: bool) -> Result:
+def _compare(left: SideRun, right: SideRun, comparison: Comparison) -> ObservedRun:
     pair = list(zip(SIDES, (left, right), strict=True))
-    for side, (played, _) in pair:
-        if played.status == "error":
-            return replace(_not_compared(left, None).as_error(f"{side}: {played.reason}"), logs=played.logs)
-    if unable := [(side, run.result) for side, run in pair if not (run.stored or run.result.transcript)]:
-        side, played = unable[0]
+    for side, each in pair:
+        if each.play.error:
+            return _as_pair(left, Play(error=f"{side}: {each.play.error}", logs=each.play.logs))
+    if unable := [(side, each) for side, each in pair if not (each.stored or each.play.transcript)]:
+        side, first = unable[0]
         who = "neither build can" if len(unable) == 2 else f"{side} cannot"
-        fields = {field for _, each in unable for field in each.undeclared}
-        undeclared = {
-            field: sorted({name for _, each in unable for name in each.undeclared.get(field, ())})
-            for field in sorted(fields)
-        }
-        skipped = _not_compared(left, f"{who} play it: {played.reason or 'there is no transcript'}")
-        return replace(skipped, undeclared=undeclared)
+        lacking = [each.run.undeclared for _, each in unable]
+        fields = sorted({field for each in lacking for field in each})
+        undeclared = {field: sorted({name for each in lacking for name in each.get(field, ())}) for field in fields}
+        reason = f"{who} play it: {first.play.skipped or 'there is no transcript'}"
+        return replace(_as_pair(left, Play(skipped=reason)), undeclared=undeclared)
 
-    one, other = left.result, right.result
-    found = comparison.differences(one.case, *(comparable(run.snapshot, one.provider) for run in (left, right)))
-    result = _not_compared(left, None)
-    if one.transcript and other.transcript:
-        result = replace(result, transcript=one.transcript)
-        if found:
-            result = replace(result, raw=one.raw, raw_ids=one.raw_ids)
-            result = replace(result, other=other.transcript, other_raw=other.raw, other_raw_ids=other.raw_ids)
-    findings = [_finding(result, each, comparison) for each in found]
-    return result.with_only(made_strict(findings) if strict else findings)
+    one, other, case = left.play, right.play, left.run.case
+    found = comparison.differences(
+        case, *(comparable(each.snapshot, left.run.variant.provider) for each in (left, right))
+    )
+    forks = [each.requests_before_race for each in (one, other) if each.requests_before_race is not None]
+    play = Play(transcript=other.transcript and one.transcript, requests_before_race=min(forks, default=None))
+    if found and play.transcript:
+        play = replace(play, raw=one.raw, raw_ids=one.raw_ids)
+        play = replace(play, other=other.transcript, other_raw=other.raw, other_raw_ids=other.raw_ids)
+    return _as_pair(left, replace(play, breaches=[_breach(case, each, play, comparison) for each in found]))
 
 
-def _finding(result: Result, found: Mismatch, comparison: Comparison) -> Finding:
+def _breach(case: str, found: Mismatch, play: Play, comparison: Comparison) -> Breach:
     if _is_json_spacing(found):
         found = found._replace(topic="json-spacing", structure=Structure("the spacing of JSON"))
-    finding = comparison.finding(
-        result.case, found, f"parity.{found.topic}", Wording("differs", SIDES), result.transcript
-    )
-    return replace(finding, level="warn") if found.topic in _ONLY_WARN else finding
+    remark = comparison.remark(case, found, Wording("differs", SIDES), play.transcript)
+    return Breach(**asdict(remark), rule=f"parity.{found.topic}")
 
 
 def _is_json_spacing(found: Mismatch) -> bool:

@@ -9,21 +9,29 @@ from handoff_conformance.documents.files import read_json
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.observations import ObservedRun, Play
+from handoff_conformance.snapshots.files import VARIANTS
 from handoff_conformance.snapshots.model import Snapshot, snapshot_of
 from handoff_conformance.snapshots.own import OwnSnapshots
 
 
 class SideRun(NamedTuple):
-    result: Result  # from a folder, it only names the run
+    run: ObservedRun
+    play: Play  # empty for a run from a folder
+    races: bool = False
     stored: Snapshot | None = None
+
+    @classmethod
+    def of(cls, result: Result) -> "SideRun":
+        return cls(result.run, result.shown, bool(result.variation))
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.stored or snapshot_of(self.result)
+        return self.stored or snapshot_of(self.play)
 
     @property
     def is_rewrite(self) -> bool:
-        return "messages" in (self.stored or self.result.transcript or ())
+        return "messages" in (self.stored or self.play.transcript or ())
 
 
 @dataclass
@@ -33,16 +41,18 @@ class Side:
     complete: bool = True
     filtered: bool = False  # it lacks some cases
     narrowed: bool = False  # it lacks some runs of its cases
+    # For a folder, the cases that the build cannot play. None where an earlier release has not listed them.
+    skipped: set[str] | None = None
 
     @property
     def providers(self) -> list[str]:
-        played = {run.result.provider for run in self.runs if not run.is_rewrite}
+        played = {each.run.variant.provider for each in self.runs if not each.is_rewrite}
         return [name for name in PROVIDER_NAMES if name in (played or self.driver.providers)]
 
 
 def of_results(results: Results) -> Side:
-    runs = [SideRun(result) for result in results.results]
-    return Side(results.driver, runs, results.complete, results.filtered or bool(results.shard), results.narrowed)
+    runs, filtered = list(map(SideRun.of, results.results)), results.filtered or bool(results.shard)
+    return Side(results.driver, runs, results.complete, filtered, results.narrowed, skipped=set())
 
 
 def of_folder(folder: Path, case_files: Mapping[str, Path]) -> Side:
@@ -50,19 +60,9 @@ def of_folder(folder: Path, case_files: Mapping[str, Path]) -> Side:
     runs = []
     for case, stored in snapshots.every_case().items():
         description = read_json(case_files[case]).get("description", "") if case in case_files else ""
-        for variant, snapshot in stored.runs.items():
-            provider, *words = variant.split()
-            result = Result(
-                case=case,
-                digest=stored.digest,
-                description=description,
-                provider=provider,
-                stream="streamed" in words,
-                reversed="reversed" in words,
-                shape=next((word for word in words if word not in ("streamed", "reversed")), None),
-                status="pass",
-                findings=[],
-                checked=[],
+        for name, (first, *others) in stored.runs.items():
+            run = ObservedRun(
+                case=case, digest=stored.digest, description=description, variant=VARIANTS[name], plays=[]
             )
-            runs.append(SideRun(result, cast(Snapshot, snapshot)))
-    return Side(snapshots.driver, runs)
+            runs.append(SideRun(run, Play(), bool(others), cast(Snapshot, first)))
+    return Side(snapshots.driver, runs, skipped=None if snapshots.skipped is None else set(snapshots.skipped))

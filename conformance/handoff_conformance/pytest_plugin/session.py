@@ -5,8 +5,7 @@ import signal
 import threading
 import warnings
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
@@ -15,19 +14,21 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from msgspec.structs import replace
 
-from handoff_conformance.baseline import declared
-from handoff_conformance.baseline.build import Baseline
-from handoff_conformance.cli.selection import comparison_for, select
+from handoff_conformance.baseline import file as baseline_file
+from handoff_conformance.cli.defaults import require_consistent
+from handoff_conformance.cli.options import settings_for
+from handoff_conformance.cli.selection import select
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import for_a_log
+from handoff_conformance.gate.decide import decide
 from handoff_conformance.plan.load import load_files
 from handoff_conformance.reports import failure_text
-from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, build_name, caveats, hints, reason
-from handoff_conformance.results.model import Result, Results, exit_status, new_results
+from handoff_conformance.reports.phrases import build_name, caveats, hints, reason
+from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.observations import Observations, ObservedRun
 from handoff_conformance.runner.case_runner import CaseRunner
-from handoff_conformance.runner.hints import explanations, with_hints
-from handoff_conformance.runner.replays import Replays
-from handoff_conformance.runner.settings import check_settings, is_narrowed, rerun_command
+from handoff_conformance.runner.hints import explanations, wants_hints, with_hints
+from handoff_conformance.runner.settings import is_narrowed, rerun_command
 from handoff_conformance.runner.smoke import require_a_model_call
 from handoff_conformance.runner.suite import can_play_any
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
@@ -39,6 +40,9 @@ if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
 
 _NAME = "handoff-conformance"
+_BASELINE_TEST = "baseline"
+_LAST_FAILED = "cache/lastfailed"  # the key under which pytest keeps the tests for --lf
+_RED_LATER = "handoff-red-later"  # a property of a report, by which xdist's workers name further tests for --lf
 
 
 class HandoffWarning(UserWarning):
@@ -75,23 +79,26 @@ class Conformance:
         }
         options = Namespace(**own)
         with _usage_errors():
-            self._selection, comparison = select(options), comparison_for(options)
+            require_consistent(options)
+            self._selection = select(options)
             self._cases = load_files(self._selection.files)
             folders = options.cases, options.snapshots
             updating = getattr(config.option, "update_snapshots", False) and options.snapshots
             self._updated = folder_to_rewrite(self._cases, *folders) if updating else None
-            self._baseline = Baseline(options.baseline, comparison) if options.baseline else None
-            if self._baseline:
-                self._baseline.open_snapshots(self._selection.files)
+            self._baseline = baseline_file.opened(options.baseline) if options.baseline else None
+            if self._baseline and self._baseline.snapshots:
+                self._baseline.snapshots.read(self._selection.files)
             shared = self._updated or load_snapshots(self._cases, *folders, options.bundled)
-            self._settings = check_settings(options.driver, options, self._baseline, comparison, shared)
-        self._replays = Replays(self._baseline) if self._baseline else None
+            self._settings = settings_for(options, options.driver, baseline=self._baseline, snapshots=shared)
         self._rerun = rerun_command(own)
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
-        self._pending: list[tuple[TrialRecord, bool]] = []  # for the last report, each with whether its test failed
-        self._judged: list[Result] = []
-        self._trials: list[Trial] = []
+        self._trials: dict[str, Trial] = {}  # by the name of each one's test
+        # Kept for the whole session, so that running a test again cannot undo what was observed.
+        self._records: dict[str, TrialRecord] = {}
+        self._failed: set[str] = set()  # the tests that have reported their own failure
+        self._results: Results | None = None  # of all the records
+        self._to_rerun: set[str] = set()  # the ids of tests that passed, and turned out red later
         self._was_skipped: list[bool] = []  # for each case's test, also those that ran in xdist's workers
         self._signals = _interrupt_on_termination()
 
@@ -99,29 +106,33 @@ class Conformance:
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         with _usage_errors():
             self._runner = self._loop.run(self._start())
-            self._trials = trials(self._cases, self._runner.hello, self._settings.providers, quick=self._settings.quick)
+            todo = trials(self._cases, self._runner.hello, self._settings.providers, quick=self._settings.quick)
             require_comparable(self._settings.snapshots, self._runner.hello)
             if not can_play_any(self._cases, self._runner.hello, self._settings.providers):
                 raise UserError("the driver can play none of the cases")
             self._loop.run(require_a_model_call(self._runner, self._settings))
-        tests = {f"case[{trial.case.id}-{trial.provider}]": self._test_of(trial) for trial in self._trials}
+        self._runner.restart()  # as in `check`, the first case of a process is one that is judged
+        self._trials = {f"case[{trial.case.id}-{trial.provider}]": trial for trial in todo}
+        tests = {name: self._test_of(name) for name in self._trials}
         if self._baseline:
-            tests["baseline"] = self._test_baseline
+            # Not the bound method, which pytest-rerunfailures would take for that of a test class.
+            tests[_BASELINE_TEST] = lambda request: self._test_baseline(request)
         items += session.genitems(
             _Tests.from_parent(session, name=_NAME, nodeid=_NAME, path=Path(__file__), tests=tests)
         )
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        notes = [build_name(self._runner.hello), *caveats(self._results([]))] if self._trials else []
+        notes = [build_name(self._runner.hello), *caveats(self._decided([]))] if self._trials else []
         return list(map(for_a_log, notes))
 
     @pytest.hookimpl(trylast=True)
-    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         """For what the test `baseline` has not reported, as when it was deselected or ran in another worker."""
-        if nextitem is None and self._pending:
-            self._report_pending([])
+        if nextitem is None and self._records and item.nodeid != f"{_NAME}::{_BASELINE_TEST}":
+            self._fail_for_the_rest(item)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._to_rerun.update(str(value) for name, value in report.user_properties if name == _RED_LATER)
         if report.when == "call" and report.nodeid.startswith(f"{_NAME}::case["):
             self._was_skipped.append(report.skipped and not hasattr(report, "wasxfail"))
 
@@ -129,23 +140,22 @@ class Conformance:
     def _judged_nothing(self) -> bool:
         return bool(self._was_skipped) and all(self._was_skipped)
 
+    @pytest.hookimpl(trylast=True)  # after pytest has written which tests failed
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        is_worker = hasattr(session.config, "workerinput")
-        if self._judged_nothing and session.exitstatus == pytest.ExitCode.OK and not is_worker:
+        if hasattr(session.config, "workerinput"):
+            return
+        if self._to_rerun and (cache := getattr(session.config, "cache", None)):
+            cache.set(_LAST_FAILED, cache.get(_LAST_FAILED, {}) | dict.fromkeys(sorted(self._to_rerun), True))
+        if self._judged_nothing and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
-        explained = (
-            self._loop.run(explanations(self._runner, self._cases, self._judged, self._settings))
-            if self._judged
-            else {}
-        )
-        for hint in hints(self._results(with_hints(self._judged, explained))) if explained else ():
-            terminalreporter.line(for_a_log(f"{_NAME}: {hint}"))
-        for note in self._baseline.notes(self._judged) if self._baseline else ():
-            terminalreporter.line(for_a_log(f"{_NAME}: {note}"))
-        if self._judged_nothing:
-            terminalreporter.line(f"{_NAME}: nothing was judged, since every chosen case was skipped", red=True)
+        lines = ["nothing was judged, since every chosen case was skipped"] if self._judged_nothing else []
+        if (results := self._results) and wants_hints(self._settings, results.driver):
+            explained = self._loop.run(explanations(self._runner, self._cases, results.results, self._settings))
+            lines += hints(self._decided(with_hints(results.observations.runs, explained))) if explained else ()
+        for line in lines:
+            terminalreporter.line(for_a_log(f"{_NAME}: {line}"))
 
     def pytest_unconfigure(self) -> None:
         with self._loop:
@@ -157,64 +167,67 @@ class Conformance:
         stand_in = await self._open.enter_async_context(StandIn())
         return await self._open.enter_async_context(CaseRunner(self._settings, stand_in))
 
-    def _results(self, results: list[Result]) -> Results:
-        return new_results(self._runner.hello, self._rerun, results)
+    def _observed(self, runs: list[ObservedRun], unfinished: Set[str]) -> Observations:
+        driver = self._runner.hello
+        return Observations(
+            command=self._rerun,
+            driver=driver,
+            filtered=self._selection.is_filtered,
+            narrowed=is_narrowed(self._settings, driver),
+            runs=runs,
+            unfinished_cases=unfinished,
+        )
 
-    def _replay(self, records: list[TrialRecord], whole_cases: bool) -> None:
-        while self._replays and (tasks := self._replays.next_round(records, whole_cases)):
-            for task in tasks:
-                self._loop.run(task(self._runner))
+    def _decided(self, runs: list[ObservedRun]) -> Results:
+        return decide(
+            self._observed(runs, self._selection.files.keys()), self._baseline, self._settings.options
+        ).results
 
-    def _marked(self, results: list[Result]) -> list[Result]:
-        return self._baseline.marked(results) if self._baseline else results
+    def _settled(self, names: Collection[str], with_alone: bool = False) -> Results:
+        """The verdict on these tests' trials, which are played first if they have not been, and after any replays."""
+        for name in (name for name in names if name not in self._records):
+            self._records[name] = self._loop.run(run_trial(self._runner, self._trials[name], self._settings))
+        records = {(each.trial.case.id, each.trial.provider): each for each in map(self._records.__getitem__, names)}
+        unfinished = {trial.case.id for name, trial in self._trials.items() if name not in names}
+        earlier: Sequence[Result] = ()
+        while True:
+            runs = [run for record in records.values() for run in record.runs]
+            decision = decide(self._observed(runs, unfinished), self._baseline, self._settings.options, earlier)
+            earlier = decision.results.results
+            if not (replays := [each for each in decision.replays if with_alone or not each.alone]):
+                return decision.results
+            for replay in replays:
+                self._loop.run(records[replay.case, replay.variant.provider].replay(self._runner, replay))
 
-    def _test_of(self, trial: Trial) -> Callable[..., None]:
+    def _test_of(self, name: str) -> Callable[..., None]:
         def case(request: pytest.FixtureRequest) -> None:
-            record = self._loop.run(run_trial(self._runner, trial, self._settings))
-            self._replay([record], whole_cases=False)
-            marked = self._marked(record.results)
-            self._judged += marked
-            played = [result.uncompared() for result in marked]  # a change fails one test, however many cases show it
-            self._pending.append((record, failed := exit_status(self._results(played)) == 1))
-            if failed:
-                self._fail(self._results(played))
-            self._store_snapshot(trial, played[0], request)
-            _conclude(played, warn=not all(result.is_unchanged for result in marked))
+            results = self._settled([name], with_alone=not self._failed)
+            if any(result.is_red for result in results.results):
+                self._failed.add(name)
+                _fail(replace(results, problems=[], fixed=[]))
+            self._store_snapshot(self._trials[name], results.results[0], request)
+            _conclude(results.results)
 
         return case
 
-    def _test_baseline(self) -> None:
+    def _test_baseline(self, request: pytest.FixtureRequest) -> None:
+        """Plays the listed cases that this process has not, so that it gives one verdict however pytest is run."""
         assert self._baseline
-        problems = declared.problems(self._baseline.contents.declared, self._runner.hello)
-        self._report_pending([f"{self._baseline.path}: {problem}" for problem in problems])
+        listed = self._baseline.listed_cases
+        self._settled([name for name, trial in self._trials.items() if trial.case.id in listed])
+        self._fail_for_the_rest(request.node)
 
-    def _report_pending(self, problems: list[str]) -> None:
-        """Fail for what no single test can tell: changes, fixed faults, and calls that came after a test had ended."""
-        pending, self._pending = self._pending, []
-        self._loop.run(self._runner.wait_for_late_calls())
-        if self._baseline:
-            problems += self._stale_entries(self._baseline, [record for record, _ in pending])
-        marked = iter(self._marked([result for record, _ in pending for result in record.results]))
-        unreported = [
-            result.with_only(result.changes) if failed else result
-            for record, failed in pending
-            for _, result in zip(record.results, marked, strict=False)
-            if not (failed and result.status == "error")
-        ]
-        results = self._results([each for each in unreported if each.status in ("fail", "error")])
-        if results.results or problems:
-            self._fail(results.with_problems(*problems))
-
-    def _stale_entries(self, baseline: Baseline, records: list[TrialRecord]) -> list[str]:
-        unplayed = Counter(trial.case.id for trial in self._trials) - Counter(each.results[0].case for each in records)
-        whole = [record for record in records if record.results[0].case not in unplayed]
-        self._replay(whole, whole_cases=True)
-        results = replace(
-            self._results([result for record in whole for result in record.results]),
-            filtered=self._selection.is_filtered or bool(unplayed),
-            narrowed=is_narrowed(self._settings, self._runner.hello),
-        )
-        return [f"{baseline.path}: {problem}" for problem in baseline.entry_problems(results)]
+    def _fail_for_the_rest(self, item: pytest.Item) -> None:
+        """For what no case's test has reported: the baseline's problems, and what happened after a test had ended."""
+        self._loop.run(self._runner.settle())
+        self._results = results = self._settled(self._records.keys())
+        names = {(trial.case.id, trial.provider): name for name, trial in self._trials.items()}
+        late = [each for each in results.results if each.is_red and names[each.case, each.provider] not in self._failed]
+        if late or results.problems or results.fixed:
+            listed = self._baseline.listed_cases if self._baseline and results.fixed else ()
+            for result in (*late, *(each for each in results.results if each.case in listed)):
+                item.user_properties.append((_RED_LATER, f"{_NAME}::{names[result.case, result.provider]}"))
+            _fail(replace(results, results=late))
 
     def _store_snapshot(self, trial: Trial, result: Result, request: pytest.FixtureRequest) -> None:
         if not self._updated:
@@ -229,25 +242,21 @@ class Conformance:
                 shared_text(trial.case.id, snapshot)
             )
 
-    def _fail(self, results: Results) -> None:
-        lines: list[failure_text.StyledLine] = [[problem] for problem in results.problems]
-        causes = failure_text.new_causes(results)
-        lines += [
-            [f"{cause.requirement}: {failure_text.first_sentence(cause)}"] for cause in causes if not cause.is_change
-        ]
-        for runs in failure_text.by_case(self._results([result.uncompared() for result in results.results])):
-            lines += [failure_text.heading(runs), *failure_text.case_details(results, runs)]
-        if changes := [
-            line for cause in causes if cause.is_change for line in failure_text.explanation(results, cause)
-        ]:
-            lines += [*changes, [HOW_TO_ACCEPT]]
-        pytest.fail(for_a_log(failure_text.plain(lines)), pytrace=False)
+
+def _fail(results: Results) -> None:
+    lines: list[failure_text.StyledLine] = [
+        [each] for each in (*results.problems, *(f"FIXED {each}" for each in results.fixed))
+    ]
+    for cause in (cause for cause in failure_text.new_causes(results) if cause.level != "warn"):
+        lines += failure_text.with_advice(results, cause)
+    pytest.fail(for_a_log(failure_text.plain(lines)), pytrace=False)
 
 
-def _conclude(played: list[Result], warn: bool) -> None:
+def _conclude(played: Sequence[Result]) -> None:
     """End a test that has not failed."""
     findings = [finding for result in played for finding in result.findings]
-    for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if warn and f.known is None):
+    is_recorded = all(result.is_unchanged for result in played)
+    for text in dict.fromkeys(f"{f.rule}: {f.message}" for f in findings if not is_recorded and f.known is None):
         warnings.warn(for_a_log(text), HandoffWarning, stacklevel=1)
     if known := dict.fromkeys(finding.known or finding.rule for finding in findings if finding.known is not None):
         pytest.xfail(for_a_log("; ".join(known)))

@@ -9,13 +9,14 @@ from rich.cells import cell_len
 
 from handoff_conformance.documents.text import count, printable
 from handoff_conformance.messages.difference import canonical
-from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, reason, rerun
-from handoff_conformance.results.causes import Cause, causes
-from handoff_conformance.results.kinds import full_kind
-from handoff_conformance.results.model import Finding, Result, Results
+from handoff_conformance.reports.outcomes import of_remark
+from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, doubts, how_to_record, reason, rerun
+from handoff_conformance.results.causes import CHANGES, Cause, causes
+from handoff_conformance.results.kinds import PROCESS_ENDS, full_kind
+from handoff_conformance.results.model import Change, Finding, Result, Results
+from handoff_conformance.snapshots.own import MISSING
 
-STYLES = {"error": "bold magenta", "fail": "bold red", "warn": "bold yellow"}  # _worst_run first
-CHANGE_STYLE = "bold blue"
+STYLES = {"error": "bold magenta", "fail": "bold red", "change": "bold blue", "warn": "bold yellow"}  # worst first
 _SIGNS = {"-": "red", "+": "green"}
 _SHOWN_EVIDENCE = 3
 
@@ -56,13 +57,21 @@ def new_causes(results: Results, with_recorded_warnings: bool = False) -> list[C
 def is_recorded_warning(cause: Cause) -> bool:
     """Whether the build's own snapshots hold every run that gives this warning."""
     return cause.level == "warn" and all(
-        each.result.is_unchanged and not each.result.racy for each in cause.occurrences
+        each.result.is_unchanged and not each.result.variation for each in cause.occurrences
     )
+
+
+def is_missing_snapshot(cause: Cause) -> bool:
+    return cause.is_change and bool(cause.first and cause.first.kind == MISSING)
+
+
+def is_acceptable(cause: Cause) -> bool:
+    return cause.is_change and not is_missing_snapshot(cause)
 
 
 def has_one_diff(cause: Cause) -> bool:
     """Whether the example's diff is that of every case, apart from the case's own names and texts."""
-    differences = (each.difference for occurrence in cause.occurrences for each in occurrence.findings)
+    differences = (each.difference for occurrence in cause.occurrences for each in occurrence.remarks)
     forms = [set(map(canonical, each.forms)) for each in differences if each]
     return not any(form.isdisjoint(forms[0]) for form in forms)
 
@@ -96,17 +105,21 @@ def brief(cause: Cause) -> StyledLine:
 def with_advice(results: Results, cause: Cause) -> list[StyledLine]:
     """The explanation, for a report that shows each cause alone. The last line is still the rerun command."""
     *lines, last = explanation(results, cause)
-    return [*lines, [f"  {HOW_TO_ACCEPT}"], last] if cause.is_change else [*lines, last]
+    return [*lines, [f"  {HOW_TO_ACCEPT}"], last] if is_acceptable(cause) else [*lines, last]
 
 
-def explanation(results: Results, cause: Cause) -> Iterator[StyledLine]:
+def explanation(results: Results, cause: Cause, with_doubts: bool = True) -> Iterator[StyledLine]:
     """A cause, shown through its example."""
-    result, findings = cause.example
+    result, findings = cause.example.result, cause.example.findings
     label, where = (cause.level.upper(), STYLES[cause.level]), f"{result.case} on {result.variant}"
-    if cause.is_difference:
-        yield [("CHANGE", CHANGE_STYLE) if cause.is_change else label, (f" {title(cause)}", "bold")]
+    if cause.first and is_missing_snapshot(cause):
+        yield [("FAIL", STYLES["fail"]), (f" {title(cause)}", "bold")]
+        yield [f"  {where}{_other_cases(cause)}: a run that is played must be compared with its snapshot"]
+        yield [f"  write it: {how_to_record(results, result)}"]
+    elif cause.first and cause.is_difference:
+        yield [label, (f" {title(cause)}", "bold")]
         yield [f"  {where}"]
-        yield from evidence_lines(_with_caret(list(findings[0].evidence)))
+        yield from evidence_lines(_with_caret(list(cause.first.evidence)))
         if cause.other_paths:
             yield [f"  also at: {', '.join(cause.other_paths)}"]
         if not has_one_diff(cause):
@@ -123,15 +136,21 @@ def explanation(results: Results, cause: Cause) -> Iterator[StyledLine]:
     else:
         yield [label, (f" {cause.requirement}", "bold"), f"   {first_sentence(cause)}"]
         yield [f"  {where}{_other_cases(cause)}: {reason(result)}"]
-        yield from evidence_lines(f"| {line}" for line in result.logs)
+        yield from evidence_lines(f"| {line}" for line in result.shown.logs)
+    if with_doubts and cause.level in ("fail", "change"):
+        yield from map(_dimmed, doubts(result))
     if command := rerun(results, result):
         yield [(f"  rerun: {command}", "dim")]
+
+
+def _dimmed(note: str) -> StyledLine:
+    return [(f"  {note}", "dim")]
 
 
 def _key_evidence(finding: Finding) -> list[str]:
     """The first lines of each side of a difference, or else the last of an excerpt."""
     lines = list(finding.evidence)
-    if len(lines) <= _SHOWN_EVIDENCE:
+    if len(lines) <= _SHOWN_EVIDENCE or full_kind(finding) == PROCESS_ENDS:  # whose evidence is the log
         return lines
     sides = [[line for line in lines if line.startswith(sign)] for sign in _SIGNS]
     each = 1 if all(sides) else _SHOWN_EVIDENCE
@@ -160,24 +179,25 @@ def heading(runs: list[Result]) -> StyledLine:
 def case_details(results: Results, runs: list[Result]) -> Iterator[StyledLine]:
     """One case's findings and errors, and the command that reruns the case."""
     # A fault reads much the same on every provider, so each requirement is shown for its first run only.
-    by_requirement: dict[tuple[str, str | None], list[tuple[Result, Finding]]] = defaultdict(list)
+    by_requirement: dict[tuple[str, str | None], list[tuple[Result, Finding | Change]]] = defaultdict(list)
     for result in runs:
-        for finding in new_findings(result):
+        for finding in (each for each in result.remarks if isinstance(each, Change) or each.known is None):
             values = canonical([finding.message, finding.difference.values]) if finding.difference else None
-            by_requirement[finding.rule, values].append((result, finding))
+            by_requirement[finding.rule if isinstance(finding, Finding) else CHANGES, values].append((result, finding))
     shown: list[list[str]] = []  # one fault often breaks several requirements, with the same evidence
     for (requirement, _), found in by_requirement.items():
         where = _variants([result for result, _ in found])
         only = "" if where == _variants(runs) else f"   ({where})"
         for result, finding in found:
             if result is found[0][0]:
-                yield [(f"  {requirement}", STYLES[finding.level]), f"   {finding.message}", (only, "dim")]
+                yield [(f"  {requirement}", STYLES[of_remark(finding)]), f"   {finding.message}", (only, "dim")]
                 if (evidence := list(finding.evidence)) not in shown:
                     shown.append(evidence)
                     yield from evidence_lines(evidence)
     for why, result in {reason(result): result for result in runs if result.status == "error"}.items():
         yield [f"  {why}"]
-        yield from evidence_lines(f"| {line}" for line in result.logs)
+        yield from evidence_lines(f"| {line}" for line in result.shown.logs)
+    yield from map(_dimmed, dict.fromkeys(note for result in runs for note in doubts(result)))
     if command := rerun(results, _worst_run(runs)):
         yield [(f"  rerun: {command}", "dim")]
 

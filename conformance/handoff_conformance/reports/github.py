@@ -47,10 +47,10 @@ def _body(results: Results) -> Iterator[str]:
         yield _pre("\n".join(map(printable, hints)))
     if results.against:
         yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
-    if results.problems:
-        yield _pre("\n".join(printable(f"FAIL {problem}") for problem in results.problems))
+    if problems := [*(f"FAIL {each}" for each in results.problems), *(f"FIXED {each}" for each in results.fixed)]:
+        yield _pre("\n".join(map(printable, problems)))
     for cause in failure_text.new_causes(results):
-        label = f"{_MARKS['change' if cause.is_change else cause.level]} {_code(failure_text.title(cause))}"
+        label = f"{_MARKS[cause.level]} {_code(failure_text.title(cause))}"
         others: list[failure_text.StyledLine] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
         *lines, last = failure_text.with_advice(results, cause)
         yield _details(label, failure_text.plain([*lines, *others, last]), is_open=cause.level != "warn")

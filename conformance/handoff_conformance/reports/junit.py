@@ -5,11 +5,12 @@ from collections import defaultdict
 from io import BytesIO
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+from msgspec.structs import replace
 
 from handoff_conformance.documents.text import count, printable
 from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.results.causes import Cause
-from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.model import Result, Results, status_of
 
 
 def render(runs: list[Results]) -> str:
@@ -40,7 +41,7 @@ def _suite(results: Results) -> TestSuite:
             causes[key].append(cause)
     # Viewers show the first failures first, so each cause's example comes first.
     ordered = sorted(results.results, key=lambda result: examples.get(id(result), math.inf))
-    tests = [_test(results, result.uncompared(), causes[id(result)]) for result in ordered]
+    tests = [_test(results, result, causes[id(result)]) for result in ordered]
     # A change is one failing test, however many runs show it.
     for number, change in enumerate((cause for cause in failures if cause.is_change), 1):
         tests.append(
@@ -68,7 +69,9 @@ def _name(results: Results, test: str) -> str:
 
 def _test(results: Results, result: Result, causes: list[Cause]) -> TestCase:
     name = _name(results, f"{result.case} [{result.variant}]")
-    test = TestCase(name, _class_name(results, result.case.partition("/")[0]), result.seconds or 0)
+    test = TestCase(name, _class_name(results, result.case.partition("/")[0]), result.run.seconds or 0)
+    # Changes have tests of their own, so a run's test shows what the requirements say.
+    result = replace(result, changes=(), status=status_of(result.findings)) if result.changes else result
     match result.status:
         case "fail" | "error":
             outcome = _failure(result) if result.status == "fail" else Error(printable(phrases.reason(result)))

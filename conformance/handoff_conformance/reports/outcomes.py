@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from handoff_conformance.documents.text import count
 from handoff_conformance.results.causes import Cause
-from handoff_conformance.results.model import CHANGE, Finding, Result, Results
+from handoff_conformance.results.model import Change, Finding, Result, Results
 
 # The statuses, with changes told from failures and documented behaviour from known faults. Worst first.
 Outcome = Literal["error", "fail", "change", "known", "design", "warn", "pass", "skip"]
@@ -41,18 +41,20 @@ def worst(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=WORST_FIRST.index, default="skip")
 
 
-def of_finding(finding: Finding) -> Outcome:
+def of_remark(finding: Finding | Change) -> Outcome:
+    if isinstance(finding, Change):
+        return "change"
     if finding.known is not None:
         return "design" if finding.by_design else "known"
-    return "change" if finding.rule == CHANGE else finding.level
+    return finding.level
 
 
 def of_run(result: Result) -> Outcome:
-    return worst(map(of_finding, result.findings)) if result.findings and result.status != "error" else result.status
+    return worst(map(of_remark, result.remarks)) if result.remarks and result.status != "error" else result.status
 
 
 def of_cause(cause: Cause) -> Outcome:
-    return of_finding(cause.first) if cause.first else "error"
+    return of_remark(cause.first) if cause.first else "error"
 
 
 def of_cases(results: Results) -> dict[str, Outcome]:
@@ -77,4 +79,5 @@ def summary(results: Results) -> str:
     counts = case_counts(results)
     parts = [f"{counts[name]:,} {word}" for name, word in words(results).items() if counts[name] or name == "pass"]
     problems = f"; {count(len(results.problems), 'other problem')}" if results.problems else ""
-    return f"{size(results)}: {', '.join(parts)}{problems}"
+    fixed = f"; {len(results.fixed):,} to delete from the baseline" if results.fixed else ""
+    return f"{size(results)}: {', '.join(parts)}{problems}{fixed}"

@@ -15,6 +15,10 @@ from handoff_conformance.spec.model import SPEC
 
 INCOMPLETE = "Incomplete: the run was cut short."
 HOW_TO_ACCEPT = "A change breaks no requirement by itself. If it is meant, run --update-baseline and commit the files."
+PASSES_ALONE = (
+    "This did not recur when the case was played alone in a new process. It is rare, or it needs an earlier case."
+)
+MAY_BE_A_RACE = "Calls ran side by side here, and the run was not replayed, so a race may have caused this."
 NOTHING_JUDGED = "Nothing was judged."
 
 
@@ -37,6 +41,20 @@ def rerun(results: Results, result: Result) -> str:
         words += ["--stream"] if result.stream else []
         words += ["--shape", result.shape] if result.shape else []
     return results.command and f"{results.command} {shlex.join(words)}"
+
+
+def how_to_record(results: Results, result: Result) -> str:
+    """The command that writes a run's missing snapshot, and those of the other cases."""
+    words = [
+        *(["--provider", result.provider] if results.model else []),
+        *(["--shape", result.shape] if result.shape else []),
+    ]
+    return f"{results.command or 'handoff-conformance check'} {shlex.join([*words, '--update-baseline'])}"
+
+
+def doubts(result: Result) -> list[str]:
+    """What a reader should know before looking for the cause of a failure."""
+    return [PASSES_ALONE] if result.passes_alone else [MAY_BE_A_RACE] if result.doubt and result.is_red else []
 
 
 def design(driver: Hello) -> str:
@@ -74,6 +92,7 @@ def problems(results: Results) -> list[str]:
     """What fails the check and belongs to no single run."""
     return [
         *results.problems,
+        *(f"Fixed: {each}" for each in results.fixed),
         *([] if results.complete else [INCOMPLETE]),
         *([NOTHING_JUDGED] if exit_status(results) == 2 else []),
     ]

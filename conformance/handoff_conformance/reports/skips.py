@@ -26,8 +26,8 @@ def skip_groups(results: Results) -> list[SkipGroup]:
     by_declaration: dict[Declaration, list[Result]] = defaultdict(list)
     by_reason: dict[str, list[Result]] = defaultdict(list)
     for result in (result for result in results.results if result.status == "skip"):
-        if result.undeclared and result.case in unplayed:
-            for declaration in declarations(result.undeclared):
+        if result.run.undeclared and result.case in unplayed:
+            for declaration in declarations(result.run.undeclared):
                 by_declaration[declaration].append(result)
         else:
             by_reason[reason(result)].append(result)
@@ -51,7 +51,7 @@ def _cases(runs: list[Result]) -> set[str]:
 
 def _added_cases(runs: list[Result]) -> tuple[int, int]:
     """How many cases one declaration would add by itself, and how many more need other declarations too."""
-    alone = len({run.case for run in runs if len(declarations(run.undeclared)) == 1})
+    alone = len({run.case for run in runs if len(declarations(run.run.undeclared)) == 1})
     return alone, len(_cases(runs)) - alone
 
 

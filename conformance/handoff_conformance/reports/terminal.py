@@ -68,7 +68,7 @@ def show(results: Results, verbose: bool = False) -> None:
         _paragraph(map(failure_text.brief, warnings))
     for runs in failure_text.by_case(results) if verbose else ():
         _paragraph([failure_text.heading(runs), *failure_text.case_details(results, runs)])
-    if any(cause.is_change for cause in causes):
+    if any(map(failure_text.is_acceptable, causes)):
         say(("- ", "red"), "is the snapshot, and ", ("+ ", "green"), "this run. ", phrases.HOW_TO_ACCEPT)
     if causes and results.against:
         say(("- ", "red"), "is the first build, and ", ("+ ", "green"), "the second")
@@ -78,12 +78,14 @@ def show(results: Results, verbose: bool = False) -> None:
     show_ending(results)
 
 
-def show_update(before: Results, summary: str) -> None:
-    """What an update has accepted and recorded. `before` was compared with the old baseline."""
-    for cause in (cause for cause in failure_text.new_causes(before) if cause.level == "fail"):
-        (_, *heading), *lines = failure_text.explanation(replace(before, command=""), cause)
-        _paragraph([[("ACCEPTED" if cause.is_change else "RECORDED", "bold cyan"), *heading], *lines])
-    say(summary)
+def show_update(accepted: Results, summary: list[str]) -> None:
+    """`accepted` has the verdicts under the old baseline, of the cases that an update has written."""
+    for cause in failure_text.new_causes(accepted):
+        if cause.level == "fail" or failure_text.is_acceptable(cause):
+            (_, *heading), *lines = failure_text.explanation(replace(accepted, command=""), cause, with_doubts=False)
+            _paragraph([[("ACCEPTED" if cause.is_change else "RECORDED", "bold cyan"), *heading], *lines])
+    for line in summary:
+        say(line)
 
 
 def _paragraph(lines: Iterable[failure_text.StyledLine]) -> None:
@@ -95,6 +97,8 @@ def _paragraph(lines: Iterable[failure_text.StyledLine]) -> None:
 def show_ending(results: Results) -> None:
     for problem in results.problems:
         say(("FAIL ", failure_text.STYLES["fail"]), problem)
+    for fixed in results.fixed:
+        say(("FIXED ", "bold green"), fixed)
     for skip in skip_lines(results):
         say((skip, "dim"))
     say(phrases.title(results))

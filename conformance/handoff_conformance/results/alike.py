@@ -5,14 +5,16 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.messages.gist import gist
-from handoff_conformance.results.model import Difference, Finding, Result
+from handoff_conformance.results.model import Change, Finding, Result
+from handoff_conformance.results.observations import Difference, Remark
 
-Shown = list[tuple[Result, Finding]]
+Shown = list[tuple[Result, Remark]]
 
 
 class Alike:
     def __init__(self, results: Sequence[Result]) -> None:
-        shown = [(result, each) for result in results for each in result.findings if each.difference and not each.known]
+        remarks = ((result, each) for result in results for each in result.remarks if each.difference)
+        shown = [(result, each) for result, each in remarks if isinstance(each, Change) or not each.known]
         self._cases: dict[Hashable, set[str]] = defaultdict(set)
         for result, finding in shown:
             for beginning in _beginnings(finding):
@@ -26,20 +28,20 @@ class Alike:
                 self._joined[own] = first
         self._always_explained = {key for key, group in groups.items() if all(_explanation(*each) for each in group)}
 
-    def key(self, result: Result, finding: Finding) -> Hashable:
+    def key(self, result: Result, finding: Remark) -> Hashable:
         """The same for findings that are shown as one."""
         if self._beginning(finding) in self._always_explained:
             finding = _explanation(result, finding) or finding
         return self._first(self._beginning(finding))
 
-    def _beginning(self, finding: Finding) -> Hashable:
+    def _beginning(self, finding: Remark) -> Hashable:
         return max(_beginnings(finding), key=lambda beginning: len(self._cases[beginning]))
 
     def _first(self, key: Hashable) -> Hashable:
         return self._first(self._joined[key]) if key in self._joined else key
 
 
-def _beginnings(finding: Finding) -> list[Hashable]:
+def _beginnings(finding: Remark) -> list[Hashable]:
     """How a difference's pattern begins, and how its values do. Whichever more cases share is used.
 
     The pattern alone would set apart a case whose agent happens to be called by one of the SDK's own words.
@@ -71,17 +73,21 @@ def _same_on_other_providers(groups: dict[Hashable, Shown]) -> Iterator[tuple[Ha
             rivals.append((key, providers))
 
 
-def is_in_fields(finding: Finding) -> bool:
+def is_in_fields(finding: Remark) -> bool:
     return bool(finding.difference and finding.difference.path.startswith("fields."))
 
 
-def _explanation(result: Result, finding: Finding) -> Finding | None:
+def _explanation(result: Result, finding: Remark) -> Remark | None:
     """What explains a difference in fields: another reply or course brings other ids, signatures and block types."""
     if not is_in_fields(finding):
         return None
-    peers = (each for each in result.findings if (each.level, each.known) == (finding.level, finding.known))
+    peers = (each for each in result.remarks if _verdict(each) == _verdict(finding))
     paths = "messages", "messages.assistant.content", "messages.assistant.calls", "course"
     return next((each for each in peers if each.difference and each.difference.path in paths), None)
+
+
+def _verdict(remark: Remark) -> object:
+    return (remark.level, remark.known) if isinstance(remark, Finding) else None
 
 
 def _differences(group: Shown) -> Iterator[Difference]:

@@ -4,23 +4,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from handoff_conformance.results.alike import Alike, is_in_fields
 from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
 from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
-from handoff_conformance.results.model import CHANGE, Finding, Result
+from handoff_conformance.results.model import Change, Finding, Result
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
-UNFINISHED = "unfinished"  # in place of a requirement, for runs that ended in an error
+# Reports list errors and changes beside the requirements, under these headings.
+UNFINISHED = "unfinished"
+CHANGES = "change"
 
-Level = Literal["error", "fail", "warn", "known"]
-_WORST_FIRST: tuple[Level, ...] = ("error", "fail", "warn", "known")
+Level = Literal["error", "fail", "change", "warn", "known"]
+_WORST_FIRST: tuple[Level, ...] = get_args(Level)
 
 _SENTENCES = {
     UNFINISHED: "A case must be played to its end before it can be judged",
     SNAPSHOT: "A run gives the messages that its snapshot holds",
-    CHANGE: "A build does what its own snapshots hold",
+    CHANGES: "A build does what its own snapshots hold",
 }
 _PARITY_SENTENCE = "Two builds give their models the same thing"
 
@@ -34,7 +36,16 @@ def sentence_of(requirement: str) -> str:
 
 class Occurrence(NamedTuple):
     result: Result
-    findings: Sequence[Finding]  # what went wrong first, then what followed; none for an error
+    remarks: Sequence[Finding | Change]  # what went wrong first, then what followed; none for an error
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [each for each in self.remarks if isinstance(each, Finding)]
+
+    @property
+    def heading(self) -> str:
+        """The requirement that is broken first, or else what reports list in place of one."""
+        return self.findings[0].rule if self.findings else CHANGES if self.remarks else UNFINISHED
 
 
 @dataclass(frozen=True)
@@ -48,25 +59,25 @@ class Cause:
         return self.occurrences[0]
 
     @property
-    def first(self) -> Finding | None:
-        return next(iter(self.example.findings), None)
+    def first(self) -> Finding | Change | None:
+        return next(iter(self.example.remarks), None)
 
     @property
     def full_kind(self) -> str:
-        return full_kind(self.first) if self.first else UNFINISHED
+        return full_kind(self.first) if isinstance(self.first, Finding) else self.requirement
 
     @property
     def requirement(self) -> str:
-        return self.first.rule if self.first else UNFINISHED
+        return self.example.heading
 
     @property
     def reason(self) -> str:
         """The baseline's reason, if the cause is known."""
-        return (self.first and self.first.known) or ""
+        return (isinstance(self.first, Finding) and self.first.known) or ""
 
     @property
     def is_change(self) -> bool:
-        return self.requirement == CHANGE
+        return self.level == "change"
 
     @property
     def is_difference(self) -> bool:
@@ -80,7 +91,7 @@ class Cause:
     @property
     def other_requirements(self) -> list[str]:
         """The requirements that are broken first in some of its cases, in place of `requirement`."""
-        firsts = (findings[0].rule for _, findings in self.occurrences if findings)
+        firsts = (each.heading for each in self.occurrences)
         return [requirement for requirement in dict.fromkeys(firsts) if requirement != self.requirement]
 
     @property
@@ -99,26 +110,26 @@ def causes(results: Sequence[Result]) -> list[Cause]:
     alike, dropped_calls = Alike(results), DroppedCalls(results)
     groups: dict[tuple[Level, Hashable], list[Occurrence]] = defaultdict(list)
     for result in results:
-        parts: dict[tuple[Level, Hashable], list[Finding]] = defaultdict(list)
+        parts: dict[tuple[Level, Hashable], list[Finding | Change]] = defaultdict(list)
         for key, findings in _parts(result, alike, dropped_calls):
             parts[key] += findings
         for key, findings in parts.items():
             groups[key].append(Occurrence(result, findings))
     found = [Cause(level, key, _best_example_first(occurrences)) for (level, key), occurrences in groups.items()]
-    return sorted(
-        found, key=lambda each: (_WORST_FIRST.index(each.level), each.is_change, -len(each.cases), each.full_kind)
-    )
+    return sorted(found, key=lambda each: (_WORST_FIRST.index(each.level), -len(each.cases), each.full_kind))
 
 
 def _parts(
     result: Result, alike: Alike, dropped_calls: DroppedCalls
-) -> Iterator[tuple[tuple[Level, Hashable], list[Finding]]]:
+) -> Iterator[tuple[tuple[Level, Hashable], Sequence[Finding | Change]]]:
     """A result's findings, split by cause, each part with its cause's level and key."""
     if result.status == "error":
         yield ("error", re.sub(r"\S*[\d/]\S*", "", result.reason or "")), []
     by_reason: dict[str | None, list[Finding]] = defaultdict(list)
-    for finding in sorted(result.findings, key=is_in_fields):  # after the difference that may explain them
-        if finding.difference or finding.rule == CHANGE:
+    for finding in sorted(result.remarks, key=is_in_fields):  # after the difference that may explain them
+        if isinstance(finding, Change):
+            yield ("change", alike.key(result, finding)), [finding]
+        elif finding.difference:
             yield (_level(finding), finding.known or alike.key(result, finding)), [finding]
         else:
             by_reason[finding.known].append(finding)
@@ -137,15 +148,18 @@ def _level(finding: Finding) -> Level:
 
 def _best_example_first(occurrences: list[Occurrence]) -> list[Occurrence]:
     """The example gives a cause its heading, so the smallest case of the most often broken requirement is first."""
-
-    def broken_first(occurrence: Occurrence) -> str:
-        return occurrence.findings[0].rule if occurrence.findings else UNFINISHED
-
-    cases = Counter(broken for broken, _ in {(broken_first(each), each.result.case) for each in occurrences})
-    return sorted(occurrences, key=lambda each: (-cases[broken_first(each)], _size(each)))
+    cases = Counter(broken for broken, _ in {(each.heading, each.result.case) for each in occurrences})
+    return sorted(occurrences, key=lambda each: (-cases[each.heading], _size(each)))
 
 
-def _size(occurrence: Occurrence) -> tuple[bool, int, int]:
+def _size(occurrence: Occurrence) -> tuple[bool, bool, bool, int, int]:
     result = occurrence.result
     requests = result.transcript["requests"] if result.transcript else []
-    return result.variant != result.provider, len(requests), sum(len(request["messages"]) for request in requests)
+    # A run that passes alone comes first, so that the report says so.
+    return (
+        not result.passes_alone,
+        bool(result.doubt),
+        result.variant != result.provider,
+        len(requests),
+        sum(len(request["messages"]) for request in requests),
+    )

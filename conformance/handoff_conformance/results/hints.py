@@ -20,7 +20,7 @@ def suggestions(results: Results) -> list[Suggestion]:
     """One for each trait and value, the most widespread first."""
     hinted: dict[tuple[str, TraitValue], list[tuple[str, str]]] = defaultdict(list)
     for result in results.results:
-        for hint in result.hints if result.status == "fail" else ():
+        for hint in result.run.hints if result.status == "fail" else ():
             hinted[hint.trait, hint.value].append((hint.kind, result.case))
     found = [
         Suggestion(trait.name, choice, sorted({kind for kind, _ in places}), sorted({case for _, case in places}))

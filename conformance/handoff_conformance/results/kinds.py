@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 
 from handoff_conformance.results.model import Finding
+from handoff_conformance.results.observations import Breach
 from handoff_conformance.spec.model import Topic
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 RACE = "run.deterministic/runs-differ"
+PROCESS_ENDS = "run.output/process-ends"
 # No other fault excuses a tool that runs without approval, so such a finding always starts a cause.
 UNAPPROVED = "approval.gated"
 
 _TOPICS: dict[str, Topic] = {row.id: row.topic for row in REQUIREMENTS.values()} | {SNAPSHOT: "comparison"}
 
 
-def full_kind(finding: Finding) -> str:
+def full_kind(finding: Breach) -> str:
     """Such as `calls.answered/call-unanswered`. Providers that refuse the same thing give the same kind."""
     kind = re.sub("^[A-Z]{2}-", "", finding.kind)  # a provider's rule starts with the provider's two letters
     return f"{finding.rule}/{kind}" if kind else finding.rule
@@ -41,11 +43,6 @@ def chains(findings: Sequence[Finding]) -> list[list[Finding]]:
         else:
             found.append([finding])
     return found
-
-
-def is_consequence(finding: Finding) -> bool:
-    """Whether the finding could follow from nearly any earlier fault."""
-    return topic_of(finding) in ("course", "refusal", "comparison")
 
 
 def topic_of(finding: Finding) -> Topic:

@@ -1,176 +1,108 @@
-"""The verdicts of a check, as `--json` stores them. Reports read nothing else."""
+"""The verdicts that `gate/decide.py` gives. Reports read nothing else, and nothing rewrites a verdict."""
 
-import shlex
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from msgspec import Struct, convert, field, to_builtins
-from msgspec.structs import replace
+from msgspec import Struct
 
-from handoff_conformance import __version__
-from handoff_conformance.documents.errors import DocumentError, UserError
-from handoff_conformance.documents.files import MB, write_file
-from handoff_conformance.documents.schemas import read_document
-from handoff_conformance.documents.secrets import MaskedCommand, without
 from handoff_conformance.messages.transcript import Transcript
-from handoff_conformance.protocol.model import Hello, RawEvent
-from handoff_conformance.protocol.undeclared import Undeclared
-from handoff_conformance.results.packing import compact, pack, unpack
-from handoff_conformance.spec.model import SPEC
-
-MAX_RESULTS_BYTES = 1024 * MB
-MAX_RESULTS_DEPTH = 300  # room for the deepest request that the stand-in reads
-FORMAT = 3
-# In place of a requirement, for a finding that a run differs from the build's own snapshot.
-CHANGE = "change"
+from handoff_conformance.results.observations import Breach, Job, Observations, ObservedRun, Play, Remark
 
 Status = Literal["pass", "warn", "fail", "known", "skip", "error"]
-# By request: the ids that the SDK sent, for the calls that have others in the transcript. Empty if none has.
-RawIds = Sequence[Mapping[str, str]]
+# How the plays of one run differ from one another: by a race, or in a way that no race explains.
+Variation = Literal["races", "varies"]
 
 
-class Hint(Struct, frozen=True):
-    """A trait that the driver does not declare, and that would explain a finding."""
+class Finding(Breach, frozen=True, omit_defaults=True, kw_only=True):
+    """A breach, with its verdict."""
 
-    kind: str
-    trait: str
-    value: str | bool
-
-
-Sides = tuple[list[Any], list[Any]]  # what only the first has, and what only the second has
-
-
-class Difference(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """Between a snapshot and a run, or between two builds."""
-
-    path: str
-    values: Sides
-    pattern: Sides | None = None  # with placeholders for the case's own names and texts, if it holds any
-
-    @property
-    def forms(self) -> list[Sides]:
-        return [self.values, self.pattern] if self.pattern else [self.values]
-
-
-class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    rule: str
-    kind: str = ""  # which way the rule was broken, the same in every case and release
     level: Literal["fail", "warn"]
-    message: str
-    evidence: Sequence[str] = ()  # each line starts with "  ", "- " (missing, expected) or "+ " (unwanted, actual)
-    request: int | None = None  # an index into the transcript's requests
     known: str | None = None  # the baseline's reason, which may be empty
     by_design: str | None = None  # from the baseline: where the SDK documents this behaviour
-    hint: Hint | None = None  # an untested guess
-    shown_in: int | None = None  # how many of the result's runs show its kind, if not all
-    difference: Difference | None = None
-    other_run: bool = False  # seen in another run of the case than the one whose transcript is kept
+    shown_in: int | None = None  # how many of the run's plays show its kind, if not all
+    other_run: bool = False  # seen in another play than the one whose transcript is shown
+    in_doubt: bool = False  # a race entry lists its kind, but no play has been free of it yet
 
     @property
     def comes_and_goes(self) -> bool:
         return self.shown_in is not None
 
+    @property
+    def fails(self) -> bool:
+        return self.level == "fail" and self.known is None
+
+
+class Change(Remark, frozen=True, omit_defaults=True, kw_only=True):
+    """A way in which a run differs from the build's own snapshot. A change always fails a check."""
+
 
 class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    case: str
-    digest: str
-    description: str
-    provider: str
-    stream: bool
-    shape: str | None = None  # of the replies, where it is not the provider's usual one
-    reversed: bool = False  # the stand-in answered calls that ran side by side in reverse order
+    run: ObservedRun
+    shown: Play  # the play that reports show
     status: Status
-    findings: Sequence[Finding]
-    checked: Sequence[str]
-    transcript: Transcript | None = None
-    raw: Sequence[str] = ()
-    raw_ids: RawIds = ()
-    events: Sequence[Sequence[RawEvent]] = ()
-    errors: Sequence[str] = ()
+    findings: Sequence[Finding] = ()
+    changes: Sequence[Change] = ()
+    checked: Sequence[str] = ()
     reason: str | None = None  # for a skip or an error
-    undeclared: Undeclared = {}  # for a skip that further declarations would end
     expected: Mapping[str, Any] | None = None  # the snapshot's JSON, where the run differs from it
-    other: Transcript | None = None  # for parity: the second build's, where the two differ
-    other_raw: Sequence[str] = ()
-    other_raw_ids: RawIds = ()
-    logs: Sequence[str] = ()
-    hints: Sequence[Hint] = ()  # under which a replay of the case lost its failures
-    runs: int = 1  # how often it was played
-    racy: bool = False
-    seconds: float | None = None
+    is_compared: bool = False  # with the build's own snapshot
+    may_race: bool = False
+    variation: Variation | None = None
+    doubt: int = 0  # how many plays in all would settle the verdict; 0 if it is certain
+    is_partial: bool = False  # other runs of its case were not judged
+    passes_alone: bool = False  # what fails here did not recur in a new process
+
+    @property
+    def case(self) -> str:
+        return self.run.case
+
+    @property
+    def provider(self) -> str:
+        return self.run.variant.provider
+
+    @property
+    def stream(self) -> bool:
+        return self.run.variant.stream
+
+    @property
+    def shape(self) -> str | None:
+        return self.run.variant.shape
 
     @property
     def variant(self) -> str:
-        """Tells the runs of one case apart, as in "anthropic streamed"."""
-        words = self.provider, self.stream and "streamed", self.reversed and "reversed", self.shape
-        return " ".join(word for word in words if word)
+        return self.run.variant.name
 
     @property
-    def changes(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.rule == CHANGE]
+    def transcript(self) -> Transcript | None:
+        return self.shown.transcript
+
+    @property
+    def remarks(self) -> list[Finding | Change]:
+        return [*self.findings, *self.changes]
+
+    @property
+    def is_red(self) -> bool:
+        return self.status in ("fail", "error")
 
     @property
     def is_unchanged(self) -> bool:
-        return CHANGE in self.checked and not self.changes
-
-    def uncompared(self) -> "Result":
-        """As it was before it was compared with the build's own snapshot."""
-        checked = [rule for rule in self.checked if rule != CHANGE]
-        result = replace(self, checked=checked, expected=None if self.changes else self.expected)
-        return result.with_only([each for each in self.findings if each.rule != CHANGE]) if self.changes else result
+        return self.is_compared and not self.changes
 
     @property
     def asked_a_model(self) -> bool:
         return bool(self.transcript and self.transcript["requests"])
 
-    def masking(self, secrets: Collection[str]) -> "Result":
-        if not secrets:
-            return self
-        findings = [
-            replace(each, message=without(secrets, each.message), evidence=without(secrets, each.evidence))
-            for each in self.findings
-        ]
-        from_the_sdk = "transcript", "raw", "raw_ids", "events", "reason"
-        texts = {name: without(secrets, getattr(self, name)) for name in from_the_sdk}
-        return replace(self, findings=findings, **texts)
 
-    def with_findings(self, *found: Finding | None) -> "Result":
-        return self.with_only([*self.findings, *filter(None, found)])
-
-    def with_only(self, findings: Sequence[Finding]) -> "Result":
-        """With these findings in place of its own, and the status that they amount to."""
-        status = "error" if self.status == "error" else status_of(findings, unfinished=self.reason is not None)
-        return replace(self, findings=findings, status=status)
-
-    def with_checked(self, rule: str) -> "Result":
-        return replace(self, checked=sorted({*self.checked, rule}))
-
-    def as_error(self, reason: str) -> "Result":
-        return replace(self, status="error", reason=reason)
-
-
-class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    format: int
-    version: str
-    spec: str
-    complete: bool
-    command: str  # with `--case`, `--provider` and `--stream` added, it reruns one result
-    driver: Hello
-    problems: Sequence[str]
+class Results(Job, frozen=True, omit_defaults=True, kw_only=True):
     results: Sequence[Result]
+    problems: Sequence[str] = ()  # what fails the check, and belongs to no single run
+    fixed: Sequence[str] = ()  # entries of the baseline that no longer apply, which fail the check until deleted
     notes: Sequence[str] = ()  # what a green result does not show
-    model: str | None = None  # that --model chose
-    filtered: bool = False  # by --case or --exclude
-    excluded: int = 0  # cases that --exclude left out
-    narrowed: bool = False  # its cases were not played in every way, as under --provider or --quick
-    shard: tuple[int, int] | None = None
-    selection: str | None = None  # the same in all shards of one run
-    is_empty_shard: bool = field(default=False, name="spare")  # it had nothing to judge, though another shard has
-    smoke_checked: bool = field(default=False, name="controlled")  # the build asked a model only in the smoke check
-    against: Hello | None = None  # for parity: the second build
+
+    @property
+    def observations(self) -> Observations:
+        return Observations(**self.job_fields, runs=[result.run for result in self.results])
 
     @property
     def silent_teams(self) -> list[Result]:
@@ -183,41 +115,13 @@ class Results(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def never_ran(self) -> bool:
         """Whether the build failed without ever asking a model, as one does that cannot be imported."""
-        return not (self.smoke_checked or self.against) and any(result.findings for result in self.silent_teams)
-
-    @property
-    def builds(self) -> list[Hello]:
-        return [self.driver, self.against] if self.against else [self.driver]
-
-    def with_problems(self, *problems: str) -> "Results":
-        return replace(self, problems=[*self.problems, *problems])
+        return not (self.smoke_checked or self.against) and any(result.remarks for result in self.silent_teams)
 
 
-def new_results(driver: Hello, command: str, results: Sequence[Result], complete: bool = True) -> Results:
-    return Results(
-        format=FORMAT,
-        version=__version__,
-        spec=SPEC.version,
-        complete=complete,
-        command=command,
-        driver=driver,
-        problems=[],
-        results=results,
-    )
-
-
-def made_strict(findings: Sequence[Finding]) -> list[Finding]:
-    return [replace(finding, level="fail") for finding in findings]
-
-
-def status_of(findings: Sequence[Finding], unfinished: bool) -> Status:
-    """What the findings amount to. A run that could not be played to its end is never a pass."""
-    new = {finding.level for finding in findings if finding.known is None}
-    if "fail" in new:
+def status_of(findings: Sequence[Finding]) -> Status:
+    if any(finding.fails for finding in findings):
         return "fail"
-    if any(finding.known is not None for finding in findings):
-        return "known"
-    return "warn" if new else "skip" if unfinished else "pass"
+    return "known" if any(each.known is not None for each in findings) else "warn" if findings else "pass"
 
 
 def tally(results: Results) -> Counter[Status]:
@@ -228,34 +132,7 @@ def exit_status(results: Results) -> int:
     counts = tally(results)
     if results.complete and results.never_ran:
         return 2
-    if counts["fail"] or counts["error"] or results.problems or not results.complete:
+    if counts["fail"] or counts["error"] or results.problems or results.fixed or not results.complete:
         return 1
     has_no_case = results.shard is not None and results.shard[0] > 1 and not results.results
     return 0 if counts.total() > counts["skip"] or results.is_empty_shard or has_no_case else 2
-
-
-def load_results(path: Path) -> Results:
-    document = read_document(path, "results", max_bytes=MAX_RESULTS_BYTES, max_depth=MAX_RESULTS_DEPTH)
-    try:
-        unpack(document["results"], MAX_RESULTS_BYTES, MAX_RESULTS_DEPTH)
-    except DocumentError as error:
-        raise UserError(f"{path}: not a valid results file: {error}") from None
-    if document["format"] < FORMAT:
-        _upgrade(document)
-    results = convert(document, Results, strict=False)  # to the schema, 1.0 is an integer
-    return replace(results, format=FORMAT, command=MaskedCommand(results.command).text)
-
-
-def _upgrade(document: dict[str, Any]) -> None:
-    """Formats 1 and 2 have the model only in their command, and do not say whether every run was played."""
-    with suppress(ValueError, IndexError):
-        words = shlex.split(document["command"])
-        document["model"] = words[words.index("--model") + 1]
-    played = {result["provider"] for result in document["results"]}
-    document["narrowed"] = played != set(document["driver"]["providers"]) or "--no-stream" in document["command"]
-
-
-def save_results(path: Path, results: Results) -> None:
-    document = to_builtins(results)
-    document["results"] = list(map(pack, document["results"]))
-    write_file(path, compact(document) + "\n")

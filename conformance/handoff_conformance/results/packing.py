@@ -15,7 +15,10 @@ Stored = dict[str, Any]  # a result's JSON
 
 # An ordinary run has a handful of requests, and stays readable to scripts.
 MAX_PLAIN_REQUESTS = 24
-_BULK = ("transcript", "raw", "raw_ids", "events", "expected", "other", "other_raw", "other_raw_ids")
+_BULK = (
+    *("transcript", "raw", "raw_ids", "events", "expected", "shared_snapshot"),
+    *("other", "other_raw", "other_raw_ids", "other_plays", "alone"),
+)
 
 
 def compact(value: Any) -> str:
@@ -24,7 +27,7 @@ def compact(value: Any) -> str:
 
 def pack(result: Stored) -> Stored:
     lengths = (len(result[side]["requests"]) for side in ("transcript", "other") if side in result)
-    if max(lengths, default=0) <= MAX_PLAIN_REQUESTS:
+    if max(lengths, default=0) * (1 + len(result.get("other_plays", ()))) <= MAX_PLAIN_REQUESTS:
         return result
     bulk = compact({field: result[field] for field in _BULK if field in result})
     packed = b64encode(zstandard.compress(encode(bulk))).decode()

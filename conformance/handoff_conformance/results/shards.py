@@ -1,4 +1,4 @@
-"""Putting a sharded run together again."""
+"""Putting a sharded job together again."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -10,61 +10,74 @@ from msgspec.structs import replace
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import canonical
+from handoff_conformance.results.file import Saved
 from handoff_conformance.results.model import Results
 
-_OWN_TO_A_SHARD = {"shard", "spare", "controlled", "complete", "problems", "notes", "results"}
+_OWN_TO_A_SHARD = {"shard", "is_empty_shard", "smoke_checked", "complete", "commit"}
 
-Saved = tuple[Path, Results]
-
-
-def merge(files: list[Saved]) -> list[Results]:
-    """One Results for each run: a file that is no shard, or the shards that agree on what was run."""
-    runs: dict[str | int, list[Saved]] = defaultdict(list)
-    for position, (path, results) in enumerate(files):
-        if results.shard and not 1 <= results.shard[0] <= results.shard[1]:
-            raise UserError("{}: there is no shard {} of {}".format(path, *results.shard))
-        runs[canonical(_setup(results)) if results.shard else position].append((path, results))
-    sharded = [file for file in files if file[1].shard]
-    return [_joined(run, sharded) if run[0][1].shard else run[0][1] for run in runs.values()]
+File = tuple[Path, Saved]
 
 
-def _shard_of(results: Results) -> tuple[int, int]:
-    return results.shard or (1, 1)
+def merge(files: list[File]) -> list[tuple[Saved, list[str]]]:
+    """Each job, with what is wrong with its set of shards. A job is a file that is no shard, or shards that agree."""
+    jobs: dict[str | int, list[File]] = defaultdict(list)
+    for position, (path, saved) in enumerate(files):
+        if (shard := saved.results.shard) and not 1 <= shard[0] <= shard[1]:
+            raise UserError("{}: there is no shard {} of {}".format(path, *shard))
+        jobs[canonical(_setup(saved)) if shard else position].append((path, saved))
+    sharded = [file for file in files if file[1].results.shard]
+    _require_one_commit(sharded)
+    return [_joined(job, sharded) if job[0][1].results.shard else (job[0][1], []) for job in jobs.values()]
 
 
-def _setup(results: Results) -> dict[str, Any]:
-    shared = {
-        key: value for key, value in to_builtins(replace(results, results=())).items() if key not in _OWN_TO_A_SHARD
-    }
-    return shared | {"number of shards": _shard_of(results)[1]}
+def _shard_of(saved: Saved) -> tuple[int, int]:
+    return saved.results.shard or (1, 1)
 
 
-def _joined(run: list[Saved], sharded: list[Saved]) -> Results:
+def _setup(saved: Saved) -> dict[str, Any]:
+    shared = {key: value for key, value in saved.results.job_fields.items() if key not in _OWN_TO_A_SHARD}
+    terms: dict[str, Any] = to_builtins(shared) | to_builtins(saved.terms)
+    return terms | {"number of shards": _shard_of(saved)[1]}
+
+
+def _require_one_commit(sharded: list[File]) -> None:
+    firsts: dict[tuple[str, str], tuple[Path, str]] = {}  # by build, since two builds may live in two repositories
+    for path, (results, _) in sharded:
+        if commit := results.commit:
+            other, expected = firsts.setdefault((results.driver.name, results.driver.language), (path, commit))
+            if commit != expected:
+                raise UserError(f"{path} was played at commit {commit:.12}, and {other} at {expected:.12}")
+
+
+def _joined(job: list[File], sharded: list[File]) -> tuple[Saved, list[str]]:
     shards: dict[int, Results] = {}
-    problems: list[str] = []
-    for path, results in sorted(run, key=lambda file: _shard_of(file[1])):
-        index, total = _shard_of(results)
-        if index in shards:
-            problems.append(f"{path}: shard {index} of {total} is given twice")
-        else:
-            shards[index] = results
-        problems += results.problems
+    gaps: list[str] = []
+    for path, saved in sorted(job, key=lambda file: _shard_of(file[1])):
+        index, total = _shard_of(saved)
+        if shards.setdefault(index, saved.results) is not saved.results:
+            gaps.append(f"{path}: shard {index} of {total} is given twice")
     if missing := total - len(shards):
-        problems.append(_missing(shards, total) + _nearest_mismatch(run[0], sharded))
-    problems += _overlap(shards)
+        gaps.append(_missing(shards, total) + _nearest_mismatch(job[0], sharded))
+    gaps += _overlap(shards)
 
-    every = (result for shard in shards.values() for result in shard.results)
-    return replace(
-        run[0][1],
+    def of_all(field: str) -> list[Any]:
+        return [each for shard in shards.values() for each in getattr(shard, field)]
+
+    first, terms = job[0][1]
+    joined = replace(
+        first,
         shard=None,
         selection=None,
+        commit=None,
         is_empty_shard=False,
         smoke_checked=any(shard.smoke_checked for shard in shards.values()),
         complete=not missing and all(shard.complete for shard in shards.values()),
-        problems=list(dict.fromkeys(problems)),  # every shard reports what the driver no longer declares
-        notes=tuple(dict.fromkeys(note for shard in shards.values() for note in shard.notes)),
-        results=sorted(every, key=lambda result: result.case),
+        problems=list(dict.fromkeys([*of_all("problems"), *gaps])),
+        fixed=of_all("fixed"),
+        notes=list(dict.fromkeys(of_all("notes"))),
+        results=sorted(of_all("results"), key=lambda result: result.case),
     )
+    return Saved(joined, terms), gaps
 
 
 def _missing(shards: dict[int, Results], total: int) -> str:
@@ -79,12 +92,12 @@ def _overlap(shards: dict[int, Results]) -> list[str]:
     return [f"the shards did not select the same cases: more than one ran {shared}"] if shared else []
 
 
-def _nearest_mismatch(file: Saved, sharded: list[Saved]) -> str:
-    """How the most similar shard of another run differs from this run's shards."""
+def _nearest_mismatch(file: File, sharded: list[File]) -> str:
+    """How the most similar shard of another job differs from this job's shards."""
     setup = _setup(file[1])
     mismatches = [
         (fields, path)
-        for path, other in ((path, _setup(results)) for path, results in sharded)
+        for path, other in ((path, _setup(saved)) for path, saved in sharded)
         if (fields := [key for key in setup | other if setup.get(key) != other.get(key)])
     ]
     if not mismatches:

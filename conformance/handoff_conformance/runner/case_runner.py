@@ -1,14 +1,21 @@
 """Playing one plan after another on a warm driver. `--jobs` sets how many of these run at once."""
 
 import asyncio
+import dataclasses
 import time
-from typing import Self
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import NamedTuple, Self
 
-from handoff_conformance.driver.output import BrokenInstall, DriverFault
+from handoff_conformance.driver.output import BrokenInstall, DriverEnded, DriverFault
 from handoff_conformance.plan.adapt import Contradiction, Meaningless
 from handoff_conformance.plan.config import RunConfig
+from handoff_conformance.plan.control import plainly_named
+from handoff_conformance.plan.load import Case
 from handoff_conformance.plan.model import Plan
 from handoff_conformance.protocol.model import Hello
+from handoff_conformance.results.kinds import PROCESS_ENDS
 from handoff_conformance.runner.activity import activity
 from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
@@ -20,6 +27,20 @@ from handoff_conformance.standin.server import StandIn
 
 # How long after a cancel the SDK is kept alive, at the least, to show that its loop goes on.
 LATE_CALL_SECONDS = 2.0
+# How long after its case the end of a process is still charged to that case.
+LATE_END_SECONDS = 1.0
+# How long an idle driver is watched after a job's last case. Every job pays for this wait.
+LAST_CASE_SECONDS = 0.1
+_MAX_SUSPECTS = 10
+
+
+class _Recent(NamedTuple):
+    """A play that may yet turn out to have ended its process."""
+
+    played: Played
+    again: Callable[[], Awaitable[Played]]
+    case: str
+    finished: float
 
 
 class CaseRunner:
@@ -28,10 +49,14 @@ class CaseRunner:
         self._stand_in = stand_in
         self._timeout = settings.timeout
         self._late_calls_until = 0.0
-        stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
+        self._stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
         # The second is started only for a turn that must be resumed in another process.
-        self._drivers = [WarmDriver(self._launch, stray.url, self._timeout) for _ in range(2)]
+        self._drivers = [WarmDriver(self._launch, self._stray.url, self._timeout) for _ in range(2)]
         self._pace = DriverPace(lambda: activity([each for driver in self._drivers for each in driver.processes]))
+        self._recent: deque[_Recent] = deque(maxlen=_MAX_SUSPECTS)
+        entries = settings.baseline.contents.entries if settings.baseline else ()
+        # After these cases the runner waits for the process to end, so that the next case is not disturbed.
+        self._ending_cases = {case for entry in entries if PROCESS_ENDS in entry.kinds for case in entry.cases}
 
     @property
     def hello(self) -> Hello:
@@ -49,32 +74,97 @@ class CaseRunner:
         return self
 
     async def __aexit__(self, error_type: object, *_: object) -> None:
-        try:
-            if not error_type:
-                await self.wait_for_late_calls()
-        finally:
-            await self._stop(gently=not error_type)
+        await self._stop(gently=not error_type)
 
-    async def wait_for_late_calls(self) -> None:
-        """Returns at once unless a turn was cancelled recently."""
+    def restart(self) -> None:
+        """Have the next case played in a new process."""
+        for driver in self._drivers:
+            driver.needs_restart = True
+
+    async def settle(self) -> None:
+        """Wait for what the plays so far may still bring: calls after a cancel, or the end of the process."""
         await asyncio.sleep(max(self._late_calls_until - time.monotonic(), 0))
+        if self._recent:
+            await self._charge_ending(max(self._recent[-1].finished + LAST_CASE_SECONDS - time.monotonic(), 1e-3))
 
-    async def play(self, plan: Plan, config: RunConfig, model: str | None = None) -> Played:
+    async def play(self, case: Case, config: RunConfig, model: str | None = None) -> Played:
         """If a malformed call runs its evident target, the SDK is judged on the plan in which that call is accepted."""
-        played = await self._play(plan, config, model)
-        if plan.if_accepted and _accepts_malformed_call(played):
-            return await self._play(plan.if_accepted, config, model)
+        played = await self._watched(case.id, case.plan, config, model)
+        if case.plan.if_accepted and _accepts_malformed_call(played):
+            played = await self._watched(case.id, case.plan.if_accepted, config, model)
+        if played.plan.may_refuse and played.recording.refusal:
+            # If the SDK refuses the team under plain names too, the names were not the reason.
+            retry = await self._watched(case.id, plainly_named(played.plan), config, model)
+            played.plan = dataclasses.replace(played.plan, may_refuse=not retry.recording.refusal)
+            played.fault, played.ending = retry.fault, retry.ending
         return played
 
-    async def _play(self, plan: Plan, config: RunConfig, model: str | None) -> Played:
+    async def _watched(self, case: str, plan: Plan, config: RunConfig, model: str | None) -> Played:
+        """Play once. If the process ends, find the case that is to blame, which may be an earlier one."""
+        again = partial(self._play, case, plan, config, model)
+        await self._charge_ending(0)
+        if self._drivers[0].needs_restart:
+            await self.settle()
+            self._recent.clear()
+        played = await again()
+        if played.ending and (suspects := self._suspects()):
+            interrupted, played = played, await again()
+            is_to_blame = bool(played.ending)
+            await self._watch(played, LATE_END_SECONDS)
+            if not (is_to_blame or await self._charge_any(suspects) or played.ending):
+                played = interrupted
+        elif case in self._ending_cases:
+            await self._watch(played, LATE_END_SECONDS)
+        if played.ending:
+            self._ending_cases.add(case)
+        elif not played.fault:
+            self._recent.append(_Recent(played, again, case, time.monotonic()))
+        return played
+
+    async def _charge_ending(self, seconds: float) -> None:
+        """If the process has ended between two cases, or does so within this time."""
+        if self._recent and await self._watch((last := self._recent[-1]).played, seconds):
+            ending, last.played.ending = last.played.ending, None
+            if len(suspects := self._suspects()) <= 1 or not await self._charge_any(suspects):
+                last.played.ending = ending
+                self._ending_cases.add(last.case)
+
+    def _suspects(self) -> list[_Recent]:
+        recent = [each for each in self._recent if time.monotonic() - each.finished < LATE_END_SECONDS]
+        self._recent.clear()
+        return recent
+
+    async def _charge_any(self, suspects: list[_Recent]) -> bool:
+        """Play each again, and charge those after which the process ends again."""
+        for suspect in suspects:
+            replay = await suspect.again()
+            took = suspects[-1].finished - suspect.finished + LAST_CASE_SECONDS
+            if await self._watch(replay, LATE_END_SECONDS if suspect.case in self._ending_cases else 2 * took):
+                suspect.played.ending, suspect.played.logs = replay.ending, replay.logs
+                self._ending_cases.add(suspect.case)
+        return any(suspect.played.ending for suspect in suspects)
+
+    async def _watch(self, played: Played, seconds: float) -> bool:
+        """Whether the process ended during this play, or ends within this time after it. `played` is told so."""
+        if seconds and not played.ending:
+            await self._pace.until_idle()
+        for driver in () if played.ending else self._drivers:
+            if ending := await driver.ending(seconds if driver is self._drivers[0] else 0):
+                played.ending, played.logs = f"{ending}, just after the case", driver.logs
+                await self._stop(gently=False)
+        return bool(played.ending)
+
+    async def _play(self, case: str, plan: Plan, config: RunConfig, model: str | None) -> Played:
         """If a turn is cancelled, the endpoint stays open and the recording takes any late call."""
         playback = Playback(plan, config.provider, model, config.shape, config.reversed, self._pace, config.disputed)
-        played = Played(plan, playback.recording)
         endpoint = self._stand_in.open(playback, self._abort)
+        played = Played(plan, playback.recording, endpoint)
         drivers = self._drivers if any(turn.given.restart for turn in plan.turns) else self._drivers[:1]
         driver_is_fit = False
         try:
             processes = [await driver.ready() for driver in drivers]
+            played.after_other_cases = bool(drivers[0].cases - {case})
+            drivers[0].cases.add(case)
             async with asyncio.timeout(self._timeout):
                 await TurnRunner(processes, endpoint, playback, config, self._timeout).run()
         except Meaningless as why:
@@ -83,11 +173,13 @@ class CaseRunner:
             played.fault, driver_is_fit = f"the driver contradicts itself: {contradiction}", True
         except TimeoutError:
             played.fault = f"the driver did not finish the case within {self._timeout:g} s"
+        except DriverEnded as ending:
+            played.ending = str(ending)
         except DriverFault as fault:
             played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
         played.plan, played.logs = playback.plan, [line for driver in drivers for line in driver.logs]
         # A turn that fails may leave requests in flight, and they are nobody's fault.
-        was_cut_short = bool(played.fault or played.recording.hung)
+        was_cut_short = bool(played.fault or played.ending or played.recording.hung)
         finished = not was_cut_short and all(not outcome.failure for outcome in played.recording.outcomes.values())
         endpoint.on_error = lambda _: self._called_when_closed(played) if finished else None
         if played.recording.cancelled and not was_cut_short:
@@ -103,9 +195,8 @@ class CaseRunner:
             driver.abort(why)
 
     def _called_when_closed(self, played: Played) -> None:
-        played.called_when_closed = True
-        for driver in self._drivers:
-            driver.needs_restart = True  # before the next case, so that the one under way is not disturbed
+        played.fault = "the SDK went on calling the stand-in after the case was over"
+        self.restart()  # before the next case, so that the one under way is not disturbed
 
     async def _stop(self, gently: bool) -> None:
         await asyncio.gather(*(driver.stop(gently) for driver in self._drivers))

@@ -9,11 +9,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from handoff_conformance.baseline import declared
+from handoff_conformance.gate.decide import decide
 from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.design import DeclaredDesign
+from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.kinds import chains, full_kind
-from handoff_conformance.results.model import CHANGE, Finding, Hint, Result
+from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.results.observations import Hint, Observations, ObservedRun, Play
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.case_runner import CaseRunner
 from handoff_conformance.runner.settings import Settings
@@ -21,26 +25,28 @@ from handoff_conformance.spec.model import SPEC
 
 
 def _failures(result: Result) -> list[Finding]:
-    return [each for each in result.findings if each.level == "fail" and each.rule != CHANGE]
+    return [each for each in result.findings if each.level == "fail"]
 
 
 def _guesses(result: Result) -> set[Hint]:
     return {each.hint for each in _failures(result) if each.hint and each.known is None}
 
 
+def wants_hints(settings: Settings, driver: Hello) -> bool:
+    """Once a baseline has recorded what the driver declares, a new failure is a regression, and red must be quick."""
+    is_recorded = settings.baseline and not declared.problems(settings.baseline.contents.declared, driver)
+    return settings.hints and not is_recorded
+
+
 async def explanations(
     runner: CaseRunner, cases: Iterable[Case], results: Sequence[Result], settings: Settings
 ) -> dict[str, list[Hint]]:
     """By case, the traits that explain its failures and break no case that passes."""
-    if settings.baseline:
-        results = [settings.baseline.faults.marked(result) for result in results]
-    if not any(map(_guesses, results)):
-        return {}
-    return await _Search(runner, cases, results, settings).run()
+    return await _Search(runner, cases, results, settings).run() if any(map(_guesses, results)) else {}
 
 
-def with_hints(results: Iterable[Result], explained: dict[str, list[Hint]]) -> list[Result]:
-    return [replace(each, hints=explained[each.case]) if each.case in explained else each for each in results]
+def with_hints(runs: Iterable[ObservedRun], explained: dict[str, list[Hint]]) -> list[ObservedRun]:
+    return [replace(each, hints=explained[each.case]) if each.case in explained else each for each in runs]
 
 
 class _Search:
@@ -53,8 +59,10 @@ class _Search:
         self._cases = {case.id: case for case in cases}
         self._settings = dataclasses.replace(settings, baseline=None, snapshots=None, strict=False)
         self._design: DeclaredDesign = runner.hello.design or {}
-        usual = [each for each in reversed(results) if each.asked_a_model and not (each.shape or each.reversed)]
-        racing = {each.case for each in results if each.racy}
+        usual = [
+            each for each in reversed(results) if each.asked_a_model and not (each.shape or each.run.variant.reversed)
+        ]
+        racing = {each.case for each in results if each.variation}
         usual = [each for each in usual if each.status != "error" and each.case not in racing]
         self._passing = {each.case: each for each in usual if not _failures(each)}
         # No design explains a failure on only some providers.
@@ -111,7 +119,9 @@ class _Search:
         driver = replace(self._runner.hello, design=design)
         config = RunConfig(driver, result.provider, result.stream, own_wording=True, disputed=settings.disputed)
         config = config.for_plan(case.plan)
-        blank = replace(result, status="skip", findings=[], transcript=None)
-        if config.skip_reason(case.plan):
-            return blank
-        return assess(blank, case, await self._runner.play(case.plan, config, settings.model), config, settings)
+        if reason := config.skip_reason(case.plan):
+            play = Play(skipped=reason)
+        else:
+            play = assess(case, await self._runner.play(case, config, settings.model), config, settings)
+        run = replace(result.run, plays=[play], is_exact=case.plan.kinds <= config.exact)
+        return decide(Observations(command="", driver=driver, runs=[run]), None, settings.options).results.results[0]

@@ -2,20 +2,19 @@
 
 import shlex
 import sys
-from argparse import Namespace
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from handoff_conformance.baseline.build import Baseline
+from handoff_conformance.baseline.model import Baseline
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
 from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
+from handoff_conformance.gate.options import Options
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.runner.options import TIMEOUT
 from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.shared import SharedSnapshots
@@ -33,7 +32,10 @@ class Settings:
     quick: bool = False  # each case on only some providers
     strict: bool = False
     repeat: int = 1
-    baseline: Baseline | None = None  # each run is compared with its snapshots, and replayed if it differs
+    baseline: Baseline | None = None
+    updating: bool = False  # the baseline is to be updated, so the runs are replayed as an update needs
+    fail_fast: bool = False
+    replays: bool = True  # play again what `decide` asks for; parity does that for the pair, and not for each build
     comparison: Comparison = field(default_factory=Comparison)
     jobs: int | None = None
     snapshots: SharedSnapshots | None = None
@@ -46,6 +48,10 @@ class Settings:
     def launch(self) -> Launch:
         return Launch(self.command, self.pass_env, self.debug)
 
+    @property
+    def options(self) -> Options:
+        return Options(self.strict, self.repeat, self.comparison, self.updating)
+
     @cached_property
     def credentials(self) -> Collection[str]:
         return self.launch.credentials()
@@ -54,28 +60,6 @@ class Settings:
     def own_wording(self) -> bool:
         """Whether a team's own snapshots stand in for the spec's wording."""
         return self.snapshots is not None and self.snapshots.own
-
-
-def check_settings(
-    command: str, options: Namespace, baseline: Baseline | None, comparison: Comparison, shared: SharedSnapshots | None
-) -> Settings:
-    """From the options that `check` and pytest have in common, so that both give one verdict."""
-    return Settings(
-        command,
-        options.timeout,
-        providers=options.provider,
-        model=options.model,
-        stream=options.stream,
-        shape=options.shape,
-        strict=options.strict,
-        quick=options.quick,
-        repeat=options.repeat or 1,
-        baseline=baseline,
-        comparison=comparison,
-        snapshots=shared,
-        pass_env=options.pass_env,
-        disputed=disputed_rules(options.dispute),
-    )
 
 
 def is_narrowed(settings: Settings, driver: Hello) -> bool:

@@ -6,8 +6,8 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
 from handoff_conformance.plan.spelling import answer_call
-from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import ModelReply, ReplyCall, Shape
+from handoff_conformance.results.shapes import SHAPE_NAMES
 from handoff_conformance.standin.playback import Model
 from handoff_conformance.standin.recording import Recording
 
@@ -16,12 +16,8 @@ ALL = "all"
 NONE = "none"
 
 
-def shape_names() -> list[str]:
-    return sorted({shape.name for provider in PROVIDERS.values() for shape in provider.shapes})
-
-
 def require_known(name: str | None) -> None:
-    if name is not None and name not in (known := [ALL, NONE, *shape_names()]):
+    if name is not None and name not in (known := [ALL, NONE, *SHAPE_NAMES]):
         raise UserError(f"--shape: there is no shape {quote(name)}; {suggest(name, known)}")
 
 

@@ -6,11 +6,13 @@ from msgspec import structs
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.plan.load import load_cases
-from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.model import Results
+from handoff_conformance.results.observations import Play
 from handoff_conformance.runner.case_runner import CaseRunner
+from handoff_conformance.runner.played import SHOWN_LOG_LINES
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.runner.suite import until_interrupted
-from handoff_conformance.runner.trial import run_trial, trials
+from handoff_conformance.runner.trial import Trial, run_trial, trials
 from handoff_conformance.standin.server import StandIn
 
 # The simplest bundled case of each kind of team.
@@ -26,19 +28,23 @@ SMOKE_CASES = [
 async def require_a_model_call(runner: CaseRunner, settings: Settings) -> None:
     """Raise unless the build asks a model in one of the simplest cases."""
     plainly = replace(settings, stream=False, shape=None, repeat=1, baseline=None, quick=False, snapshots=None)
-    silent: list[Result] = []
+    silent: list[tuple[Trial, Play]] = []
     for trial in trials(load_cases(None, SMOKE_CASES), runner.hello, settings.providers):
-        if any(result.status == "error" and result.provider == trial.provider for result in silent):
+        if any(play.error and earlier.provider == trial.provider for earlier, play in silent):
             continue  # each further try might cost a timeout
-        (result,) = (await run_trial(runner, trial, plainly)).results
-        if result.asked_a_model:
+        (play,) = (await run_trial(runner, trial, plainly)).runs[0].plays
+        if play.transcript and play.transcript["requests"]:
             return
-        if result.status != "skip":
-            silent.append(result)
+        if not play.skipped:
+            silent.append((trial, play))
     if silent:
-        first = silent[0]
-        said = [line for text in (first.reason or "", *first.errors) for line in text.splitlines()]
-        lines = [f"nothing was judged: {runner.hello.name} asks no model, even in {first.case}"]
+        trial, play = silent[0]
+        said = [
+            line
+            for text in (play.error or "", *play.errors, *play.logs[-SHOWN_LOG_LINES:])
+            for line in text.splitlines()
+        ]
+        lines = [f"nothing was judged: {runner.hello.name} asks no model, even in {trial.case.id}"]
         raise UserError("\n".join([*lines, *(f"  | {line}" for line in said), *settings.launch.withheld_note()]))
 
 

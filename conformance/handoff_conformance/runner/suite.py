@@ -7,16 +7,17 @@ from functools import partial
 from typing import Any
 
 import psutil
-from msgspec.structs import replace
 
+from handoff_conformance.gate.decide import Decision, decide
+from handoff_conformance.gate.replays import Replay
 from handoff_conformance.plan.config import RunConfig
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.model import Hint, Result, Results, new_results
+from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.observations import Hint, Observations, ObservedRun
 from handoff_conformance.runner.case_runner import CaseRunner
-from handoff_conformance.runner.hints import explanations, with_hints
-from handoff_conformance.runner.replays import Replays
-from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.hints import explanations, wants_hints, with_hints
+from handoff_conformance.runner.settings import Settings, is_narrowed
 from handoff_conformance.runner.trial import Trial, TrialRecord, run_trial, trials
 from handoff_conformance.snapshots.shared import require_comparable
 from handoff_conformance.standin.server import StandIn
@@ -81,37 +82,51 @@ def can_play_any(cases: list[Case], driver: Hello, providers: list[str]) -> bool
     )
 
 
-def run_suite(cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None) -> Results:
-    """Judge one driver. `rerun` is the start of the command that repeats a case."""
-    suite = _Suite(cases, settings, progress or (lambda *_: None))
-    complete = until_interrupted(suite.run())
+def run_suite(
+    cases: list[Case], settings: Settings, rerun: str, progress: Progress | None = None, **scope: Any
+) -> Results:
+    """Judge one driver. `rerun` is the start of the command that repeats a case, and `scope` has fields of `Job`."""
+    suite = _Suite(cases, settings, {"command": rerun, **scope}, progress or (lambda *_: None))
+    is_interrupted = not until_interrupted(suite.run())
     if not suite.runners:
         raise KeyboardInterrupt
-    results = new_results(suite.runners[0].hello, rerun, with_hints(suite.results, suite.explained))
-    if not complete:
-        raise Interrupted(replace(results, complete=False))
-    return results
+    if is_interrupted:
+        raise Interrupted(suite.decided(complete=False).results)
+    return suite.decided(complete=not suite.has_left_trials).results
 
 
 class _Suite:
-    def __init__(self, cases: list[Case], settings: Settings, progress: Progress) -> None:
+    def __init__(self, cases: list[Case], settings: Settings, scope: dict[str, Any], progress: Progress) -> None:
         self._cases = cases
         self._settings = settings
+        self._scope = scope
         self._progress = progress
-        self._finished: dict[int, TrialRecord] = {}
+        self._trials: list[Trial] = []
+        self._records: dict[tuple[str, str], TrialRecord] = {}  # by case and provider
         self._queue: asyncio.Queue[Callable[[CaseRunner], Awaitable[None]] | None] = asyncio.Queue()
         self._has_runner = asyncio.Event()
         self._queued = self._done = 0
+        self._is_red = False  # for certain, under --fail-fast
+        self._earlier: Sequence[Result] = ()
+        self._hints: dict[str, list[Hint]] = {}
         self.runners: list[CaseRunner] = []  # those that have started
-        self.explained: dict[str, list[Hint]] = {}
 
     @property
-    def records(self) -> list[TrialRecord]:
-        return [self._finished[index] for index in sorted(self._finished)]
+    def has_left_trials(self) -> bool:
+        return len(self._records) < len(self._trials)
 
-    @property
-    def results(self) -> list[Result]:
-        return [result for record in self.records for result in record.results]
+    def decided(self, complete: bool = True) -> Decision:
+        records = filter(None, (self._records.get((each.case.id, each.provider)) for each in self._trials))
+        runs = with_hints((run for record in records for run in record.runs), self._hints)
+        decision = self._decided(runs, complete, self._earlier)
+        self._earlier = decision.results.results
+        return decision
+
+    def _decided(self, runs: list[ObservedRun], complete: bool, earlier: Sequence[Result] = ()) -> Decision:
+        driver, settings = self.runners[0].hello, self._settings
+        narrowed = is_narrowed(settings, driver)
+        observed = Observations(driver=driver, runs=runs, complete=complete, narrowed=narrowed, **self._scope)
+        return decide(observed, settings.baseline, settings.options, earlier)
 
     async def run(self) -> None:
         jobs = max(min(self._settings.jobs or _default_jobs(len(self._cases)), len(self._cases)), 1)
@@ -132,12 +147,11 @@ class _Suite:
         settings = self._settings
         await self._has_runner.wait()
         require_comparable(settings.snapshots, driver := self.runners[0].hello)
-        todo = trials(self._cases, driver, settings.providers, settings.compared, settings.quick)
-        await self._do([partial(self._play, index, trial) for index, trial in enumerate(todo)])
-        replays = Replays(settings.baseline) if settings.baseline else None
-        while replays and (tasks := replays.next_round(self.records)):
-            await self._do(tasks)
-        if settings.hints:
+        self._trials = trials(self._cases, driver, settings.providers, settings.compared, settings.quick)
+        await self._do([partial(self._play, trial) for trial in self._trials])
+        while settings.replays and not self._is_red and (replays := self.decided().replays):
+            await self._do([partial(self._replay, replay) for replay in replays])
+        if not self._is_red and wants_hints(settings, driver):
             await self._do([self._test_guesses])
         for _ in range(jobs):
             self._queue.put_nowait(None)
@@ -147,13 +161,25 @@ class _Suite:
         for task in tasks:
             self._queue.put_nowait(task)
         await self._queue.join()
-        await asyncio.gather(*(runner.wait_for_late_calls() for runner in self.runners))
+        await asyncio.gather(*(runner.settle() for runner in self.runners))
+
+    async def _play(self, trial: Trial, runner: CaseRunner) -> None:
+        if self._is_red:
+            return
+        record = self._records[trial.case.id, trial.provider] = await run_trial(runner, trial, self._settings)
+        while self._settings.fail_fast and not self._is_red:
+            decision = self._decided(record.runs, complete=False)
+            self._is_red |= decision.is_certainly_red
+            if self._is_red or not decision.replays:
+                break
+            for replay in decision.replays:
+                await record.replay(runner, replay)
+
+    async def _replay(self, replay: Replay, runner: CaseRunner) -> None:
+        await self._records[replay.case, replay.variant.provider].replay(runner, replay)
 
     async def _test_guesses(self, runner: CaseRunner) -> None:
-        self.explained = await explanations(runner, self._cases, self.results, self._settings)
-
-    async def _play(self, index: int, trial: Trial, runner: CaseRunner) -> None:
-        self._finished[index] = await run_trial(runner, trial, self._settings)
+        self._hints = await explanations(runner, self._cases, self._earlier, self._settings)
 
 
 async def run_together(workers: list[Coroutine[Any, Any, None]]) -> None:

@@ -1,31 +1,23 @@
-"""One case on one provider: its runs, plain and streamed, and their results."""
+"""One case on one provider: which variants are played, and what is observed in each."""
 
-import dataclasses
 import time
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.gate.replays import Replay
 from handoff_conformance.plan.config import RunConfig
-from handoff_conformance.plan.control import plainly_named
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDERS
-from handoff_conformance.providers.base import Shape
-from handoff_conformance.results.model import Result
-from handoff_conformance.results.shapes import attributed_to, without_repeats
+from handoff_conformance.results.observations import ObservedRun, Play, Variant
 from handoff_conformance.runner import shapes
 from handoff_conformance.runner.assess import assess
 from handoff_conformance.runner.case_runner import CaseRunner
-from handoff_conformance.runner.judged_run import JudgedRun
-from handoff_conformance.runner.merge import merged
 from handoff_conformance.runner.played import Played
 from handoff_conformance.runner.quick import quick_selection
 from handoff_conformance.runner.settings import Settings
-from handoff_conformance.snapshots.agreement import DETERMINISTIC, between_plain_and_streamed
-from handoff_conformance.spec.requirements import REQUIREMENTS
 from handoff_conformance.standin.playback import Playback
 
 
@@ -67,158 +59,111 @@ def trials(
     return [Trial(case, name) for case in cases for name in providers_for(case)]
 
 
-@dataclass
-class _Variant:
-    """The runs of a case played in the same way."""
+class _Plays:
+    """The plays of a case in one variant."""
 
-    config: RunConfig
-    blank: Result  # the result, as long as there is no run
-    runs: list[JudgedRun] = field(default_factory=list)
-    seconds: float = 0
-    plainer: "_Variant | None" = None  # the same without its shape, or else without streaming
-    shape: Shape | None = None
+    def __init__(self, case: Case, variant: Variant, driver: Hello, settings: Settings) -> None:
+        self._case, self._settings = case, settings
+        config = RunConfig(driver, **variant._asdict(), own_wording=settings.own_wording, disputed=settings.disputed)
+        self._config = config = config.for_plan(case.plan)
+        self.played: list[Played] = []
+        self._assessed: dict[Played, tuple[object, Play]] = {}  # with the state in which each was assessed
+        self._run = ObservedRun(
+            case=case.id,
+            digest=case.digest,
+            description=case.description,
+            variant=variant,
+            plays=[Play(skipped=config.skip_reason(case.plan))],
+            undeclared=config.undeclared(case.plan),
+            is_exact=case.plan.kinds <= config.exact,
+            names_shape=variant.shape is not None and variant.shape == case.document.shape,
+        )
+
+    @property
+    def run(self) -> ObservedRun:
+        """The same object as before, unless there has been a replay or something late since."""
+        plays = list(map(self._observed, self.played))
+        if plays and list(map(id, plays)) != list(map(id, self._run.plays)):
+            self._run = replace(self._run, plays=plays)
+        return self._run
+
+    @property
+    def is_finished(self) -> bool:
+        return all(play.transcript and not play.transcript.get("unfinished") for play in self.run.plays)
+
+    def _observed(self, played: Played) -> Play:
+        if played not in self._assessed or self._assessed[played][0] != played.state:
+            self._assessed[played] = played.state, assess(self._case, played, self._config, self._settings)
+        return self._assessed[played][1]
+
+    def skip(self, reason: str) -> None:
+        self._run = replace(self._run, plays=[Play(skipped=reason)])
+
+    async def play(self, runner: CaseRunner, plays: int) -> None:
+        """Until there are this many plays, or one could not be judged."""
+        started = time.perf_counter()
+        while len(self.played) < plays and not any(play.error or play.skipped for play in self.run.plays):
+            self.played.append(await runner.play(self._case, self._config, self._settings.model))
+            self._run = replace(self.run, seconds=round((self._run.seconds or 0) + time.perf_counter() - started, 3))
+            started = time.perf_counter()
+
+    async def play_alone(self, runner: CaseRunner) -> None:
+        runner.restart()
+        played = await runner.play(self._case, self._config, self._settings.model)
+        await runner.settle()
+        self._run = replace(self.run, alone=assess(self._case, played, self._config, self._settings))
 
 
 class TrialRecord:
     def __init__(self, trial: Trial, settings: Settings) -> None:
-        self._trial = trial
+        self.trial = trial
         self._settings = settings
-        self._variants: list[_Variant] = []
-        self._collected: tuple[list[Result], list[Result]] = [], []  # each run's result, and what they amount to
+        self._variants: dict[Variant, _Plays] = {}
 
     @property
-    def results(self) -> list[Result]:
-        """The plain one first. A replay or a late call changes them."""
-        runs = [run.result for variant in self._variants for run in variant.runs]
-        earlier, results = self._collected
-        if not results or list(map(id, runs)) != list(map(id, earlier)):
-            self._collected = runs, self._collect()
-        return self._collected[1]
-
-    def _collect(self) -> list[Result]:
-        own: dict[int, Result] = {}  # by the identity of each variant
-        results = []
-        for variant in self._variants:
-            runs = [run.result for run in variant.runs]
-            result = merged(runs, self._settings.comparison) if runs else variant.blank
-            result = own[id(variant)] = replace(result, seconds=round(variant.seconds, 3) if runs else None)
-            if variant.plainer and variant.shape:
-                is_binding = self._settings.strict or variant.shape.name == self._trial.case.document.shape
-                result = attributed_to(variant.shape, without_repeats(result, [own[id(variant.plainer)]]), is_binding)
-            elif variant.plainer:
-                result = self._held_to_plain(result, own[id(variant.plainer)])
-            results.append(result)
-        return results
-
-    def _held_to_plain(self, streamed: Result, plain: Result) -> Result:
-        if any(each.racy or each.status == "error" or not each.transcript for each in (plain, streamed)):
-            return streamed
-        finding = between_plain_and_streamed(plain, streamed, self._settings.comparison)
-        is_exact = self._trial.case.plan.kinds <= self._variants[0].config.exact
-        if finding and REQUIREMENTS[finding.rule].only_warns(finding.kind, is_exact) and not self._settings.strict:
-            finding = replace(finding, level="warn")
-        return streamed.with_findings(finding).with_checked(DETERMINISTIC)
+    def runs(self) -> list[ObservedRun]:
+        """The plain one first."""
+        return [plays.run for plays in self._variants.values()]
 
     async def play(self, runner: CaseRunner) -> None:
-        plan, settings = self._trial.case.plan, self._settings
-        usual = [plain := await self._add(runner)]
-        is_worth_streaming = self._trial.streams and plan.structure and not plan.is_long
+        (case, provider, streams), settings = self.trial, self._settings
+        usual = [plain := await self._add(runner, Variant(provider))]
+        is_worth_streaming = streams and case.plan.structure and not case.plan.is_long
         if settings.stream and is_worth_streaming and "stream" in runner.hello.features:
-            usual.append(await self._add(runner, plain, stream=True))
-        if plan.invites_race and _was_finished(plain):
-            await self._add(runner, reversed=True)
-        wanted = settings.shape or self._trial.case.document.shape
-        if wanted not in (None, shapes.NONE) and plain.runs and plain.runs[0].result.transcript:
+            usual.append(await self._add(runner, Variant(provider, stream=True)))
+        if case.plan.invites_race and plain.is_finished:
+            await self._add(runner, Variant(provider, reversed=True))
+        wanted = settings.shape or case.document.shape
+        if wanted not in (None, shapes.NONE) and plain.run.plays[0].transcript:
             await self._add_shapes(runner, usual, wanted)
 
-    async def _add_shapes(self, runner: CaseRunner, usual: list[_Variant], wanted: str | None) -> None:
-        models = Playback(self._trial.case.plan, self._trial.provider, self._settings.model).models
-        finished = list(filter(_was_finished, usual))  # where the usual run hangs, nothing could be put down to a shape
+    async def _add_shapes(self, runner: CaseRunner, usual: list[_Plays], wanted: str | None) -> None:
+        models = Playback(self.trial.case.plan, self.trial.provider, self._settings.model).models
+        # Where the usual run hangs, nothing could be put down to a shape.
+        finished = [plays for plays in usual if plays.is_finished]
         added = [
-            await self._add(runner, variant, shape, stream=variant.config.stream)
-            for variant in finished
-            for shape in shapes.that_matter(variant.runs[0].played.recording, models)
+            await self._add(runner, plays.run.variant._replace(shape=shape.name))
+            for plays in finished
+            for shape in shapes.that_matter(plays.played[0].recording, models)
             if wanted in (shapes.ALL, shape.name)
         ]
         if not added and wanted != shapes.ALL:
             why = "changes no reply here" if finished else "is not played where the usual run is unfinished"
-            blank = replace(usual[0].blank, shape=wanted, reason=f"the shape {wanted} {why}")
-            self._variants.append(_Variant(usual[0].config, blank))
+            variant = Variant(self.trial.provider, shape=wanted)
+            self._variants[variant] = _Plays(self.trial.case, variant, runner.hello, self._settings)
+            self._variants[variant].skip(f"the shape {wanted} {why}")
 
-    async def _add(
-        self,
-        runner: CaseRunner,
-        plainer: _Variant | None = None,
-        shape: Shape | None = None,
-        *,
-        stream: bool = False,
-        reversed: bool = False,
-    ) -> _Variant:
-        (case, provider, _), name = self._trial, shape.name if shape else None
-        config = RunConfig(
-            runner.hello,
-            provider,
-            stream,
-            name,
-            reversed,
-            own_wording=self._settings.own_wording,
-            disputed=self._settings.disputed,
-        ).for_plan(case.plan)
-        blank = Result(
-            case=case.id,
-            digest=case.digest,
-            description=case.description,
-            provider=provider,
-            stream=stream,
-            shape=name,
-            reversed=reversed,
-            status="skip",
-            findings=[],
-            checked=[],
-            reason=config.skip_reason(case.plan),
-            undeclared=config.undeclared(case.plan),
-        )
-        variant = _Variant(config, blank, plainer=plainer, shape=shape)
-        if blank.reason is None:
-            await self._play(runner, variant, self._settings.repeat)
-        elif self._settings.baseline:
-            variant.blank = self._settings.baseline.compared(blank)
-        self._variants.append(variant)
-        return variant
+    async def _add(self, runner: CaseRunner, variant: Variant) -> _Plays:
+        plays = self._variants[variant] = _Plays(self.trial.case, variant, runner.hello, self._settings)
+        await plays.play(runner, self._settings.repeat)
+        return plays
 
-    async def replay(self, runner: CaseRunner, index: int, runs: int) -> None:
-        """Bring one of the results up to this many runs."""
-        variant = self._variants[index]
-        # A race in the plain run can pass for a difference from the streamed one.
-        if variant.plainer and any(finding.rule == DETERMINISTIC for finding in self.results[index].findings):
-            await self._play(runner, variant.plainer, runs)
-        await self._play(runner, variant, runs)
-
-    async def _play(self, runner: CaseRunner, variant: _Variant, runs: int) -> None:
-        case, config, settings = self._trial.case, variant.config, self._settings
-        while len(variant.runs) < runs and (not variant.runs or _was_finished(variant)):
-            started = time.perf_counter()
-            played = await runner.play(case.plan, config, settings.model)
-            if played.plan.may_refuse and played.recording.refusal:
-                played = await _retried_with_plain_names(runner, played, config, settings)
-            variant.runs.append(JudgedRun(played, lambda played: assess(variant.blank, case, played, config, settings)))
-            variant.seconds += time.perf_counter() - started
-
-
-def _was_finished(variant: _Variant) -> bool:
-    return bool(variant.runs) and all(run.result.transcript and run.result.status != "error" for run in variant.runs)
+    async def replay(self, runner: CaseRunner, replay: Replay) -> None:
+        plays = self._variants[replay.variant]
+        await (plays.play_alone(runner) if replay.alone else plays.play(runner, replay.plays))
 
 
 async def run_trial(runner: CaseRunner, trial: Trial, settings: Settings) -> TrialRecord:
     record = TrialRecord(trial, settings)
     await record.play(runner)
     return record
-
-
-async def _retried_with_plain_names(
-    runner: CaseRunner, played: Played, config: RunConfig, settings: Settings
-) -> Played:
-    """If the SDK still refuses the team, the names were not the reason."""
-    retry = await runner.play(plainly_named(played.plan), config, settings.model)
-    plan = dataclasses.replace(played.plan, may_refuse=not retry.recording.refusal)
-    return dataclasses.replace(played, plan=plan, fault=retry.fault)

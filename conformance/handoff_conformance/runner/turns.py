@@ -145,7 +145,7 @@ class TurnRunner:
 
     async def _run_to_end(self, turn: Turn) -> Outcome:
         state = {"state": self._state_before(turn)} if turn.is_restored else {}
-        params = turn.params | state | self._options
+        params: JsonObject = turn.params | state | self._options
         if "history" in params:
             params["history"] = list(map(self._playback.ids.in_history, params["history"]))
         outcome = await self._outcome("run", params)

@@ -5,7 +5,7 @@ import asyncio
 import psutil
 
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.driver.output import DriverFault
+from handoff_conformance.driver.output import DriverEnded, DriverFault
 from handoff_conformance.driver.process import Driver
 from handoff_conformance.protocol.model import PROTOCOL, Failure, Hello, hello_of
 from handoff_conformance.runner.activity import process_tree
@@ -20,6 +20,7 @@ class WarmDriver:
 
     def __init__(self, launch: Launch, stray_url: str, timeout: float) -> None:
         self.needs_restart = False
+        self.cases: set[str] = set()  # that the current process has played
         self._launch = launch
         self._stray_url = stray_url
         self._start_timeout = max(timeout, MIN_START_SECONDS)
@@ -45,10 +46,12 @@ class WarmDriver:
         return driver
 
     async def start(self) -> Driver:
-        self.needs_restart = False
+        self.needs_restart, self.cases = False, set()
         self._driver = driver = await Driver.start(self._launch, self._stray_url)
         try:
             hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._start_timeout)
+        except DriverEnded as ended:  # no case is to blame for that
+            raise DriverFault(str(ended)) from None
         except TimeoutError:
             raise DriverFault(f"the driver did not answer hello within {self._start_timeout:g} s") from None
         if isinstance(hello, Failure):
@@ -56,6 +59,9 @@ class WarmDriver:
         self.hello = hello_of(hello)
         self.processes = process_tree(driver.pid)
         return driver
+
+    async def ending(self, seconds: float) -> DriverEnded | None:
+        return await self._driver.ending(seconds) if self._driver else None
 
     def abort(self, why: str) -> None:
         if self._driver:

@@ -4,41 +4,46 @@ from collections.abc import Sequence
 from typing import Any
 
 from handoff_conformance.messages.model import Message, parts_of
-from handoff_conformance.results.model import Finding, Result
-from handoff_conformance.snapshots.comparison import Comparison, evidence
+from handoff_conformance.results.observations import Breach, Play
+from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
 from handoff_conformance.snapshots.differences import Mismatch
 from handoff_conformance.snapshots.model import RequestSnapshot, Snapshot, snapshot_of
 
 DETERMINISTIC = "run.deterministic"
+STREAM_DIFFERS = "stream-differs"
 
 
-def between_runs(one: Result, other: Result, comparison: Comparison) -> Finding | None:
-    found = comparison.differences(one.case, snapshot_of(one), snapshot_of(other))
-    return _first(found, "runs-differ", "runs of one script")
+def between_plays(case: str, plays: Sequence[Play], comparison: Comparison) -> list[Breach]:
+    """For each outcome but the first play's, where it first differs from that one."""
+    if len(plays) == 1 or not all(play.transcript for play in plays):
+        return []
+    first, *others = comparison.distinct(case, map(snapshot_of, plays))
+    found = (comparison.differences(case, first, other)[0] for other in others)
+    return [
+        _breach(each, "runs-differ", "runs of one script", request_index(each, plays[0].transcript)) for each in found
+    ]
 
 
-def between_plain_and_streamed(plain: Result, streamed: Result, comparison: Comparison) -> Finding | None:
+def between_plain_and_streamed(case: str, plain: Play, streamed: Play, comparison: Comparison) -> Breach | None:
     one, other = _comparable(plain), _comparable(streamed)
-    found = comparison.differences(plain.case, one, other)
+    found = comparison.differences(case, one, other)
     if found:
-        found = comparison.differences(plain.case, _without_newlines(one), _without_newlines(other))
-    return _first(found, "stream-differs", "the plain and the streamed run")
+        found = comparison.differences(case, _without_newlines(one), _without_newlines(other))
+    return _breach(found[0], STREAM_DIFFERS, "the plain and the streamed run") if found else None
 
 
-def _first(found: Sequence[Mismatch], kind: str, between: str) -> Finding | None:
-    if not found:
-        return None
-    message = f"{between} differ at {found[0].where}"
-    return Finding(rule=DETERMINISTIC, kind=kind, level="fail", message=message, evidence=evidence(found[0]))
+def _breach(found: Mismatch, kind: str, between: str, request: int | None = None) -> Breach:
+    message = f"{between} differ at {found.where}"
+    return Breach(rule=DETERMINISTIC, kind=kind, message=message, evidence=evidence(found), request=request)
 
 
-def _comparable(result: Result) -> Snapshot:
+def _comparable(play: Play) -> Snapshot:
     """A request that the script lacks is a finding already, and what a broken turn leaves is the SDK's choice."""
-    assert result.transcript
-    snapshot = snapshot_of(result, other_fields=False)
-    outputs = result.transcript["outputs"]
+    assert play.transcript
+    snapshot = snapshot_of(play, other_fields=False)
+    outputs = play.transcript["outputs"]
     first_break = next((turn for turn, output in enumerate(outputs, 1) if output is None), len(outputs))
-    settled = (request for request in result.transcript["requests"] if not request.get("unsettled"))
+    settled = (request for request in play.transcript["requests"] if not request.get("unsettled"))
     requests = [
         _with_user_messages_merged(kept) if request["provider"] == "anthropic" else kept
         for request, kept in zip(settled, snapshot["requests"], strict=True)

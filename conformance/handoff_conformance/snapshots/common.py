@@ -7,7 +7,7 @@ from itertools import count, groupby
 from typing import Any
 
 from handoff_conformance.messages.difference import canonical
-from handoff_conformance.snapshots.files import CaseSnapshots
+from handoff_conformance.snapshots.files import VARIANTS, CaseSnapshots
 from handoff_conformance.snapshots.model import Json
 
 _MIN_CASES = 3
@@ -20,7 +20,7 @@ Store = Callable[[str, Any], Any]  # from a name for a value, and the value, to 
 
 def _stored(snapshots: CaseSnapshots, store: Store) -> CaseSnapshots:
     def request(variant: str, fields: Json) -> Json:
-        settings = " ".join(word for index, word in enumerate(variant.split()) if not index or word == "streamed")
+        settings = VARIANTS[variant]._replace(reversed=False, shape=None).name
         return fields | {
             "system": _system(fields["system"], store),
             "tools": [store(f"tool {tool['name']}", tool) for tool in fields["tools"]],
@@ -43,10 +43,10 @@ def _system(text: str, store: Store) -> str | list[Any]:
 
 
 def _with_requests(snapshots: CaseSnapshots, change: Callable[[str, Json], Json]) -> CaseSnapshots:
-    runs = {
-        variant: run | {"requests": [change(variant, each) for each in run["requests"]]} if "requests" in run else run
-        for variant, run in snapshots.runs.items()
-    }
+    def changed(variant: str, run: Json) -> Json:
+        return run | {"requests": [change(variant, each) for each in run["requests"]]} if "requests" in run else run
+
+    runs = {variant: [changed(variant, run) for run in outcomes] for variant, outcomes in snapshots.runs.items()}
     return CaseSnapshots(snapshots.digest, runs)
 
 

@@ -1,7 +1,7 @@
-"""Comparing snapshots under the user's masks and ignored paths, and wording what differs as findings."""
+"""Comparing snapshots under the user's masks and ignored paths, and wording what differs as remarks."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from os.path import commonprefix
 from pathlib import Path
@@ -12,7 +12,7 @@ from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.gist import gist
 from handoff_conformance.messages.transcript import Transcript
-from handoff_conformance.results.model import Difference, Finding
+from handoff_conformance.results.observations import Difference, Remark
 from handoff_conformance.snapshots.differences import Mismatch, differences
 from handoff_conformance.snapshots.masks import Masks
 from handoff_conformance.snapshots.model import Snapshot
@@ -42,6 +42,14 @@ class Comparison:
         found = differences(self.masks.apply(left), self.masks.apply(right))
         return [each for each in found if not self._is_ignored(case, each)]
 
+    def distinct(self, case: str, snapshots: Iterable[Snapshot]) -> list[Snapshot]:
+        """The first of each outcome."""
+        kept: list[Snapshot] = []
+        for snapshot in snapshots:
+            if all(self.differences(case, other, snapshot) for other in kept):
+                kept.append(snapshot)
+        return kept
+
     def _is_ignored(self, case: str, found: Mismatch) -> bool:
         paths = (".".join(found.path), self._words_of(case).path(found.path)) if self._ignored else ()
         return any(fnmatchcase(path, glob) for path in paths for glob in self._ignored)
@@ -56,16 +64,14 @@ class Comparison:
         """For a case that has no file."""
         self._words[case] = CaseWords(self.masks.apply(data))
 
-    def finding(self, case: str, found: Mismatch, rule: str, wording: Wording, shown: Transcript | None) -> Finding:
-        """`shown` is the transcript that reports show with the finding."""
+    def remark(self, case: str, found: Mismatch, wording: Wording, shown: Transcript | None) -> Remark:
+        """`shown` is the transcript that reports show with the remark."""
         words = self._words_of(case)
         path = words.path(found.path)
         values, (left, right, is_faithful) = (found.left, found.right), words.pattern(found.left, found.right)
         general = (left, right) if is_faithful and not found.structure and (left, right) != values else None
-        return Finding(
-            rule=rule,
+        return Remark(
             kind="" if found.structure else gist(left, right),
-            level="fail",
             message=_message(path, found, wording),
             evidence=[*([f"  at {found.where}"] if found.request else []), *evidence(found)],
             request=request_index(found, shown),

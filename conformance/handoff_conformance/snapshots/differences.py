@@ -20,6 +20,7 @@ RequestName = tuple[str, int]  # an agent, and which of its requests, from 1
 _WHOLE = 100_000  # a width that cuts nothing
 _STEPS = {
     "accepted": "a request that the provider refuses",
+    "unfinished": "a process that ends or hangs",
     "failure": "a turn that fails",
     "route": "a request",
     "pauses": "a pause",
@@ -122,6 +123,7 @@ def _steps(snapshot: Snapshot) -> dict[str, list[str]]:
             for (agent, number), request in requests.items()
             if "refused" in request
         ],
+        "unfinished": ["the driver's process ends or hangs"] if snapshot.get("unfinished") else [],
         "failure": [f"turn {turn} fails" for turn, output in turns if output is None],
         "route": [f"{agent} makes request {number}" for agent, number in requests],
         "pauses": [f"the turn pauses for {call}" for call in calls(snapshot.get("pauses", []))],

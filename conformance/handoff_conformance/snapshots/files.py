@@ -2,22 +2,33 @@
 
 The first run stands at the top level, and any others under `others`. In a compact file, a run or a request that is
 `like` an earlier one leaves out the fields that are the same, and a list that starts with a number goes on from that
-many of the earlier list's items.
+many of the earlier list's items. A variant that races is listed under each of its outcomes, and `like` means its first.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any, cast
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import layout
 from handoff_conformance.documents.schemas import read_document
+from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.alignment import common_start
 from handoff_conformance.messages.difference import canonical, plain_numbers, same
+from handoff_conformance.providers import PROVIDERS
+from handoff_conformance.results.observations import Variant
+from handoff_conformance.results.shapes import SHAPE_NAMES
 from handoff_conformance.snapshots.model import Json, Snapshot, tool_with
 
-FORMAT = 2
+SHARED_FORMAT = 2
+OWN_FORMAT = 3  # which may hold several outcomes for one variant
+# Every way to play a case, by the name under which a file lists it.
+VARIANTS = {
+    variant.name: variant
+    for variant in starmap(Variant, product(PROVIDERS, (False, True), (False, True), (None, *SHAPE_NAMES)))
+}
 _OF_THE_FILE = ("format", "case", "digest", "others")
 
 
@@ -26,7 +37,7 @@ class CaseSnapshots:
     """A build's own snapshots of one case."""
 
     digest: str  # of the case
-    runs: dict[str, Json]  # by variant, as in "anthropic streamed"
+    runs: dict[str, list[Json]]  # by the name of each variant: every outcome that an update has seen
 
 
 def read_shared(path: Path) -> Snapshot:
@@ -41,21 +52,24 @@ def read_shared(path: Path) -> Snapshot:
 
 def shared_text(case: str, snapshot: Snapshot) -> str:
     """Written out in full, for programs in any language to read."""
-    return layout({"format": FORMAT, "case": case, **snapshot})
+    return layout({"format": SHARED_FORMAT, "case": case, **snapshot})
 
 
 def read_own(path: Path) -> CaseSnapshots:
     document = read_document(path, "snapshot")
     if "digest" not in document:
         raise UserError(f"{path}: this is a shared snapshot, which --snapshots compares with")
-    runs: dict[str, Json] = {}
+    runs: dict[str, list[Json]] = {}
     first = {key: value for key, value in document.items() if key not in _OF_THE_FILE}
     try:
         for stored in (first, *document.get("others", ())):
             variants = stored.pop("on")
-            runs |= dict.fromkeys(variants, _expanded_run(stored, runs))
+            outcome = _expanded_run(stored, {name: outcomes[0] for name, outcomes in runs.items()})
+            runs |= {name: [*runs.get(name, ()), outcome] for name in variants}
     except LookupError as error:
         raise UserError(f"{path}: not a valid snapshot file: a run or request is like none before it") from error
+    if unknown := runs.keys() - VARIANTS.keys():
+        raise UserError(f"{path}: not a valid snapshot file: there is no variant {quote(min(unknown))}")
     return CaseSnapshots(document["digest"], runs)
 
 
@@ -78,16 +92,18 @@ def _expanded(stored: Json, base: Json) -> Json:
 
 
 def own_text(case: str, snapshots: CaseSnapshots) -> str:
-    variants: dict[str, list[str]] = {}  # by what the run holds
-    for variant, run in snapshots.runs.items():
-        variants.setdefault(canonical(run), []).append(variant)
+    variants: dict[str, tuple[Json, list[str]]] = {}  # by what the outcome holds
+    for variant, outcomes in snapshots.runs.items():
+        for outcome in outcomes:
+            variants.setdefault(canonical(outcome), (outcome, []))[1].append(variant)
     earlier: dict[str, Json] = {}
-    stored = []
-    for names in variants.values():
-        stored.append({"on": names, **_compact_run(snapshots.runs[names[0]], earlier)})
-        earlier[names[0]] = snapshots.runs[names[0]]
+    stored: list[Json] = []
+    for outcome, names in variants.values():
+        is_first = all(names[0] not in each["on"] for each in stored)
+        stored.append({"on": names, **_compact_run(outcome, earlier)})
+        earlier |= {names[0]: outcome} if is_first else {}
     others = {"others": stored[1:]} if stored[1:] else {}
-    return layout({"format": FORMAT, "case": case, "digest": snapshots.digest, **stored[0], **others})
+    return layout({"format": OWN_FORMAT, "case": case, "digest": snapshots.digest, **stored[0], **others})
 
 
 def _compact_run(run: Json, earlier: Mapping[str, Json]) -> Json:

@@ -4,7 +4,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from handoff_conformance.messages.model import Message
 from handoff_conformance.messages.transcript import Request
-from handoff_conformance.results.model import Result
+from handoff_conformance.results.observations import Play
 from handoff_conformance.snapshots.events import event_lines
 from handoff_conformance.snapshots.wire import Field, unread_fields
 
@@ -28,6 +28,7 @@ class RequestSnapshot(TypedDict):
 class Snapshot(TypedDict, total=False):
     withheld: str  # in a shared folder: why the build that wrote the folder gave no snapshot
     refused: str  # how the team was refused
+    unfinished: bool  # the driver's process ended or hung
     built: Json  # what `build` returned
     requests: list[RequestSnapshot]
     tool_runs: list[Json]
@@ -37,9 +38,9 @@ class Snapshot(TypedDict, total=False):
     messages: list[Message]  # what `neutralize` returned
 
 
-def snapshot_of(result: Result, *, other_fields: bool = True) -> Snapshot:
+def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
     """All that the SDK did. `other_fields` adds the events, and what only the requests' bodies show."""
-    transcript = result.transcript
+    transcript = play.transcript
     assert transcript
     if "messages" in transcript:
         return {"messages": transcript["messages"]}
@@ -48,20 +49,22 @@ def snapshot_of(result: Result, *, other_fields: bool = True) -> Snapshot:
         snapshot["refused"] = transcript["refused"]
     if "built" in transcript:
         snapshot["built"] = transcript["built"]
-    invented = {sent: own for ids in result.raw_ids for own, sent in ids.items() if len(sent) >= _SHORTEST_INVENTED_ID}
-    bodies = [*(result.raw if other_fields else ()), *["{}"] * len(transcript["requests"])]
+    invented = {sent: own for ids in play.raw_ids for own, sent in ids.items() if len(sent) >= _SHORTEST_INVENTED_ID}
+    bodies = [*(play.raw if other_fields else ()), *["{}"] * len(transcript["requests"])]
     snapshot["requests"] = [
         _request(request, body, invented)
         for request, body in zip(transcript["requests"], bodies, strict=False)
         if not request.get("unsettled")
     ]
+    if transcript.get("unfinished"):  # how much else the driver had reported by then is a matter of timing
+        return snapshot | {"unfinished": True}
     runs = (run for run in transcript["tool_runs"] if not run.get("unsettled"))
     snapshot["tool_runs"] = [{"tool": run["tool"], "args": run["args"]} for run in runs]
     if pauses := transcript.get("pauses"):
         snapshot["pauses"] = [{"tool": each["tool"], "args": each["args"]} for each in pauses]
     snapshot["outputs"] = transcript["outputs"]
-    if other_fields and result.events:
-        snapshot["events"] = event_lines(result.events)
+    if other_fields and play.events:
+        snapshot["events"] = event_lines(play.events)
     return snapshot
 
 

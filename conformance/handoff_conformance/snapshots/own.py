@@ -1,29 +1,36 @@
 """A folder of one build's own snapshots: a file for each case, and an index with what the cases have in common."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from msgspec import convert, to_builtins
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.files import layout, read_json, write_file
 from handoff_conformance.documents.schemas import validate
-from handoff_conformance.documents.text import some
-from handoff_conformance.messages.difference import canonical
+from handoff_conformance.documents.text import count, some
+from handoff_conformance.messages.difference import canonical, same
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.model import CHANGE, Finding, Result
+from handoff_conformance.results.model import Change, Result
+from handoff_conformance.results.observations import ObservedRun, Play, Variant
 from handoff_conformance.snapshots import common
 from handoff_conformance.snapshots.comparison import Comparison, Wording
-from handoff_conformance.snapshots.files import FORMAT, CaseSnapshots, own_text, read_own
+from handoff_conformance.snapshots.files import OWN_FORMAT, VARIANTS, CaseSnapshots, own_text, read_own
 from handoff_conformance.snapshots.model import Json, Snapshot, snapshot_of
 
 INDEX = "_build.json"
 _WORDING = Wording("changed", ("the snapshot", "this run"))
+MISSING = "snapshot-missing"  # the kind of change of a run that has nothing to be compared with
+
+
+class Compared(NamedTuple):
+    changes: Sequence[Change] = ()
+    expected: Snapshot | None = None  # the outcome that the changes are from
 
 
 class OwnSnapshots:
@@ -57,7 +64,14 @@ class OwnSnapshots:
         return self._files.keys()
 
     @property
-    def paths(self) -> list[Path]:
+    def skipped(self) -> Sequence[str] | None:
+        """The cases that the build cannot play. Format 2 does not list them."""
+        return cast(Sequence[str] | None, self._index.get("skipped"))
+
+    def read(self, cases: Iterable[str]) -> list[Path]:
+        """Read these cases' snapshots now, so that a bad file is reported before any work. Returns all the files."""
+        for case in cases:
+            self.of(case)
         return [self.folder / INDEX, *self._files.values()]
 
     def every_case(self) -> dict[str, CaseSnapshots]:
@@ -81,32 +95,30 @@ class OwnSnapshots:
                 return None
             raise
 
-    def compared(self, result: Result, comparison: Comparison) -> Result:
-        """With a finding for each change. Unless a snapshot speaks for this run, the result stays as it is."""
-        stored = self.of(result.case)
-        if result.status == "error" or (stored and stored.digest != result.digest):
-            return result
-        if not stored:
-            # A bundled case that was never recorded came with a later release.
-            is_due = result.case in self._index["cases"] or (result.transcript and result.case not in self._bundled)
-            text = f"the snapshot of this case is missing from {self.folder}"
-            return result.with_findings(_change("snapshot-missing", text)) if is_due and not self._updating else result
-        if not (expected := cast(Snapshot | None, stored.runs.get(result.variant))):
-            return result
-        if not result.transcript:
-            return result.with_findings(_change("now-skipped", f"this run is now skipped: {result.reason}"))
-        found = comparison.differences(result.case, expected, snapshot_of(result))
-        changes = [comparison.finding(result.case, each, CHANGE, _WORDING, result.transcript) for each in found]
-        result = result.with_checked(CHANGE)
-        return replace(result, expected=expected).with_findings(*changes) if changes else result
+    def variants(self, case: str) -> set[Variant]:
+        return {VARIANTS[name] for name in stored.runs} if (stored := self.of(case)) else set()
+
+    def compared(self, run: ObservedRun, play: Play, comparison: Comparison) -> Compared:
+        """How a play differs from the nearest outcome that is stored for its run."""
+        stored = self.of(run.case)
+        outcomes = cast(list[Snapshot], stored.runs.get(run.variant.name, []) if stored else [])
+        if not play.transcript:
+            if outcomes or (not stored and run.case in self._index["cases"]):
+                return Compared([Change(kind="now-skipped", message=f"this run is now skipped: {play.skipped}")])
+            return Compared()
+        if not (stored and outcomes and stored.digest == run.digest):
+            why = "the snapshot is of another version of the case" if outcomes else "a snapshot is missing"
+            return Compared([Change(kind=MISSING, message=why)])
+        taken = snapshot_of(play)
+        each_outcome = ((comparison.differences(run.case, outcome, taken), outcome) for outcome in outcomes)
+        found, nearest = min(each_outcome, key=lambda pair: len(pair[0]))
+        changes = [Change(**asdict(comparison.remark(run.case, each, _WORDING, play.transcript))) for each in found]
+        return Compared(changes, nearest) if changes else Compared()
 
     def update(
-        self, results: Iterable[Result], driver: Hello, comparison: Comparison, whole: Set[str], removed: Set[str]
-    ) -> int:
-        """Store these runs, and return how many cases changed.
-
-        Of the `whole` cases, no run is kept but these. The `removed` cases lose their file.
-        """
+        self, results: Iterable[Result], driver: Hello, comparison: Comparison, whole: Set[str], gone: Set[str]
+    ) -> str:
+        """Store these runs, and return a summary. Of the `whole` cases, no run is kept but these."""
         before = {case: stored for case in self.cases if (stored := self.of(case))}
         after = dict(before)
         by_case: dict[str, list[Result]] = defaultdict(list)
@@ -116,7 +128,7 @@ class OwnSnapshots:
             raise UserError(f"the case {Path(INDEX).stem} would replace {self.folder / INDEX}; rename the case")
         for case, played in by_case.items():
             after[case] = _taken(played, before.get(case), comparison, case in whole)
-        after = {case: stored for case, stored in after.items() if stored.runs and case not in removed}
+        after = {case: stored for case, stored in after.items() if stored.runs and case not in gone}
         changed = {case: stored for case, stored in after.items() if stored is not before.get(case)}
         unchanged = (stored for case, stored in after.items() if case not in changed)
         values = common.renewed(self._index["common"], changed.values(), unchanged)
@@ -125,45 +137,43 @@ class OwnSnapshots:
         for case, stored in changed.items():
             path = self._files.setdefault(case, self.folder / f"{case}.json")
             write_file(path, own_text(case, common.with_names(stored, names)))
-        gone = (self.cases - after.keys()) & {*by_case, *removed}
-        for case in gone:
+        deleted = (self.cases - after.keys()) & {*by_case, *gone}
+        for case in deleted:
             _remove(self._files.pop(case))
-        recorded = {*self._index["cases"]} - {*by_case, *removed} | after.keys() & self._bundled
-        described = to_builtins(replace(driver, packages={}))  # a new version is no change
-        self._index = {"format": FORMAT, "driver": described, "common": values, "cases": sorted(recorded)}
+        self._index = {
+            "format": OWN_FORMAT,
+            "driver": to_builtins(replace(driver, packages={})),  # a new version is no change
+            "common": values,
+            "cases": sorted({*self._index["cases"]} - {*by_case, *gone} | after.keys() & self._bundled),
+            "skipped": sorted({*self._index.get("skipped", ()), *(by_case.keys() & whole)} - {*after, *gone}),
+        }
         write_file(self.folder / INDEX, layout(self._index))
         self._cases = dict(after)
-        return len(changed) + len(gone)
-
-
-def _change(kind: str, message: str) -> Finding:
-    return Finding(rule=CHANGE, kind=kind, level="fail", message=message)
+        return f"{self.folder}: {count(len(changed), 'case')} written, {len(deleted):,} deleted, {len(after):,} in all"
 
 
 def _taken(played: list[Result], before: CaseSnapshots | None, comparison: Comparison, whole: bool) -> CaseSnapshots:
-    """`before` itself, if nothing has changed."""
-    case, digest = played[0].case, played[0].digest
+    """`before` itself, if nothing has changed. A run that is unchanged keeps its outcomes, and gains any new ones."""
+    case, digest = played[0].case, played[0].run.digest
     earlier = before.runs if before and before.digest == digest else {}
     runs = {} if whole else dict(earlier)
     for result in played:
-        old = earlier.get(result.variant)
-        if result.status == "error":
-            runs |= {result.variant: old} if old else {}
-        elif not result.transcript:
+        if not result.transcript:
             runs.pop(result.variant, None)
+        elif result.changes or result.variation:
+            kept = [] if result.changes else cast(list[Snapshot], earlier[result.variant])
+            seen = comparison.distinct(case, [*kept, *map(snapshot_of, result.run.plays)])
+            runs[result.variant] = [cast(Json, comparison.masks.apply(each)) for each in seen]
         else:
-            new = snapshot_of(result)
-            is_same = old and not comparison.differences(case, cast(Snapshot, old), new)
-            runs[result.variant] = old if old and is_same else cast(Json, comparison.masks.apply(new))
-    is_unchanged = runs.keys() == earlier.keys() and all(runs[variant] is earlier[variant] for variant in runs)
-    return before if before and earlier and is_unchanged else CaseSnapshots(digest, runs)
+            runs[result.variant] = earlier[result.variant]
+    return before if before and earlier and same(runs, earlier) else CaseSnapshots(digest, runs)
 
 
 def _was_a_snapshot(path: Path) -> bool:
     """Whether this is a build's own snapshot gone wrong, and no other or newer kind of file."""
     with suppress(UserError):
         stored = read_json(path)
-        return isinstance(stored, dict) and stored.get("format") == FORMAT and "digest" in stored
+        return isinstance(stored, dict) and stored.get("format") in (2, OWN_FORMAT) and "digest" in stored
     with suppress(OSError):
         return b'"digest"' in (data := path.read_bytes()) or not data.strip()
     return False

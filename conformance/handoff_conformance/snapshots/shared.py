@@ -15,10 +15,11 @@ from handoff_conformance.documents.locations import fixtures, is_installed
 from handoff_conformance.plan.load import Case
 from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.providers import PROVIDER_NAMES
-from handoff_conformance.results.model import Finding, Result
+from handoff_conformance.results.model import Result
+from handoff_conformance.results.observations import Breach, Play, Variant
 from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
 from handoff_conformance.snapshots.differences import Mismatch, differences
-from handoff_conformance.snapshots.files import FORMAT, read_shared
+from handoff_conformance.snapshots.files import SHARED_FORMAT, read_shared
 from handoff_conformance.snapshots.model import Snapshot, for_sharing, snapshot_of
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import SNAPSHOT
@@ -72,7 +73,7 @@ class SharedSnapshots:
         if result.status == "skip" or not self.binds(case, driver):
             return None
         if _is_clean(result):
-            return _taken(result)
+            return _taken(result.shown)
         stored = self.stored.get(snapshot_name(case.id, result.provider))
         has_one = stored is not None and "withheld" not in stored
         if has_one or not self.own:
@@ -85,8 +86,8 @@ class SharedSnapshots:
         return comparison.differences(case, stored, actual) if self.own else differences(stored, actual)
 
 
-def _taken(result: Result) -> Snapshot:
-    return for_sharing(snapshot_of(result, other_fields=False))
+def _taken(play: Play) -> Snapshot:
+    return for_sharing(snapshot_of(play, other_fields=False))
 
 
 def _is_clean(result: Result) -> bool:
@@ -103,37 +104,36 @@ def require_comparable(snapshots: SharedSnapshots | None, driver: Hello) -> None
 
 
 def held_to_snapshot(
-    result: Result, case: Case, driver: Hello, snapshots: SharedSnapshots | None, comparison: Comparison
-) -> Result:
-    """The result of a run that went to its script's end, with what its snapshot has to say of it."""
+    play: Play, variant: Variant, case: Case, driver: Hello, snapshots: SharedSnapshots | None, comparison: Comparison
+) -> Play:
+    """A play that went to its script's end, with what its snapshot has to say of it."""
     if not (snapshots and snapshots.binds(case, driver)) or snapshots.rewriting:
-        return result
-    if result.shape or result.reversed:  # a snapshot is of the usual replies, in the script's order
-        return result
-    name = snapshot_name(case.id, result.provider)
+        return play
+    if variant.shape or variant.reversed:  # a snapshot is of the usual replies, in the script's order
+        return play
+    name = snapshot_name(case.id, variant.provider)
     is_rewrite = not case.plan.structure  # the same on every provider
-    if not is_rewrite and result.provider not in (snapshots.providers or snapshots.providers_to_take(driver, [])):
-        return result
+    if not is_rewrite and variant.provider not in (snapshots.providers or snapshots.providers_to_take(driver, [])):
+        return play
     expected = snapshots.first_for(case) if is_rewrite else snapshots.stored.get(name)
-    if expected is None and _is_clean(result):
-        path = snapshots.path(name)
-        return result.as_error(f"the snapshot {path} is missing; `handoff-conformance snapshot` writes it")
-    if expected is None or "withheld" in expected:
-        return result
+    if expected is None:
+        missing = f"the snapshot {snapshots.path(name)} is missing; `handoff-conformance snapshot` writes it"
+        return replace(play, error=missing)
+    if "withheld" in expected:
+        return play
     rule = "history.rewrite" if is_rewrite else SNAPSHOT
-    result = result.with_checked(rule)
-    if not (found := snapshots.differences(case.id, expected, _taken(result), comparison)):
-        return result
+    play = replace(play, checked=sorted({*play.checked, rule}))
+    if not (found := snapshots.differences(case.id, expected, _taken(play), comparison)):
+        return play
     first = found[0]
-    finding = Finding(
+    breach = Breach(
         rule=rule,
         kind=f"{_PARTS.get(first.path[0], first.path[0])}-changed",
-        level="fail",
         message=f"{first.where}: it differs from the snapshot",
         evidence=evidence(first),
-        request=request_index(first, result.transcript),
+        request=request_index(first, play.transcript),
     )
-    return replace(result, expected=expected).with_findings(finding)
+    return replace(play, shared_snapshot=expected, breaches=[*play.breaches, breach])
 
 
 def snapshot_folder(cases: Path | None, snapshots: Path | None) -> SharedSnapshots | None:
@@ -182,7 +182,7 @@ def _is_damaged(path: Path, case_id: str) -> bool:
         return path.is_file() and os.access(path, os.R_OK)
     return (
         isinstance(stored, dict)
-        and stored.get("format") in (1, FORMAT)
+        and stored.get("format") in (1, SHARED_FORMAT)
         and stored.get("case") == case_id
         and "digest" not in stored
     )

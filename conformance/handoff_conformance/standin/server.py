@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from aiohttp import web
 from msgspec import to_builtins
@@ -73,7 +74,7 @@ class CaseEndpoint:
 
 class StandIn:
     def __init__(self) -> None:
-        self._endpoints: dict[str, CaseEndpoint] = {}
+        self._endpoints: WeakValueDictionary[str, CaseEndpoint] = WeakValueDictionary()
         self._numbers = count(1)
 
     async def __aenter__(self) -> Self:
@@ -88,11 +89,12 @@ class StandIn:
         await self._runner.cleanup()
 
     def open(self, playback: Playback | None, on_error: Callable[[str], None], limited: bool = True) -> CaseEndpoint:
+        """The endpoint is served for as long as the caller keeps it, so a long search does not fill the memory."""
         name = f"build-{next(self._numbers)}"
         scripted = len(playback.plan.steps) + len(playback.plan.actions) if playback else 0
         limits = (scripted + MAX_EXTRA_REQUESTS, MAX_RUN_BYTES) if limited else (math.inf, math.inf)
-        self._endpoints[name] = CaseEndpoint(f"{self.url}/{name}", playback, on_error, *limits)
-        return self._endpoints[name]
+        endpoint = self._endpoints[name] = CaseEndpoint(f"{self.url}/{name}", playback, on_error, *limits)
+        return endpoint
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         _, name, callee, rest = (*request.raw_path.split("/", 3), "", "", "")[:4]

@@ -14,13 +14,13 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import to_builtins
-from msgspec.structs import replace
 
 from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.reports.page import links, matrix, meanings, pairs
 from handoff_conformance.reports.skips import SkipGroup, skip_groups
 from handoff_conformance.results.causes import Cause, causes
+from handoff_conformance.results.file import stored
 from handoff_conformance.results.model import Result, Results, exit_status
 
 _FOLDER = Path(__file__).parent
@@ -30,9 +30,10 @@ _SCRIPTS = (
     *("dom", "address", "places", "data", "filters", "runs"),
     *("compare", "diagram", "conversation", "detail", "cases", "main"),
 )
+_NOT_DRAWN = {"expected", "shared_snapshot", "breaches", "other_plays", "alone"}
 _IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 
-# By a result's `id`, and then by the key of each cause that the result has: an outcome, and indexes of findings.
+# By a result's `id`, and then by the key of each cause that the result has: an outcome, and indexes of remarks.
 CausesByRun = dict[int, dict[str, tuple[outcomes.Outcome, list[int]]]]
 
 
@@ -55,8 +56,12 @@ def render(runs: list[Results]) -> str:
     details = [
         _pack(
             [
-                to_builtins(replace(result, expected=None))
-                | {"pairs": pairs.of(result), "rerun": phrases.rerun(runs[build], result)}
+                {name: value for name, value in stored(result).items() if name not in _NOT_DRAWN}
+                | {
+                    "pairs": pairs.of(result),
+                    "rerun": phrases.rerun(runs[build], result),
+                    "doubts": phrases.doubts(result),
+                }
                 for build, result in played
             ]
         )
@@ -137,7 +142,7 @@ def _causes_by_run(found: Iterable[Cause], skips: Iterable[SkipGroup]) -> Causes
     for cause in found:
         key, outcome = links.cause_key(cause), outcomes.of_cause(cause)
         for result, findings in cause.occurrences:
-            by_run[id(result)][key] = outcome, [result.findings.index(finding) for finding in findings]
+            by_run[id(result)][key] = outcome, [result.remarks.index(finding) for finding in findings]
     for group in skips:
         for result in group.results:
             by_run[id(result)][links.skip_key(group)] = "skip", []
@@ -155,20 +160,20 @@ def _case(played: list[tuple[int, Result]], causes_by_run: CausesByRun) -> dict[
     """What the list of cases shows and searches."""
     return {
         "id": played[0][1].case,
-        "description": played[0][1].description,
+        "description": played[0][1].run.description,
         "runs": [
             {
                 "build": build,
                 "provider": result.provider,
                 "stream": result.stream,
                 "shape": result.shape,
-                "reversed": result.reversed,
+                "reversed": result.run.variant.reversed,
                 "variant": result.variant,
                 "outcome": outcomes.of_run(result),
                 "finished": matrix.is_finished(result),
                 "causes": causes_by_run[id(result)],
                 "marks": matrix.marks(result),
-                "text": " ".join([result.reason or "", *(finding.message for finding in result.findings)]),
+                "text": " ".join([result.reason or "", *(finding.message for finding in result.remarks)]),
             }
             for build, result in played
         ],

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from handoff_conformance.protocol.model import exact_kinds
 from handoff_conformance.reports import outcomes
 from handoff_conformance.reports.outcomes import Outcome, worst
+from handoff_conformance.results.causes import CHANGES
 from handoff_conformance.results.model import Result, Results
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
@@ -29,7 +30,7 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
-    requirement: str  # or a finding's other `rule`, such as `change`; empty for the row of whole cases
+    requirement: str  # or another heading, such as `change`; empty for the row of whole cases
     cells: list[Cell | None]  # None where no case tested the requirement
 
     @property
@@ -54,7 +55,9 @@ def marks(result: Result) -> dict[str, Outcome]:
     """The outcome of each requirement that this run tested. An unfinished run passes none."""
     found: dict[str, Outcome] = dict.fromkeys(result.checked if is_finished(result) else (), "pass")
     for finding in result.findings:
-        found[finding.rule] = worst([outcomes.of_finding(finding), found.get(finding.rule, "pass")])
+        found[finding.rule] = worst([outcomes.of_remark(finding), found.get(finding.rule, "pass")])
+    if result.changes or result.is_compared:
+        found[CHANGES] = "change" if result.changes else "pass"
     return found
 
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from handoff_conformance.protocol.design import departures
 from handoff_conformance.protocol.model import Hello
-from handoff_conformance.results.causes import sentence_of
-from handoff_conformance.results.model import CHANGE
+from handoff_conformance.results.causes import CHANGES, sentence_of
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
@@ -40,7 +39,7 @@ def sentence(requirement: str) -> Prose:
 
 BY_ID = {row.id: Requirement(_LEVELS[row.level], sentence(row.id)) for row in REQUIREMENTS.values()}
 BY_ID[SNAPSHOT] = Requirement("must", sentence(SNAPSHOT))
-BY_ID[CHANGE] = Requirement("no requirement", sentence(CHANGE))
+BY_ID[CHANGES] = Requirement("no requirement", sentence(CHANGES))
 _TRAIT_MEANINGS = {
     (trait.name, each.value): f"By design: {each.in_short}. {each.meaning}."
     for trait in SPEC.traits

@@ -22,7 +22,7 @@ class RequestPairs(TypedDict):
 class Pairs(TypedDict):
     """In each pair of requests or messages, the run's own comes first."""
 
-    evidence: list[list[Pair]]  # by finding: indexes of its lines
+    evidence: list[list[Pair]]  # by finding, and then by change: indexes of its lines
     requests: dict[str, RequestPairs]  # by the name of each request that both sides have
     messages: list[Pair]  # of the neutral rewrite
     own: NotRequired[Side]  # where the other side is a snapshot: the run in that form
@@ -30,11 +30,11 @@ class Pairs(TypedDict):
 
 
 def of(result: Result) -> Pairs:
-    pairs = Pairs(evidence=[_evidence(finding.evidence) for finding in result.findings], requests={}, messages=[])
+    pairs = Pairs(evidence=[_evidence(finding.evidence) for finding in result.remarks], requests={}, messages=[])
     own: Side | None = result.transcript
-    other: Side | None = result.other
+    other: Side | None = result.shown.other
     if own and result.expected:
-        taken = snapshot_of(result)
+        taken = snapshot_of(result.shown)
         own = pairs["own"] = taken if any(each.difference for each in result.changes) else for_sharing(taken)
         other = pairs["snapshot"] = _with_tool_lists(result.expected)
     if own and other:

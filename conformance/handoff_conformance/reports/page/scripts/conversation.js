@@ -9,8 +9,11 @@ const REPLY = "What came back";
 
 export function outcomeOf(finding) {
   if ("known" in finding) return finding.by_design ? "design" : "known";
-  return finding.rule === "change" ? "change" : finding.level;
+  return finding.level ?? "change";
 }
+
+/** A change has no requirement and no level. */
+export const remarksOf = (result) => [...result.findings, ...(result.changes ?? [])];
 
 /** Token by token, since parsing would change numbers and the order of keys, which may be the very fault. */
 function indented(body) {
@@ -81,11 +84,11 @@ function statusesOf(result, all) {
   const statuses = new Map();
   const note = (name, status) => name === undefined || statuses.has(name) || statuses.set(name, status);
   for (const level of Object.keys(signs)) {
-    for (const finding of result.findings.filter((each) => outcomeOf(each) === level))
+    for (const finding of remarksOf(result).filter((each) => outcomeOf(each) === level))
       note(placeOf(finding, all), level);
   }
   // The user's masks and ignored paths hide differences from the build's own snapshot, so there only findings count.
-  const isCompared = otherSide(result) && !result.findings.some((each) => each.rule === "change");
+  const isCompared = otherSide(result) && !result.changes;
   for (const [name, exchange] of isCompared ? all : []) {
     const [own, counterpart] = rowsOf(exchange).map((side) => JSON.stringify(side));
     if (own !== counterpart && !exchange.own?.unsettled) note(name, "differs");

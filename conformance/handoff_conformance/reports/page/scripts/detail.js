@@ -1,7 +1,7 @@
 // One run of one case: its findings, its conversation and what else the driver gave.
 
 import { evidenceView } from "./compare.js";
-import { conversation, outcomeOf, rewriteView } from "./conversation.js";
+import { conversation, outcomeOf, remarksOf, rewriteView } from "./conversation.js";
 import { requirements } from "./data.js";
 import { card, count, folded, h, prose } from "./dom.js";
 
@@ -17,12 +17,12 @@ function baselineNote({ known, by_design }) {
 }
 
 function findingView(finding, pairs, sides, { link, ids } = {}) {
-  const isChange = finding.rule === "change";
+  const isChange = outcomeOf(finding) === "change";
   const names = finding.rule === "run.deterministic" ? RUNS : isChange ? CHANGE_SIDES : sides;
   const [level, sentence] = !isChange && Object.hasOwn(requirements, finding.rule) ? requirements[finding.rule] : [];
   return h(
     `div.finding.${outcomeOf(finding)}`,
-    h("p", h("code.requirement", finding.rule), " ", finding.message, " ", link),
+    h("p", h("code.requirement", finding.rule ?? "change"), " ", finding.message, " ", link),
     sentence && h("p.quiet.sentence", `Requirement (${level}): `, prose(sentence)),
     finding.other_run && h("p.note.elsewhere", "Seen in another run of this case, and not in the one drawn below."),
     "known" in finding && baselineNote(finding),
@@ -34,16 +34,17 @@ function findingView(finding, pairs, sides, { link, ids } = {}) {
 /** The `parts` to draw, with the conversation's means of choosing a request. `ofCause` has indexes of findings. */
 export function runView(result, build, ofCause, open) {
   const sides = build.sides.length > 1 ? build.sides : ["Expected", "Actual"];
-  const compared = result.findings.some((each) => each.rule === "change") ? CHANGE_SIDES : sides;
+  const compared = result.changes ? CHANGE_SIDES : sides;
   const { transcript } = result;
   const asked = [transcript, result.other, result.pairs.snapshot].some((side) => side?.requests?.length);
   const isFromSnapshots = build.sides.length > 1 && !transcript && !result.reason;
-  const first = ofCause.map((index) => result.findings[index]);
+  const remarks = remarksOf(result);
+  const first = ofCause.map((index) => remarks[index]);
   const dialogue = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
   const view = (each) =>
-    findingView(each, result.pairs.evidence[result.findings.indexOf(each)], sides, dialogue.leads(each));
+    findingView(each, result.pairs.evidence[remarks.indexOf(each)], sides, dialogue.leads(each));
   const findings = (title, some) => some.length && card(title, some.map(view));
-  const others = result.findings.filter((each) => !first.includes(each));
+  const others = remarks.filter((each) => !first.includes(each));
   const events = result.events?.flat().map((event) => JSON.stringify(event));
   const extras = [
     folded("The SDK's errors", result.errors?.join("\n")),
@@ -59,6 +60,7 @@ export function runView(result, build, ofCause, open) {
     result.reversed && h("p.note", "Calls that ran side by side were answered in the reverse of the script's order."),
     result.racy &&
       h("p.note.warn", `Its ${result.runs ? count(result.runs, "run") : "runs"} disagreed. This is one of them.`),
+    result.doubts.map((note) => h("p.note", note)),
     findings("Findings of the chosen cause", first),
     findings(first.length ? "Other findings" : "Findings", others),
     isFromSnapshots && h("p.note", "Stored snapshots were compared, so there is no conversation to show."),

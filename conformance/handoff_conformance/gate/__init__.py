@@ -1,0 +1,1 @@
+"""The verdict on what a build did, and the update that accepts it."""

@@ -1,0 +1,97 @@
+"""The part of `decide` that says what to play again. Each replay raises a run's plays towards a fixed limit."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.stale import Fixed
+from handoff_conformance.results.kinds import full_kind
+from handoff_conformance.results.model import Result
+from handoff_conformance.results.observations import Variant
+from handoff_conformance.snapshots.agreement import STREAM_DIFFERS
+
+# To tell a race from something that happens every time.
+PLAYS_TO_CONFIRM = 20
+# The same where a race is known. A loaded machine can make a race end in one way nine times in ten.
+PLAYS_IN_A_RACE = 100
+# For each run that may race, once an update has met a race in any.
+PLAYS_TO_FIND_RACES = 10
+# Before a fault counts as fixed in a run that may race.
+PLAYS_TO_CONFIRM_A_FIX = 4
+# A replay in a new process costs the SDK's imports, so a check makes one, and one more for each so many runs.
+_RUNS_FOR_EACH_NEW_PROCESS = 500
+
+
+class Replay(NamedTuple):
+    case: str
+    variant: Variant
+    plays: int  # how many the run should then have in all
+    alone: bool = False  # in place of those, one play in a new process
+
+
+def wanted(results: Sequence[Result], fixed: Sequence[Fixed], is_certainly_red: bool, options: Options) -> list[Replay]:
+    unconfirmed = [(each, PLAYS_TO_CONFIRM_A_FIX) for entry in fixed for each in to_confirm(entry, results)]
+    if options.updating:
+        return _towards([*unconfirmed, *_for_an_update(results)])
+    if is_certainly_red:
+        return _alone(results)
+    # One doubt at a time, the quickest first, since the first that stays red makes the others needless.
+    doubts = [(result, result.doubt) for result in results if result.doubt]
+    if doubts:
+        return _towards([min(doubts, key=lambda doubt: (-len(doubt[0].run.plays), doubt[0].run.seconds or 0))])
+    return _towards([each for each in unconfirmed if each[0].case == unconfirmed[0][0].case])
+
+
+def to_confirm(fixed: Fixed, results: Sequence[Result]) -> list[Result]:
+    """The runs that might yet show the fault. Empty if any of the cases is fixed for certain."""
+    unsure = [each for each in results if each.case in fixed.cases and each.may_race and not fixed.accepted]
+    unsure = [each for each in unsure if len(each.run.plays) < PLAYS_TO_CONFIRM_A_FIX and not each.shown.error]
+    return unsure if {each.case for each in unsure} == set(fixed.cases) else []
+
+
+def _towards(limits: Sequence[tuple[Result, int]]) -> list[Replay]:
+    """Doubles each run's plays, so that a doubt which ends early costs little."""
+    plays: dict[tuple[str, Variant], int] = {}
+    for result, limit in limits:
+        # A play that could not be judged may have cost a timeout, and is not repeated.
+        if len(result.run.plays) < limit and not any(play.error or play.skipped for play in result.run.plays):
+            run, target = result.run, min(2 * len(result.run.plays), limit)
+            # A race in the plain run can pass for a difference from the streamed one.
+            has_plain = run.variant.stream and any(each.kind == STREAM_DIFFERS for each in result.findings)
+            for variant in (run.variant, run.variant._replace(stream=False))[: 1 + has_plain]:
+                plays[run.case, variant] = max(plays.get((run.case, variant), 0), target)
+    return [Replay(case, variant, number) for (case, variant), number in plays.items()]
+
+
+def _for_an_update(results: Sequence[Result]) -> Iterator[tuple[Result, int]]:
+    """An update must not store one end of a race as the only one, nor a text that varies as a fixed one."""
+    played = [result for result in results if result.transcript]
+    racing = [result for result in played if result.may_race and result.variation != "varies"]
+    yield from ((result, 2) for result in played if result.changes)
+    yield from ((result, result.doubt) for result in racing if any(each.in_doubt for each in result.findings))
+    if any(result.variation for result in racing):
+        yield from ((each, PLAYS_TO_CONFIRM if each.variation else PLAYS_TO_FIND_RACES) for each in racing)
+    examples: dict[
+        Hashable, Result
+    ] = {}  # one run for each kind of new fault, and for each change after a race's start
+    for result in sorted(racing, key=lambda each: (-len(each.run.plays), each.run.seconds or 0)):
+        new = [full_kind(each) for each in result.findings if each.fails]
+        yield from [(result, 2)] if new else ()
+        for key in (*new, *(each.message for each in result.changes if result.doubt)):
+            examples.setdefault(key, result)
+    yield from ((result, PLAYS_TO_CONFIRM) for result in examples.values())
+
+
+def _alone(results: Sequence[Result]) -> list[Replay]:
+    """One run for each kind of failure that has so far been seen only after other cases."""
+    groups: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        if result.status == "fail" and result.transcript and not (result.doubt or result.variation):
+            faults = [full_kind(each) for each in result.findings if each.fails]
+            changes = [each.kind or each.message for each in result.changes if each.difference]
+            for kind in (*faults, *changes)[:1]:
+                groups[kind].append(result)
+    unsure = [own for own in groups.values() if all(r.shown.after_other_cases and not r.run.alone for r in own)]
+    left = 1 + len(results) // _RUNS_FOR_EACH_NEW_PROCESS - sum(bool(result.run.alone) for result in results)
+    return [Replay(first.case, first.run.variant, 1, alone=True) for first, *_ in unsure[: max(left, 0)]]

@@ -1,0 +1,102 @@
+"""The part of `decide` that finds what a baseline lists in vain: fixed faults, and cases that are gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from handoff_conformance.baseline.model import Accepted, Baseline, Entry
+from handoff_conformance.cases.files import case_files
+from handoff_conformance.documents.text import some
+from handoff_conformance.gate.known import Known
+from handoff_conformance.results.kinds import requirement_of
+from handoff_conformance.results.model import Result
+from handoff_conformance.results.observations import Observations
+
+HOW_TO_DELETE = "Run --update-baseline to delete it from the baseline"
+
+ByCase = Mapping[str, Sequence[Result]]
+
+
+class Fixed(NamedTuple):
+    """The cases and the kinds of an entry, or the cases of one of its differences, that no longer show."""
+
+    entry: Entry
+    cases: list[str]
+    kinds: Sequence[str] = ()
+    accepted: Accepted | None = None
+
+    @property
+    def sentence(self) -> str:
+        if self.accepted:
+            return f"{self.accepted.path} no longer differs as accepted in {some(self.cases, 'case')}. {HOW_TO_DELETE}"
+        what = f"{self.entry.kinds[0]} in {some(self.cases, 'case')}" if self.cases else some(self.kinds, "kind")
+        return f"{what} no longer fails. {HOW_TO_DELETE}"
+
+
+def wholly_judged(results: Sequence[Result], observed: Observations) -> ByCase:
+    """The cases of which every run was judged, so that whatever none of their runs shows is gone."""
+    by_case: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        by_case[result.case].append(result)
+    return {
+        case: own
+        for case, own in by_case.items()
+        if case not in observed.unfinished_cases and not any(each.is_partial or each.status == "error" for each in own)
+    }
+
+
+def fixed(known: Known, results: Sequence[Result], observed: Observations, updating: bool) -> list[Fixed]:
+    judged = wholly_judged(results, observed)
+    return list(_ended_differences(known, judged) if observed.against else _fixed_faults(known, judged, updating))
+
+
+def _fixed_faults(known: Known, judged: ByCase, updating: bool) -> Iterator[Fixed]:
+    """No number of plays can show that a race is over, so a race entry is never fixed."""
+    for entry in (entry for entry in known.entries if not entry.race):
+        shown = {
+            case: _shown_kinds(entry, judged[case], known if updating else None)
+            for case in entry.cases
+            if case in judged
+        }
+        cases = [case for case, kinds in shown.items() if not kinds]
+        is_all_judged = len(shown) == len(set(entry.cases))
+        kinds = [kind for kind in entry.kinds if is_all_judged and not any(kind in each for each in shown.values())]
+        if cases or kinds:
+            yield Fixed(entry, cases, kinds)
+
+
+def _shown_kinds(entry: Entry, results: Sequence[Result], races: Known | None) -> set[str]:
+    """Also the entry's first kind, if another fault stopped the runs before its requirement was tested.
+
+    An update leaves a finding that comes and goes to the race entry that lists it, if there is one.
+    """
+    findings = [finding for result in results for finding in result.findings]
+    own = (each for each in findings if not (races and each.comes_and_goes and races.race_with(each)))
+    shown = {kind for finding in own if (kind := entry.kind_of(finding))}
+    if shown or not any(finding.level == "fail" for finding in findings):
+        return shown
+    checked = {rule for result in results for rule in result.checked}
+    return {kind for kind in entry.kinds[:1] if requirement_of(kind) not in checked}
+
+
+def _ended_differences(known: Known, judged: ByCase) -> Iterator[Fixed]:
+    shown = {
+        (id(match[1]), case)
+        for case, results in judged.items()
+        for result in results
+        for finding in result.findings
+        if (match := known.accepted(result.run, finding))
+    }
+    compared = {case: {each.provider for each in own if each.status != "skip"} for case, own in judged.items()}
+    for entry in known.entries:
+        for accepted in entry.differences:
+            in_full = (case for case in accepted.cases if compared.get(case, set()) >= {*accepted.providers})
+            if cases := [case for case in in_full if (id(accepted), case) not in shown]:
+                yield Fixed(entry, cases, accepted=accepted)
+
+
+def gone_cases(baseline: Baseline, observed: Observations) -> set[str]:
+    """A bundled case never goes. An own case is gone only if the job had a whole folder of own cases."""
+    bundled, selected = case_files(None).keys(), {run.case for run in observed.runs} | observed.unfinished_cases
+    has_whole_folder = observed.complete and not (observed.filtered or observed.shard) and selected - bundled
+    return (baseline.listed_cases | baseline.snapshot_cases) - bundled - selected if has_whole_folder else set()

@@ -1,0 +1,171 @@
+"""`--update-baseline`: writing down what `decide` has found, as far as an update may accept it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_conformance.baseline import declared, file
+from handoff_conformance.baseline.model import Accepted, Baseline, Entry
+from handoff_conformance.cases.files import case_files
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import locked
+from handoff_conformance.documents.text import count, some
+from handoff_conformance.gate.decide import Decision, decide
+from handoff_conformance.gate.known import Known
+from handoff_conformance.gate.options import Options
+from handoff_conformance.gate.stale import ByCase, wholly_judged
+from handoff_conformance.messages.difference import canonical
+from handoff_conformance.results.causes import causes
+from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
+from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
+from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.observations import Observations
+
+
+class Update(NamedTuple):
+    accepted: list[Result]  # the verdicts under the old baseline, in the cases that the update has accepted
+    summary: list[str]
+    results: Results  # under the new baseline
+
+
+def update(observed: Observations, path: Path, options: Options, record_faults: bool) -> Update:
+    with locked(path):
+        # An editor or another shard may have written to the files during the run, so they are read again.
+        baseline = file.opened(path, of_parity=bool(observed.against), updating=True)
+        decision = decide(observed, baseline, options)
+        _require_same_folder(baseline, decision.gone)
+        records = record_faults or not baseline.exists or bool(observed.against)
+        results, contents = decision.results.results, baseline.contents
+        if declares_less := declared.declares_less(contents.declared, observed.driver):
+            results = [result for result in results if result.transcript]  # declaring less fixes nothing
+        refused = {result.case for result in results if not _is_acceptable(result, records)}
+        accepted = [result for result in results if result.case not in refused]
+        judged = {} if declares_less else wholly_judged(accepted, observed)
+
+        summary = _delete_stale(contents.entries, decision, refused)
+        if observed.against:
+            contents.entries += _accept_differences(Known(contents.entries, observed), results, judged)
+        else:
+            _make_precise(contents.entries, judged)
+            contents.entries += _new_entries(results) if records else []
+            contents.declared = declared.renewed(contents.declared, observed.driver)
+        if snapshots := baseline.snapshots:
+            summary += [snapshots.update(accepted, observed.driver, options.comparison, judged.keys(), decision.gone)]
+        file.write(path, contents)
+        summary += [f"{path}: {count(len(contents.entries), 'cause')}", *_refusals(results, records)]
+        after = replace(baseline, exists=True, snapshot_cases=snapshots.cases if snapshots else frozenset())
+        return Update(accepted, summary, decide(observed, after, replace(options, updating=False)).results)
+
+
+def _is_acceptable(result: Result, records_faults: bool) -> bool:
+    is_unsettled = result.variation == "varies" or any(each.in_doubt for each in result.findings)
+    has_new_fault = any(each.fails for each in result.findings)
+    return result.status != "error" and not is_unsettled and (records_faults or not has_new_fault)
+
+
+def _refusals(results: Sequence[Result], records_faults: bool) -> list[str]:
+    varying = sorted({result.case for result in results if result.variation == "varies"})
+    faulty = sorted({result.case for result in results if any(each.fails for each in result.findings)} - {*varying})
+    lines = []
+    if faulty and not records_faults:
+        lines += [
+            f"Not updated, since a requirement is newly broken there: {some(faulty, 'case')}. "
+            "Fix the SDK, or add --record-faults to tolerate the fault."
+        ]
+    if varying:
+        lines += [
+            f"Not updated, since the plays differ and no race explains that: {some(varying, 'case')}. If a text varies "
+            'by itself, --mask it. If the SDK does race there, list the case in an entry with "race": true.'
+        ]
+    return lines
+
+
+def _require_same_folder(baseline: Baseline, gone: set[str]) -> None:
+    """An update on the wrong folder of cases would delete every reason."""
+    own = (baseline.listed_cases | baseline.snapshot_cases) - case_files(None).keys()
+    if (listed := gone & baseline.listed_cases) and gone == own:
+        raise UserError(
+            f"{baseline.path}: none of its own cases, such as {min(listed)}, is among these. "
+            "Give the right --cases, or delete their entries"
+        )
+
+
+def _delete_stale(entries: list[Entry], decision: Decision, refused: set[str]) -> list[str]:
+    lines = []
+    for entry, cases, kinds, accepted in decision.fixed:
+        cases, kinds = sorted({*cases} - refused), kinds if refused.isdisjoint(entry.cases) else ()
+        if cases or kinds:
+            what = (
+                f"{accepted.path if accepted else entry.kinds[0]} in {some(cases, 'case')}"
+                if cases
+                else some(kinds, "kind")
+            )
+            lines.append(f"Deleted from the baseline, since it is {'gone' if accepted else 'fixed'}: {what}")
+        holder = accepted or entry
+        holder.cases = [case for case in holder.cases if case not in cases]
+        entry.kinds = [kind for kind in entry.kinds if kind not in kinds]
+    for entry in entries:
+        holders: list[Entry | Accepted] = [entry, *entry.differences]
+        for each in holders:
+            each.cases = [case for case in each.cases if case not in decision.gone]
+        entry.differences = [each for each in entry.differences if each.cases]
+    if decision.gone:
+        lines.append(f"Deleted from the baseline, since the case is gone: {some(sorted(decision.gone), 'case')}")
+    return lines
+
+
+def _make_precise(entries: list[Entry], judged: ByCase) -> None:
+    """Format 1 listed whole requirements."""
+    for entry in (entry for entry in entries if all(case in judged for case in entry.cases)):
+        findings = [finding for case in entry.cases for result in judged[case] for finding in result.findings]
+        precise = ([full_kind(each) for each in findings if each.rule == kind] or [kind] for kind in entry.kinds)
+        entry.kinds = list(dict.fromkeys(kind for kinds in precise for kind in kinds))
+
+
+def _new_entries(results: Sequence[Result]) -> list[Entry]:
+    """One without a reason for each cause. A new fault never joins an old entry, whose reason may not fit it."""
+    entries: dict[tuple[bool, str], Entry] = {}
+    dropped_calls = DroppedCalls(results)
+
+    def add(race: bool, cause: str, kinds: list[str], case: str) -> None:
+        entry = entries.setdefault((race, cause), Entry(reason="", race=race, kinds=[], cases=[]))
+        entry.kinds, entry.cases = list(dict.fromkeys([*entry.kinds, *kinds])), [*entry.cases, case]
+
+    for result in results:
+        new = [finding for finding in result.findings if finding.fails]
+        for chain in chains([each for each in new if not each.comes_and_goes and full_kind(each) != RACE]):
+            cause = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else kind_group(full_kind(chain[0]))
+            add(False, cause, list(map(full_kind, chain)), result.case)
+        raced = [full_kind(each) for each in new if each.comes_and_goes or full_kind(each) == RACE]
+        if raced and result.variation == "races":
+            add(True, kind_group(raced[0]), [*raced, RACE], result.case)
+    return list(entries.values())
+
+
+def _accept_differences(known: Known, results: Sequence[Result], judged: ByCase) -> list[Entry]:
+    """Returns the new entries. A difference joins the entry that has its values, or that listed its whole kind."""
+    added: list[Entry] = []
+    for cause in causes(results):
+        found = [(each.result.run, finding) for each in cause.occurrences for finding in each.findings]
+        # The values are recorded as they are, unless more cases share their pattern.
+        cases: dict[str, set[str]] = defaultdict(set)
+        for run, finding in found:
+            for form in finding.difference.forms if finding.difference else ():
+                cases[canonical(form)].add(run.case)
+        added.append(own := Entry(reason=""))
+        for run, finding in found:
+            if finding.level == "fail" and (difference := finding.difference) and not known.accepted(run, finding):
+                if not known.with_values_of(finding):
+                    values = known.named(max(difference.forms, key=lambda form: len(cases[canonical(form)])))
+                    home = known.old_parity_entry(run, finding) or own
+                    home.differences.append(Accepted(path=difference.path, values=values, providers=[], cases=[]))
+                    known.add(home, home.differences[-1])
+                _, accepted = known.with_values_of(finding)[0]
+                accepted.cases = sorted({*accepted.cases, run.case})
+                accepted.providers = sorted({*accepted.providers, run.variant.provider})
+    for entry in known.entries:  # whole kinds of difference are no longer needed where the values are now recorded
+        entry.cases = [case for case in entry.cases if case not in judged]
+        entry.kinds = entry.kinds if entry.cases else []
+    return added
