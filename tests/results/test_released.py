@@ -1,11 +1,12 @@
-"""Files that releases 0.1.0 and 0.2.0 wrote, for the miniature SDK. Those of 0.2.0 end in -2."""
+"""Files that earlier releases wrote for the miniature SDK. Those of 0.2.0 end in -2, and those of 0.3.1 in -3."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from commands.builds import build, sometimes
+from commands.builds import build, sending, sometimes
 from stories import read
 
 RELEASED = Path(__file__).with_name("released")
@@ -14,6 +15,7 @@ FEATURES = read(RELEASED / "baseline.json")["declared"]["features"]
 CASES = "--case", "handoff/tool-then-transfer", "--case", "handoff/transfer-then-tool"
 
 both_releases = pytest.mark.parametrize("release", ["", "-2"], ids=["0.1.0", "0.2.0"])
+every_release = pytest.mark.parametrize("release", ["", "-2", "-3"], ids=["0.1.0", "0.2.0", "0.3.1"])
 
 
 @pytest.fixture
@@ -28,6 +30,8 @@ def explain(name, path):
     for number, entry in enumerate(entries):
         entry["reason"] = f"Reason {number}."
     path.write_text(json.dumps(baseline))
+    if folder := baseline.get("snapshots"):
+        shutil.copytree(RELEASED / folder, path.with_name(folder))
     return {entry["reason"] for entry in entries}
 
 
@@ -58,6 +62,33 @@ def test_a_baseline_keeps_its_meaning_and_is_converted_with_every_reason(check, 
     assert "FAIL tools.run-once" in check("tool-runs-twice", *CASES).out
 
 
+def test_snapshots_of_format_2_bind_what_they_hold(check, path):
+    given = explain("baseline-3", path)
+    longer = sending("body['max_tokens'] = 9", FAULT)
+    assert (check(FAULT, *CASES).status, "FIXED" in check("miniature", *CASES).out) == (0, True)
+    assert "max_tokens" in check(longer, *CASES).out
+    assert check(longer, *CASES[:2], "--update-baseline").status == 0
+    assert reasons(path) == given
+    assert [check(driver, *CASES[2:]).status for driver in (FAULT, longer)] == [0, 1]
+
+
+def test_a_race_that_lost_its_snapshot_is_red_until_an_update(check, path):
+    case, racing = ("--case", "handoff/two-transfers"), sometimes("last-transfer-wins", "x..")
+    given = explain("baseline-with-race-3", path)
+    ran = check(racing, *case)
+    assert (ran.status, "a snapshot is missing" in ran.out, "--update-baseline" in ran.out) == (1, True, True)
+    assert check(racing, *case, "--update-baseline").status == check(racing, *case).status == 0
+    assert reasons(path) == given
+
+
+def test_results_are_held_to_the_snapshots_of_their_release(cli, path):
+    explain("baseline-3", path)
+    assert [cli("report", RELEASED / f"{each}-3.json", "--baseline", path).status for each in ("faulty", "sound")] == [
+        0,
+        1,
+    ]
+
+
 def test_an_entry_of_format_1_excuses_its_whole_requirement(check, path):
     explain("baseline", path)
     assert "FAIL tools.run-once" not in check("tool-runs-twice", *CASES).out
@@ -82,7 +113,7 @@ def test_a_race_is_still_excused_however_it_ends(check, path, release):
     assert [check(driver, *case).status for driver in (racing, "last-transfer-wins")] == [0, 1]
 
 
-@both_releases
+@every_release
 def test_results_are_reported_by_cause(cli, release):
     ran = cli("report", RELEASED / f"faulty{release}.json")
     assert (ran.status, ran.out.count("FAIL ")) == (1, 1)
@@ -90,7 +121,7 @@ def test_results_are_reported_by_cause(cli, release):
     assert "with it: tools.result-delivered" in ran.out
 
 
-@both_releases
+@every_release
 def test_results_are_compared_and_the_baseline_of_parity_is_converted(cli, path, release):
     parity = "parity", RELEASED / f"faulty{release}.json", RELEASED / f"sound{release}.json"
     given = explain(f"parity-baseline{release}", path)
