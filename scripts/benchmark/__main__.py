@@ -5,12 +5,13 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmark import checking, exploring, scaling, serving
+from benchmark import checking, exploring, scaling, serving, verdicts
 from benchmark.cost import Bench
 
 PARTS = {
     "check": checking.whole_check,
     "jobs": checking.jobs,
+    "red": verdicts.measure,
     "explore": exploring.measure,
     "stand-in": serving.measure,
     "scaling": scaling.measure,
@@ -21,7 +22,7 @@ ON_REQUEST = {"warm"}
 
 parser = argparse.ArgumentParser(prog="benchmark", description="Measure the runner. Leave the machine idle meanwhile.")
 parser.add_argument("--only", action="append", choices=PARTS, help="default: all but warm")
-parser.add_argument("--driver", metavar="CMD", help="the build for check, jobs and warm (default: the reference)")
+parser.add_argument("--driver", metavar="CMD", help="the build for check, jobs, red and warm (default: the reference)")
 parser.add_argument("--whole", action="store_true", help="measure jobs on every case, not on a sample")
 args = parser.parse_args()
 
