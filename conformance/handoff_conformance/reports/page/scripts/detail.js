@@ -41,8 +41,7 @@ export function runView(result, build, ofCause, open) {
   const remarks = remarksOf(result);
   const first = ofCause.map((index) => remarks[index]);
   const dialogue = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
-  const view = (each) =>
-    findingView(each, result.pairs.evidence[remarks.indexOf(each)], sides, dialogue.leads(each));
+  const view = (each) => findingView(each, result.pairs.evidence[remarks.indexOf(each)], sides, dialogue.leads(each));
   const findings = (title, some) => some.length && card(title, some.map(view));
   const others = remarks.filter((each) => !first.includes(each));
   const events = result.events?.flat().map((event) => JSON.stringify(event));
