@@ -73,6 +73,13 @@ def test_a_known_race_that_now_always_goes_wrong_is_red_until_recorded(check, kn
     assert check(command(WRONG), *RECORD).status == check(command(WRONG)).status == 0
 
 
+def test_a_race_that_nearly_always_goes_wrong_is_green_when_a_check_never_sees_it_go_right(check, path):
+    assert check(sometimes(WRONG, ".xxxxxxxx"), "--update-baseline").status == 0
+    assert sorted(entry.get("race", False) for entry in read(path)["entries"]) == [False, True]
+    assert check(command(WRONG)).status == check(sometimes(WRONG, "." * 12 + "x")).status == 0
+    assert "FIXED" in check(SOUND).out
+
+
 def test_a_known_race_that_brings_another_kind_of_finding_is_red(check, known_race):
     assert check(sometimes("source-runs-again", "x.")).status == 1
 

@@ -31,7 +31,7 @@ class Replay(NamedTuple):
 
 
 def wanted(results: Sequence[Result], fixed: Sequence[Fixed], is_certainly_red: bool, options: Options) -> list[Replay]:
-    unconfirmed = [(each, PLAYS_TO_CONFIRM_A_FIX) for entry in fixed for each in to_confirm(entry, results)]
+    unconfirmed = [(each, _plays_to_confirm(entry)) for entry in fixed for each in to_confirm(entry, results)]
     if options.updating:
         return _towards([*unconfirmed, *_for_an_update(results)])
     if is_certainly_red:
@@ -46,8 +46,12 @@ def wanted(results: Sequence[Result], fixed: Sequence[Fixed], is_certainly_red: 
 def to_confirm(fixed: Fixed, results: Sequence[Result]) -> list[Result]:
     """The runs that might yet show the fault. Empty if any of the cases is fixed for certain."""
     unsure = [each for each in results if each.case in fixed.cases and each.may_race and not fixed.accepted]
-    unsure = [each for each in unsure if len(each.run.plays) < PLAYS_TO_CONFIRM_A_FIX and not each.shown.error]
+    unsure = [each for each in unsure if len(each.run.plays) < _plays_to_confirm(fixed) and not each.shown.error]
     return unsure if {each.case for each in unsure} == set(fixed.cases) else []
+
+
+def _plays_to_confirm(fixed: Fixed) -> int:
+    return PLAYS_TO_CONFIRM if fixed.is_beside_a_race else PLAYS_TO_CONFIRM_A_FIX
 
 
 def _towards(limits: Sequence[tuple[Result, int]]) -> list[Replay]:

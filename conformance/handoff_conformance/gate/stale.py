@@ -24,6 +24,7 @@ class Fixed(NamedTuple):
     cases: list[str]
     kinds: Sequence[str] = ()
     accepted: Accepted | None = None
+    is_beside_a_race: bool = False  # a race entry names one of its cases
 
     @property
     def sentence(self) -> str:
@@ -62,16 +63,21 @@ def _fixed_faults(known: Known, judged: ByCase, updating: bool) -> Iterator[Fixe
         is_all_judged = len(shown) == len(set(entry.cases))
         kinds = [kind for kind in entry.kinds if is_all_judged and not any(kind in each for each in shown.values())]
         if cases or kinds:
-            yield Fixed(entry, cases, kinds)
+            yield Fixed(entry, cases, kinds, is_beside_a_race=any(map(known.race_in, cases)))
 
 
 def _shown_kinds(entry: Entry, results: Sequence[Result], races: Known | None) -> set[str]:
     """Also the entry's first kind, if another fault stopped the runs before its requirement was tested.
 
-    An update leaves a finding that comes and goes to the race entry that lists it, if there is one.
+    An update leaves a finding that most plays lack to the race entry that lists it, if there is one.
     """
     findings = [finding for result in results for finding in result.findings]
-    own = (each for each in findings if not (races and each.comes_and_goes and races.race_with(each)))
+    own = (
+        each
+        for result in results
+        for each in result.findings
+        if not (races and result.share_of_plays(each) <= 1 / 2 and races.race_with(each))
+    )
     shown = {kind for finding in own if (kind := entry.kind_of(finding))}
     if shown or not any(finding.level == "fail" for finding in findings):
         return shown

@@ -23,6 +23,10 @@ from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_grou
 from handoff_conformance.results.model import Result, Results
 from handoff_conformance.results.observations import Observations
 
+# A race entry excuses a fault only once a play is free of it, and a check may never see the rare end of a race.
+# So a fault that shows in this share of the plays also gets an ordinary entry.
+_USUAL = 3 / 4
+
 
 class Update(NamedTuple):
     accepted: list[Result]  # the verdicts under the old baseline, in the cases that the update has accepted
@@ -49,7 +53,7 @@ def update(observed: Observations, path: Path, options: Options, record_faults: 
             contents.entries += _accept_differences(Known(contents.entries, observed), results, judged)
         else:
             _make_precise(contents.entries, judged)
-            contents.entries += _new_entries(results) if records else []
+            contents.entries += _new_entries(results, Known(contents.entries, observed)) if records else []
             contents.declared = declared.renewed(contents.declared, observed.driver)
         if snapshots := baseline.snapshots:
             summary += [snapshots.update(accepted, observed.driver, options.comparison, judged.keys(), decision.gone)]
@@ -94,7 +98,7 @@ def _require_same_folder(baseline: Baseline, gone: set[str]) -> None:
 
 def _delete_stale(entries: list[Entry], decision: Decision, refused: set[str]) -> list[str]:
     lines = []
-    for entry, cases, kinds, accepted in decision.fixed:
+    for entry, cases, kinds, accepted, _ in decision.fixed:
         cases, kinds = sorted({*cases} - refused), kinds if refused.isdisjoint(entry.cases) else ()
         if cases or kinds:
             what = (
@@ -124,7 +128,7 @@ def _make_precise(entries: list[Entry], judged: ByCase) -> None:
         entry.kinds = list(dict.fromkeys(kind for kinds in precise for kind in kinds))
 
 
-def _new_entries(results: Sequence[Result]) -> list[Entry]:
+def _new_entries(results: Sequence[Result], known: Known) -> list[Entry]:
     """One without a reason for each cause. A new fault never joins an old entry, whose reason may not fit it."""
     entries: dict[tuple[bool, str], Entry] = {}
     dropped_calls = DroppedCalls(results)
@@ -135,7 +139,9 @@ def _new_entries(results: Sequence[Result]) -> list[Entry]:
 
     for result in results:
         new = [finding for finding in result.findings if finding.fails]
-        for chain in chains([each for each in new if not each.comes_and_goes and full_kind(each) != RACE]):
+        musts = (each for each in result.findings if each.level == "fail" and not each.in_doubt)
+        unlisted = (each for each in musts if not known.entry_for(result.run, each))
+        for chain in chains([f for f in unlisted if result.share_of_plays(f) >= _USUAL and full_kind(f) != RACE]):
             cause = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else kind_group(full_kind(chain[0]))
             add(False, cause, list(map(full_kind, chain)), result.case)
         raced = [full_kind(each) for each in new if each.comes_and_goes or full_kind(each) == RACE]

@@ -81,6 +81,10 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def remarks(self) -> list[Finding | Change]:
         return [*self.findings, *self.changes]
 
+    def share_of_plays(self, finding: Finding) -> float:
+        """The share of the run's plays that show the finding's kind."""
+        return (finding.shown_in or len(self.run.plays)) / len(self.run.plays)
+
     @property
     def is_red(self) -> bool:
         return self.status in ("fail", "error")
