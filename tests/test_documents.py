@@ -4,7 +4,7 @@ import pytest
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import read_json
-from handoff_conformance.documents.secrets import without
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.driver.output import KEPT_LOG_WIDTH, STDERR, Output
 
@@ -21,20 +21,20 @@ def test_a_merge_conflict_is_named(tmp_path, newline):
 
 @pytest.mark.parametrize("kept", range(4, len(SECRET)))
 def test_a_secret_that_was_cut_is_masked(kept):
-    assert without([SECRET], shorten(f"key {SECRET} end", kept + 5)) == "key ***…"
-    assert without([SECRET], f"…{SECRET[-kept:]} end") == "…*** end"
-    assert without([SECRET], f"…{SECRET[1 : kept + 1]}…") == "…***…"
+    assert Secrets([SECRET]).masked_text(shorten(f"key {SECRET} end", kept + 5)) == "key ***…"
+    assert Secrets([SECRET]).masked_text(f"…{SECRET[-kept:]} end") == "…*** end"
+    assert Secrets([SECRET]).masked_text(f"…{SECRET[1 : kept + 1]}…") == "…***…"
 
 
 def test_a_secret_that_was_quoted_is_masked_and_other_text_stays():
-    assert without([SECRET], quote(f"key {SECRET}")) == '"key ***"'
-    assert without([SECRET], quote(f"key {SECRET}", 25)) == '"key ***…'
-    assert without([SECRET], "Zq7 waits… and goes on") == "Zq7 waits… and goes on"
+    assert Secrets([SECRET]).masked_text(quote(f"key {SECRET}")) == '"key ***"'
+    assert Secrets([SECRET]).masked_text(quote(f"key {SECRET}", 25)) == '"key ***…'
+    assert Secrets([SECRET]).masked_text("Zq7 waits… and goes on") == "Zq7 waits… and goes on"
 
 
 @pytest.mark.parametrize("end", ["", "\n"])
 def test_a_log_line_that_is_cut_shows_no_part_of_a_secret(end):
-    output, padding = Output([SECRET]), "é" * (KEPT_LOG_WIDTH - 10)
+    output, padding = Output(Secrets([SECRET])), "é" * (KEPT_LOG_WIDTH - 10)
     for text in (padding + SECRET + "." * 5000, end):
         list(output.feed(STDERR, text.encode()))
     assert output.logs == [f"{padding}***…"]

@@ -108,26 +108,6 @@ def test_what_cases_have_in_common_is_changed_in_one_place(check, folder):
     assert [name for name, data in contents(folder).items() if data != before[name]] == ["_build.json"]
 
 
-@pytest.mark.parametrize(
-    "varying", ["uuid.uuid4()", "time.ctime()[4:10] + ', 2031'", "time.time()", "model['base_url']"]
-)
-def test_what_varies_by_itself_is_masked(check, varying):
-    driver = sending(
-        f"body['messages'][0]['content'] = 'Run ' + str({varying}) + '. ' + body['messages'][0]['content']"
-    )
-    assert check(driver, "--update-baseline").status == 0
-    ran = check(driver, "--repeat", "2")
-    assert (ran.status, "race" in ran.out, "WARN" in ran.out) == (0, False, False)
-
-
-def test_a_user_can_mask_a_text_and_ignore_a_path(check):
-    driver = sending("body['user'] = f'trace-{random.random()}'; body['seed'] = random.randrange(99999)")
-    options = "--mask", r"trace-[\d.e-]+", "--ignore", "settings.seed"
-    assert "race" not in check(driver, *options, "--update-baseline").out.replace("trace", "")
-    assert (check(driver, *options).status, check(SOUND, *options).status) == (0, 1)
-    assert "not a regular expression" in check(driver, "--mask", "(").err
-
-
 def test_a_missing_snapshot_fails(check, folder):
     (folder / "lone.json").unlink()
     assert "a snapshot is missing in 1 case" in (ran := check(SOUND)).out and ran.status == 1

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from handoff_conformance.documents.secrets import MaskedCommand
+from handoff_conformance.documents.credentials import MaskedCommand
 from handoff_conformance.driver.environment import driver_environment, withheld
 from reports.samples import GREEN, saved
 from stories import lone, read, save

@@ -2,7 +2,6 @@
 
 from functools import reduce
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +10,6 @@ from handoff_conformance.messages.difference import canonical, same
 from handoff_conformance.snapshots import common
 from handoff_conformance.snapshots.differences import differences
 from handoff_conformance.snapshots.files import VARIANTS, CaseSnapshots, own_text, read_own
-from handoff_conformance.snapshots.masks import Masks
 from handoff_conformance.snapshots.wire import unread_fields
 
 TEXTS = st.sampled_from(["", "a", "a\nb", "b\na", "a\n", "\ud800", "x" * 130, "a\n\n" + "x" * 130 + "\n\n"])
@@ -76,29 +74,6 @@ def test_stored_snapshots_read_back_whole(tmp_path_factory, runs):
     assert same(common.with_values(read_own(path), values).runs, snapshots.runs)
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("Run 3f2a9c1e-77b0-4c6e-9d1a-0b5e8f6a2c44.", "Run <uuid>."),
-        ("id_3f2a9c1e77b04c6e9d1a0b5e8f6a2c44", "id_<uuid>"),
-        ("At 2031-03-04T05:06:07.123+01:00.", "At <date>."),
-        ("Tuesday, March 4, 2031 at 5:06 PM", "<date>"),
-        ("Tue, 04 Mar 2031 05:06:07 GMT", "<date>"),
-        ("Tue Mar  4 05:06:07 2031", "<date>"),
-        ("Tue Mar 04 2031 05:06:07 GMT+0100", "<date>"),
-        ("3/4/2031, 5:06:07 AM", "<date>"),
-        ("Now 05:06, or 1930367167123.", "Now <time>, or <time>."),
-        ("See http://127.0.0.1:41234/build-17/tools/a", "See http://<address>/tools/a"),
-        ("path: /build-453/agent-1/v1/messages", "path: <address>/agent-1/v1/messages"),
-        ("call_Zk3mPq8RtYvWxAbCdEfGhJkL", "<id>"),
-        *((kept, kept) for kept in ("gpt-4.1-2025-04-14", "call_1", "Order 1234567 costs 12.50", "May 4 agents go")),
-    ],
-)
-def test_what_is_masked(text, masked):
-    masks = Masks()
-    assert masks.apply(text) == masks.apply(masked) == masked
-
-
 def test_a_field_that_no_reader_knows_is_kept():
     block = '{"type": "tool_result", "tool_use_id": "1", "content": "No.", "is_error": true, "novel": {"text": "x"}}'
     tools = '[{"name": "f", "input_schema": {}, "strict": true}, {"type": "web_search", "name": "search"}]'
@@ -107,4 +82,5 @@ def test_a_field_that_no_reader_knows_is_kept():
         {"other_tools": [{"type": "web_search", "name": "search"}], "top_k": 1},
         {"f": {"strict": True}},
         [["messages[0].content[0].is_error", True], ["messages[0].content[0].novel", {"text": "x"}]],
+        {},
     )

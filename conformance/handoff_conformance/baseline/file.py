@@ -12,7 +12,7 @@ from msgspec import convert, to_builtins
 from handoff_conformance.baseline.model import Baseline, Contents, Entry
 from handoff_conformance.baseline.old_formats import converted
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import LINE_WIDTH, layout, write_file
+from handoff_conformance.documents.files import LINE_WIDTH, layout
 from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.snapshots.own import INDEX, OwnSnapshots
 
@@ -42,7 +42,7 @@ def opened(path: Path, of_parity: bool = False, updating: bool = False) -> Basel
     if not isinstance(contents.snapshots, str):
         return Baseline(path, contents, exists)
     snapshots = OwnSnapshots(path.parent / contents.snapshots, updating)
-    return Baseline(path, contents, exists, snapshots, frozenset(snapshots.cases))
+    return Baseline(path, contents, exists, snapshots, snapshots.folders)
 
 
 def _usual_folder(baseline: Path) -> str:
@@ -54,20 +54,20 @@ def _usual_folder(baseline: Path) -> str:
 
 def for_a_shard(baseline: Baseline) -> dict[str, Any]:
     """What a shard's results carry, since only the merged shards can tell whether an entry has gone stale."""
-    fields = {"path": str(baseline.path), "exists": baseline.exists, "snapshot_cases": sorted(baseline.snapshot_cases)}
+    fields = {"path": str(baseline.path), "exists": baseline.exists, "snapshot_cases": baseline.snapshot_cases}
     return fields | {"contents": to_builtins(baseline.contents)}
 
 
 def of_a_shard(stored: dict[str, Any]) -> Baseline:
     contents = convert(stored["contents"], Contents, strict=False)
-    return Baseline(Path(stored["path"]), contents, stored["exists"], None, frozenset(stored["snapshot_cases"]))
+    return Baseline(Path(stored["path"]), contents, stored["exists"], None, stored["snapshot_cases"])
 
 
 def _is_of_parity(entry: Entry) -> bool:
     return bool(entry.differences) or any(kind.startswith("parity.") for kind in entry.kinds)
 
 
-def write(path: Path, contents: Contents) -> None:
+def text(contents: Contents) -> str:
     """In a fixed order, and with each case of an entry on a line, so that two branches' changes merge."""
     contents.format = FORMAT
     contents.entries = sorted(_merged(contents.entries), key=_order)
@@ -78,7 +78,7 @@ def write(path: Path, contents: Contents) -> None:
         tail = _CASES_OF_A_DIFFERENCE.sub(_filled, layout({"entries": entries}))
     else:
         tail = json.dumps({"entries": entries}, indent=2, ensure_ascii=False) + "\n"
-    write_file(path, f"{head},{tail[1:]}")
+    return f"{head},{tail[1:]}"
 
 
 def _merged(entries: list[Entry]) -> list[Entry]:

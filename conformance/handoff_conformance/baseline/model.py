@@ -1,7 +1,7 @@
 """What a baseline holds."""
 
-from collections.abc import Set
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +46,14 @@ class Contents(Struct, kw_only=True, omit_defaults=True):
     entries: list[Entry]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Baseline:
     path: Path
     contents: Contents
     exists: bool = True
     snapshots: OwnSnapshots | None = None
-    snapshot_cases: Set[str] = frozenset()  # the cases that have a snapshot
+    # Each case that has a snapshot, with the folder that an own case came from.
+    snapshot_cases: Mapping[str, str | None] = dataclasses.field(default_factory=dict)
 
     @property
     def listed_cases(self) -> set[str]:

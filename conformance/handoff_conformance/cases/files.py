@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import real
 from handoff_conformance.documents.locations import fixtures
 
 
@@ -53,6 +54,12 @@ def _cases_in(folder: Path) -> dict[str, Path]:
     if not (files := json_files(folder)):
         raise UserError(f"{folder}: it holds no .json case")
     return files
+
+
+def is_among_cases(path: Path, folder: Path) -> bool:
+    """Whether a JSON file at or below the path would be taken for a case of the folder."""
+    inside = real(path).relative_to(real(folder)).parts if real(path).is_relative_to(real(folder)) else None
+    return inside is not None and not any(part.startswith(".") for part in inside)
 
 
 def matches(case_id: str, glob: str) -> bool:

@@ -11,6 +11,7 @@ from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.cli.options import settings_for
 from handoff_conformance.cli.publish import protect_inputs, report, terms_of, updated, verdict
 from handoff_conformance.cli.selection import all_case_files, select
+from handoff_conformance.documents.files import relative
 from handoff_conformance.messages.difference import digest
 from handoff_conformance.plan.load import Case, load_files
 from handoff_conformance.reports.terminal import progress_bar, say
@@ -34,6 +35,7 @@ def run(args: Namespace) -> int:
     settings = settings_for(args, args.driver, baseline=baseline, snapshots=snapshots)
     scope = {
         "model": args.model,
+        "folder": args.cases and relative(args.cases),
         "filtered": selection.is_filtered,
         "excluded": selection.excluded,
         "shard": args.shard,

@@ -9,6 +9,7 @@ from handoff_conformance.captures.files import NotARecording, files_in, read_cap
 from handoff_conformance.captures.model import Capture
 from handoff_conformance.captures.records import json_body, looks_like_a_request
 from handoff_conformance.documents.errors import DocumentError, UserError
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import Objection, Provider
@@ -133,7 +134,7 @@ def _print_result(result: LintResult) -> None:
     say(f"{capture.name}: {outcome}{f', but {capture.status} was recorded' if result.disagrees else ''}")
     for objection in result.objections:
         level = "error" if objection.refuses else "warning"
-        say(f"  {level:<7}  {objection.rule}  {shorten(objection.message, 400)}")
+        say(f"  {level:<7}  {objection.rule}  {shorten(Secrets().masked_text(objection.message), 400)}")
 
 
 def _print_summary(results: list[LintResult]) -> None:

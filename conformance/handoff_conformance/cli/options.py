@@ -2,18 +2,29 @@
 
 import math
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from handoff_conformance.cases.files import case_files
+from handoff_conformance.cases.files import case_files, json_files
+from handoff_conformance.documents.secrets import Secrets
+from handoff_conformance.driver.launch import Launch
 from handoff_conformance.providers.rules import disputed_rules
+from handoff_conformance.results.file import Saved
 from handoff_conformance.runner.settings import Settings, driver_command
 from handoff_conformance.runner.shapes import require_known
 from handoff_conformance.snapshots.comparison import Comparison
 
 
-def comparison_for(args: Namespace) -> Comparison:
+def comparison_for(args: Namespace, secrets: Secrets | None = None, saved: Sequence[Saved] = ()) -> Comparison:
+    """Saved results bring the masks and the folder of cases that they were checked with."""
+    args.mask = list(dict.fromkeys([*(each for _, terms in saved for each in terms.mask), *args.mask]))
+    args.ignore = list(dict.fromkeys([*(each for _, terms in saved for each in terms.ignore), *args.ignore]))
+    files = case_files(None)
+    for folder in (Path(results.folder) for results, _ in saved if results.folder):
+        files |= json_files(folder)
     own = case_files(args.cases) if getattr(args, "cases", None) else {}
-    return Comparison(args.mask, args.ignore, case_files(None) | own)
+    return Comparison(args.mask, args.ignore, files | own, secrets)
 
 
 def settings_for(args: Namespace, driver: str | None, **fixed: Any) -> Settings:
@@ -21,13 +32,14 @@ def settings_for(args: Namespace, driver: str | None, **fixed: Any) -> Settings:
     given = vars(args).get
     require_known(given("shape"))
     debug, updating = given("debug", False), given("update_baseline", False)
+    command = driver_command(driver)
     optional = "model", "stream", "shape", "strict", "quick", "repeat"
     chosen: dict[str, Any] = {name: given(name) for name in optional if given(name)}
     return Settings(
-        driver_command(driver),
+        command,
         math.inf if debug else args.timeout,
         providers=args.provider,
-        comparison=comparison_for(args),
+        comparison=comparison_for(args, Launch(command, args.pass_env).secrets),
         jobs=1 if debug else args.jobs,
         pass_env=args.pass_env,
         disputed=disputed_rules(args.dispute),

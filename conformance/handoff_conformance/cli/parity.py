@@ -19,7 +19,6 @@ from handoff_conformance.parity.sides import Side, of_folder, of_results
 from handoff_conformance.plan.load import Case, load_files
 from handoff_conformance.reports.terminal import progress_bar
 from handoff_conformance.results.file import Saved, Terms, load
-from handoff_conformance.results.model import Results
 from handoff_conformance.runner.settings import Settings, rerun_command
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import greet, run_suite
@@ -32,8 +31,10 @@ def run(args: Namespace) -> int:
     in_folders = [file for path in args.files if path.is_dir() for file in path.rglob("*.json")]
     protect_inputs(args, args.baseline, *args.files, *in_folders, *all_case_files(args).values())
     baseline = baseline_file.opened(args.baseline, True, args.update_baseline) if args.baseline else None
-    options = Options(args.strict, comparison=comparison_for(args), updating=args.update_baseline)
-    stored = [_stored(path, args) for path in args.files]
+    saved = {path: _saved(path) for path in args.files if not path.is_dir()}
+    comparison = comparison_for(args, saved=list(saved.values()))
+    options = Options(args.strict, comparison=comparison, updating=args.update_baseline)
+    stored = [_stored(path, saved.get(path), args) for path in args.files]
     cases = load_files(select(args).files) if args.driver else []
     builds = [settings_for(args, command, compared=True, replays=False) for command in args.driver]
     hellos = greet(*builds)
@@ -69,21 +70,21 @@ def run(args: Namespace) -> int:
     return verdict([results])
 
 
-def _stored(path: Path, args: Namespace) -> Side:
-    side = of_folder(path, case_files(None) | all_case_files(args)) if path.is_dir() else of_results(_saved(path))
+def _stored(path: Path, saved: Saved | None, args: Namespace) -> Side:
+    side = of_results(saved.results) if saved else of_folder(path, case_files(None) | all_case_files(args))
     side.runs = [
         each for each in side.runs if is_selected(each.run.case, args) and args.stream >= each.run.variant.stream
     ]
     return side
 
 
-def _saved(path: Path) -> Results:
-    results = load(path).results
+def _saved(path: Path) -> Saved:
+    results, _ = saved = load(path)
     if results.against:
         raise UserError(f"{path}: this is a comparison already; parity takes files from check --json")
     if results.never_ran:
         raise UserError(f"{path}: nothing was judged in it, since its build never asked a model")
-    return results
+    return saved
 
 
 def _played(cases: list[Case], settings: Settings) -> Side:

@@ -46,10 +46,7 @@ def _held_to_baseline(saved: Saved, gaps: list[str], args: Namespace) -> Saved:
         if any("model" not in request for request in requests):
             raise UserError(f"{name}: an earlier release wrote this, and left out what a snapshot holds")
         protect_inputs(args, *baseline.snapshots.read(()))
-    args.mask, args.ignore = (
-        [*dict.fromkeys(each)] for each in ([*terms.mask, *args.mask], [*terms.ignore, *args.ignore])
-    )
-    options = Options(terms.strict, terms.repeat, comparison_for(args), args.update_baseline)
+    options = Options(terms.strict, terms.repeat, comparison_for(args, saved=[saved]), args.update_baseline)
     results = decide(replace(results.observations, gaps=gaps), baseline, options).results
     if gaps and args.update_baseline:
         results = replace(results, complete=False)

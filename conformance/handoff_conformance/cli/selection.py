@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_conformance.cases.files import case_files, matches
+from handoff_conformance.cases.files import case_files, is_among_cases, matches
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
@@ -17,6 +17,10 @@ class Selection(NamedTuple):
 
 
 def all_case_files(args: Namespace) -> dict[str, Path]:
+    if args.cases and (baseline := getattr(args, "baseline", None)) and is_among_cases(baseline, args.cases):
+        raise UserError(
+            f"{baseline}: the baseline and its snapshots would be read as cases; move it out of {args.cases}"
+        )
     files = case_files(args.cases)
     if not (args.cases and args.bundled):
         return files

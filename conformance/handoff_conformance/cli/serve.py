@@ -3,9 +3,11 @@
 import asyncio
 import json
 from argparse import Namespace
+from typing import Any
 
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.plan.load import Case, find_case
 from handoff_conformance.providers.base import Received, Response
 from handoff_conformance.reports.terminal import say
@@ -18,15 +20,15 @@ from handoff_conformance.standin.server import StandIn
 class LoopingPlayback(Playback):
     """Tells of each request that is not answered, and starts the script again when it has ended."""
 
-    async def ask(self, agent: str, received: Received, body: bytes) -> Response:
+    async def ask(self, agent: str, received: Received, body: bytes, http: dict[str, Any]) -> Response:
         turns = [turn.index for turn in self.plan.turns]
         if not self.recording.exchanges or all(map(self.finished, turns)):
             self.rewind()
             self.begin(turns)
         exchanges, index = self.recording.exchanges, len(self.recording.exchanges)
-        response = await super().ask(agent, received, body)
+        response = await super().ask(agent, received, body, http)
         for note in _notes(exchanges[index]):
-            say(f"{agent}: {note}", stderr=True)
+            say(f"{agent}: {Secrets().masked_text(note)}", stderr=True)
         return response
 
 

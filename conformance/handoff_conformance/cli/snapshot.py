@@ -17,15 +17,17 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import write_file
 from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.documents.text import count
+from handoff_conformance.documents.together import write_together
+from handoff_conformance.driver.launch import Launch
 from handoff_conformance.plan.load import Case, load_files
 from handoff_conformance.reports.terminal import progress_bar, say, say_evidence, show
 from handoff_conformance.results.model import Results, tally
 from handoff_conformance.runner import shapes
-from handoff_conformance.runner.settings import rerun_command
+from handoff_conformance.runner.settings import driver_command, rerun_command
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, greet, run_suite
 from handoff_conformance.snapshots.comparison import Comparison, evidence
-from handoff_conformance.snapshots.files import read_shared, shared_text
+from handoff_conformance.snapshots.files import read_shared, require_readable, shared_text
 from handoff_conformance.snapshots.model import Snapshot
 from handoff_conformance.snapshots.shared import SharedSnapshots, case_and_provider, folder_to_rewrite, snapshot_name
 from handoff_conformance.spec.manual import with_current_tables
@@ -48,13 +50,14 @@ def run(args: Namespace) -> int:
         say("No snapshot was written, since a snapshot must come from a run that breaks no requirement.")
         return 1 if results.complete else INTERRUPTED
 
-    fresh = _taken(results, snapshots, cases)
+    comparison = comparison_for(args, Launch(driver_command(args.driver), args.pass_env).secrets)
+    fresh = _taken(results, snapshots, cases, comparison)
     if not orphans and all("withheld" in snapshot for snapshot in fresh.values()):
         advice = "" if snapshots.own else "; for your own wording, give --snapshots DIR"
         raise UserError(f"no case gave a snapshot{advice}")
     tables_are_stale = not snapshots.own and _update_spec_tables(snapshots.folder, args.check)
     unplayed = _unplayed(results, snapshots, fresh, args.provider)
-    status = _bring_up_to_date(snapshots, fresh, _Leftovers(orphans, strays, unplayed), args)
+    status = _bring_up_to_date(snapshots, fresh, _Leftovers(orphans, strays, unplayed), comparison, args)
     return 1 if tables_are_stale and args.check else status
 
 
@@ -72,12 +75,14 @@ def _update_spec_tables(folder: Path, dry_run: bool) -> bool:
     return True
 
 
-def _taken(results: Results, snapshots: SharedSnapshots, cases: dict[str, Case]) -> dict[str, Snapshot]:
+def _taken(
+    results: Results, snapshots: SharedSnapshots, cases: dict[str, Case], comparison: Comparison
+) -> dict[str, Snapshot]:
     return {
         snapshot_name(result.case, result.provider): snapshot
         for result in results.results
         if not result.run.variant.reversed
-        and (snapshot := snapshots.to_store(result, cases[result.case], results.driver))
+        and (snapshot := snapshots.to_store(result, cases[result.case], results.driver, comparison))
     }
 
 
@@ -95,8 +100,9 @@ def _unplayed(
     ]
 
 
-def _bring_up_to_date(snapshots: SharedSnapshots, fresh: dict[str, Snapshot], left: _Leftovers, args: Namespace) -> int:
-    comparison = comparison_for(args)
+def _bring_up_to_date(
+    snapshots: SharedSnapshots, fresh: dict[str, Snapshot], left: _Leftovers, comparison: Comparison, args: Namespace
+) -> int:
     changed = {name: snapshot for name, snapshot in fresh.items() if _differs(name, snapshot, snapshots, comparison)}
     for path in left.orphans:
         say(("orphaned ", "bold red"), str(path))
@@ -164,18 +170,18 @@ def _differs(name: str, snapshot: Snapshot, snapshots: SharedSnapshots, comparis
     if "withheld" in stored and stored != snapshot:
         say(("new ", "bold green"), name)
         return True
-    found = snapshots.differences(case_and_provider(name)[0], stored, snapshot, comparison)
+    case, _ = case_and_provider(name)
+    found = snapshots.differences(case, stored, snapshot, comparison)
     for each in found:
         say(("changed ", "bold yellow"), f"{name}   {each.where}")
         say_evidence(evidence(each))
-    return bool(found)
+    if is_unmasked := not found and snapshots.own and comparison.masks(case).cleaned(stored) != stored:
+        say(("changed ", "bold yellow"), f"{name}   it holds a text that is now masked or ignored")
+    return bool(found or is_unmasked)
 
 
 def _write(snapshots: SharedSnapshots, changed: dict[str, Snapshot], orphans: list[Path]) -> None:
-    for name, snapshot in changed.items():
-        write_file(snapshots.path(name), shared_text(case_and_provider(name)[0], snapshot))
-    for path in orphans:
-        try:
-            path.unlink()
-        except OSError as error:
-            raise UserError(f"cannot remove {path}: {error.strerror}") from None
+    texts = {snapshots.path(name): shared_text(case_and_provider(name)[0], each) for name, each in changed.items()}
+    for path, text in texts.items():
+        require_readable(path, text)
+    write_together({**texts, **dict.fromkeys(orphans)})

@@ -95,6 +95,11 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def relative(path: Path, start: Path = Path()) -> str:
+    """The same text on every machine that has both in one checkout."""
+    return Path(os.path.relpath(real(path), real(start))).as_posix()
+
+
 def is_stream(path: Path) -> bool:
     """Whether writing appends to the path, as with a pipe, a device or whatever stdout goes to."""
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
@@ -125,19 +130,29 @@ def write_file(path: Path, text: str) -> None:
 
 
 def _replace(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = draft_of(target, data)
+    try:
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def draft_of(target: Path, data: bytes) -> Path:
+    """A hidden file beside the target, with the target's permissions."""
     mode = None
     with suppress(FileNotFoundError):
         mode = stat.S_IMODE(target.stat().st_mode)
-    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         draft.touch(0o666 if mode is None else 0o600)
         draft.write_bytes(data)
         if mode is not None:
             draft.chmod(mode)
-        draft.replace(target)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
+    return draft
 
 
 @contextmanager

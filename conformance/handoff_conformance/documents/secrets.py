@@ -1,11 +1,15 @@
-"""Recognising credentials by their names and values, and masking them in whatever is shown or stored."""
+"""Masking secrets in whatever is shown or stored."""
 
 import json
 import re
-import shlex
+from base64 import b64encode
 from bisect import bisect_left
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cache, partial
+from html import escape
+from typing import Any
+from urllib.parse import quote, unquote
 
 from handoff_conformance.documents.text import ELLIPSIS
 
@@ -13,97 +17,128 @@ MASK = "***"
 SHORTEST_SECRET = 8  # below this, a value under a plain name is a switch, and would turn up in any text by chance
 _SHORTEST_PART = 4  # of a secret that was cut
 
-_SECRET_NAME = re.compile(
-    r"(KEYS?|TOKENS?|SECRETS?|PASS(WORD|WD|PHRASE|CODE)?|CREDENTIALS?|CREDS|AUTH(ORIZATION)?|DSN|JWT|BEARER|COOKIES?"
-    r"|WEBHOOK|CONNECTION_?STRING|(^|_)PAT|_PW|(?<=.)(?<!^OLD)PWD)\d*(_|$)",
-    re.I,
-)
-_SECRET_OPTION = re.compile(r"-(api-?key|key|token|secret|password)$", re.I)
-_SECRET_VALUE = re.compile(r"://[^/\s]+@|PRIVATE KEY-----|\b(password|pwd)=", re.I)
-_SWITCH = re.compile(r"true|false|yes|no|on|off|0|1|", re.I)
-_HARMLESS_NAME = re.compile(r"(PATH|DIR|HOME|ROOT|FILE|^NODE_OPTIONS|^LANG|^LC_\w+|^TZ)$")
-_SETTING = re.compile(r"(-{0,2}[A-Za-z_][\w-]*)=(.*)", re.DOTALL)
-_SETTING_IN_A_SCRIPT = re.compile(r"""(?<![\w-])(-{0,2}[A-Za-z_][\w-]*)=('[^']*'|"[^"]*"|[^\s'";]+)""")
-_LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")
+_BACKSLASHES = r"\\{1,32}"
+_STRUCTURAL = {"role", "type", "provider", "via", "refused", "rule", "kind", "trait"}
+_is_plain_name = re.compile(r"[a-z_-]+|[a-z]+(?:[A-Z][a-z]+)+").fullmatch
+_PASSWORD_IN_A_URL = re.compile(r""":\\*/\\*/[^\s/:@"'<>]*:(?P<secret>[^\s/"'<>{}]+)@""")
 
 
-def looks_secret(name: str, value: str) -> bool:
-    is_token_count = "TOKEN" in name.upper() and value.isdecimal() and len(value) < SHORTEST_SECRET
-    if is_token_count or _SWITCH.fullmatch(value):
-        return False
-    return bool(_SECRET_NAME.search(name.replace("-", "_")) or _SECRET_VALUE.search(value))
+def _key(prefix: str, rest: str) -> re.Pattern[str]:
+    """The prefix must start a word or follow an escape. It comes first in the pattern, which makes the search quick."""
+    return re.compile(rf"{prefix}(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix})|(?<=%\w\w{prefix})){rest}")
 
 
-class Hidden(NamedTuple):
-    name: str
-    value: str
+_HAS_A_DIGIT = r"(?=[\w.~+/-]*\d)"
+KEY_FORMS = [
+    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"),
+    *(_key(word, rf"(?: |%20|\+){_HAS_A_DIGIT}(?P<secret>[\w.~+/%-]{{15,}}[\w=]=?)") for word in ("Bearer", "bearer")),
+    _key("eyJ", r"[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),  # a JSON Web Token
+    _key("sk", r"(?:-|_live_|_test_)(?=[\w-]*[\dA-Z])[\w-]{20,}"),  # OpenAI, Anthropic and others
+    _key("A[KS]IA", r"[0-9A-Z]{16}\b"),  # AWS
+    _key("ABSK", r"[A-Za-z0-9+/]{40,}=*"),  # Bedrock
+    _key("AIza", r"[\w-]{35}"),  # Google
+    _key(r"ya29\.", r"[\w.-]{20,}"),
+    _key("gh[pousr]_", r"[A-Za-z0-9]{30,}"),  # GitHub
+    *(_key(prefix, rf"{_HAS_A_DIGIT}[\w-]{{20,}}") for prefix in ("github_pat_", "glpat-", "xox[abprs]-", "lsv2_")),
+    *(_key(prefix, r"[A-Za-z0-9]{30,}") for prefix in ("hf_", "gsk_", "xai-", "npm_")),
+]
 
 
-class MaskedCommand:
-    """A command as it may be shown, and what was taken out of it."""
+class Secrets:
+    """Masks these values in any usual encoding, and whatever has a well-known form of a credential."""
 
-    def __init__(self, command: str) -> None:
-        self.hidden: list[Hidden] = []
-        try:
-            words = shlex.split(command)
-        except ValueError:
-            self.text = self._script(command)
-            return
-        masked = [self._word(word, words[:index]) for index, word in enumerate(words)]
-        self.text = shlex.join(masked) if self.hidden else command
+    def __init__(self, values: Collection[str] = ()) -> None:
+        logins = (login["secret"] for value in values for login in _PASSWORD_IN_A_URL.finditer(value))
+        self.values = {*values, *(each for login in logins for each in (login, unquote(login)) if len(each) >= 6)}
+        longest_first = sorted(self.values, key=lambda value: (-len(value), value))
+        self._passed = [re.compile(pattern) for value in longest_first for pattern in _encodings(value)]
 
-    def _word(self, word: str, before: list[str]) -> str:
-        option = before[-1] if before and before[-1].startswith("-") and "=" not in before[-1] else ""
-        if option == "--driver":
-            inner = MaskedCommand(word)
-            self.hidden += inner.hidden
-            return inner.text
-        if option in ("-c", "-lc", "-ec"):
-            return self._script(word)
-        if setting := _SETTING.fullmatch(word):
-            name, value = setting.groups()
-            if name == "--env":
-                return f"{name}={self._word(value, ['env'])}"
-            if looks_secret(name, value) or _is_opaque_variable(name, value, before):
-                return f"{name}={self._hide(name, value)}"
-        elif _SECRET_OPTION.search(option) and not word.startswith("-"):
-            return self._hide(option, word)
-        return self._script(word)
+    def may_be_in(self, text: str) -> bool:
+        """Quick, and also true where the secret is escaped once more."""
+        return any(pattern.search(text) for pattern in (*self._passed, _PASSWORD_IN_A_URL, *KEY_FORMS))
 
-    def _script(self, text: str) -> str:
-        """Masks a shell script, such as the argument of `sh -c`."""
+    def masked_text(self, text: str, public: str = "") -> str:
+        """Whatever `public` holds, such as a made-up key in a case, is no secret."""
+        return _without_cut_parts(_joined(self.values), self._replaced(text, public, set()))
 
-        def masked(setting: re.Match[str]) -> str:
-            name, value = setting[1], setting[2].strip("'\"")
-            is_secret = looks_secret(name, value) and not value.startswith("$")
-            return f"{name}={self._hide(name, value)}" if is_secret else setting[0]
+    def masked(self, value: Any, public: str = "") -> Any:
+        """Any JSON value. A secret that is whole in one text is also recognised where another text has cut it."""
+        found = set(self.values)
+        whole = _each_text(value, cache(lambda text: self._in_json(text, public, found)))
+        return _each_text(whole, partial(_without_cut_parts, _joined(found)))
 
-        return _LOGIN.sub(lambda login: self._hide("password", login[0]), _SETTING_IN_A_SCRIPT.sub(masked, text))
+    def _in_json(self, text: str, public: str, found: set[str]) -> str:
+        """A request's body must stay JSON, with its keys and roles."""
+        if (masked := self._replaced(text, public, found)) != text and text.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                inner = _each_text(json.loads(text), lambda each: self._replaced(each, public, found))
+                with suppress(ValueError):
+                    if json.loads(masked) == inner:
+                        return masked
+                return json.dumps(inner, ensure_ascii=False)
+        return masked
 
-    def _hide(self, name: str, value: str) -> str:
-        self.hidden.append(Hidden(name, value))
-        return MASK
+    def _replaced(self, text: str, public: str, found: set[str]) -> str:
+        def mask(match: re.Match[str]) -> str:
+            if (secret := match.groupdict().get("secret", match[0])) in public or secret == MASK:
+                return match[0]
+            found.add(secret)
+            start = match.start("secret") - match.start() if match.groupdict() else 0
+            return match[0][:start] + MASK + match[0][start + len(secret) :]
 
-
-def _is_opaque_variable(name: str, value: str, before: list[str]) -> bool:
-    """A credential may have any name, so a variable is shown only if its value is short or a path."""
-    sets_variables = any(word.rpartition("/")[2] in ("env", "-e", "--env") for word in before)
-    is_plain = len(value) < SHORTEST_SECRET or _HARMLESS_NAME.search(name)
-    return sets_variables and not name.startswith("-") and not is_plain
+        for pattern in (*self._passed, _PASSWORD_IN_A_URL, *KEY_FORMS):
+            text = pattern.sub(mask, text)
+        return text
 
 
-def without(secrets: Collection[str], value: Any) -> Any:
-    """Any JSON value, with these secrets masked in its texts."""
-    if isinstance(value, str):
-        forms = {form for secret in secrets for form in (secret, json.dumps(secret, ensure_ascii=False)[1:-1])}
-        for form in sorted(forms, key=len, reverse=True):
-            value = value.replace(form, MASK)
-        return _without_cut_parts("\0".join(forms), value)
+def _encodings(value: str) -> list[str]:
+    """Patterns for the value with any of its characters escaped, and for its Base64 at any place in a longer text."""
+    data, patterns = value.encode(errors="replace"), ["".join(map(_spellings, value))]
+    for lead in range(3 if len(data) >= SHORTEST_SECRET else 0):
+        # The first and last characters also depend on what stands beside the value.
+        text = b64encode(bytes(lead) + data).decode()[lead and lead + 1 : (lead + len(data)) * 4 // 3]
+        patterns.append("".join(f"(?:{_spellings(char)}|[-_])" if char in "+/" else char for char in text))
+    return patterns
+
+
+@cache
+def _spellings(char: str) -> str:
+    """As it is, or escaped for JSON, a URL or HTML. JSON and a URL may each be escaped again."""
+    if char.isascii() and char.isalnum():
+        return char
+    in_json = json.dumps(char)[1:-1].lstrip("\\") or char
+    units = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    forms = [
+        "".join(f"{_BACKSLASHES}u(?i:{unit})" for unit in units),
+        _BACKSLASHES + re.escape(in_json),
+        "".join(f"%(?:25)?(?i:{byte:02x})" for byte in char.encode(errors="replace")),
+        f"&#(?:0*{ord(char)}|(?i:x0*{ord(char):x}));",
+        re.escape(escape(char)),
+        *([r"\+"] if char == " " else []),
+        re.escape(char),
+    ]
+    return f"(?:{'|'.join(dict.fromkeys(forms))})"
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A passed value may be an ordinary word such as "assistant", so words that give a structure stay."""
     if isinstance(value, dict):
-        return {key: without(secrets, item) for key, item in value.items()}
+        return {
+            key if _is_plain_name(key) else change(key): (
+                item if key in _STRUCTURAL and _is_plain_name(str(item)) else _each_text(item, change)
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return type(value)(without(secrets, item) for item in value)
-    return value
+        return [_each_text(item, change) for item in value]
+    if isinstance(value, int) and len(digits := str(value)) >= SHORTEST_SECRET:
+        return value if change(digits) == digits else MASK
+    return change(value) if isinstance(value, str) else value
+
+
+def _joined(secrets: Collection[str]) -> str:
+    forms = ((each, json.dumps(each, ensure_ascii=False)[1:-1], quote(each, "", errors="replace")) for each in secrets)
+    return "\0".join(form for own in forms for form in own)
 
 
 def _without_cut_parts(secrets: str, text: str) -> str:

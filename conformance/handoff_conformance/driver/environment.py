@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from handoff_conformance.documents.secrets import looks_secret
+from handoff_conformance.documents.credentials import looks_secret
 
 _PROVIDER = re.compile(r"(OPENAI|AZURE|ANTHROPIC|AWS|GOOGLE|GEMINI|GCLOUD|LANGSMITH|LANGCHAIN|OTEL)_", re.I)
 # A proxy on loopback would carry traffic past the kits' guard.
@@ -43,6 +43,11 @@ _SETTINGS = {
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
     "PYTHONUTF8": "1",
+    # A date in a prompt then reads the same on every machine.
+    "TZ": "UTC",
+    "LANG": "C.UTF-8",
+    "LC_ALL": "C.UTF-8",
+    "LANGUAGE": "",
 }
 
 

@@ -4,10 +4,12 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from handoff_conformance.documents.credentials import Hidden, MaskedCommand, looks_secret
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.secrets import MASK, SHORTEST_SECRET, Hidden, MaskedCommand, looks_secret
+from handoff_conformance.documents.secrets import MASK, SHORTEST_SECRET, Secrets
 from handoff_conformance.documents.text import quote
 from handoff_conformance.driver.environment import driver_environment, withheld
 
@@ -45,12 +47,18 @@ class Launch:
     def environment(self, stray_url: str) -> dict[str, str]:
         return driver_environment(os.environ, stray_url) | dict(self._passed())
 
-    def private_values(self) -> set[str]:
-        """The values that the user passed to the driver. They are masked in its logs and error messages."""
-        return {value for name, value in self._given() if len(value) >= SHORTEST_SECRET} | self.credentials()
+    @cached_property
+    def secrets(self) -> Secrets:
+        """Whatever the user passed to the driver, since a credential may have any name."""
+        return Secrets({value for _, value in self._given() if len(value) >= SHORTEST_SECRET} | self.credentials())
+
+    @property
+    def time_zone(self) -> str:
+        in_command = [word.removeprefix("TZ=") for word in self.words() if word.startswith("TZ=")]
+        return [self.environment("")["TZ"], *in_command][-1]
 
     def credentials(self) -> set[str]:
-        """The private values that look secret. Only these are masked in requests, where a common word must stay."""
+        """The passed values that look secret."""
         return {value for name, value in self._given() if looks_secret(name, value) and len(value) >= 6}
 
     def would_not_start(self, fault: Exception, logs: Sequence[str]) -> UserError:

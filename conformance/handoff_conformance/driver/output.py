@@ -2,13 +2,13 @@
 
 import sys
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.files import MB
 from handoff_conformance.documents.schemas import validate
-from handoff_conformance.documents.secrets import without
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import shorten
 
@@ -35,10 +35,11 @@ class BrokenInstall(DriverFault):
 
 
 class Output:
-    def __init__(self, private_values: Collection[str] = (), echo: bool = False) -> None:
+    def __init__(self, secrets: Secrets | None = None, echo: bool = False) -> None:
         self._echo = echo
         # A log is kept line by line, so each line of a value is masked by itself.
-        self._private = {line.strip() for value in private_values for line in value.splitlines() if line.strip()}
+        values = secrets.values if secrets else ()
+        self._secrets = Secrets({line.strip() for value in values for line in (value, *value.splitlines())} - {""})
         self._logs: deque[bytes] = deque(maxlen=KEPT_LOG_LINES)
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._volume = 0
@@ -53,7 +54,7 @@ class Output:
         return list(map(self._shown, lines))
 
     def masked(self, text: str) -> str:
-        return str(without(self._private, text))
+        return self._secrets.masked_text(text)
 
     def _shown(self, line: bytes) -> str:
         return self.masked(shorten(line[:_KEPT_LOG_BYTES].decode(errors="replace").rstrip(), KEPT_LOG_WIDTH))

@@ -26,7 +26,7 @@ _QUIT_SECONDS = 2.0
 
 class Driver(asyncio.SubprocessProtocol):
     def __init__(self, launch: Launch) -> None:
-        self.output = Output(launch.private_values(), echo=launch.debug)
+        self.output = Output(launch.secrets, echo=launch.debug)
         self.fault: DriverFault | None = None
         self._marker = uuid.uuid4().hex
         self._ids = count(1)

@@ -8,7 +8,7 @@ from handoff_conformance.gate.options import Options
 from handoff_conformance.gate.stale import Fixed
 from handoff_conformance.results.kinds import full_kind
 from handoff_conformance.results.model import Result
-from handoff_conformance.results.observations import Variant
+from handoff_conformance.results.observations import Play, Variant
 from handoff_conformance.snapshots.agreement import STREAM_DIFFERS
 
 # To tell a race from something that happens every time.
@@ -28,12 +28,13 @@ class Replay(NamedTuple):
     variant: Variant
     plays: int  # how many the run should then have in all
     alone: bool = False  # in place of those, one play in a new process
+    elsewhere: bool = False  # in a process that has not played this run
 
 
 def wanted(results: Sequence[Result], fixed: Sequence[Fixed], is_certainly_red: bool, options: Options) -> list[Replay]:
     unconfirmed = [(each, _plays_to_confirm(entry)) for entry in fixed for each in to_confirm(entry, results)]
     if options.updating:
-        return _towards([*unconfirmed, *_for_an_update(results)])
+        return _in_other_processes(results) or _towards([*unconfirmed, *_for_an_update(results)])
     if is_certainly_red:
         return _alone(results)
     # One doubt at a time, the quickest first, since the first that stays red makes the others needless.
@@ -58,8 +59,7 @@ def _towards(limits: Sequence[tuple[Result, int]]) -> list[Replay]:
     """Doubles each run's plays, so that a doubt which ends early costs little."""
     plays: dict[tuple[str, Variant], int] = {}
     for result, limit in limits:
-        # A play that could not be judged may have cost a timeout, and is not repeated.
-        if len(result.run.plays) < limit and not any(play.error or play.skipped for play in result.run.plays):
+        if len(result.run.plays) < limit and all(map(_is_judged, result.run.plays)):
             run, target = result.run, min(2 * len(result.run.plays), limit)
             # A race in the plain run can pass for a difference from the streamed one.
             has_plain = run.variant.stream and any(each.kind == STREAM_DIFFERS for each in result.findings)
@@ -68,17 +68,32 @@ def _towards(limits: Sequence[tuple[Result, int]]) -> list[Replay]:
     return [Replay(case, variant, number) for (case, variant), number in plays.items()]
 
 
+def _in_other_processes(results: Sequence[Result]) -> list[Replay]:
+    """What an update stores is played in two processes, which shows what varies. A third settles a doubtful word."""
+    replays = []
+    for result in results:
+        plays = result.run.plays
+        is_doubtful = result.variation == "varies" or (result.variation and len(plays) == 2)
+        needed = 3 if is_doubtful else 2 if result.changes or result.is_outdated or result.variation else 0
+        if len({play.surroundings.process for play in plays}) < needed and all(map(_is_judged, plays)):
+            replays.append(Replay(result.case, result.run.variant, len(plays) + 1, elsewhere=True))
+    # In another order, a number that the SDK counts up over a process's life differs too.
+    return replays[len(replays) // 2 :] + replays[: len(replays) // 2]
+
+
+def _is_judged(play: Play) -> bool:
+    """A play that could not be judged may have cost a timeout, and is not repeated."""
+    return not (play.error or play.skipped)
+
+
 def _for_an_update(results: Sequence[Result]) -> Iterator[tuple[Result, int]]:
-    """An update must not store one end of a race as the only one, nor a text that varies as a fixed one."""
-    played = [result for result in results if result.transcript]
-    racing = [result for result in played if result.may_race and result.variation != "varies"]
-    yield from ((result, 2) for result in played if result.changes)
+    """An update must not store one end of a race as the only one."""
+    racing = [each for each in results if each.transcript and each.may_race and each.variation != "varies"]
     yield from ((result, result.doubt) for result in racing if any(each.in_doubt for each in result.findings))
     if any(result.variation for result in racing):
         yield from ((each, PLAYS_TO_CONFIRM if each.variation else PLAYS_TO_FIND_RACES) for each in racing)
-    examples: dict[
-        Hashable, Result
-    ] = {}  # one run for each kind of new fault, and for each change after a race's start
+    # One run for each kind of new fault, and for each change after a race's start.
+    examples: dict[Hashable, Result] = {}
     for result in sorted(racing, key=lambda each: (-len(each.run.plays), each.run.seconds or 0)):
         new = [full_kind(each) for each in result.findings if each.fails]
         yield from [(result, 2)] if new else ()

@@ -20,7 +20,7 @@ from handoff_conformance.snapshots import agreement
 from handoff_conformance.snapshots.own import Compared
 from handoff_conformance.spec.requirements import REQUIREMENTS
 
-_HARMLESS_DIFFERENCES = {"parity.tool-order", "parity.message-name", "parity.json-spacing"}
+_HARMLESS_DIFFERENCES = {"parity.tool-order", "parity.message-name", "parity.json-spacing", "parity.system-messages"}
 
 
 def results_of_case(
@@ -61,7 +61,7 @@ class _Run:
         certain = [index for index, each in enumerate(compared) if self._is_certain(plays[index], each)]
         is_changed = bool(certain) or all(each.changes for each in compared)
         index = max(certain or range(len(plays)), key=lambda at: (len(plays[at].breaches), -len(compared[at].changes)))
-        shown, (changes, expected) = plays[index], compared[index] if is_changed else Compared()
+        shown, (changes, expected, _) = plays[index], compared[index] if is_changed else Compared()
         findings = list(self._findings(shown))
         status = "fail" if changes else status_of(findings)
         return Result(
@@ -73,6 +73,7 @@ class _Run:
             checked=self._checked(shown, findings),
             expected=expected or shown.shared_snapshot,
             is_compared=bool(self.baseline and self.baseline.snapshots),
+            is_outdated=self.options.updating and any(each.is_outdated for each in compared),
             may_race=self._may_race,
             variation=self._variation,
             doubt=self._doubt(findings, changes, is_certain=bool(certain)),
@@ -98,7 +99,7 @@ class _Run:
     @cached_property
     def _differences(self) -> list[Breach]:
         """One for each further outcome: how it differs from the first play."""
-        return agreement.between_plays(self.run.case, self.run.plays, self.options.comparison)
+        return agreement.between_plays(self.run.case, self.run.plays, self.options.comparison, self.options.updating)
 
     @cached_property
     def _variation(self) -> Variation | None:

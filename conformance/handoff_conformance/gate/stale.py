@@ -101,8 +101,14 @@ def _ended_differences(known: Known, judged: ByCase) -> Iterator[Fixed]:
                 yield Fixed(entry, cases, accepted=accepted)
 
 
+def own_cases(baseline: Baseline, observed: Observations) -> set[str]:
+    """Those that the baseline knows, except any whose snapshot came from another folder of cases."""
+    elsewhere = {case for case, folder in baseline.snapshot_cases.items() if folder not in (None, observed.folder)}
+    return {*baseline.listed_cases, *baseline.snapshot_cases} - case_files(None).keys() - elsewhere
+
+
 def gone_cases(baseline: Baseline, observed: Observations) -> set[str]:
-    """A bundled case never goes. An own case is gone only if the job had a whole folder of own cases."""
-    bundled, selected = case_files(None).keys(), {run.case for run in observed.runs} | observed.unfinished_cases
-    has_whole_folder = observed.complete and not (observed.filtered or observed.shard) and selected - bundled
-    return (baseline.listed_cases | baseline.snapshot_cases) - bundled - selected if has_whole_folder else set()
+    """A bundled case never goes. An own case is gone only if the job had its whole folder."""
+    selected = {run.case for run in observed.runs} | observed.unfinished_cases
+    is_whole = observed.complete and not (observed.filtered or observed.shard) and selected - case_files(None).keys()
+    return own_cases(baseline, observed) - selected if is_whole else set()

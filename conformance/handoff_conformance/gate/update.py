@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from handoff_conformance.baseline import declared, file
 from handoff_conformance.baseline.model import Accepted, Baseline, Entry
-from handoff_conformance.cases.files import case_files
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import locked
 from handoff_conformance.documents.text import count, some
+from handoff_conformance.documents.together import Changes, write_together
 from handoff_conformance.gate.decide import Decision, decide
 from handoff_conformance.gate.known import Known
 from handoff_conformance.gate.options import Options
-from handoff_conformance.gate.stale import ByCase, wholly_judged
+from handoff_conformance.gate.stale import ByCase, own_cases, wholly_judged
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.results.causes import causes
 from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
@@ -39,7 +39,7 @@ def update(observed: Observations, path: Path, options: Options, record_faults: 
         # An editor or another shard may have written to the files during the run, so they are read again.
         baseline = file.opened(path, of_parity=bool(observed.against), updating=True)
         decision = decide(observed, baseline, options)
-        _require_same_folder(baseline, decision.gone)
+        _require_same_folder(baseline, observed, decision.gone)
         records = record_faults or not baseline.exists or bool(observed.against)
         results, contents = decision.results.results, baseline.contents
         if declares_less := declared.declares_less(contents.declared, observed.driver):
@@ -55,11 +55,13 @@ def update(observed: Observations, path: Path, options: Options, record_faults: 
             _make_precise(contents.entries, judged)
             contents.entries += _new_entries(results, Known(contents.entries, observed)) if records else []
             contents.declared = declared.renewed(contents.declared, observed.driver)
+        files: Changes = {}
         if snapshots := baseline.snapshots:
-            summary += [snapshots.update(accepted, observed.driver, options.comparison, judged.keys(), decision.gone)]
-        file.write(path, contents)
+            files, lines = snapshots.update(accepted, observed, options.comparison, judged.keys(), decision.gone)
+            summary += lines
+        write_together({**files, path: file.text(contents)})
         summary += [f"{path}: {count(len(contents.entries), 'cause')}", *_refusals(results, records)]
-        after = replace(baseline, exists=True, snapshot_cases=snapshots.cases if snapshots else frozenset())
+        after = replace(baseline, exists=True, snapshot_cases=snapshots.folders if snapshots else {})
         return Update(accepted, summary, decide(observed, after, replace(options, updating=False)).results)
 
 
@@ -86,13 +88,12 @@ def _refusals(results: Sequence[Result], records_faults: bool) -> list[str]:
     return lines
 
 
-def _require_same_folder(baseline: Baseline, gone: set[str]) -> None:
-    """An update on the wrong folder of cases would delete every reason."""
-    own = (baseline.listed_cases | baseline.snapshot_cases) - case_files(None).keys()
-    if (listed := gone & baseline.listed_cases) and gone == own:
+def _require_same_folder(baseline: Baseline, observed: Observations, gone: set[str]) -> None:
+    """Where no snapshot names the cases' folder, an update on the wrong one would delete every reason and snapshot."""
+    if gone and gone == own_cases(baseline, observed) and not any(map(baseline.snapshot_cases.get, gone)):
         raise UserError(
-            f"{baseline.path}: none of its own cases, such as {min(listed)}, is among these. "
-            "Give the right --cases, or delete their entries"
+            f"{baseline.path}: none of its own cases, such as {min(gone)}, is among these. "
+            "Give the right --cases, or delete their entries and snapshots"
         )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.text import count, shorten
+from handoff_conformance.messages.difference import same
 from handoff_conformance.parity.clients import comparable
 from handoff_conformance.parity.sides import Side, SideRun
 from handoff_conformance.providers import PROVIDER_NAMES
@@ -113,9 +114,10 @@ def _compare(left: SideRun, right: SideRun, comparison: Comparison) -> ObservedR
         return replace(_as_pair(left, Play(skipped=reason)), undeclared=undeclared)
 
     one, other, case = left.play, right.play, left.run.case
-    found = comparison.differences(
-        case, *(comparable(each.snapshot, left.run.variant.provider) for each in (left, right))
-    )
+    sides = [comparable(each.snapshot, left.run.variant.provider) for each in (left, right)]
+    if not same(*sides):
+        sides = [each.template(side, comparison) for each, side in zip((left, right), sides, strict=True)]
+    found = comparison.differences(case, *sides)
     forks = [each.requests_before_race for each in (one, other) if each.requests_before_race is not None]
     play = Play(transcript=other.transcript and one.transcript, requests_before_race=min(forks, default=None))
     if found and play.transcript:

@@ -10,6 +10,7 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.model import Result, Results
 from handoff_conformance.results.observations import ObservedRun, Play
+from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.files import VARIANTS
 from handoff_conformance.snapshots.model import Snapshot, snapshot_of
 from handoff_conformance.snapshots.own import OwnSnapshots
@@ -28,6 +29,10 @@ class SideRun(NamedTuple):
     @property
     def snapshot(self) -> Snapshot:
         return self.stored or snapshot_of(self.play)
+
+    def template(self, snapshot: Snapshot, comparison: Comparison) -> Snapshot:
+        """`snapshot` is this run's. One from a folder has its placeholders already."""
+        return snapshot if self.stored else comparison.templates(self.run.case, [snapshot], [self.play])[0]
 
     @property
     def is_rewrite(self) -> bool:

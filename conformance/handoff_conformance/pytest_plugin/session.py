@@ -19,6 +19,7 @@ from handoff_conformance.cli.defaults import require_consistent
 from handoff_conformance.cli.options import settings_for
 from handoff_conformance.cli.selection import select
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import relative
 from handoff_conformance.documents.text import for_a_log
 from handoff_conformance.gate.decide import decide
 from handoff_conformance.plan.load import load_files
@@ -90,6 +91,7 @@ class Conformance:
                 self._baseline.snapshots.read(self._selection.files)
             shared = self._updated or load_snapshots(self._cases, *folders, options.bundled)
             self._settings = settings_for(options, options.driver, baseline=self._baseline, snapshots=shared)
+        self._folder = options.cases and relative(options.cases)
         self._rerun = rerun_command(own)
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)  # leaves the user's own loop alone
         self._open = AsyncExitStack()
@@ -172,6 +174,7 @@ class Conformance:
         return Observations(
             command=self._rerun,
             driver=driver,
+            folder=self._folder,
             filtered=self._selection.is_filtered,
             narrowed=is_narrowed(self._settings, driver),
             runs=runs,
@@ -234,7 +237,7 @@ class Conformance:
             return
         if trial.provider not in self._updated.providers_to_take(self._runner.hello, self._settings.providers):
             return
-        if snapshot := self._updated.to_store(result, trial.case, self._runner.hello):
+        if snapshot := self._updated.to_store(result, trial.case, self._runner.hello, self._settings.comparison):
             from handoff_conformance.pytest_plugin.extension import stored_at  # syrupy is there only if it updates
 
             extension = stored_at(self._updated.path(snapshot_name(trial.case.id, trial.provider)).resolve())

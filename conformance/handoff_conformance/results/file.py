@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import asdict, replace
 
+from handoff_conformance.documents.credentials import MaskedCommand
 from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.files import MB, write_file
 from handoff_conformance.documents.schemas import read_document
-from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.results.model import Result, Results
 from handoff_conformance.results.observations import ObservedRun, Play, Variant
 from handoff_conformance.results.old_formats import upgraded
@@ -77,6 +77,8 @@ def stored(result: Result) -> Stored:
     always = "case", "digest", "description", "provider", "stream", "status", "findings", "checked"
     own = {name: value for name, value in fields.items() if name not in ("run", "shown", "variant", "plays")}
     kept = {name: own[name] for name in always} | {name: value for name, value in own.items() if value}
+    if not shown.surroundings.ended:
+        del kept["surroundings"]
     if shown.requests_before_race is not None:
         kept["requests_before_race"] = shown.requests_before_race
     if list(shown.checked) != list(result.checked):

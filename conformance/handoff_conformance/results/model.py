@@ -47,6 +47,7 @@ class Result(Struct, frozen=True, omit_defaults=True, kw_only=True):
     reason: str | None = None  # for a skip or an error
     expected: Mapping[str, Any] | None = None  # the snapshot's JSON, where the run differs from it
     is_compared: bool = False  # with the build's own snapshot
+    is_outdated: bool = False  # that snapshot matches, but an earlier release wrote it and it holds less
     may_race: bool = False
     variation: Variation | None = None
     doubt: int = 0  # how many plays in all would settle the verdict; 0 if it is certain

@@ -75,6 +75,17 @@ class Breach(Remark, frozen=True, omit_defaults=True, kw_only=True):
     hint: Hint | None = None  # an untested guess
 
 
+class Surroundings(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """When and where a case was played. An SDK may put any of this into a request, and its code does not decide it."""
+
+    process: str = ""  # the same for all plays in one process of the driver
+    started: float = 0  # when that process started, in seconds since 1970
+    ended: float = 0  # when the play ended
+    utc_offset: int = 0  # of the driver's time zone, in seconds
+    port: int = 0  # of the stand-in
+    folders: Mapping[str, Sequence[str]] = {}  # the paths of "checkout", "home" and "temp", if the play holds any
+
+
 class Play(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """What happened when a case was played once."""
 
@@ -85,6 +96,8 @@ class Play(Struct, frozen=True, omit_defaults=True, kw_only=True):
     transcript: Transcript | None = None
     raw: Sequence[str] = ()
     raw_ids: RawIds = ()
+    http: Sequence[Mapping[str, Any]] = ()  # by request: its query, and the headers that choose a version of the API
+    surroundings: Surroundings = Surroundings()
     events: Sequence[Sequence[RawEvent]] = ()
     errors: Sequence[str] = ()  # the SDK's own messages
     logs: Sequence[str] = ()
@@ -124,6 +137,7 @@ class Job(Struct, frozen=True, omit_defaults=True, kw_only=True):
     driver: Hello
     against: Hello | None = None  # for parity: the second build
     model: str | None = None  # that --model chose
+    folder: str | None = None  # that --cases named, from the working directory
     filtered: bool = False  # by --case or --exclude
     excluded: int = 0  # cases that --exclude left out
     narrowed: bool = False  # its cases were not played in every way, as under --provider or --quick

@@ -16,7 +16,7 @@ Stored = dict[str, Any]  # a result's JSON
 # An ordinary run has a handful of requests, and stays readable to scripts.
 MAX_PLAIN_REQUESTS = 24
 _BULK = (
-    *("transcript", "raw", "raw_ids", "events", "expected", "shared_snapshot"),
+    *("transcript", "raw", "raw_ids", "http", "events", "expected", "shared_snapshot"),
     *("other", "other_raw", "other_raw_ids", "other_plays", "alone"),
 )
 

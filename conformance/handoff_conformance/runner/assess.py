@@ -1,8 +1,11 @@
 """One play of a case, made into an observation."""
 
+import json
+
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from handoff_conformance.documents.secrets import without
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.judge.run import Run
 from handoff_conformance.judge.transcribe import transcribe
 from handoff_conformance.judge.verdict import judge
@@ -15,31 +18,43 @@ from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
 from handoff_conformance.snapshots.shared import held_to_snapshot
 
+_FROM_THE_SDK = "transcript", "raw", "raw_ids", "http", "events", "error", "errors", "breaches"
+
 
 def assess(case: Case, played: Played, config: RunConfig, settings: Settings) -> Play:
     if played.skipped:
         return Play(skipped=played.skipped)
     variant = Variant(config.provider, config.stream, config.reversed, config.shape)
-    play = _judged(case, variant, played, config, settings)
+    run = Run(played.plan, played.recording, config)
+    play = _fit_to_store(_judged(run, played), case, settings.launch.secrets)
+    if not (played.fault or played.ending) and run.complete:
+        play = held_to_snapshot(play, variant, case, config.driver, settings.snapshots, settings.comparison)
+    if play.breaches and played.logs:
+        play = replace(play, logs=played.logs)
     if shape := shape_of(variant, play):
         senders = ", which only look-alike endpoints send" if shape.look_alike else ""
         under, line = f" (under the shape {shape.name}{senders})", f"  {shape.name}: {shape.summary}"
         # No design explains what shows under one shape alone, so there is no hint.
         named = [replace(b, message=b.message + under, evidence=[*b.evidence, line], hint=None) for b in play.breaches]
         play = replace(play, breaches=named)
-    if not (secrets := settings.credentials):
+    return play
+
+
+def _fit_to_store(play: Play, case: Case, secrets: Secrets) -> Play:
+    """Without secrets, and without the paths of this machine that the SDK has not sent."""
+    said = {name: to_builtins(getattr(play, name)) for name in _FROM_THE_SDK}
+    text = json.dumps(said, ensure_ascii=False)
+    around = play.surroundings
+    folders = {kind: found for kind, own in around.folders.items() if (found := [each for each in own if each in text])}
+    play = replace(play, surroundings=replace(around, folders=folders))
+    if not secrets.may_be_in(text):
         return play
-    breaches = [
-        replace(each, message=without(secrets, each.message), evidence=without(secrets, each.evidence))
-        for each in play.breaches
-    ]
-    from_the_sdk = "transcript", "raw", "raw_ids", "events", "error"
-    return replace(play, breaches=breaches, **{name: without(secrets, getattr(play, name)) for name in from_the_sdk})
+    masked = secrets.masked(said, public=json.dumps(case.data, ensure_ascii=False))
+    return replace(play, **masked | {"breaches": convert(masked["breaches"], list[Breach])})
 
 
-def _judged(case: Case, variant: Variant, played: Played, config: RunConfig, settings: Settings) -> Play:
+def _judged(run: Run, played: Played) -> Play:
     recording = played.recording
-    run = Run(played.plan, recording, config)
     outcomes = [outcome for _, outcome in sorted(recording.outcomes.items())]
     failures = filter(None, (recording.refusal, *(outcome.failure for outcome in outcomes)))
     raw_ids, transcript = [request.sent_ids for request in run.requests], transcribe(run)
@@ -49,6 +64,8 @@ def _judged(case: Case, variant: Variant, played: Played, config: RunConfig, set
         transcript=transcript,
         raw=[request.exchange.body.decode(errors="replace") for request in run.requests],
         raw_ids=raw_ids if any(raw_ids) else (),
+        http=[request.exchange.http for request in run.requests],
+        surroundings=played.surroundings,
         events=[outcome.raw_events for outcome in outcomes] if any(outcome.events for outcome in outcomes) else (),
         errors=tuple(failure.message for failure in failures),
         requests_before_race=run.requests_before_race,
@@ -64,10 +81,7 @@ def _judged(case: Case, variant: Variant, played: Played, config: RunConfig, set
             message=played.ending,
             evidence=[f"  | {line}" for line in played.logs[-SHOWN_LOG_LINES:]],
         )
-        return replace(play, breaches=[breach], checked=[rule], logs=played.logs)
+        return replace(play, breaches=[breach], checked=[rule])
 
     breaches, checked = judge(run)
-    play = replace(play, breaches=breaches, checked=checked)
-    if run.complete:
-        play = held_to_snapshot(play, variant, case, config.driver, settings.snapshots, settings.comparison)
-    return replace(play, logs=played.logs) if play.breaches and played.logs else play
+    return replace(play, breaches=breaches, checked=checked)

@@ -2,11 +2,14 @@
 
 import asyncio
 import dataclasses
+import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple, Self
+
+from msgspec.structs import replace
 
 from handoff_conformance.driver.output import BrokenInstall, DriverEnded, DriverFault
 from handoff_conformance.plan.adapt import Contradiction, Meaningless
@@ -19,6 +22,7 @@ from handoff_conformance.results.kinds import PROCESS_ENDS
 from handoff_conformance.runner.activity import activity
 from handoff_conformance.runner.played import SHOWN_LOG_LINES, Played
 from handoff_conformance.runner.settings import Settings
+from handoff_conformance.runner.surroundings import surroundings
 from handoff_conformance.runner.turns import TurnRunner
 from handoff_conformance.runner.warm_driver import WarmDriver
 from handoff_conformance.standin.ordering import DriverPace
@@ -48,6 +52,7 @@ class CaseRunner:
         self._launch = settings.launch
         self._stand_in = stand_in
         self._timeout = settings.timeout
+        self._surroundings = surroundings(self._launch, stand_in.port)
         self._late_calls_until = 0.0
         self._stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
         # The second is started only for a turn that must be resumed in another process.
@@ -61,6 +66,10 @@ class CaseRunner:
     @property
     def hello(self) -> Hello:
         return self._drivers[0].hello
+
+    @property
+    def process(self) -> str:
+        return self._drivers[0].process
 
     async def __aenter__(self) -> Self:
         try:
@@ -178,6 +187,12 @@ class CaseRunner:
         except DriverFault as fault:
             played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
         played.plan, played.logs = playback.plan, [line for driver in drivers for line in driver.logs]
+        played.surroundings = replace(
+            self._surroundings,
+            process=self.process,
+            started=math.floor(min(driver.started for driver in drivers)),
+            ended=math.ceil(time.time()),
+        )
         # A turn that fails may leave requests in flight, and they are nobody's fault.
         was_cut_short = bool(played.fault or played.ending or played.recording.hung)
         finished = not was_cut_short and all(not outcome.failure for outcome in played.recording.outcomes.values())

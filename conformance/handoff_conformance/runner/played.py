@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from handoff_conformance.plan.model import Plan
+from handoff_conformance.results.observations import Surroundings
 from handoff_conformance.standin.recording import Recording
 from handoff_conformance.standin.server import CaseEndpoint
 
@@ -20,6 +21,7 @@ class Played:
     fault: str | None = None  # why the case could not be finished
     ending: str | None = None  # how the driver's process ended, during the case or just after it
     logs: list[str] = field(default_factory=list)
+    surroundings: Surroundings = field(default_factory=Surroundings)
     after_other_cases: bool = False
 
     @property

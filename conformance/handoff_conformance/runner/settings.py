@@ -2,16 +2,16 @@
 
 import shlex
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from handoff_conformance.baseline.model import Baseline
+from handoff_conformance.documents.credentials import MaskedCommand
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.locations import DRIVERS
-from handoff_conformance.documents.secrets import MaskedCommand
 from handoff_conformance.driver.launch import Launch
 from handoff_conformance.gate.options import Options
 from handoff_conformance.protocol.model import Hello
@@ -44,17 +44,13 @@ class Settings:
     hints: bool = False  # replay new failures under a design that may explain them
     debug: bool = False  # the driver gets the terminal
 
-    @property
+    @cached_property
     def launch(self) -> Launch:
         return Launch(self.command, self.pass_env, self.debug)
 
     @property
     def options(self) -> Options:
         return Options(self.strict, self.repeat, self.comparison, self.updating)
-
-    @cached_property
-    def credentials(self) -> Collection[str]:
-        return self.launch.credentials()
 
     @property
     def own_wording(self) -> bool:

@@ -160,6 +160,8 @@ class TrialRecord:
 
     async def replay(self, runner: CaseRunner, replay: Replay) -> None:
         plays = self._variants[replay.variant]
+        if replay.elsewhere and any(each.surroundings.process == runner.process for each in plays.played):
+            runner.restart()
         await (plays.play_alone(runner) if replay.alone else plays.play(runner, replay.plays))
 
 

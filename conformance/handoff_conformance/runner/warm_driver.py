@@ -1,6 +1,8 @@
 """One driver process that is kept warm, and restarted whenever a case leaves it unfit for the next."""
 
 import asyncio
+import time
+import uuid
 
 import psutil
 
@@ -21,6 +23,8 @@ class WarmDriver:
     def __init__(self, launch: Launch, stray_url: str, timeout: float) -> None:
         self.needs_restart = False
         self.cases: set[str] = set()  # that the current process has played
+        self.process = ""  # names the current process
+        self.started = 0.0
         self._launch = launch
         self._stray_url = stray_url
         self._start_timeout = max(timeout, MIN_START_SECONDS)
@@ -47,6 +51,7 @@ class WarmDriver:
 
     async def start(self) -> Driver:
         self.needs_restart, self.cases = False, set()
+        self.process, self.started = uuid.uuid4().hex[:8], time.time()
         self._driver = driver = await Driver.start(self._launch, self._stray_url)
         try:
             hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._start_timeout)

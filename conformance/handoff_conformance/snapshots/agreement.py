@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.model import Message, parts_of
 from handoff_conformance.results.observations import Breach, Play
 from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
@@ -13,11 +14,14 @@ DETERMINISTIC = "run.deterministic"
 STREAM_DIFFERS = "stream-differs"
 
 
-def between_plays(case: str, plays: Sequence[Play], comparison: Comparison) -> list[Breach]:
+def between_plays(case: str, plays: Sequence[Play], comparison: Comparison, recording: bool = False) -> list[Breach]:
     """For each outcome but the first play's, where it first differs from that one."""
     if len(plays) == 1 or not all(play.transcript for play in plays):
         return []
-    first, *others = comparison.distinct(case, map(snapshot_of, plays))
+    taken = list(map(snapshot_of, plays))
+    if all(same(each, taken[0]) for each in taken[1:]):
+        return []
+    first, *others = comparison.distinct(case, comparison.templates(case, taken, plays, recording))
     found = (comparison.differences(case, first, other)[0] for other in others)
     return [
         _breach(each, "runs-differ", "runs of one script", request_index(each, plays[0].transcript)) for each in found
@@ -25,7 +29,9 @@ def between_plays(case: str, plays: Sequence[Play], comparison: Comparison) -> l
 
 
 def between_plain_and_streamed(case: str, plain: Play, streamed: Play, comparison: Comparison) -> Breach | None:
-    one, other = _comparable(plain), _comparable(streamed)
+    if same(*(taken := [_comparable(plain), _comparable(streamed)])):
+        return None
+    one, other = comparison.templates(case, taken, [plain, streamed])
     found = comparison.differences(case, one, other)
     if found:
         found = comparison.differences(case, _without_newlines(one), _without_newlines(other))

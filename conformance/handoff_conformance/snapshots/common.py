@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import count, groupby
 from typing import Any
 
@@ -21,11 +22,16 @@ Store = Callable[[str, Any], Any]  # from a name for a value, and the value, to 
 def _stored(snapshots: CaseSnapshots, store: Store) -> CaseSnapshots:
     def request(variant: str, fields: Json) -> Json:
         settings = VARIANTS[variant]._replace(reversed=False, shape=None).name
-        return fields | {
-            "system": _system(fields["system"], store),
-            "tools": [store(f"tool {tool['name']}", tool) for tool in fields["tools"]],
-            "settings": store(f"settings {settings}", fields["settings"]),
-        }
+        envelope = {"envelope": store(f"envelope {settings}", fields["envelope"])} if fields.get("envelope") else {}
+        return (
+            fields
+            | envelope
+            | {
+                "system": _system(fields["system"], store),
+                "tools": [store(f"tool {tool['name']}", tool) for tool in fields["tools"]],
+                "settings": store(f"settings {settings}", fields["settings"]),
+            }
+        )
 
     return _with_requests(snapshots, request)
 
@@ -47,7 +53,7 @@ def _with_requests(snapshots: CaseSnapshots, change: Callable[[str, Json], Json]
         return run | {"requests": [change(variant, each) for each in run["requests"]]} if "requests" in run else run
 
     runs = {variant: [changed(variant, run) for run in outcomes] for variant, outcomes in snapshots.runs.items()}
-    return CaseSnapshots(snapshots.digest, runs)
+    return replace(snapshots, runs=runs)
 
 
 def _candidates(snapshots: CaseSnapshots) -> dict[str, tuple[str, Any]]:
@@ -88,10 +94,15 @@ def with_values(snapshots: CaseSnapshots, common: Common) -> CaseSnapshots:
 
     def request(_: str, fields: Json) -> Json:
         system = fields["system"]
-        return fields | {
-            "system": system if isinstance(system, str) else _BREAK.join(map(value, system)),
-            "tools": list(map(value, fields["tools"])),
-            "settings": value(fields["settings"]),
-        }
+        envelope = {"envelope": value(fields["envelope"])} if "envelope" in fields else {}
+        return (
+            fields
+            | envelope
+            | {
+                "system": system if isinstance(system, str) else _BREAK.join(map(value, system)),
+                "tools": list(map(value, fields["tools"])),
+                "settings": value(fields["settings"]),
+            }
+        )
 
     return _with_requests(snapshots, request)

@@ -151,6 +151,23 @@ def _requests(left: RequestSnapshot, right: RequestSnapshot, renamed: dict[str, 
     for found in _values("settings", ("settings",), _settings(left), _settings(right)):
         yield found._replace(topic="options") if found.path[1] in _STEER_THE_REPLY else found
     yield from _message_fields(left, right)
+    if "envelope" in left and "envelope" in right:
+        yield from _envelopes(left["envelope"], right["envelope"], left["system"] == right["system"])
+
+
+def _envelopes(left: Json, right: Json, has_same_system: bool) -> Iterator[Mismatch]:
+    for key in ("query", "headers"):
+        yield from _values("settings", (key,), left.get(key, {}), right.get(key, {}))
+    yield from _values("system-messages", ("system_names",), *(side.get("system_names", []) for side in (left, right)))
+    cuts, other_cuts = (side.get("system_cuts", []) for side in (left, right))
+    # Another text is bound to have other numbers of lines.
+    if len(cuts) != len(other_cuts) or (has_same_system and cuts != other_cuts):
+        ones, others = (
+            [f"{len(each)} pieces, of {' and '.join(map(str, each))} lines" if each else "one piece"]
+            for each in (cuts, other_cuts)
+        )
+        structure = Structure("how the system text is cut")
+        yield Mismatch("system-messages", ("system_cuts",), ones, others, is_text=True, structure=structure)
 
 
 def _settings(request: RequestSnapshot) -> Json:

@@ -11,9 +11,10 @@ from itertools import product, starmap
 from pathlib import Path
 from typing import Any, cast
 
-from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import layout
-from handoff_conformance.documents.schemas import read_document
+from handoff_conformance.documents.errors import DocumentError, UserError
+from handoff_conformance.documents.files import MAX_FILE_BYTES, MB, encode, layout
+from handoff_conformance.documents.schemas import read_document, validate
+from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.alignment import common_start
 from handoff_conformance.messages.difference import canonical, plain_numbers, same
@@ -29,7 +30,15 @@ VARIANTS = {
     variant.name: variant
     for variant in starmap(Variant, product(PROVIDERS, (False, True), (False, True), (None, *SHAPE_NAMES)))
 }
-_OF_THE_FILE = ("format", "case", "digest", "others")
+MAX_SNAPSHOT_DEPTH = 300  # room for the deepest request that the stand-in reads
+_OF_THE_FILE = ("format", "case", "digest", "from", "others")
+# The fields that each item of a list must have.
+_REQUIRED = {
+    "requests": ("agent", "system", "messages", "tools"),
+    "tool_runs": ("tool", "args"),
+    "pauses": ("tool", "args"),
+    "tools": ("name", "parameters"),
+}
 
 
 @dataclass
@@ -38,15 +47,45 @@ class CaseSnapshots:
 
     digest: str  # of the case
     runs: dict[str, list[Json]]  # by the name of each variant: every outcome that an update has seen
+    origin: str | None = None  # for an own case: its folder of cases, from the folder of snapshots
+
+
+def _read(path: Path) -> Json:
+    return cast(Json, plain_numbers(read_document(path, "snapshot", max_depth=MAX_SNAPSHOT_DEPTH)))
+
+
+def require_readable(path: Path, text: str, part: str | None = None) -> None:
+    """Before the text is written to the path, since a check could do nothing with a file that it cannot read."""
+    try:
+        if len(encode(text)) > MAX_FILE_BYTES:
+            raise DocumentError("", f"larger than the limit of {MAX_FILE_BYTES // MB} MB")
+        validate(parse_json(text, MAX_SNAPSHOT_DEPTH), "snapshot", part)
+    except DocumentError as error:
+        raise UserError(f"{path}: a check could not read this snapshot, so no file was changed: {error}") from None
+
+
+def require_fields(path: Path, run: Json) -> None:
+    """The schema cannot ask for a field that a run or a request may take from an earlier one."""
+    if "withheld" in run or "messages" in run:
+        return
+    needs: list[tuple[Any, str, tuple[str, ...]]]
+    needs = [(run, "a run", ("requests",) if run.get("unfinished") else ("requests", "tool_runs", "outputs"))]
+    for holder in (run, *run.get("requests", ())):
+        for key in _REQUIRED.keys() & holder.keys():
+            needs += [(item, f"an item of {quote(key)}", _REQUIRED[key]) for item in holder[key]]
+    for value, what, keys in needs:
+        if missing := [key for key in keys if not isinstance(value, dict) or key not in value]:
+            raise UserError(f"{path}: not a valid snapshot file: {what} lacks the field {quote(missing[0])}")
 
 
 def read_shared(path: Path) -> Snapshot:
-    document = plain_numbers(read_document(path, "snapshot"))
+    document = _read(path)
     if "digest" in document:
         raise UserError(f"{path}: this is one build's own snapshot, which --baseline compares with")
     if document["format"] == 1:
         for request in document.get("requests", ()):
             request["tools"] = [tool_with(name, **tool) for name, tool in sorted(request["tools"].items())]
+    require_fields(path, document)
     return cast(Snapshot, {key: value for key, value in document.items() if key not in _OF_THE_FILE})
 
 
@@ -56,7 +95,7 @@ def shared_text(case: str, snapshot: Snapshot) -> str:
 
 
 def read_own(path: Path) -> CaseSnapshots:
-    document = read_document(path, "snapshot")
+    document = _read(path)
     if "digest" not in document:
         raise UserError(f"{path}: this is a shared snapshot, which --snapshots compares with")
     runs: dict[str, list[Json]] = {}
@@ -66,11 +105,13 @@ def read_own(path: Path) -> CaseSnapshots:
             variants = stored.pop("on")
             outcome = _expanded_run(stored, {name: outcomes[0] for name, outcomes in runs.items()})
             runs |= {name: [*runs.get(name, ()), outcome] for name in variants}
-    except LookupError as error:
+    except DocumentError as error:
+        raise UserError(f"{path}: not a valid snapshot file: {error}") from None
+    except (LookupError, TypeError) as error:
         raise UserError(f"{path}: not a valid snapshot file: a run or request is like none before it") from error
     if unknown := runs.keys() - VARIANTS.keys():
         raise UserError(f"{path}: not a valid snapshot file: there is no variant {quote(min(unknown))}")
-    return CaseSnapshots(document["digest"], runs)
+    return CaseSnapshots(document["digest"], runs, document.get("from"))
 
 
 def _expanded_run(stored: Json, runs: Mapping[str, Json]) -> Json:
@@ -87,6 +128,8 @@ def _expanded(stored: Json, base: Json) -> Json:
     fields = dict(base)
     for key, value in stored.items():
         goes_on = isinstance(value, list) and value and isinstance(value[0], int)
+        if goes_on and not isinstance(base.get(key), list):
+            raise DocumentError("", f"a run or request lacks the field {quote(key)}, which a later one goes on from")
         fields[key] = [*base[key][: value[0]], *value[1:]] if goes_on else value
     return {key: value for key, value in fields.items() if key != "like" and value is not None}
 
@@ -103,7 +146,8 @@ def own_text(case: str, snapshots: CaseSnapshots) -> str:
         stored.append({"on": names, **_compact_run(outcome, earlier)})
         earlier |= {names[0]: outcome} if is_first else {}
     others = {"others": stored[1:]} if stored[1:] else {}
-    return layout({"format": OWN_FORMAT, "case": case, "digest": snapshots.digest, **stored[0], **others})
+    head = {"format": OWN_FORMAT, "case": case, "digest": snapshots.digest}
+    return layout(head | ({"from": snapshots.origin} if snapshots.origin else {}) | stored[0] | others)
 
 
 def _compact_run(run: Json, earlier: Mapping[str, Json]) -> Json:

@@ -1,65 +1,179 @@
-"""Hiding what varies from run to run by itself, so that it is no difference."""
+"""Making a play's snapshot into what is stored, and holding a play to what was stored."""
 
+import json
 import re
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, TypeVar, cast
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
 
 from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.documents.text import quote
-
-T = TypeVar("T")
-
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
-_WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm]\b)?(?:Z|\s?(?:UTC|GMT|[A-Z]{1,2}[SD]T|CET)\b)?(?:\s?[+-]\d\d:?\d\d)?"  # noqa: E501
-_DATE = rf"\d{{4}}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|{_MONTH} {{1,2}}{_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}}"
-_AS_IN_C = rf"{_MONTH} {{1,2}}\d\d? \d\d:\d\d:\d\d(?: [A-Z]{{3,4}})? \d{{4}}"
-# Seconds, or thousandths to billionths of them, from 2020 to 2039.
-_EPOCH = r"(?:1[6-9]|2[01])\d{8}(?:\.\d+|(?:\d{3}){0,3})"
-
-_BUILT_IN = re.compile(
-    r"(?P<address>127\.0\.0\.1:\d+(?:/build-\d+)?|/build-\d+(?=/)|\b0x[0-9a-f]{8,})"
-    r"|(?P<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?<![0-9a-z])[0-9a-f]{32}(?![0-9a-z]))"
-    r"|(?P<id>\b(?:call|toolu|tooluse)_[A-Za-z0-9]{16,}|(?<=[a-z][_-])\d{24}|(?<![\w+/-])[\w+/-]{86}==)"
-    # After a hyphen, a date is part of a name such as a model's.
-    rf"|(?P<date>(?<![A-Za-z0-9-])(?:{_WEEKDAY},? )?(?:{_AS_IN_C}|{_DATE})"
-    rf"(?:(?:T|,? |,? at ){_TIME})?(?:,? \(?{_WEEKDAY}\b\)?)?)"
-    rf"|(?P<time>(?<![\d:.])(?:{_TIME}|{_EPOCH})(?!\d))"
+from handoff_conformance.results.observations import Surroundings
+from handoff_conformance.snapshots.frames import frames_in
+from handoff_conformance.snapshots.leaves import Leaf, Place, is_structure, keys_of, leaf_at, leaves, path_of, rewritten
+from handoff_conformance.snapshots.model import Snapshot
+from handoff_conformance.snapshots.placeholders import (
+    EPOCH,
+    PLACEHOLDER,
+    Span,
+    fitted,
+    replaced,
+    with_placeholders,
+    without_recorded_texts,
 )
-_MASK = re.compile(r"(<(?:address|uuid|id|date|time|masked)>)")
-_IS_EPOCH = re.compile(_EPOCH).fullmatch
+
+MASKED, IGNORED = "<masked>", "<ignored>"
+_NOWHERE = Surroundings(started=2, ended=1)  # no date denotes a run that ends before it starts
 
 
-class Masks:
-    def __init__(self, patterns: Sequence[str] = ()) -> None:
-        self._patterns = list(map(_compiled, patterns))
-        self._text = lru_cache(2**14)(self._masked_text)  # each request repeats the texts of those before it
-
-    def apply(self, value: T) -> T:
-        """Any JSON value. Masking it again changes nothing."""
-        return cast(T, self._masked(value))
-
-    def _masked(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return self._text(value)
-        if isinstance(value, dict):
-            return {key: self._masked(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._masked(item) for item in value]
-        return "<time>" if isinstance(value, int | float) and value > 1e9 and _IS_EPOCH(str(value)) else value
-
-    def _masked_text(self, text: str) -> str:
-        for pattern in self._patterns:
-            pieces = _MASK.split(text)
-            pieces[::2] = [pattern.sub(lambda found: found[0] and "<masked>", piece) for piece in pieces[::2]]
-            text = "".join(pieces)
-        return _BUILT_IN.sub(lambda found: f"<{found.lastgroup}>", text)
-
-
-def _compiled(pattern: str) -> re.Pattern[str]:
+def compiled(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except re.error as error:
         raise UserError(f"--mask {quote(pattern)}: not a regular expression: {error}") from None
+
+
+class Masks:
+    """For one case, whose own texts are never masked."""
+
+    def __init__(
+        self,
+        patterns: Sequence[re.Pattern[str]],
+        secrets: Secrets,
+        is_ignored: Callable[[tuple[str, ...]], bool] | None,
+        own_texts: Sequence[str],
+    ) -> None:
+        self._patterns = patterns
+        self._secrets = secrets
+        self._is_ignored = is_ignored and cache(is_ignored)
+        self._texts = own_texts
+        self._clean = cache(self._cleaned_text)  # each request repeats the texts of those before it
+
+    def cleaned(self, snapshot: Snapshot) -> Snapshot:
+        """Without secrets, stack frames, and what the user masks or ignores. Cleaning again changes nothing."""
+        return rewritten(snapshot, partial(self._cleaned_leaf, snapshot))
+
+    def template(self, snapshot: Snapshot, around: Surroundings, guess: bool = False) -> Snapshot:
+        """Cleaned, and with a placeholder for each value that is known to come from the play's surroundings."""
+        known = cache(partial(self._with_placeholders, around=around, guess=guess))
+
+        def change(place: Place, leaf: Leaf) -> Leaf:
+            leaf = self._cleaned_leaf(snapshot, place, leaf)
+            return leaf if (new := known(leaf)) == leaf or is_structure(snapshot, place) else new
+
+        return rewritten(snapshot, change)
+
+    def held_to(self, stored: Snapshot, snapshot: Snapshot, around: Surroundings) -> tuple[Snapshot, Snapshot]:
+        """Both, in a form in which they are equal wherever the play satisfies what is stored."""
+
+        @cache
+        def satisfies(leaf: Leaf, template: Leaf | None) -> bool:
+            if not isinstance(template, str) or not isinstance(leaf, str):
+                is_placeholder = isinstance(template, str) and PLACEHOLDER.fullmatch(template)
+                return fitted(str(template), str(leaf), around) == template if is_placeholder else leaf == template
+            # The last form is for a snapshot that was taken without the case's file, and so masked its texts too.
+            forms = {leaf, self._clean(leaf), self._clean(leaf, False)}
+            return any(
+                fitted(each, form, around) == each for form in forms for each in {template, self._clean(template)}
+            )
+
+        @cache
+        def by_keys() -> dict[tuple[str, ...], set[Leaf]]:
+            found = defaultdict(set)
+            for place, leaf in leaves(stored).items():
+                found[keys_of(place)].add(leaf)
+            return found
+
+        @cache
+        def changed(leaf: Leaf, template: Leaf | None, keys: tuple[str, ...]) -> Leaf:
+            """A message may have moved, or a text may have changed beside a placeholder."""
+            others = by_keys().get(keys, set())
+            moved = sorted(each for each in others if isinstance(each, str) and PLACEHOLDER.search(each))
+            if leaf in others or not isinstance(leaf, str):
+                return leaf if leaf in others else self._with_placeholders(leaf, around)
+            if same := next((each for each in moved if satisfies(leaf, each)), None):
+                return same
+            text = fitted(self._clean(str(template)), self._clean(leaf), around)
+            return self._with_placeholders(text, around, literals=PLACEHOLDER.sub("", str(template)))
+
+        def change(place: Place, leaf: Leaf) -> Leaf:
+            if satisfies(leaf, template := leaf_at(stored, place)) and template is not None:
+                return template
+            return leaf if is_structure(snapshot, place) else changed(leaf, template, keys_of(place))
+
+        held = rewritten(snapshot, change, like=stored)
+        return (stored, held) if held == stored else (self.cleaned(stored), self.cleaned(held))
+
+    def reconciled(self, left: Snapshot, right: Snapshot) -> tuple[Snapshot, Snapshot]:
+        """Two templates, in a form in which they are equal wherever one satisfies the other."""
+        fit, steady = cache(partial(fitted, around=_NOWHERE)), cache(without_recorded_texts)
+
+        def fitted_to(other: Snapshot, place: Place, leaf: Leaf) -> Leaf:
+            template = leaf_at(other, place)
+            if not isinstance(template, str) or "<" not in template:
+                return leaf
+            return new if (new := fit(template, str(leaf))) != str(leaf) else leaf
+
+        def finished(snapshot: Snapshot, place: Place, leaf: Leaf) -> Leaf:
+            leaf = self._cleaned_leaf(snapshot, place, leaf)
+            return steady(leaf) if isinstance(leaf, str) else leaf
+
+        left = rewritten(left, partial(fitted_to, right), like=right)
+        right = rewritten(right, partial(fitted_to, left), like=left)
+        return rewritten(left, partial(finished, left)), rewritten(right, partial(finished, right))
+
+    def _cleaned_leaf(self, snapshot: Snapshot, place: Place, leaf: Leaf) -> Leaf:
+        is_ignored = self._is_ignored and self._is_ignored(path := path_of(snapshot, place))
+        if is_ignored and not (path[0] == "tools" and path[2:] == ("name",)) and path != ("course",):
+            new: Leaf = IGNORED
+        else:
+            new = self._clean(leaf) if isinstance(leaf, str) else leaf
+        return leaf if new == leaf or is_structure(snapshot, place) else new
+
+    def _cleaned_text(self, text: str, spares_the_case: bool = True) -> str:
+        text = self._secrets.masked_text(text, self._public)
+        if frames := [(*span, "<frames>") for span in frames_in(text) if not self._is_own(text, *span)]:
+            text = replaced(text, frames)
+        return replaced(text, self._masked_spans(text, spares_the_case)) if self._patterns else text
+
+    def _masked_spans(self, text: str, spares_the_case: bool) -> Iterator[Span]:
+        """A match is passed over if it cuts into a placeholder, or if it holds what a mask has left."""
+        placeholders = list(PLACEHOLDER.finditer(text))
+        covered = bytearray(len(text))
+        for start, end in (found.span() for pattern in self._patterns for found in pattern.finditer(text)):
+            touched = (each for each in placeholders if each.start() < end and start < each.end())
+            if all(each[0] != MASKED and start <= each.start() and each.end() <= end for each in touched):
+                is_spared = spares_the_case and self._is_own(text, start, end)
+                covered[start:end] = covered[start:end] if is_spared else b"\1" * (end - start)
+        for sentence in (
+            (own for own in self._spellings if " " in own.strip()) if spares_the_case and any(covered) else ()
+        ):
+            for found in re.finditer(re.escape(sentence), text) if sentence in text else ():
+                covered[found.start() : found.end()] = bytes(len(sentence))
+        return ((*found.span(), MASKED) for found in re.finditer(b"\1+", covered))
+
+    def _with_placeholders(self, leaf: Leaf, around: Surroundings, guess: bool = False, literals: str = "") -> Leaf:
+        def stays(start: int, end: int) -> bool:
+            return text[start:end] in literals or self._is_own(text, start, end)
+
+        new = with_placeholders(text := str(leaf), around, stays, guess)
+        return new if isinstance(leaf, str) or new == EPOCH else leaf
+
+    def _is_own(self, text: str, start: int, end: int) -> bool:
+        """Whether this part of the text lies within one of the case's own texts."""
+        if text[start:end] not in self._public:
+            return False
+        return any(
+            own in text[max(end - len(own), 0) : start + len(own)] for own in self._spellings if len(own) >= end - start
+        )
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        """An SDK may trim a text, indent its lines or quote it as JSON."""
+        texts = {piece.strip() for text in self._texts for piece in (text, *text.split("\n"))} - {""}
+        return texts | {json.dumps(text, ensure_ascii=only)[1:-1] for text in texts for only in (False, True)}
+
+    @cached_property
+    def _public(self) -> str:
+        return "\0".join(self._spellings)

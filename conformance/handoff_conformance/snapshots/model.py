@@ -1,5 +1,6 @@
 """The snapshot of one run."""
 
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
 from handoff_conformance.messages.model import Message
@@ -22,6 +23,7 @@ class RequestSnapshot(TypedDict):
     parallel_tool_calls: NotRequired[bool]
     settings: NotRequired[Json]
     message_fields: NotRequired[list[Field]]
+    envelope: NotRequired[Json]  # query, headers, system_names and system_cuts; releases up to 0.3 did not take it
     refused: NotRequired[str]  # the provider rule that refused the request
 
 
@@ -51,9 +53,10 @@ def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
         snapshot["built"] = transcript["built"]
     invented = {sent: own for ids in play.raw_ids for own, sent in ids.items() if len(sent) >= _SHORTEST_INVENTED_ID}
     bodies = [*(play.raw if other_fields else ()), *["{}"] * len(transcript["requests"])]
+    http = [*(play.http if other_fields else ()), *[None] * len(transcript["requests"])]
     snapshot["requests"] = [
-        _request(request, body, invented)
-        for request, body in zip(transcript["requests"], bodies, strict=False)
+        _request(request, body, sent_with, invented)
+        for request, body, sent_with in zip(transcript["requests"], bodies, http, strict=False)
         if not request.get("unsettled")
     ]
     if transcript.get("unfinished"):  # how much else the driver had reported by then is a matter of timing
@@ -68,7 +71,7 @@ def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
     return snapshot
 
 
-def _request(request: Request, body: str, invented: dict[str, str]) -> RequestSnapshot:
+def _request(request: Request, body: str, http: Mapping[str, Any] | None, invented: dict[str, str]) -> RequestSnapshot:
     other = unread_fields(body)
     messages = request["messages"]
     snapshot = RequestSnapshot(
@@ -79,6 +82,8 @@ def _request(request: Request, body: str, invented: dict[str, str]) -> RequestSn
         settings=({"model": request["model"]} if "model" in request else {}) | other.settings,
         message_fields=other.of_messages,
     )
+    if http is not None:
+        snapshot["envelope"] = {**http, **other.of_system}
     if (flag := request["options"].get("parallel_tool_calls")) is not None:
         snapshot["parallel_tool_calls"] = flag
     if "refused" in request:

@@ -11,17 +11,28 @@ from msgspec.structs import asdict, replace
 
 from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.documents.errors import DocumentError, UserError
-from handoff_conformance.documents.files import layout, read_json, write_file
+from handoff_conformance.documents.files import encode, layout, read_json, relative
 from handoff_conformance.documents.schemas import validate
-from handoff_conformance.documents.text import count, some
-from handoff_conformance.messages.difference import canonical, same
+from handoff_conformance.documents.text import count, quote, some
+from handoff_conformance.documents.together import Changes
+from handoff_conformance.messages.difference import canonical, plain_numbers
 from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Change, Result
-from handoff_conformance.results.observations import ObservedRun, Play, Variant
+from handoff_conformance.results.observations import Job, ObservedRun, Play, Variant
 from handoff_conformance.snapshots import common
 from handoff_conformance.snapshots.comparison import Comparison, Wording
-from handoff_conformance.snapshots.files import OWN_FORMAT, VARIANTS, CaseSnapshots, own_text, read_own
+from handoff_conformance.snapshots.files import (
+    MAX_SNAPSHOT_DEPTH,
+    OWN_FORMAT,
+    VARIANTS,
+    CaseSnapshots,
+    own_text,
+    read_own,
+    require_fields,
+    require_readable,
+)
 from handoff_conformance.snapshots.model import Json, Snapshot, snapshot_of
+from handoff_conformance.snapshots.recording import cleaned, is_same, new_placeholders, recorded
 
 INDEX = "_build.json"
 _WORDING = Wording("changed", ("the snapshot", "this run"))
@@ -31,6 +42,12 @@ MISSING = "snapshot-missing"  # the kind of change of a run that has nothing to 
 class Compared(NamedTuple):
     changes: Sequence[Change] = ()
     expected: Snapshot | None = None  # the outcome that the changes are from
+    is_outdated: bool = False  # the outcome that matches holds less than the play shows
+
+
+class Update(NamedTuple):
+    files: Changes
+    summary: list[str]
 
 
 class OwnSnapshots:
@@ -38,16 +55,19 @@ class OwnSnapshots:
         """An update does without a damaged file, as after a merge, since it writes that file anew."""
         self.folder = folder
         self._updating = updating
+        self._bundled = case_files(None).keys()
         self._files = json_files(folder)
         self._files.pop(Path(INDEX).stem, None)
-        self._bundled = case_files(None).keys()
+        # By each own case that has a snapshot. Any other file in the folder is the user's, and is left alone.
+        claims = {case: _claim(path, case) for case, path in self._files.items() if case not in self._bundled}
+        self._origins = {case: claim.get("from") for case, claim in claims.items() if claim is not None}
         self._cases: dict[str, CaseSnapshots | None] = {}
         self._index = self._read_index()
 
     def _read_index(self) -> Json:
         path = self.folder / INDEX
         try:
-            validate(index := read_json(path), "snapshot", "index")
+            validate(index := plain_numbers(read_json(path, max_depth=MAX_SNAPSHOT_DEPTH)), "snapshot", "index")
             return cast(Json, index)
         except (UserError, DocumentError) as error:
             if not self._updating:
@@ -61,7 +81,13 @@ class OwnSnapshots:
 
     @property
     def cases(self) -> Set[str]:
-        return self._files.keys()
+        return (self._files.keys() & self._bundled) | self._origins.keys()
+
+    @property
+    def folders(self) -> dict[str, str | None]:
+        """For each case that has a snapshot: the folder of cases that it came from, where that is known."""
+        origins = {case: self._origins.get(case) for case in sorted(self.cases)}
+        return {case: relative(self.folder / each) if isinstance(each, str) else None for case, each in origins.items()}
 
     @property
     def skipped(self) -> Sequence[str] | None:
@@ -81,19 +107,22 @@ class OwnSnapshots:
 
     def of(self, case: str) -> CaseSnapshots | None:
         if case not in self._cases:
-            self._cases[case] = self._read(self._files[case]) if case in self._files else None
+            self._cases[case] = self._read(self._files[case], case) if case in self._files else None
         return self._cases[case]
 
-    def _read(self, path: Path) -> CaseSnapshots | None:
+    def _read(self, path: Path, case: str) -> CaseSnapshots | None:
         try:
             try:
-                return common.with_values(read_own(path), self._index["common"])
+                stored = common.with_values(read_own(path), self._index["common"])
             except KeyError as error:
                 raise UserError(f"{path}: it needs {error}, which is missing from it or from {INDEX}") from None
+            for outcome in {id(each): each for outcomes in stored.runs.values() for each in outcomes}.values():
+                require_fields(path, outcome)
         except UserError:
-            if self._updating and _was_a_snapshot(path):
+            if self._updating and _may_be_replaced(path, case):
                 return None
             raise
+        return stored
 
     def variants(self, case: str) -> set[Variant]:
         return {VARIANTS[name] for name in stored.runs} if (stored := self.of(case)) else set()
@@ -110,15 +139,15 @@ class OwnSnapshots:
             why = "the snapshot is of another version of the case" if outcomes else "a snapshot is missing"
             return Compared([Change(kind=MISSING, message=why)])
         taken = snapshot_of(play)
-        each_outcome = ((comparison.differences(run.case, outcome, taken), outcome) for outcome in outcomes)
+        each_outcome = ((comparison.changes(run.case, each, taken, play.surroundings), each) for each in outcomes)
         found, nearest = min(each_outcome, key=lambda pair: len(pair[0]))
         changes = [Change(**asdict(comparison.remark(run.case, each, _WORDING, play.transcript))) for each in found]
-        return Compared(changes, nearest) if changes else Compared()
+        return Compared(changes, nearest) if changes else Compared(is_outdated=_holds_less(nearest, taken))
 
     def update(
-        self, results: Iterable[Result], driver: Hello, comparison: Comparison, whole: Set[str], gone: Set[str]
-    ) -> str:
-        """Store these runs, and return a summary. Of the `whole` cases, no run is kept but these."""
+        self, results: Iterable[Result], job: Job, comparison: Comparison, whole: Set[str], gone: Set[str]
+    ) -> Update:
+        """Take these runs in, and return what to write. Of the `whole` cases, no run is kept but these."""
         before = {case: stored for case in self.cases if (stored := self.of(case))}
         after = dict(before)
         by_case: dict[str, list[Result]] = defaultdict(list)
@@ -126,61 +155,60 @@ class OwnSnapshots:
             by_case[result.case].append(result)
         if Path(INDEX).stem in by_case:
             raise UserError(f"the case {Path(INDEX).stem} would replace {self.folder / INDEX}; rename the case")
+        origin = job.folder and relative(Path(job.folder), self.folder)
         for case, played in by_case.items():
-            after[case] = _taken(played, before.get(case), comparison, case in whole)
-        after = {case: stored for case, stored in after.items() if stored.runs and case not in gone}
-        changed = {case: stored for case, stored in after.items() if stored is not before.get(case)}
+            own_origin = None if case in self._bundled else origin or self._origins.get(case)
+            after[case] = recorded(played, self.of(case), own_origin, comparison, case in whole)
+        after = {
+            case: cleaned(case, each, comparison) for case, each in after.items() if each.runs and case not in gone
+        }
+        changed = {case: stored for case, stored in after.items() if not is_same(stored, before.get(case))}
         unchanged = (stored for case, stored in after.items() if case not in changed)
         values = common.renewed(self._index["common"], changed.values(), unchanged)
 
         names = {canonical(value): name for name, value in values.items()}
+        deleted = (self.cases - after.keys()) & {*by_case, *gone}
+        files: dict[Path, str | None] = {self._files.pop(case): None for case in deleted}
         for case, stored in changed.items():
             path = self._files.setdefault(case, self.folder / f"{case}.json")
-            write_file(path, own_text(case, common.with_names(stored, names)))
-        deleted = (self.cases - after.keys()) & {*by_case, *gone}
-        for case in deleted:
-            _remove(self._files.pop(case))
+            files[path] = text = own_text(case, common.with_names(stored, names))
+            require_readable(path, text)
         self._index = {
             "format": OWN_FORMAT,
-            "driver": to_builtins(replace(driver, packages={})),  # a new version is no change
+            "driver": to_builtins(replace(job.driver, packages={})),  # a new version is no change
             "common": values,
             "cases": sorted({*self._index["cases"]} - {*by_case, *gone} | after.keys() & self._bundled),
             "skipped": sorted({*self._index.get("skipped", ()), *(by_case.keys() & whole)} - {*after, *gone}),
         }
-        write_file(self.folder / INDEX, layout(self._index))
+        files[self.folder / INDEX] = text = layout(self._index)
+        require_readable(self.folder / INDEX, text, "index")
         self._cases = dict(after)
-        return f"{self.folder}: {count(len(changed), 'case')} written, {len(deleted):,} deleted, {len(after):,} in all"
+        self._origins = {case: stored.origin for case, stored in after.items() if case not in self._bundled}
+        counts = f"{count(len(changed), 'case')} written, {len(deleted):,} deleted, {len(after):,} in all"
+        return Update(files, [*new_placeholders(changed, before, comparison), f"{self.folder}: {counts}"])
 
 
-def _taken(played: list[Result], before: CaseSnapshots | None, comparison: Comparison, whole: bool) -> CaseSnapshots:
-    """`before` itself, if nothing has changed. A run that is unchanged keeps its outcomes, and gains any new ones."""
-    case, digest = played[0].case, played[0].run.digest
-    earlier = before.runs if before and before.digest == digest else {}
-    runs = {} if whole else dict(earlier)
-    for result in played:
-        if not result.transcript:
-            runs.pop(result.variant, None)
-        elif result.changes or result.variation:
-            kept = [] if result.changes else cast(list[Snapshot], earlier[result.variant])
-            seen = comparison.distinct(case, [*kept, *map(snapshot_of, result.run.plays)])
-            runs[result.variant] = [cast(Json, comparison.masks.apply(each)) for each in seen]
-        else:
-            runs[result.variant] = earlier[result.variant]
-    return before if before and earlier and same(runs, earlier) else CaseSnapshots(digest, runs)
+def _holds_less(stored: Snapshot, taken: Snapshot) -> bool:
+    pairs = zip(stored.get("requests", ()), taken.get("requests", ()), strict=False)
+    return any("envelope" in new and "envelope" not in old for old, new in pairs)
 
 
-def _was_a_snapshot(path: Path) -> bool:
-    """Whether this is a build's own snapshot gone wrong, and no other or newer kind of file."""
+def _claim(path: Path, case: str) -> Json | None:
+    """The file's fields if it says that it is a build's own snapshot of this case. A damaged one has no fields."""
     with suppress(UserError):
-        stored = read_json(path)
-        return isinstance(stored, dict) and stored.get("format") in (2, OWN_FORMAT) and "digest" in stored
+        stored = read_json(path, max_depth=MAX_SNAPSHOT_DEPTH)
+        is_one = isinstance(stored, dict) and stored.get("case") == case and "format" in stored
+        return stored if is_one and stored.keys() & {"digest", "on"} else None
     with suppress(OSError):
-        return b'"digest"' in (data := path.read_bytes()) or not data.strip()
+        data = path.read_bytes()
+        return {} if b'"digest"' in data and encode(f'"case": {quote(case, len(data))}') in data else None
+    return None
+
+
+def _may_be_replaced(path: Path, case: str) -> bool:
+    """Whether this is the case's snapshot gone wrong, and no other or newer kind of file."""
+    if (claim := _claim(path, case)) is not None:
+        return claim.get("format", OWN_FORMAT) in (2, OWN_FORMAT)
+    with suppress(OSError):
+        return not path.read_bytes().strip()
     return False
-
-
-def _remove(path: Path) -> None:
-    try:
-        path.unlink()
-    except OSError as error:
-        raise UserError(f"cannot remove {path}: {error.strerror}") from None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from handoff_conformance.cases.files import json_files
+from handoff_conformance.cases.files import is_among_cases, json_files
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import read_json, real
 from handoff_conformance.documents.locations import fixtures, is_installed
@@ -68,12 +68,13 @@ class SharedSnapshots:
         is_of_the_spec = case.id not in self.without and kinds <= set(exact_kinds(driver))
         return case.plan.has_snapshot and (self.own or is_of_the_spec)
 
-    def to_store(self, result: Result, case: Case, driver: Hello) -> Snapshot | None:
+    def to_store(self, result: Result, case: Case, driver: Hello, comparison: Comparison) -> Snapshot | None:
         """What a run that has no new failure leaves in the folder."""
         if result.status == "skip" or not self.binds(case, driver):
             return None
         if _is_clean(result):
-            return _taken(result.shown)
+            taken = _taken(result.shown)
+            return comparison.templates(case.id, [taken], [result.shown])[0] if self.own else taken
         stored = self.stored.get(snapshot_name(case.id, result.provider))
         has_one = stored is not None and "withheld" not in stored
         if has_one or not self.own:
@@ -123,7 +124,9 @@ def held_to_snapshot(
         return play
     rule = "history.rewrite" if is_rewrite else SNAPSHOT
     play = replace(play, checked=sorted({*play.checked, rule}))
-    if not (found := snapshots.differences(case.id, expected, _taken(play), comparison)):
+    taken, around = _taken(play), play.surroundings
+    found = comparison.changes(case.id, expected, taken, around) if snapshots.own else differences(expected, taken)
+    if not found:
         return play
     first = found[0]
     breach = Breach(
@@ -140,20 +143,14 @@ def snapshot_folder(cases: Path | None, snapshots: Path | None) -> SharedSnapsho
     """The folder that goes with `--cases` and `--snapshots`. The spec's snapshots say nothing of a team's own cases."""
     spec = fixtures() / "snapshots"
     if snapshots:
-        _require_apart(cases or fixtures() / "cases", snapshots)
+        if is_among_cases(snapshots, own := cases or fixtures() / "cases"):
+            raise UserError(f"{snapshots}: the snapshots need a folder apart from the cases in {own}")
         if real(snapshots) != real(spec):
             held = {case_and_provider(name)[1] for name in json_files(snapshots)} if snapshots.is_dir() else set()
             return SharedSnapshots(snapshots, own=True, providers=[name for name in PROVIDER_NAMES if name in held])
     elif cases and real(cases) != real(spec.with_name("cases")):
         return None
     return SharedSnapshots(snapshots or spec, own=False, providers=[SPEC.snapshot_provider])
-
-
-def _require_apart(cases: Path, snapshots: Path) -> None:
-    if real(snapshots).is_relative_to(real(cases)):
-        is_hidden = any(part.startswith(".") for part in real(snapshots).relative_to(real(cases)).parts)
-        if not is_hidden:
-            raise UserError(f"{snapshots}: the snapshots need a folder apart from the cases in {cases}")
 
 
 def folder_to_rewrite(

@@ -3,11 +3,14 @@
 The tables name what the providers' readers have taken already. Any other field is kept, known or not.
 """
 
-import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
+from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.messages.difference import plain_numbers
+from handoff_conformance.providers.decoding import MAX_DEPTH
 
 
 def _names(text: str) -> frozenset[str]:
@@ -32,6 +35,7 @@ _READ_VALUES = {
 }
 # The stand-in issued these and checks them. Their values depend on the order of concurrent requests.
 _OPAQUE = _names("signature thoughtSignature thought_signature encrypted_content")
+_SYSTEM_ROLES = "system", "developer"
 _TOOL_WRAPPERS = "function", "toolSpec", "functionDeclarations", "function_declarations"
 _READ_OF_A_TOOL = _names(
     "name description parameters input_schema inputSchema parametersJsonSchema parameters_json_schema"
@@ -44,15 +48,17 @@ class OtherFields(NamedTuple):
     settings: dict[str, Any]  # of the whole request, such as the model and the token limit
     of_tools: dict[str, dict[str, Any]]  # by the tool's name, such as `strict`
     of_messages: list[Field]  # such as `is_error` and cache marks
+    of_system: dict[str, Any]  # the names of the system messages, and the lines in each if there are several
 
 
 def unread_fields(body: str) -> OtherFields:
     try:
-        fields = json.loads(body)
-    except (ValueError, RecursionError):
+        fields = parse_json(body, MAX_DEPTH, as_server=True)
+    except DocumentError:  # as for a NaN, which a snapshot's file could not hold either
         fields = None
     if not isinstance(fields, dict):
-        return OtherFields({"body": body}, {}, [])
+        return OtherFields({"body": body}, {}, [], {})
+    of_system = _of_system(fields)
     of_messages = [field for key in sorted(_CONVERSATION & fields.keys()) for field in _unread(fields.pop(key), key)]
     fields.pop("parallel_tool_calls", None)
     bedrock = fields.get("toolConfig")
@@ -64,7 +70,25 @@ def unread_fields(body: str) -> OtherFields:
         else:  # the provider's own tool, or a cache mark
             fields.setdefault("other_tools", []).append(tool)
     settings = {key: value for key, value in sorted(fields.items()) if (key, value) != ("toolConfig", {})}
-    return OtherFields(plain_numbers(settings), plain_numbers(of_tools), plain_numbers(of_messages))
+    return OtherFields(plain_numbers(settings), plain_numbers(of_tools), plain_numbers(of_messages), of_system)
+
+
+def _of_system(fields: dict[str, Any]) -> dict[str, Any]:
+    pieces: list[Any] = []
+    for key in ("instructions", "system", "systemInstruction", "system_instruction"):
+        value = given.get("parts") if isinstance(given := fields.get(key), dict) else given
+        pieces += value if isinstance(value, list) else [value]
+    listed = messages if isinstance(messages := fields.get("messages", fields.get("input")), list) else []
+    leading = list(takewhile(lambda each: isinstance(each, dict) and each.get("role") in _SYSTEM_ROLES, listed))
+    lines = [text.count("\n") + 1 for text in map(_text, [*pieces, *leading]) if text]
+    found = {"system_names": [each["name"] for each in leading if "name" in each], "system_cuts": lines[1:] and lines}
+    return {key: value for key, value in found.items() if value}
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return _text(value.get("content", value.get("text")))
+    return "\n".join(map(_text, value)) if isinstance(value, list) else value if isinstance(value, str) else ""
 
 
 def _unwrapped(tools: Any) -> Iterator[dict[str, Any]]:

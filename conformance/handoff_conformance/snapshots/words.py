@@ -29,10 +29,14 @@ class CaseWords:
         self._case = case
 
     @cached_property
+    def texts(self) -> list[str]:
+        return [text for _, text in _strings(self._case, "")]
+
+    @cached_property
     def _placeholders(self) -> dict[str, str]:
         tools = self._case.get("tools", {})
         agents = [name for key, name in _strings(self._case.get("team"), "") if key == "name"]
-        texts = [text.strip() for _, text in _strings(self._case, "") if " " in text.strip()]
+        texts = [text.strip() for text in self.texts if " " in text.strip()]
         spellings = {
             _TEXT: [
                 spelt for text in texts for spelt in (*text.split("\n"), json.dumps(text, ensure_ascii=False)[1:-1])

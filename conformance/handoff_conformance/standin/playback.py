@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from handoff_conformance.providers.base import (
     Unserved,
 )
 from handoff_conformance.standin.cancelling import CancelPoint
+from handoff_conformance.standin.http import http_of
 from handoff_conformance.standin.ids import RunIds
 from handoff_conformance.standin.matching import Matcher
 from handoff_conformance.standin.ordering import DriverPace, HeldCall, ReleaseQueue
@@ -91,12 +92,15 @@ class Playback:
     def finished(self, turn: int) -> bool:
         return all(step in self.recording.replies or step.optional for step in self.plan.turns[turn].steps)
 
-    async def serve(self, agent: str, method: str, path: str, body: bytes) -> Response | Unserved:
+    async def serve(
+        self, agent: str, method: str, path: str, body: bytes, headers: Iterable[tuple[str, str]] = ()
+    ) -> Response | Unserved:
         routed = self.models[agent].provider.route(method, path, body, self.issued, self._disputed)
-        return await self.ask(agent, routed, body) if isinstance(routed, Received) else routed
+        return await self.ask(agent, routed, body, http_of(path, headers)) if isinstance(routed, Received) else routed
 
-    async def ask(self, agent: str, received: Received, body: bytes) -> Response:
+    async def ask(self, agent: str, received: Received, body: bytes, http: dict[str, Any]) -> Response:
         exchange = self._record(agent, received, body)
+        exchange.http = http
         provider, step, prompt = exchange.provider, exchange.step, exchange.prompt
         self._unstarted -= {step}
         if received.refusal:

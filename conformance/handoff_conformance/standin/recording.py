@@ -29,6 +29,7 @@ class Exchange:
     streamed: bool
     stored_messages: int  # at the prompt's start, which the provider held and the SDK did not send
     replies_before: int  # how many scripted replies had gone out when it came
+    http: dict[str, Any] = field(default_factory=dict)  # see `standin/http.py`
     stray: Stray | None = None
     obstacle: Obstacle | None = None
     reasons: bool = False  # whether its reply carried the scripted reasoning, which a request may leave off

@@ -82,7 +82,8 @@ class StandIn:
         self._runner = web.ServerRunner(web.Server(self._handle, access_log=None, logger=quiet), shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, HOST, 0, backlog=1024).start()
-        self.url = f"http://{HOST}:{self._runner.addresses[0][1]}"
+        self.port: int = self._runner.addresses[0][1]
+        self.url = f"http://{HOST}:{self.port}"
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -117,7 +118,7 @@ class StandIn:
                 return _text(*await playback.use_tool(rest, _arguments(body)))
             if agent is None:
                 return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
-            response = await playback.serve(agent, request.method, f"/{rest}", body)
+            response = await playback.serve(agent, request.method, f"/{rest}", body, request.headers.items())
         except Exception as error:  # a 500 would be blamed on the SDK
             return _reject(endpoint, f"the stand-in itself failed, which is worth reporting: {error!r}")
         if isinstance(response, Unserved):

@@ -1,0 +1,58 @@
+"""Changing several files at once, so that a full disk or a signal leaves all of them changed or none."""
+
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from handoff_conformance.documents.errors import UserError
+from handoff_conformance.documents.files import draft_of, encode, real
+
+Changes = Mapping[Path, str | None]  # each file's new text, or None to delete the file
+
+
+def write_together(changes: Changes) -> None:
+    """Every text is first written beside its file. Renaming the drafts then needs no further space."""
+    path = None
+    try:
+        with _signals_deferred(), ExitStack() as undo:
+            drafts = {}
+            for path, text in changes.items():
+                if text is not None:
+                    for folder in reversed([each for each in real(path).parents if not each.exists()]):
+                        folder.mkdir()
+                        undo.callback(folder.rmdir)
+                    drafts[path] = draft_of(real(path), encode(text))
+                    undo.callback(drafts[path].unlink, missing_ok=True)
+            for path in changes:
+                target = real(path) if path in drafts else path
+                before = target.read_bytes() if target.exists() else None
+                drafts[path].replace(target) if path in drafts else target.unlink()
+                undo.callback(_restore, target, before)
+            undo.pop_all()
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}. No file was changed") from None
+
+
+def _restore(path: Path, data: bytes | None) -> None:
+    if data is None:
+        path.unlink()
+    else:
+        path.write_bytes(data)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    received: list[int] = []
+    in_main_thread = threading.current_thread() is threading.main_thread()  # only there can a handler be set
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            with suppress(TypeError):  # a handler that Python did not set
+                signal.signal(number, handler)
+        for each in received[:1]:
+            signal.raise_signal(each)
