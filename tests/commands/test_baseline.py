@@ -180,7 +180,13 @@ def test_an_update_keeps_the_reasons_of_what_it_could_not_judge(check, path, exp
     assert explained.items() <= reasons(path).items()
 
 
+def test_an_update_on_another_folder_keeps_every_entry(check, path, explained, tmp_path):
+    assert check(SOUND, "--cases", save(tmp_path / "others", other=lone()), "--update-baseline").status == 0
+    assert reasons(path) == explained
+
+
 def test_an_update_on_the_wrong_folder_removes_nothing(check, path, explained, tmp_path):
+    edit(path, lambda baseline: baseline.update(snapshots=False))  # which would name the right folder
     ran = check(SOUND, "--cases", save(tmp_path / "others", other=lone()), "--update-baseline")
     assert (ran.status, "Give the right --cases" in ran.err) == (2, True)
     assert reasons(path) == explained

@@ -1,6 +1,7 @@
 """Only calls that run side by side can race. These builds race by a fixed pattern, so no test depends on luck."""
 
 import json
+from tempfile import NamedTemporaryFile
 
 import pytest
 
@@ -47,10 +48,23 @@ def known_race(check, path):
     assert (entry["race"], "handoff.first-wins/loser-runs" in entry["kinds"]) == (True, True)
 
 
-def after_the_fork(values):
+@pytest.fixture
+def count(tmp_path):
+    """Python for a number that goes up from 0 each time, also across the processes of an update."""
+
+    def expression():
+        with NamedTemporaryFile(dir=tmp_path, delete=False) as file:
+            return f"(open({file.name!r}, 'ab', 0).write(b'.'), __import__('os').stat({file.name!r}).st_size - 1)[1]"
+
+    return expression
+
+
+@pytest.fixture
+def after_the_fork(count):
     """Sets a field in the request that follows the calls, to each of these values in turn."""
-    cycle = f"globals().setdefault('values', __import__('itertools').cycle({values!r}))"
-    return sending(f"if 'refunds.' in body['messages'][0]['content']: body['user'] = next({cycle})")
+    return lambda values: sending(
+        f"if 'refunds.' in body['messages'][0]['content']: body['user'] = {values!r}[{count()} % {len(values)}]"
+    )
 
 
 def test_a_clean_build_that_gains_a_race_is_red(check):
@@ -108,7 +122,7 @@ def test_an_update_that_meets_one_race_looks_for_it_in_every_case_with_calls_sid
     assert (plays.count("handoff/tool-then-transfer"), plays.count("handoff/one-child")) == (10, 1)
 
 
-def test_a_harmless_race_keeps_each_outcome_and_an_update_deletes_none(own, path, plays):
+def test_a_harmless_race_keeps_each_outcome_and_an_update_deletes_none(own, path, plays, after_the_fork):
     assert own(after_the_fork("ab"), "--update-baseline").status == 0
     assert (read(path)["entries"], own(after_the_fork("a"), "--update-baseline").status) == ([], 0)
     del plays[:]
@@ -150,11 +164,9 @@ def test_a_known_race_excuses_nothing_in_a_case_with_no_calls_side_by_side(check
 
 
 @pytest.mark.parametrize("where", ["True", "'refunds.' in body['messages'][0]['content']"], ids=["early", "late"])
-def test_an_update_takes_no_endless_variation_for_a_race(own, path, where):
+def test_an_update_takes_no_endless_variation_for_a_race(own, path, where, count):
     own(SOUND, "--update-baseline")
-    ran = own(
-        sending(f"if {where}: body['stop'] = ['a'] * next(globals().setdefault('n', iter(range(1, 999))))"), *RECORD
-    )
+    ran = own(sending(f"if {where}: body['stop'] = ['a'] * (1 + {count()})"), *RECORD)
     assert (ran.status, "no race explains that" in ran.out, read(path)["entries"]) == (1, True, [])
     assert (own(SOUND).status, own(sending("body['seed'] = 1")).status) == (0, 1)
 
@@ -166,7 +178,7 @@ def test_nothing_is_replayed_once_a_check_is_red(check, known_race, plays):
     assert (ran.status, "FAIL" in ran.out, plays) == (1, False, ["handoff/chain", RACING, RACING])
 
 
-def test_fail_fast_stops_at_the_first_run_that_is_red_for_certain(own, plays):
+def test_fail_fast_stops_at_the_first_run_that_is_red_for_certain(own, plays, after_the_fork):
     own(after_the_fork("a"), "--update-baseline")
     assert own(after_the_fork("ba"), "-x").status == 0
     del plays[:]
@@ -191,7 +203,7 @@ def test_an_update_ends_if_the_driver_dies_under_an_optional_shape(cli, path):
     assert cli(*check, "--update-baseline").status == cli(*check).status == 0
 
 
-def test_a_failure_that_needs_an_earlier_case_says_so(own):
+def test_a_failure_that_needs_an_earlier_case_says_so(own, after_the_fork):
     own(SOUND, "--update-baseline")
     remembers = "body['messages'][0]['content'] += globals().setdefault('first', model['base_url'][:-11]) * 0"
     leaks = sending(f"{remembers} + ' Leak.' * (not model['base_url'].startswith(globals()['first']))")

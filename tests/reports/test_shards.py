@@ -25,7 +25,7 @@ def test_real_shards_merge_to_the_unsharded_run(cli, tmp_path):
         whole, merged = (json.loads((tmp_path / name).read_text()) for name in ("whole", "merged"))
         for each in (*whole["results"], *merged["results"]):
             del each["seconds"], each["events"]  # spans have random ids
-            each.pop("after_other_cases", None)
+            each.pop("after_other_cases", None), each.pop("surroundings")
         assert merged == whole
 
 

@@ -32,7 +32,8 @@ def write_together(changes: Changes) -> None:
                 undo.callback(_restore, target, before)
             undo.pop_all()
     except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}. No file was changed") from None
+        verb = "remove" if path and changes[path] is None else "write"
+        raise UserError(f"cannot {verb} {path}: {error.strerror}. No file was changed") from None
 
 
 def _restore(path: Path, data: bytes | None) -> None:

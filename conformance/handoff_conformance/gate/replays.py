@@ -87,7 +87,9 @@ def _is_judged(play: Play) -> bool:
 
 
 def _for_an_update(results: Sequence[Result]) -> Iterator[tuple[Result, int]]:
-    """An update must not store one end of a race as the only one."""
+    """An update must not store one end of a race as the only one, nor what only a process's first case does."""
+    stored = (each for each in results if each.transcript and (each.changes or each.is_outdated))
+    yield from ((each, 3) for each in stored if not any(play.after_other_cases for play in each.run.plays))
     racing = [each for each in results if each.transcript and each.may_race and each.variation != "varies"]
     yield from ((result, result.doubt) for result in racing if any(each.in_doubt for each in result.findings))
     if any(result.variation for result in racing):

@@ -146,11 +146,13 @@ def _only_in_each(left: Sequence[T], right: Sequence[T]) -> tuple[list[T], list[
 def _requests(left: RequestSnapshot, right: RequestSnapshot, renamed: dict[str, str]) -> Iterator[Mismatch]:
     tools = list(_tools(left["tools"], right["tools"], renamed))  # first, since calls use the names
     yield from _texts("system", ("system",), left["system"], right["system"])
-    yield from _messages(left["messages"], right["messages"], renamed)
+    if not same(left["messages"], right["messages"]):
+        yield from _messages(left["messages"], right["messages"], renamed)
     yield from tools
     for found in _values("settings", ("settings",), _settings(left), _settings(right)):
         yield found._replace(topic="options") if found.path[1] in _STEER_THE_REPLY else found
-    yield from _message_fields(left, right)
+    if not same(left.get("message_fields"), right.get("message_fields")):
+        yield from _message_fields(left, right)
     if "envelope" in left and "envelope" in right:
         yield from _envelopes(left["envelope"], right["envelope"], left["system"] == right["system"])
 

@@ -128,7 +128,7 @@ def _expanded(stored: Json, base: Json) -> Json:
     fields = dict(base)
     for key, value in stored.items():
         goes_on = isinstance(value, list) and value and isinstance(value[0], int)
-        if goes_on and not isinstance(base.get(key), list):
+        if goes_on and key not in base:
             raise DocumentError("", f"a run or request lacks the field {quote(key)}, which a later one goes on from")
         fields[key] = [*base[key][: value[0]], *value[1:]] if goes_on else value
     return {key: value for key, value in fields.items() if key != "like" and value is not None}

@@ -50,9 +50,9 @@ class Masks:
         self._texts = own_texts
         self._clean = cache(self._cleaned_text)  # each request repeats the texts of those before it
 
-    def cleaned(self, snapshot: Snapshot) -> Snapshot:
+    def cleaned(self, snapshot: Snapshot, like: Snapshot | None = None) -> Snapshot:
         """Without secrets, stack frames, and what the user masks or ignores. Cleaning again changes nothing."""
-        return rewritten(snapshot, partial(self._cleaned_leaf, snapshot))
+        return rewritten(snapshot, partial(self._cleaned_leaf, snapshot), like)
 
     def template(self, snapshot: Snapshot, around: Surroundings, guess: bool = False) -> Snapshot:
         """Cleaned, and with a placeholder for each value that is known to come from the play's surroundings."""
@@ -81,7 +81,7 @@ class Masks:
         @cache
         def by_keys() -> dict[tuple[str, ...], set[Leaf]]:
             found = defaultdict(set)
-            for place, leaf in leaves(stored).items():
+            for place, leaf in leaves(stored, like=snapshot).items():
                 found[keys_of(place)].add(leaf)
             return found
 
@@ -103,7 +103,7 @@ class Masks:
             return leaf if is_structure(snapshot, place) else changed(leaf, template, keys_of(place))
 
         held = rewritten(snapshot, change, like=stored)
-        return (stored, held) if held == stored else (self.cleaned(stored), self.cleaned(held))
+        return self.cleaned(stored, like=held), self.cleaned(held, like=stored)
 
     def reconciled(self, left: Snapshot, right: Snapshot) -> tuple[Snapshot, Snapshot]:
         """Two templates, in a form in which they are equal wherever one satisfies the other."""
