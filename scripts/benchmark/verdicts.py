@@ -1,4 +1,4 @@
-"""A red check against a green one, and what `--fail-fast` saves."""
+"""A red check, `--fail-fast` and an update, each against a green check."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def _change_every_snapshot(folder: Path) -> None:
 
 def _green_and_red(folder: Path, name: str, *options: object) -> Iterator[Row]:
     options = *options, "--baseline", folder / "baseline.json"
-    cost_of("check", *options, "--update-baseline")
+    update = cost_of("check", *options, "--update-baseline").wall
     green = _seconds(*options, status=0)
     _change_every_snapshot(folder / "snapshots")
     red = _seconds(*options, status=1)
@@ -34,6 +34,8 @@ def _green_and_red(folder: Path, name: str, *options: object) -> Iterator[Row]:
     if "--shard" in options:
         first = _seconds(*options, "--fail-fast", status=1)
         yield Row("The same with `--fail-fast`", "", f"{first / green:.2f}x", f"{first:.1f} s, {green:.1f} s")
+        sides = f"{update:.1f} s, {green:.1f} s"
+        yield Row(f"A first update against a green check, {name}", "about 2x", f"{update / green:.2f}x", sides)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
