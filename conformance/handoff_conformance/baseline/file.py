@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +15,14 @@ from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.snapshots.own import INDEX, OwnSnapshots
 
 FORMAT = 3
-_CASES_OF_A_DIFFERENCE = re.compile(r'(?<=^ {10}"cases": \[\n)(?: {12}.*\n)+', re.MULTILINE)
+PARITY_FORMAT = 4  # in which a difference has no list of cases
 
 
 def read(path: Path, of_parity: bool) -> Contents:
     if not path.exists():
         raise UserError(f"{path}: there is no such baseline; --update-baseline writes one")
     document = read_document(path, "baseline")
-    contents = convert(document if document["format"] == FORMAT else converted(document), Contents, strict=False)
+    contents = convert(document if document["format"] >= FORMAT else converted(document), Contents, strict=False)
     if any(_is_of_parity(entry) != of_parity for entry in contents.entries) or (of_parity and contents.snapshots):
         owner = "one build's failures" if of_parity else "the differences between two builds"
         raise UserError(f"{path}: this baseline holds {owner}; check and parity each need their own")
@@ -68,17 +66,29 @@ def _is_of_parity(entry: Entry) -> bool:
 
 
 def text(contents: Contents) -> str:
-    """In a fixed order, and with each case of an entry on a line, so that two branches' changes merge."""
-    contents.format = FORMAT
+    """In a fixed order, and with each case or side on a line of its own, so that two branches' changes merge."""
     contents.entries = sorted(_merged(contents.entries), key=_order)
+    contents.format = PARITY_FORMAT if contents.compared else FORMAT
     document = to_builtins(contents)
     entries = document.pop("entries")
     head = layout(document).removesuffix("\n}\n")
     if any(entry.differences for entry in contents.entries):
-        tail = _CASES_OF_A_DIFFERENCE.sub(_filled, layout({"entries": entries}))
-    else:
-        tail = json.dumps({"entries": entries}, indent=2, ensure_ascii=False) + "\n"
-    return f"{head},{tail[1:]}"
+        return f'{head},\n  "entries": [\n' + ",\n".join(map(_parity_entry, entries)) + "\n  ]\n}\n"
+    return f"{head},{json.dumps({'entries': entries}, indent=2, ensure_ascii=False)[1:]}\n"
+
+
+def _parity_entry(entry: dict[str, Any]) -> str:
+    def flat(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def difference(each: dict[str, Any]) -> str:
+        values = each.pop("values")
+        sides = ",\n".join(f"        {flat(name)}: {flat(side)}" for name, side in values.items())
+        start, line = f'      {flat(each)[:-1]}, "values": {{', f"      {flat(each | {'values': values})}"
+        return line if len(line) < LINE_WIDTH else f"{start}\n{sides}}}}}"
+
+    listed = sorted(entry.pop("differences", ()), key=lambda each: (each["path"], flat(each["values"])))
+    return f'    {flat(entry)[:-1]}, "differences": [\n' + ",\n".join(map(difference, listed)) + "\n    ]}"
 
 
 def _merged(entries: list[Entry]) -> list[Entry]:
@@ -93,12 +103,4 @@ def _merged(entries: list[Entry]) -> list[Entry]:
 
 
 def _order(entry: Entry) -> tuple[list[str], list[str], str]:
-    return entry.kinds[:1], [each.path for each in entry.differences[:1]], entry.reason
-
-
-def _filled(cases: re.Match[str]) -> str:
-    """One difference often shows in a hundred cases."""
-    items = " ".join(line.strip().replace(" ", "\0") for line in cases[0].splitlines())
-    indent = " " * 12
-    options = {"initial_indent": indent, "subsequent_indent": indent, "break_on_hyphens": False}
-    return textwrap.fill(items, LINE_WIDTH, break_long_words=False, **options).replace("\0", " ") + "\n"  # type: ignore[arg-type]
+    return entry.kinds[:1], sorted(each.path for each in entry.differences)[:1], entry.reason

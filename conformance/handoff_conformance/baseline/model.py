@@ -12,13 +12,14 @@ from handoff_conformance.results.observations import Breach
 from handoff_conformance.snapshots.own import OwnSnapshots
 
 
-class Accepted(Struct, kw_only=True):
-    """One difference between two builds."""
+class Accepted(Struct, kw_only=True, omit_defaults=True):
+    """One edit between two builds, in any case."""
 
     path: str
     values: dict[str, list[Any]]  # by each build's name: what only that build has there
-    providers: list[str]
-    cases: list[str]
+    # Only format 3 has these. Its values were whole lines, and held only for the listed cases.
+    providers: list[str] = []
+    cases: list[str] = []
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -43,6 +44,7 @@ class Contents(Struct, kw_only=True, omit_defaults=True):
     format: int
     declared: dict[str, Any] = {}  # kinds, providers, features, exact and design
     snapshots: str | bool | None = None  # their folder; false if the build keeps none, and None if it has none yet
+    compared: list[str] = []  # for parity: the providers and the kinds of case that its updates have seen
     entries: list[Entry]
 
 

@@ -1,10 +1,15 @@
-"""Baselines of formats 1 and 2, converted on reading. Each entry excuses at least what it excused."""
+"""Baselines of earlier formats, converted on reading. Each entry excuses at least what it excused."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+from handoff_conformance.baseline.model import Accepted, Entry
 
 Json = dict[str, Any]
 
+# The words with which an edit describes itself.
+_OF_NO_TEXT = {*"earlier later fewer more parts tighter wider JSON content args id name user assistant tool".split()}  # noqa: SIM905
 _PLACES_IN_A_RACE = {"in some runs", "in any run"}
 
 
@@ -12,6 +17,39 @@ def converted(document: Json) -> Json:
     entries = _of_format_1(document["entries"]) if document["format"] == 1 else _of_format_2(document["causes"])
     kept = {key: document[key] for key in ("$schema", "format", "declared") if key in document}
     return kept | {"entries": list(entries)}
+
+
+def holder_of(
+    listed: Sequence[tuple[Accepted, Entry]], path: str, forms: Sequence[dict[str, list[Any]]]
+) -> Entry | None:
+    """Of format 3's differences in one run, the entry of the one that holds this edit.
+
+    Those have whole lines, and aligned messages in another way. So they hold an edit if they have all of its words.
+    """
+    part = _part(path)
+    related = [pair for pair in listed if _part(pair[0].path) in (part, "course" if part == "messages" else part)]
+    related.sort(
+        key=lambda pair: (pair[0].path != path, not path.startswith(pair[0].path), _part(pair[0].path) != part)
+    )
+    if part in ("course", "fields", "tool_order", "team") or any(_part(each.path) == "course" for each, _ in related):
+        related = [pair for pair in related if part != "fields" or path.startswith(pair[0].path)]
+        return next((entry for _, entry in related), None)
+    for pairs in (*([pair] for pair in related), related):
+        for form in forms if pairs else ():
+            old = _words([(each.path, each.values) for each, _ in pairs])
+            if _words([path.rpartition(".")[2], list(form.values())]) <= old | _OF_NO_TEXT:
+                return pairs[0][1]
+    return None
+
+
+def _part(path: str) -> str:
+    return path.partition(".")[0]
+
+
+def _words(value: Any) -> set[str]:
+    if isinstance(value, dict | list | tuple):
+        return set().union(*map(_words, value.items() if isinstance(value, dict) else value))
+    return set(re.findall(r"[^\W_]+", re.sub(r"<[\w' ]+>", " ", str(value))))
 
 
 def _entries(reason: str, seen: list[tuple[str, str, bool]]) -> Iterator[Json]:

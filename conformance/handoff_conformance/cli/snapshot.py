@@ -26,9 +26,10 @@ from handoff_conformance.runner import shapes
 from handoff_conformance.runner.settings import driver_command, rerun_command
 from handoff_conformance.runner.smoke import with_smoke_check
 from handoff_conformance.runner.suite import Interrupted, greet, run_suite
-from handoff_conformance.snapshots.comparison import Comparison, evidence
+from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.files import read_shared, require_readable, shared_text
 from handoff_conformance.snapshots.model import Snapshot
+from handoff_conformance.snapshots.sentences import evidence
 from handoff_conformance.snapshots.shared import SharedSnapshots, case_and_provider, folder_to_rewrite, snapshot_name
 from handoff_conformance.spec.manual import with_current_tables
 
@@ -173,7 +174,7 @@ def _differs(name: str, snapshot: Snapshot, snapshots: SharedSnapshots, comparis
     case, _ = case_and_provider(name)
     found = snapshots.differences(case, stored, snapshot, comparison)
     for each in found:
-        say(("changed ", "bold yellow"), f"{name}   {each.where}")
+        say(("changed ", "bold yellow"), f"{name}   {each.where()}")
         say_evidence(evidence(each))
     if is_unmasked := not found and snapshots.own and comparison.masks(case).cleaned(stored) != stored:
         say(("changed ", "bold yellow"), f"{name}   it holds a text that is now masked or ignored")

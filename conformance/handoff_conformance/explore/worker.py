@@ -40,7 +40,7 @@ class Record:
             settings.comparison.set_case(case.id, case.data)
             alone = (structs.replace(self.job, against=None, runs=trial.runs) for trial in self.trials)
             lefts, rights = (list(map(SideRun.of, decide(each, None, options).results.results)) for each in alone)
-            runs = compare_case(lefts, rights, settings.comparison)
+            runs = compare_case(lefts, rights, self.job.builds, settings.comparison)
         observed = structs.replace(self.job, runs=runs)
         self._results = decide(observed, settings.baseline, options, self._results).results.results
         return list(self._results)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handoff_conformance.baseline import declared
 from handoff_conformance.baseline.model import Baseline
-from handoff_conformance.documents.text import some
+from handoff_conformance.documents.text import count, some
 from handoff_conformance.gate import replays, stale
 from handoff_conformance.gate.known import Known
 from handoff_conformance.gate.options import Options
@@ -69,7 +69,7 @@ def decide(
             # In formats 1 and 2, one entry stood both for a race and for the same fault every time.
             has_twins = baseline.contents.format < 3 and not options.updating
             judged = [result for result in results if not (has_twins and known.race_in(result.case))]
-            fixed = stale.fixed(known, judged, observed, options.updating)
+            fixed = stale.fixed(baseline, known, judged, observed, options.updating)
         gone = stale.gone_cases(baseline, observed)
         if gone:
             problems.append(f"{baseline.path}: the case {some(sorted(gone), 'case')} is gone. {stale.HOW_TO_DELETE}")
@@ -99,11 +99,13 @@ def _problems_of(baseline: Baseline, observed: Observations) -> list[str]:
 
 
 def _notes(baseline: Baseline, observed: Observations) -> Iterator[str]:
+    if unexplained := sum(not entry.reason for entry in baseline.contents.entries):
+        yield f"The baseline gives no reason for {count(unexplained, 'cause')}."
     if observed.against:
-        if any(entry.kinds for entry in baseline.contents.entries):
+        if baseline.listed_cases:
             yield (
-                f"{baseline.path} accepts whole kinds of difference, as an earlier release wrote it. "
-                "--update-baseline records their values."
+                f"{baseline.path} accepts differences only in the cases that it lists, as an earlier release wrote it. "
+                "--update-baseline accepts them for every case."
             )
     elif baseline.exists and baseline.contents.snapshots is None:
         yield f"{baseline.path} has no snapshots yet, so changes go unnoticed. --update-baseline writes them."

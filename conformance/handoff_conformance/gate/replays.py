@@ -110,7 +110,7 @@ def _alone(results: Sequence[Result]) -> list[Replay]:
     for result in results:
         if result.status == "fail" and result.transcript and not (result.doubt or result.variation):
             faults = [full_kind(each) for each in result.findings if each.fails]
-            changes = [each.kind or each.message for each in result.changes if each.difference]
+            changes = [each.message for each in result.changes if each.difference]
             for kind in (*faults, *changes)[:1]:
                 groups[kind].append(result)
     unsure = [own for own in groups.values() if all(r.shown.after_other_cases and not r.run.alone for r in own)]

@@ -160,7 +160,7 @@ class _Run:
         if not entry and self._may_race and self._variation != "varies" and (race := self.known.race_with(breach)):
             in_doubt = fails and shown_in is None and len(self.run.plays) < PLAYS_IN_A_RACE
             entry = race if shown_in or in_doubt else None
-        evidence = breach.evidence if entry else [*breach.evidence, *self.known.was_and_is(self.run, breach)]
+        evidence = breach.evidence if entry else [*breach.evidence, *self.known.was_and_is(breach)]
         return _finding(breach, fails, entry, evidence=evidence, shown_in=shown_in, in_doubt=in_doubt)
 
     def _fails(self, breach: Breach) -> bool:

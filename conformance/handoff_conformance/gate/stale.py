@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from handoff_conformance.baseline.model import Accepted, Baseline, Entry
 from handoff_conformance.cases.files import case_files
-from handoff_conformance.documents.text import some
+from handoff_conformance.documents.text import quote, some
 from handoff_conformance.gate.known import Known
 from handoff_conformance.results.kinds import requirement_of
 from handoff_conformance.results.model import Result
@@ -18,7 +18,7 @@ ByCase = Mapping[str, Sequence[Result]]
 
 
 class Fixed(NamedTuple):
-    """The cases and the kinds of an entry, or the cases of one of its differences, that no longer show."""
+    """The cases and the kinds of an entry, or one of its differences, that no longer show."""
 
     entry: Entry
     cases: list[str]
@@ -29,7 +29,8 @@ class Fixed(NamedTuple):
     @property
     def sentence(self) -> str:
         if self.accepted:
-            return f"{self.accepted.path} no longer differs as accepted in {some(self.cases, 'case')}. {HOW_TO_DELETE}"
+            values = quote(self.accepted.values, 160)
+            return f"{self.accepted.path} no longer differs as accepted, {values}. {HOW_TO_DELETE}"
         what = f"{self.entry.kinds[0]} in {some(self.cases, 'case')}" if self.cases else some(self.kinds, "kind")
         return f"{what} no longer fails. {HOW_TO_DELETE}"
 
@@ -46,9 +47,14 @@ def wholly_judged(results: Sequence[Result], observed: Observations) -> ByCase:
     }
 
 
-def fixed(known: Known, results: Sequence[Result], observed: Observations, updating: bool) -> list[Fixed]:
-    judged = wholly_judged(results, observed)
-    return list(_ended_differences(known, judged) if observed.against else _fixed_faults(known, judged, updating))
+def fixed(
+    baseline: Baseline, known: Known, results: Sequence[Result], observed: Observations, updating: bool
+) -> list[Fixed]:
+    if not observed.against:
+        return list(_fixed_faults(known, wholly_judged(results, observed), updating))
+    # A case that is left out, as for a race, might be the one that shows a difference. An update takes that risk.
+    is_sure = updating or not any(result.shown.left_out for result in results)
+    return list(_ended_differences(known, results)) if is_sure and is_full(baseline, results, observed) else []
 
 
 def _fixed_faults(known: Known, judged: ByCase, updating: bool) -> Iterator[Fixed]:
@@ -85,20 +91,25 @@ def _shown_kinds(entry: Entry, results: Sequence[Result], races: Known | None) -
     return {kind for kind in entry.kinds[:1] if requirement_of(kind) not in checked}
 
 
-def _ended_differences(known: Known, judged: ByCase) -> Iterator[Fixed]:
-    shown = {
-        (id(match[1]), case)
-        for case, results in judged.items()
-        for result in results
-        for finding in result.findings
-        if (match := known.accepted(result.run, finding))
-    }
-    compared = {case: {each.provider for each in own if each.status != "skip"} for case, own in judged.items()}
+def scope(observed: Observations) -> set[str]:
+    """What a comparison of two builds covers. One that covers less than an update did finds nothing stale."""
+    bundled, runs = case_files(None), [run for run in observed.runs if not run.plays[0].skipped]
+    kinds = {"bundled cases" if run.case in bundled else "own cases" for run in runs}
+    return kinds | {run.variant.provider for run in runs}
+
+
+def is_full(baseline: Baseline, results: Sequence[Result], observed: Observations) -> bool:
+    is_whole = observed.complete and not (observed.filtered or observed.narrowed)
+    return is_whole and scope(observed) >= {*baseline.contents.compared} and all(r.status != "error" for r in results)
+
+
+def _ended_differences(known: Known, results: Sequence[Result]) -> Iterator[Fixed]:
+    differences = (each.difference for result in results for each in result.findings if each.difference)
+    shown = {id(accepted) for each in differences for _, accepted in known.accepted(each)}
     for entry in known.entries:
-        for accepted in entry.differences:
-            in_full = (case for case in accepted.cases if compared.get(case, set()) >= {*accepted.providers})
-            if cases := [case for case in in_full if (id(accepted), case) not in shown]:
-                yield Fixed(entry, cases, accepted=accepted)
+        yield from (
+            Fixed(entry, [], accepted=each) for each in entry.differences if not each.cases and id(each) not in shown
+        )
 
 
 def own_cases(baseline: Baseline, observed: Observations) -> set[str]:

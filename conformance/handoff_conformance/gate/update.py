@@ -1,7 +1,6 @@
 """`--update-baseline`: writing down what `decide` has found, as far as an update may accept it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,18 +9,19 @@ from handoff_conformance.baseline import declared, file
 from handoff_conformance.baseline.model import Accepted, Baseline, Entry
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import locked
-from handoff_conformance.documents.text import count, some
+from handoff_conformance.documents.text import count, quote, some
 from handoff_conformance.documents.together import Changes, write_together
 from handoff_conformance.gate.decide import Decision, decide
 from handoff_conformance.gate.known import Known
 from handoff_conformance.gate.options import Options
-from handoff_conformance.gate.stale import ByCase, own_cases, wholly_judged
-from handoff_conformance.messages.difference import canonical
+from handoff_conformance.gate.stale import ByCase, own_cases, scope, wholly_judged
 from handoff_conformance.results.causes import causes
-from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
+from handoff_conformance.results.dropped_calls import DroppedCalls
+from handoff_conformance.results.edits import Edits
 from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
-from handoff_conformance.results.model import Result, Results
+from handoff_conformance.results.model import Finding, Result, Results
 from handoff_conformance.results.observations import Observations
+from handoff_conformance.results.origins import origin
 
 # A race entry excuses a fault only once a play is free of it, and a check may never see the rare end of a race.
 # So a fault that shows in this share of the plays also gets an ordinary entry.
@@ -50,7 +50,9 @@ def update(observed: Observations, path: Path, options: Options, record_faults: 
 
         summary = _delete_stale(contents.entries, decision, refused)
         if observed.against:
-            contents.entries += _accept_differences(Known(contents.entries, observed), results, judged)
+            contents.entries += _accept_differences(Known(contents.entries, observed), results)
+            _drop_cases(contents.entries, judged)  # which only earlier formats list
+            contents.compared = sorted({*contents.compared, *scope(observed)})
         else:
             _make_precise(contents.entries, judged)
             contents.entries += _new_entries(results, Known(contents.entries, observed)) if records else []
@@ -101,21 +103,15 @@ def _delete_stale(entries: list[Entry], decision: Decision, refused: set[str]) -
     lines = []
     for entry, cases, kinds, accepted, _ in decision.fixed:
         cases, kinds = sorted({*cases} - refused), kinds if refused.isdisjoint(entry.cases) else ()
-        if cases or kinds:
-            what = (
-                f"{accepted.path if accepted else entry.kinds[0]} in {some(cases, 'case')}"
-                if cases
-                else some(kinds, "kind")
-            )
-            lines.append(f"Deleted from the baseline, since it is {'gone' if accepted else 'fixed'}: {what}")
-        holder = accepted or entry
-        holder.cases = [case for case in holder.cases if case not in cases]
+        if accepted:
+            lines.append(f"Deleted from the baseline, since it is gone: {accepted.path} {quote(accepted.values, 160)}")
+        elif cases or kinds:
+            what = f"{entry.kinds[0]} in {some(cases, 'case')}" if cases else some(kinds, "kind")
+            lines.append(f"Deleted from the baseline, since it is fixed: {what}")
+        entry.cases = [case for case in entry.cases if case not in cases]
         entry.kinds = [kind for kind in entry.kinds if kind not in kinds]
-    for entry in entries:
-        holders: list[Entry | Accepted] = [entry, *entry.differences]
-        for each in holders:
-            each.cases = [case for case in each.cases if case not in decision.gone]
-        entry.differences = [each for each in entry.differences if each.cases]
+        entry.differences = [each for each in entry.differences if each is not accepted]
+    _drop_cases(entries, decision.gone)
     if decision.gone:
         lines.append(f"Deleted from the baseline, since the case is gone: {some(sorted(decision.gone), 'case')}")
     return lines
@@ -131,10 +127,10 @@ def _make_precise(entries: list[Entry], judged: ByCase) -> None:
 
 def _new_entries(results: Sequence[Result], known: Known) -> list[Entry]:
     """One without a reason for each cause. A new fault never joins an old entry, whose reason may not fit it."""
-    entries: dict[tuple[bool, str], Entry] = {}
+    entries: dict[tuple[bool, Hashable], Entry] = {}
     dropped_calls = DroppedCalls(results)
 
-    def add(race: bool, cause: str, kinds: list[str], case: str) -> None:
+    def add(race: bool, cause: Hashable, kinds: list[str], case: str) -> None:
         entry = entries.setdefault((race, cause), Entry(reason="", race=race, kinds=[], cases=[]))
         entry.kinds, entry.cases = list(dict.fromkeys([*entry.kinds, *kinds])), [*entry.cases, case]
 
@@ -143,36 +139,34 @@ def _new_entries(results: Sequence[Result], known: Known) -> list[Entry]:
         musts = (each for each in result.findings if each.level == "fail" and not each.in_doubt)
         unlisted = (each for each in musts if not known.entry_for(result.run, each))
         for chain in chains([f for f in unlisted if result.share_of_plays(f) >= _USUAL and full_kind(f) != RACE]):
-            cause = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else kind_group(full_kind(chain[0]))
-            add(False, cause, list(map(full_kind, chain)), result.case)
+            add(False, origin(result, chain, dropped_calls), list(map(full_kind, chain)), result.case)
         raced = [full_kind(each) for each in new if each.comes_and_goes or full_kind(each) == RACE]
         if raced and result.variation == "races":
             add(True, kind_group(raced[0]), [*raced, RACE], result.case)
     return list(entries.values())
 
 
-def _accept_differences(known: Known, results: Sequence[Result], judged: ByCase) -> list[Entry]:
-    """Returns the new entries. A difference joins the entry that has its values, or that listed its whole kind."""
+def _accept_differences(known: Known, results: Sequence[Result]) -> list[Entry]:
+    """Returns a new entry for each cause. An edit that an entry of an earlier format holds joins that entry."""
+    findings = [(result, each) for result in results for each in result.findings if each.level == "fail"]
+    edits = Edits((result.case, each.difference) for result, each in findings if each.difference)
     added: list[Entry] = []
     for cause in causes(results):
-        found = [(each.result.run, finding) for each in cause.occurrences for finding in each.findings]
-        # The values are recorded as they are, unless more cases share their pattern.
-        cases: dict[str, set[str]] = defaultdict(set)
-        for run, finding in found:
-            for form in finding.difference.forms if finding.difference else ():
-                cases[canonical(form)].add(run.case)
         added.append(own := Entry(reason=""))
-        for run, finding in found:
-            if finding.level == "fail" and (difference := finding.difference) and not known.accepted(run, finding):
-                if not known.with_values_of(finding):
-                    values = known.named(max(difference.forms, key=lambda form: len(cases[canonical(form)])))
-                    home = known.old_parity_entry(run, finding) or own
-                    home.differences.append(Accepted(path=difference.path, values=values, providers=[], cases=[]))
+        for result, remarks in (each for part in cause.whole for each in part.occurrences):
+            for finding in (each for each in remarks if isinstance(each, Finding) and each.level == "fail"):
+                if (difference := finding.difference) and not known.accepted(difference):
+                    home = known.old_entry(result.run, finding) or own
+                    home.differences.append(Accepted(path=difference.path, values=known.named(edits.form(difference))))
                     known.add(home, home.differences[-1])
-                _, accepted = known.with_values_of(finding)[0]
-                accepted.cases = sorted({*accepted.cases, run.case})
-                accepted.providers = sorted({*accepted.providers, run.variant.provider})
-    for entry in known.entries:  # whole kinds of difference are no longer needed where the values are now recorded
-        entry.cases = [case for case in entry.cases if case not in judged]
-        entry.kinds = entry.kinds if entry.cases else []
     return added
+
+
+def _drop_cases(entries: list[Entry], cases: Container[str]) -> None:
+    for entry in entries:
+        old = [each for each in entry.differences if each.cases]
+        holders: list[Entry | Accepted] = [entry, *old]
+        for holder in holders:
+            holder.cases = [case for case in holder.cases if case not in cases]
+        entry.kinds = entry.kinds if entry.cases else []
+        entry.differences = [each for each in entry.differences if each.cases or not any(each is one for one in old)]

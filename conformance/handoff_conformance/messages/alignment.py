@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import NamedTuple, TypeVar
 
+from handoff_conformance.messages.difference import describe, same
 from handoff_conformance.messages.model import Message
 
 T = TypeVar("T")
@@ -12,6 +13,7 @@ Pair = tuple[int | None, int | None]  # an index into each list; None where that
 
 # difflib is quadratic, so longer stretches are left whole.
 MAX_ALIGNED = 300
+_MAX_COMPARED = 2500  # pairs of items
 
 
 class Block(NamedTuple):
@@ -47,6 +49,50 @@ def align(
     head = Block(range(ones.start), range(others.start), paired=True)
     tail = Block(range(ones.stop, len(left)), range(others.stop, len(right)), paired=True)
     return [block for block in (head, *middle, tail) if block.left or block.right]
+
+
+def most_alike(lefts: int, rights: int, likeness: Callable[[int, int], float]) -> list[tuple[int, int]]:
+    """The pairs of indexes, in order on both sides, with the most likeness in all. A likeness of 0 makes no pair."""
+    if lefts * rights > _MAX_COMPARED:
+        return [(at, at) for at in range(min(lefts, rights)) if likeness(at, at)]
+    best = [[0.0] * (rights + 1) for _ in range(lefts + 1)]
+    for i, j in product(reversed(range(lefts)), reversed(range(rights))):
+        best[i][j] = max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + likeness(i, j))
+    pairs, i, j = [], 0, 0
+    while i < lefts and j < rights:
+        if (own := likeness(i, j)) and best[i][j] == best[i + 1][j + 1] + own:
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
+        elif best[i][j] == best[i + 1][j]:
+            i += 1
+        else:
+            j += 1
+    return pairs
+
+
+def paired_messages(left: Sequence[Message], right: Sequence[Message]) -> list[Pair]:
+    """Messages go together if they have one role and answer one call. Among several, those that say most the same."""
+    ones, others = between_common_ends(left, right, same)
+    keys = [message_key(left[at]) for at in ones], [message_key(right[at]) for at in others]
+    if keys[0] == keys[1] or len(ones) * len(others) > _MAX_COMPARED:
+        return [pair for block in align(left, right, same, message_key) for pair in _pairs_of(block)]
+    words = [[set(describe(side[at]).split()) for at in own] for side, own in ((left, ones), (right, others))]
+
+    def likeness(i: int, j: int) -> float:
+        return (keys[0][i] == keys[1][j]) * len(words[0][i] & words[1][j]) / len(words[0][i] | words[1][j])
+
+    blocks, at, other_at = [Block(range(ones.start), range(others.start), paired=True)], 0, 0
+    for i, j in most_alike(len(ones), len(others), likeness):
+        blocks += [Block(ones[at:i], others[other_at:j], False), Block(ones[i : i + 1], others[j : j + 1], True)]
+        at, other_at = i + 1, j + 1
+    tail = Block(range(ones.stop, len(left)), range(others.stop, len(right)), paired=True)
+    return [pair for block in (*blocks, Block(ones[at:], others[other_at:], False), tail) for pair in _pairs_of(block)]
+
+
+def _pairs_of(block: Block) -> list[Pair]:
+    if block.paired:
+        return list(zip(block.left, block.right, strict=True))
+    return [*((at, None) for at in block.left), *((None, at) for at in block.right)]
 
 
 def side_by_side(blocks: list[Block]) -> list[Pair]:

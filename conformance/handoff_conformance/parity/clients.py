@@ -6,7 +6,14 @@ from typing import Any
 from handoff_conformance.messages.difference import same
 from handoff_conformance.snapshots.model import Json, RequestSnapshot, Snapshot
 
-# Sending one of these is the same as leaving it out. So is sending null, or an empty list or object.
+_EMPTY_LISTS = (
+    "annotations citations logprobs include stop stop_sequences stopSequences safetySettings betas "
+    "additionalModelResponseFieldPaths"
+)
+_EMPTY_OBJECTS = (
+    "metadata labels text generationConfig thinkingConfig inferenceConfig additionalModelRequestFields toolConfig"
+)
+# Sending one of these is the same as leaving it out. So is sending null.
 _DEFAULTS: Json = {
     "tool_choice": ["auto", {"type": "auto"}],
     "toolChoice": [{"auto": {}}],
@@ -21,6 +28,9 @@ _DEFAULTS: Json = {
     "detail": ["auto"],
     "ttl": ["5m"],
     "caller": [{"type": "direct"}],
+    # Any other empty value may mean something: `"any": {}` forces a call, and `web_search_options: {}` turns search on.
+    **{name: [[]] for name in _EMPTY_LISTS.split()},
+    **{name: [{}] for name in _EMPTY_OBJECTS.split()},
 }
 # How the reply is delivered.
 _UNSEEN = {"stream", "stream_options"}
@@ -68,13 +78,14 @@ def _without_defaults(fields: Json, defaults: Json, in_camel_case: bool = False)
     for key, value in fields.items():
         name = _SNAKE.sub(lambda found: found[1].upper(), key) if in_camel_case else key
         is_label = name == "name" and "schema" in fields
-        if not (is_label or any(same(value, default) for default in defaults.get(name, ()))):
-            if name in _SCHEMAS:
-                value = _schema(value)
-            elif isinstance(value, dict):
-                value = _without_defaults(value, defaults, in_camel_case or name in _TAKES_EITHER_CASE)
-            if value not in (None, [], {}):
-                kept[name] = value
+        given = value
+        if name in _SCHEMAS:
+            value = _schema(value)
+        elif isinstance(value, dict):
+            value = _without_defaults(value, defaults, in_camel_case or name in _TAKES_EITHER_CASE)
+        is_default = any(same(each, default) for default in defaults.get(name, ()) for each in (given, value))
+        if not (is_label or is_default or value is None):
+            kept[name] = value
     return kept
 
 

@@ -1,7 +1,5 @@
 """Two builds, compared run by run."""
 
-import json
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -12,14 +10,15 @@ from handoff_conformance.documents.text import count, shorten
 from handoff_conformance.messages.difference import same
 from handoff_conformance.parity.clients import comparable
 from handoff_conformance.parity.sides import Side, SideRun
+from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.observations import Breach, Observations, ObservedRun, Play
-from handoff_conformance.snapshots.comparison import Comparison, Wording
-from handoff_conformance.snapshots.differences import Mismatch, Structure
+from handoff_conformance.snapshots.comparison import Comparison
+from handoff_conformance.snapshots.sentences import between
 
 SIDES = ("the first build", "the second build")
 
-_SPACE_IN_JSON = re.compile(r'(?<=[\[{,])\s+|(?<=":)\s+|\s+(?=[]}])')
+_LANGUAGES = {"python": "Python", "typescript": "TypeScript", "javascript": "JavaScript", "go": "Go", "java": "Java"}
 
 
 def compared_providers(first: Collection[str], second: Collection[str], wanted: list[str]) -> list[str]:
@@ -44,7 +43,7 @@ def compare_sides(left: Side, right: Side, providers: list[str], comparison: Com
     runs: list[ObservedRun] = []
     for case, own in sorted((rights | lefts).items()):
         if case in common:
-            runs += compare_case(own, rights[case], comparison)
+            runs += compare_case(own, rights[case], (left.driver, right.driver), comparison)
         else:
             skipped = (left if case in rights else right).skipped
             both_play = skipped is not None and case not in skipped and not own[0].play.skipped
@@ -77,7 +76,9 @@ def _by_case(side: Side, providers: list[str]) -> dict[str, list[SideRun]]:
     return cases
 
 
-def compare_case(lefts: Sequence[SideRun], rights: Sequence[SideRun], comparison: Comparison) -> list[ObservedRun]:
+def compare_case(
+    lefts: Sequence[SideRun], rights: Sequence[SideRun], builds: Sequence[Hello], comparison: Comparison
+) -> list[ObservedRun]:
     """Each run of one case that both builds have."""
 
     def left_out(reason: str) -> list[ObservedRun]:
@@ -90,7 +91,9 @@ def compare_case(lefts: Sequence[SideRun], rights: Sequence[SideRun], comparison
         if any(each.races for each in runs):
             return left_out(f"{side} races in it, which `check` judges")
     others = {each.run.variant: each for each in rights}
-    compared = [_compare(each, others[each.run.variant], comparison) for each in lefts if each.run.variant in others]
+    compared = [
+        _compare(each, others[each.run.variant], builds, comparison) for each in lefts if each.run.variant in others
+    ]
     return compared or left_out("the two did not play it in the same way")
 
 
@@ -99,7 +102,7 @@ def _as_pair(left: SideRun, play: Play) -> ObservedRun:
     return ObservedRun(case=run.case, digest=run.digest, description=run.description, variant=run.variant, plays=[play])
 
 
-def _compare(left: SideRun, right: SideRun, comparison: Comparison) -> ObservedRun:
+def _compare(left: SideRun, right: SideRun, builds: Sequence[Hello], comparison: Comparison) -> ObservedRun:
     pair = list(zip(SIDES, (left, right), strict=True))
     for side, each in pair:
         if each.play.error:
@@ -117,27 +120,25 @@ def _compare(left: SideRun, right: SideRun, comparison: Comparison) -> ObservedR
     sides = [comparable(each.snapshot, left.run.variant.provider) for each in (left, right)]
     if not same(*sides):
         sides = [each.template(side, comparison) for each, side in zip((left, right), sides, strict=True)]
-    found = comparison.differences(case, *sides)
+    # Where two edits explain a difference equally well, the choice must not depend on the order of the builds.
+    if builds[0].name > builds[1].name or (
+        builds[0].name == builds[1].name and builds[0].language > builds[1].language
+    ):
+        found = [each.flipped for each in comparison.differences(case, *sides[::-1])]
+    else:
+        found = comparison.differences(case, *sides)
     forks = [each.requests_before_race for each in (one, other) if each.requests_before_race is not None]
     play = Play(transcript=other.transcript and one.transcript, requests_before_race=min(forks, default=None))
     if found and play.transcript:
-        play = replace(play, raw=one.raw, raw_ids=one.raw_ids)
+        play = replace(play, raw=one.raw, raw_ids=one.raw_ids, http=one.http, other_http=other.http)
         play = replace(play, other=other.transcript, other_raw=other.raw, other_raw_ids=other.raw_ids)
-    return _as_pair(left, replace(play, breaches=[_breach(case, each, play, comparison) for each in found]))
+    remarks = comparison.remarks(case, found, between(*_names(builds)), (one, other))
+    breaches = [
+        Breach(**asdict(remark), rule=f"parity.{each.topic}") for each, remark in zip(found, remarks, strict=True)
+    ]
+    return _as_pair(left, replace(play, breaches=breaches))
 
 
-def _breach(case: str, found: Mismatch, play: Play, comparison: Comparison) -> Breach:
-    if _is_json_spacing(found):
-        found = found._replace(topic="json-spacing", structure=Structure("the spacing of JSON"))
-    remark = comparison.remark(case, found, Wording("differs", SIDES), play.transcript)
-    return Breach(**asdict(remark), rule=f"parity.{found.topic}")
-
-
-def _is_json_spacing(found: Mismatch) -> bool:
-    if found.structure or not found.is_text:
-        return False
-    one, other = "\n".join(found.left), "\n".join(found.right)
-    try:
-        return json.dumps(json.loads(one)) == json.dumps(json.loads(other))
-    except (ValueError, RecursionError):  # so the JSON may stand inside a text
-        return '{"' in _SPACE_IN_JSON.sub("", one) and _SPACE_IN_JSON.sub("", one) == _SPACE_IN_JSON.sub("", other)
+def _names(builds: Sequence[Hello]) -> tuple[str, str]:
+    first, second = (_LANGUAGES.get(build.language) for build in builds)
+    return (f"the {first} build", f"the {second} build") if first and second and first != second else SIDES

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
 
 from rich.cells import cell_len
 
-from handoff_conformance.documents.text import count, printable
+from handoff_conformance.documents.text import count, printable, shorten
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.reports.outcomes import of_remark
 from handoff_conformance.reports.phrases import HOW_TO_ACCEPT, doubts, how_to_record, reason, rerun
@@ -19,6 +19,7 @@ from handoff_conformance.snapshots.own import MISSING
 STYLES = {"error": "bold magenta", "fail": "bold red", "change": "bold blue", "warn": "bold yellow"}  # worst first
 _SIGNS = {"-": "red", "+": "green"}
 _SHOWN_EVIDENCE = 3
+_SHOWN_FOLLOWERS = 3  # with their diffs; any more get a line each
 
 Piece = str | tuple[str, str]  # a text, or a text and its style
 StyledLine = list[Piece]
@@ -69,20 +70,17 @@ def is_acceptable(cause: Cause) -> bool:
     return cause.is_change and not is_missing_snapshot(cause)
 
 
-def has_one_diff(cause: Cause) -> bool:
-    """Whether the example's diff is that of every case, apart from the case's own names and texts."""
-    differences = (each.difference for occurrence in cause.occurrences for each in occurrence.remarks)
-    forms = [set(map(canonical, each.forms)) for each in differences if each]
-    return not any(form.isdisjoint(forms[0]) for form in forms)
-
-
 def subject(cause: Cause) -> str:
-    """A difference by its path, and any other cause by its requirement."""
+    """A difference as a sentence, and any other cause by its requirement."""
+    if cause.tool:
+        tool = {"<tool>": "An ordinary tool", "<agent>": "A worker's tool"}.get(cause.tool, f"The tool {cause.tool}")
+        return f"{tool} {'changed' if cause.is_change else 'differs'} in {len(cause.below)} ways"
     return cause.first.message if cause.first and cause.is_difference else cause.requirement
 
 
 def title(cause: Cause) -> str:
-    return f"{subject(cause)} in {count(len(cause.cases), 'case')}"
+    cases = count(len(cause.cases), "case")
+    return f"{subject(cause)} ({cases})" if cause.is_difference else f"{subject(cause)} in {cases}"
 
 
 def first_sentence(cause: Cause) -> str:
@@ -99,7 +97,8 @@ def _other_cases(cause: Cause) -> str:
 def brief(cause: Cause) -> StyledLine:
     result, findings = cause.example
     label = (cause.level.upper(), STYLES[cause.level])
-    return [label, f" {cause.requirement}   {findings[0].message}   ", (f"{result.case}{_other_cases(cause)}", "dim")]
+    what = subject(cause) if cause.is_difference else f"{cause.requirement}   {findings[0].message}"
+    return [label, f" {what}   ", (f"{result.case}{_other_cases(cause)}", "dim")]
 
 
 def with_advice(results: Results, cause: Cause) -> list[StyledLine]:
@@ -119,11 +118,7 @@ def explanation(results: Results, cause: Cause, with_doubts: bool = True) -> Ite
     elif cause.first and cause.is_difference:
         yield [label, (f" {title(cause)}", "bold")]
         yield [f"  {where}"]
-        yield from evidence_lines(_with_caret(list(cause.first.evidence)))
-        if cause.other_paths:
-            yield [f"  also at: {', '.join(cause.other_paths)}"]
-        if not has_one_diff(cause):
-            yield [("  The values are not the same in every case; -v shows each.", "dim")]
+        yield from () if cause.tool else _diff(cause)
     elif findings:
         first = findings[0]
         yield [label, (f" {cause.requirement}", "bold"), f"   {first_sentence(cause)}"]
@@ -137,10 +132,49 @@ def explanation(results: Results, cause: Cause, with_doubts: bool = True) -> Ite
         yield [label, (f" {cause.requirement}", "bold"), f"   {first_sentence(cause)}"]
         yield [f"  {where}{_other_cases(cause)}: {reason(result)}"]
         yield from evidence_lines(f"| {line}" for line in result.shown.logs)
+    for number, below in enumerate(cause.whole[not cause.tool :]):
+        if cause.tool or number < _SHOWN_FOLLOWERS:
+            yield [f"  {'' if cause.tool else 'With it: '}{title(below)}"]
+            yield from _diff(below, with_place=not cause.tool)
+        else:
+            yield [f"  With it: {title(below)}  ", (gist(below), "dim")]
     if with_doubts and cause.level in ("fail", "change"):
         yield from map(_dimmed, doubts(result))
     if command := rerun(results, result):
         yield [(f"  rerun: {command}", "dim")]
+
+
+def _diff(cause: Cause, with_place: bool = True) -> Iterator[StyledLine]:
+    assert cause.first
+    lines = [line for line in cause.first.evidence if with_place or not line.startswith("  at ")]
+    yield from evidence_lines(_with_caret(lines))
+    if paths := paths_of(cause):
+        yield [(f"      {paths}", "dim")]
+
+
+def paths_of(cause: Cause) -> str:
+    """As `--ignore` and the baseline name them."""
+    paths = cause.paths
+    if len(paths) == 1:
+        return f"path: {min(paths)}"
+    return "paths: " + ", ".join(f"{path} ({count(cases, 'case')})" for path, cases in paths.items()) if paths else ""
+
+
+def in_behaviour(found: Sequence[Cause]) -> list[Cause]:
+    """The differences in what happens, and in which of the case's texts a model is given."""
+    return [each for each in found if each.is_difference and each.level != "warn" and each.harm[0] < 2 and each.paths]
+
+
+def gist(cause: Cause) -> str:
+    """What tells a difference from others with the same sentence."""
+    difference = cause.first and cause.first.difference
+    if not difference or cause.tool:
+        return ""
+    sides = (
+        [line[2:] for line in cause.first.evidence if line[0] == "-+"[not difference.values[0]]] if cause.first else []
+    )
+    shown = sides[0] if difference.label else " / ".join(str(side[0]) for side in difference.forms[0] if side)
+    return shorten(" ".join(shown.split()), 70)
 
 
 def _dimmed(note: str) -> StyledLine:

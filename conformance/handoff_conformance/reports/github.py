@@ -43,8 +43,6 @@ def _head(results: Results) -> str:
 
 
 def _body(results: Results) -> Iterator[str]:
-    if hints := phrases.hints(results):
-        yield _pre("\n".join(map(printable, hints)))
     if results.against:
         yield "<p>Lines marked <code>-</code> are the first build's, and <code>+</code> the second's.</p>"
     if problems := [*(f"FAIL {each}" for each in results.problems), *(f"FIXED {each}" for each in results.fixed)]:
@@ -54,6 +52,8 @@ def _body(results: Results) -> Iterator[str]:
         others: list[failure_text.StyledLine] = [[f"  also in {', '.join(cause.cases[1:])}"]] if cause.cases[1:] else []
         *lines, last = failure_text.with_advice(results, cause)
         yield _details(label, failure_text.plain([*lines, *others, last]), is_open=cause.level != "warn")
+    if hints := phrases.hints(results):
+        yield _pre("\n".join(map(printable, hints)))
     if skips := skip_lines(results):
         yield _details(skips[0], "\n".join(map(printable, skips[1:])))
 

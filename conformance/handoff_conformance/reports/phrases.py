@@ -8,7 +8,6 @@ from msgspec.structs import asdict
 from handoff_conformance.documents.text import count
 from handoff_conformance.protocol.design import departures, design_of
 from handoff_conformance.protocol.model import Hello, exact_kinds
-from handoff_conformance.results.causes import causes
 from handoff_conformance.results.hints import design_with, suggestions
 from handoff_conformance.results.model import Result, Results, exit_status
 from handoff_conformance.spec.model import SPEC
@@ -76,7 +75,8 @@ def hints(results: Results) -> list[str]:
     return [
         *(
             f"If {each.choice.in_short} is by design, declare {each.trait} {json.dumps(each.choice.value)}. "
-            f"In a replay that explained {count(len(each.cases), 'case')} and broke none. "
+            f"Played again with that, {count(len(each.cases), 'case')} no longer failed in that way, "
+            "and no other case got a new failure or warning. "
             f"It means that {each.choice.loss}."
             for each in suggested
         ),
@@ -128,8 +128,6 @@ def limits(results: Results) -> list[str]:
         notes += _differing_designs(driver, results.against)
     elif SPEC.snapshot_provider not in driver.providers and len(inexact) < len(driver.kinds):
         notes.append(f"Judged without the spec's snapshots, which need {SPEC.snapshot_provider}.")
-    if unexplained := sum(cause.level == "known" and not cause.reason for cause in causes(results.results)):
-        notes.append(f"The baseline gives no reason for {count(unexplained, 'known cause')}.")
     notes += results.notes
     if results.excluded:
         notes.append(f"--exclude left out {count(results.excluded, 'case')}.")

@@ -13,9 +13,11 @@ from rich.text import Text
 from handoff_conformance.documents.text import LOG_COMMAND, count, printable
 from handoff_conformance.reports import failure_text, outcomes, phrases
 from handoff_conformance.reports.skips import skip_lines
+from handoff_conformance.results.hints import suggestions
 from handoff_conformance.results.model import Results, exit_status
 
 LOG_SECONDS = 30
+_WITHOUT_A_LIST = 3  # causes that fit on one screen
 
 
 def say(*pieces: failure_text.Piece, stderr: bool = False) -> None:
@@ -57,13 +59,18 @@ def progress_bar(shown: bool = True) -> Iterator[Callable[[int, int], None]]:
 
 
 def show(results: Results, verbose: bool = False) -> None:
-    if hints := phrases.hints(results):
-        _paragraph([("HINT ", "bold cyan"), hint] for hint in hints)
     causes = failure_text.new_causes(results, with_recorded_warnings=verbose)
     failures = [cause for cause in causes if cause.level != "warn"]
     explained = failures if failures and not verbose else causes
+    if len(failures) > _WITHOUT_A_LIST and (worst := failure_text.in_behaviour(failures)):
+        say(("Differences in what happens, or in which texts a model is given:", "bold"))
+        _paragraph([f"  {failure_text.title(each)}  ", (failure_text.gist(each), "dim")] for each in worst)
+    hinted = {case for each in suggestions(results) for case in each.cases}
+    last_hinted = next((each for each in reversed(failures) if hinted.intersection(each.cases)), None)
     for cause in explained:
         _paragraph(failure_text.explanation(results, cause))
+        if cause is last_hinted:
+            _paragraph([("HINT ", "bold cyan"), hint] for hint in phrases.hints(results))
     if warnings := causes[len(explained) :]:
         _paragraph(map(failure_text.brief, warnings))
     for runs in failure_text.by_case(results) if verbose else ():
@@ -74,7 +81,8 @@ def show(results: Results, verbose: bool = False) -> None:
         say(("- ", "red"), "is the first build, and ", ("+ ", "green"), "the second")
     if causes and not verbose:
         cases = count(len({case for cause in causes for case in cause.cases}), "case")
-        say((f"{count(len(causes), 'cause')} in {cases}; -v shows every case", "dim"))
+        warning = f" ({len(causes) - len(failures):,} only warn)" if 0 < len(failures) < len(causes) else ""
+        say((f"{count(len(causes), 'cause')}{warning} in {cases}; -v shows every case", "dim"))
     show_ending(results)
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from handoff_conformance.results.alike import Alike, is_in_fields
-from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
-from handoff_conformance.results.kinds import RACE, chains, full_kind, kind_group
+from handoff_conformance.results.dropped_calls import DroppedCalls
+from handoff_conformance.results.edits import Edits, harm
+from handoff_conformance.results.kinds import RACE, chains, full_kind
 from handoff_conformance.results.model import Change, Finding, Result
+from handoff_conformance.results.origins import origin
 from handoff_conformance.spec.requirements import REQUIREMENTS, SNAPSHOT
 
 # Reports list errors and changes beside the requirements, under these headings.
@@ -18,6 +19,9 @@ CHANGES = "change"
 
 Level = Literal["error", "fail", "change", "warn", "known"]
 _WORST_FIRST: tuple[Level, ...] = get_args(Level)
+
+# A broken requirement changes these parts of a run. A change to anything else is no result of it.
+_RESULTS_OF_A_FAULT = "messages", "fields", "course", "output", "events", "team"
 
 _SENTENCES = {
     UNFINISHED: "A case must be played to its end before it can be judged",
@@ -53,6 +57,8 @@ class Cause:
     level: Level
     key: Hashable  # tells the causes of one level apart
     occurrences: Sequence[Occurrence]  # the best example first
+    below: Sequence["Cause"] = ()  # the differences that follow from this cause, or those of the tool
+    tool: str | None = None  # if this is only a heading for the differences of one tool
 
     @property
     def example(self) -> Occurrence:
@@ -95,51 +101,144 @@ class Cause:
         return [requirement for requirement in dict.fromkeys(firsts) if requirement != self.requirement]
 
     @property
-    def other_paths(self) -> list[str]:
-        """Where its differences are, beside the example's."""
-        differences = (each.difference for _, findings in self.occurrences for each in findings)
-        return list(dict.fromkeys(each.path for each in differences if each))[1:]
+    def paths(self) -> dict[str, int]:
+        """Where its differences are, each with its number of cases."""
+        shown = [(each.difference, result.case) for result, own in self.occurrences for each in own if each.difference]
+        general = {each.path for each, _ in shown}
+        found = {(each.paths[each.spelt in general], case) for each, case in shown}
+        return dict(sorted(Counter(path for path, _ in found).items(), key=lambda item: (-item[1], item[0])))
 
     @property
     def cases(self) -> list[str]:
         return list(dict.fromkeys(occurrence.result.case for occurrence in self.occurrences))
 
+    @property
+    def whole(self) -> list["Cause"]:
+        """The cause, and all that stands under it."""
+        return [*([] if self.tool else [self]), *(each for below in self.below for each in below.whole)]
+
+    @property
+    def harm(self) -> tuple[int, int]:
+        differences = (each.first.difference for each in self.whole if each.first)
+        return min((harm(each) for each in differences if each), default=(0, 0)) if self.is_difference else (0, 0)
+
+
+Key = tuple[Level, Hashable]
+
 
 def causes(results: Sequence[Result]) -> list[Cause]:
-    """The worst first, and then the most widespread. Each finding belongs to exactly one cause."""
-    alike, dropped_calls = Alike(results), DroppedCalls(results)
-    groups: dict[tuple[Level, Hashable], list[Occurrence]] = defaultdict(list)
+    """The worst first, and then the most widespread. Each remark has one cause, which may stand under another."""
+    edits = Edits((each.case, remark.difference) for each in results for remark in each.remarks if remark.difference)
+    dropped_calls = DroppedCalls(results)
+    groups: dict[Key, list[Occurrence]] = defaultdict(list)
+    explained_by: dict[Key, list[Key | None]] = defaultdict(list)  # for each of its remarks
     for result in results:
-        parts: dict[tuple[Level, Hashable], list[Finding | Change]] = defaultdict(list)
-        for key, findings in _parts(result, alike, dropped_calls):
-            parts[key] += findings
-        for key, findings in parts.items():
-            groups[key].append(Occurrence(result, findings))
-    found = [Cause(level, key, _best_example_first(occurrences)) for (level, key), occurrences in groups.items()]
-    return sorted(found, key=lambda each: (_WORST_FIRST.index(each.level), -len(each.cases), each.full_kind))
+        parts: dict[Key, list[Finding | Change]] = defaultdict(list)
+        for key, remarks in _parts(result, edits, dropped_calls):
+            parts[key] += remarks
+        for key, remarks in parts.items():
+            groups[key].append(Occurrence(result, remarks))
+        for key, other in _explanations(parts):
+            explained_by[key].append(other)
+
+    # A difference that ever shows without an explanation stands alone.
+    above: dict[Key, Key] = {}
+    for key, others in explained_by.items():
+        if None not in others and (other := Counter(others).most_common(1)[0][0]) and key not in _line(other, above):
+            above[key] = other
+
+    for key, other in _inseparable({key: own for key, own in groups.items() if key not in above}):
+        if (top := _line(key, above)[-1]) != (other_top := _line(other, above)[-1]):
+            worse, lesser = sorted((top, other_top), key=lambda each: Cause(each[0], each[1], groups[each]).harm)
+            above[lesser] = worse
+
+    def cause(key: Key) -> Cause:
+        below = _ordered([cause(each) for each in groups if each in above and _line(each, above)[-1] == key])
+        return Cause(*key, _best_example_first(groups[key]), below)
+
+    return _ordered(_by_tool([cause(key) for key in groups if key not in above]))
+
+
+def _inseparable(groups: Mapping[Key, Sequence[Occurrence]]) -> Iterator[tuple[Key, Key]]:
+    """Two differences in one request's messages are one if they show in the very same cases. So are a difference in
+    what the SDK does, and the messages that then differ in those cases alone."""
+    firsts: dict[Hashable, Key] = {}
+    happenings: dict[Hashable, Key] = {}
+    in_messages: list[tuple[Key, Hashable]] = []
+    for key, own in groups.items():
+        cases = key[0], frozenset(each.result.case for each in own)
+        for difference in (each.difference for each in own[0].remarks[:1] if each.difference and key[0] != "known"):
+            if difference.path.startswith("course") and (difference.topic != "route" or len(cases[1]) == 1):
+                yield key, happenings.setdefault(cases, key)
+            elif difference.path.startswith(("messages", "fields")):
+                in_messages.append((key, cases))
+                for result, remarks in own:
+                    requests = {each.difference.request for each in remarks if each.difference}
+                    yield from ((key, firsts.setdefault((cases, result.case, each), key)) for each in sorted(requests))
+    yield from ((key, happenings[cases]) for key, cases in in_messages if cases in happenings)
+
+
+def _line(key: Key, above: Mapping[Key, Key]) -> list[Key]:
+    return [key, *(_line(above[key], above) if key in above else ())]
+
+
+def _ordered(found: list[Cause]) -> list[Cause]:
+    return sorted(found, key=lambda each: (_WORST_FIRST.index(each.level), each.harm, -len(each.cases), each.full_kind))
+
+
+def _by_tool(found: list[Cause]) -> list[Cause]:
+    """The differences of one tool get one heading. An edit that several tools share stands alone, and names them."""
+    groups: dict[tuple[Level, str | None], list[Cause]] = defaultdict(list)
+    for each in found:
+        tools = {path.split(".")[1] for path in each.paths if path.startswith("tools.")}
+        groups[each.level, min(tools) if len(tools) == 1 and not each.reason else None].append(each)
+    grouped = []
+    for (level, tool), own in groups.items():
+        if tool is None or len(own) == 1:
+            grouped += own
+        else:
+            occurrences = [occurrence for each in _ordered(own) for occurrence in each.occurrences]
+            grouped.append(Cause(level, ("tool", tool), occurrences, _ordered(own), tool))
+    return grouped
 
 
 def _parts(
-    result: Result, alike: Alike, dropped_calls: DroppedCalls
-) -> Iterator[tuple[tuple[Level, Hashable], Sequence[Finding | Change]]]:
-    """A result's findings, split by cause, each part with its cause's level and key."""
+    result: Result, edits: Edits, dropped_calls: DroppedCalls
+) -> Iterator[tuple[Key, Sequence[Finding | Change]]]:
+    """A result's remarks, split by cause, each part with its cause's level and key."""
     if result.status == "error":
         yield ("error", re.sub(r"\S*[\d/]\S*", "", result.reason or "")), []
     by_reason: dict[str | None, list[Finding]] = defaultdict(list)
-    for finding in sorted(result.remarks, key=is_in_fields):  # after the difference that may explain them
-        if isinstance(finding, Change):
-            yield ("change", alike.key(result, finding)), [finding]
-        elif finding.difference:
-            yield (_level(finding), finding.known or alike.key(result, finding)), [finding]
+    for each in result.remarks:
+        if isinstance(each, Change):
+            yield ("change", edits.key(each.difference) if each.difference else (each.kind, each.message)), [each]
+        elif each.difference:
+            yield (_level(each), each.known or edits.key(each.difference)), [each]
         else:
-            by_reason[finding.known].append(finding)
+            by_reason[each.known].append(each)
     for reason, findings in by_reason.items():
         raced = [each for each in findings if each.level == "fail" and (each.comes_and_goes or full_kind(each) == RACE)]
         for chain in chains([finding for finding in findings if finding not in raced]):
-            name = DROPPED_CALLS if dropped_calls.explain(result, chain[0]) else kind_group(full_kind(chain[0]))
-            yield (_level(chain[0]), reason or name), chain
+            yield (_level(chain[0]), reason or origin(result, chain, dropped_calls)), chain
         if raced:  # however a race ends, the race is the cause
             yield (_level(raced[0]), reason or RACE), sorted(raced, key=lambda finding: full_kind(finding) != RACE)
+
+
+def _explanations(parts: Mapping[Key, Sequence[Finding | Change]]) -> Iterator[tuple[Key, Key | None]]:
+    """For each difference of one run, its cause and the cause that it follows from, if any."""
+    differences = [(key, each, each.difference) for key, own in parts.items() for each in own if each.difference]
+    keys = {difference.key: key for key, _, difference in differences}
+    faults = [(key, own[0]) for key, own in parts.items() if key[0] == "fail" and not own[0].difference]
+    for key, remark, difference in differences:
+        earlier = keys.get(difference.follows or "")
+        if earlier == key:
+            continue
+        if isinstance(remark, Change) and difference.path.partition(".")[0] in _RESULTS_OF_A_FAULT:
+            is_later = (
+                own for own, fault in faults if remark.request is None or (fault.request or 0) <= remark.request
+            )
+            earlier = next(is_later, earlier)
+        yield key, earlier if earlier and earlier[0] in (key[0], "fail") and key[0] != "known" else None
 
 
 def _level(finding: Finding) -> Level:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from handoff_conformance import __version__
+from handoff_conformance.messages.difference import digest
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.protocol.model import Hello, RawEvent
 from handoff_conformance.protocol.undeclared import Undeclared
@@ -47,15 +48,28 @@ class Hint(Struct, frozen=True):
 
 
 class Difference(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """Between a snapshot and a run, or between two builds."""
+    """One edit between a snapshot and a run, or between two builds."""
 
     path: str
     values: Sides
-    pattern: Sides | None = None  # with placeholders for the case's own names and texts, if it holds any
+    topic: str = ""
+    patterns: Sequence[Sides] = ()  # with placeholders for the case's own names and texts, the most general first
+    request: str = ""  # such as "editor, request 2"
+    follows: str | None = None  # the `key` of an earlier difference of the run that explains this one
+    label: str | None = None  # if its values hold only in one case: what it shares with its like in other cases
+    spelt: str | None = None  # its path without placeholders, since a case may name an agent after a built-in tool
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path, *filter(None, [self.spelt])]
 
     @property
     def forms(self) -> list[Sides]:
-        return [self.values, self.pattern] if self.pattern else [self.values]
+        return [*self.patterns, self.values]
+
+    @property
+    def key(self) -> str:
+        return digest([self.path, self.values])
 
 
 class Remark(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -108,6 +122,7 @@ class Play(Struct, frozen=True, omit_defaults=True, kw_only=True):
     other: Transcript | None = None  # for parity: the second build's, where the two differ
     other_raw: Sequence[str] = ()
     other_raw_ids: RawIds = ()
+    other_http: Sequence[Mapping[str, Any]] = ()
     left_out: bool = False  # for parity: it is skipped, although both builds play the case
 
 

@@ -28,7 +28,15 @@ def upgraded(document: Json) -> Json:
     return document | {"terms": terms, "results": list(map(_result, document["results"]))}
 
 
+def _remark(old: Json) -> Json:
+    if not (difference := old.get("difference")):
+        return old
+    patterns = [difference["pattern"]] if difference.get("pattern") else []
+    return old | {"difference": difference | {"patterns": patterns, "topic": old["rule"].removeprefix("parity.")}}
+
+
 def _result(old: Json) -> Json:
+    old = old | {"findings": list(map(_remark, old["findings"]))}
     findings = [each for each in old["findings"] if each["rule"] != _CHANGE]
     checked = [rule for rule in old["checked"] if rule != _CHANGE]
     # What only a comparison of two plays can show is found again when the observations are decided.

@@ -17,7 +17,7 @@ Stored = dict[str, Any]  # a result's JSON
 MAX_PLAIN_REQUESTS = 24
 _BULK = (
     *("transcript", "raw", "raw_ids", "http", "events", "expected", "shared_snapshot"),
-    *("other", "other_raw", "other_raw_ids", "other_plays", "alone"),
+    *("other", "other_raw", "other_raw_ids", "other_http", "other_plays", "alone"),
 )
 
 

@@ -106,11 +106,13 @@ class _Search:
         return any(full_kind(first) in guessed for each in others for first in _failures(each)[:1])
 
     async def _breaks_a_passing_case(self, hint: Hint, design: DeclaredDesign) -> bool:
+        """A new warning counts too."""
         for result in self._passing.values():
             plan = self._cases[result.case].plan
             if hint.kind not in plan.kinds or plan.is_long:
                 continue
-            if (replayed := await self._replay(result, design)).status == "error" or _failures(replayed):
+            replayed = await self._replay(result, design)
+            if replayed.status == "error" or {*map(full_kind, replayed.findings)} - {*map(full_kind, result.findings)}:
                 return True
         return False
 

@@ -6,9 +6,10 @@ from typing import Any
 from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.model import Message, parts_of
 from handoff_conformance.results.observations import Breach, Play
-from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
-from handoff_conformance.snapshots.differences import Mismatch
+from handoff_conformance.snapshots.comparison import Comparison, request_index
+from handoff_conformance.snapshots.mismatch import Mismatch
 from handoff_conformance.snapshots.model import RequestSnapshot, Snapshot, snapshot_of
+from handoff_conformance.snapshots.sentences import evidence
 
 DETERMINISTIC = "run.deterministic"
 STREAM_DIFFERS = "stream-differs"
@@ -39,7 +40,7 @@ def between_plain_and_streamed(case: str, plain: Play, streamed: Play, compariso
 
 
 def _breach(found: Mismatch, kind: str, between: str, request: int | None = None) -> Breach:
-    message = f"{between} differ at {found.where}"
+    message = f"{between} differ at {found.where()}"
     return Breach(rule=DETERMINISTIC, kind=kind, message=message, evidence=evidence(found), request=request)
 
 

@@ -1,33 +1,26 @@
 """Comparing snapshots under the user's masks and ignored paths, and wording what differs as remarks."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
-from os.path import commonprefix
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from handoff_conformance.documents.files import read_json
 from handoff_conformance.documents.secrets import Secrets
-from handoff_conformance.documents.text import count, shorten
-from handoff_conformance.messages.difference import same
-from handoff_conformance.messages.gist import gist
+from handoff_conformance.messages.difference import digest, same
 from handoff_conformance.messages.transcript import Transcript
 from handoff_conformance.results.observations import Difference, Play, Remark, Surroundings
-from handoff_conformance.snapshots.differences import Mismatch, differences
+from handoff_conformance.results.origins import error_signature
+from handoff_conformance.snapshots.differences import differences
 from handoff_conformance.snapshots.masks import Masks, compiled
+from handoff_conformance.snapshots.mismatch import Mismatch
 from handoff_conformance.snapshots.model import Snapshot
+from handoff_conformance.snapshots.sentences import Wording, evidence, sentence
 from handoff_conformance.snapshots.varying import Varying, words_in
 from handoff_conformance.snapshots.words import CaseWords
 
-_SHOWN_LINES = 6
 _CACHED_CASES = 16
-
-
-class Wording(NamedTuple):
-    verb: str  # for a path
-    sides: tuple[str, str]
 
 
 class Comparison:
@@ -79,7 +72,9 @@ class Comparison:
         return kept
 
     def _found(self, case: str, left: Snapshot, right: Snapshot) -> list[Mismatch]:
-        return [each for each in differences(left, right) if not self._is_ignored(case, each.path)]
+        return [
+            each for each in differences(left, right, self._words_of(case)) if not self._is_ignored(case, each.path)
+        ]
 
     def _is_ignored(self, case: str, path: tuple[str, ...]) -> bool:
         paths = (".".join(path), self.path(case, path)) if self._ignored else ()
@@ -104,51 +99,53 @@ class Comparison:
         self._words[case] = CaseWords(data)
         self.masks.cache_clear()
 
-    def remark(self, case: str, found: Mismatch, wording: Wording, shown: Transcript | None) -> Remark:
-        """`shown` is the transcript that reports show with the remark."""
-        words = self._words_of(case)
-        path = words.path(found.path)
-        values, (left, right, is_faithful) = (found.left, found.right), words.pattern(found.left, found.right)
-        general = (left, right) if is_faithful and not found.structure and (left, right) != values else None
-        return Remark(
-            kind="" if found.structure else gist(left, right),
-            message=_message(path, found, wording),
-            evidence=[*([f"  at {found.where}"] if found.request else []), *evidence(found)],
-            request=request_index(found, shown),
-            difference=Difference(path=path, values=values, pattern=general),
-        )
+    def remarks(
+        self, case: str, found: Sequence[Mismatch], wording: Wording, plays: tuple[Play | None, Play | None]
+    ) -> list[Remark]:
+        """`plays` has each side's, unless that side is a stored snapshot."""
+        words, shown = self._words_of(case), plays[wording.shown]
+        remarks = []
+        for each in found:
+            path, values = words.path(each.path), (each.left, each.right)
+            error = _error(each, plays[not each.left])
+            patterns = words.patterns(values, each.requests and each.requests[0][0])
+            general = [[words.general(str(item)) for item in side] for side in values]
+            is_of_this_case = each.is_specific or (general[0] == general[1] and not patterns)
+            difference = Difference(
+                path=path,
+                values=values,
+                topic=each.topic,
+                patterns=() if each.is_specific else patterns,
+                request=each.request(wording.shown),
+                follows=each.follows
+                and digest([words.path(each.follows.path), (each.follows.left, each.follows.right)]),
+                label=error_signature(words.general(error)) if error else str(general) if is_of_this_case else None,
+                spelt=spelt if (spelt := ".".join(each.path)) != path else None,
+            )
+            lines = evidence(each._replace(shown=_with_error(each, error)) if error else each)
+            at = [f"  at {each.where(wording.shown)}"] if each.requests or each.near else []
+            request = request_index(each, shown.transcript if shown else None, wording.shown)
+            message = sentence(difference, each, wording)
+            remarks.append(Remark(message=message, evidence=[*at, *lines], request=request, difference=difference))
+        return remarks
 
 
-def _message(path: str, found: Mismatch, wording: Wording) -> str:
-    if not (structure := found.structure):
-        return f"{path} {wording.verb}"
-    if structure.side is None:
-        return f"{path}: {structure.what} {wording.verb}"
-    return f"{path}: only {wording.sides[structure.side]} has {structure.what}"
+def _error(found: Mismatch, play: Play | None) -> str | None:
+    return play.errors[-1] if found.topic == "failure" and play and play.errors else None
 
 
-def request_index(found: Mismatch, transcript: Transcript | None) -> int | None:
-    if not (found.request and transcript):
+def _with_error(found: Mismatch, error: str) -> tuple[list[str], list[str]]:
+    assert found.shown
+    lines = [
+        f"{found.shown[not found.left][0]}: {line}" if not at else line for at, line in enumerate(error.split("\n")[:3])
+    ]
+    return (lines, found.shown[1]) if found.left else (found.shown[0], lines)
+
+
+def request_index(found: Mismatch, transcript: Transcript | None, side: int = 0) -> int | None:
+    if not (found.requests and transcript):
         return None
-    agent, number = found.request
+    agent, number = found.requests[side]
     requests = enumerate(transcript["requests"])
     own = [index for index, request in requests if request["agent"] == agent and not request.get("unsettled")]
     return own[number - 1] if number <= len(own) else None
-
-
-def evidence(found: Mismatch) -> list[str]:
-    """`-` for the left side and `+` for the right, with long lines cut to where they part."""
-    left, right = _shown(found.left, found.is_text), _shown(found.right, found.is_text)
-    if (start := len(commonprefix([left[0], right[0]])) - 40) > 60:  # noqa: RUF071
-        left[0], right[0] = "…" + left[0][start:], "…" + right[0][start:]
-    return [f"{sign} {shorten(line)}" for sign, lines in (("-", left), ("+", right)) for line in lines]
-
-
-def _shown(side: list[Any], is_text: bool) -> list[str]:
-    # Quotes show a line that is blank or ends in white space.
-    lines = [
-        item if is_text and item and item == item.strip() else json.dumps(item, ensure_ascii=False)
-        for item in side[:_SHOWN_LINES]
-    ]
-    more = [f"… and {count(len(side) - _SHOWN_LINES, 'more line')}"] if len(side) > _SHOWN_LINES else []
-    return [*lines, *more] or ["(nothing)"]

@@ -20,7 +20,7 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.results.model import Change, Result
 from handoff_conformance.results.observations import Job, ObservedRun, Play, Variant
 from handoff_conformance.snapshots import common
-from handoff_conformance.snapshots.comparison import Comparison, Wording
+from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.files import (
     MAX_SNAPSHOT_DEPTH,
     OWN_FORMAT,
@@ -33,9 +33,9 @@ from handoff_conformance.snapshots.files import (
 )
 from handoff_conformance.snapshots.model import Json, Snapshot, snapshot_of
 from handoff_conformance.snapshots.recording import cleaned, is_same, new_placeholders, recorded
+from handoff_conformance.snapshots.sentences import CHANGED
 
 INDEX = "_build.json"
-_WORDING = Wording("changed", ("the snapshot", "this run"))
 MISSING = "snapshot-missing"  # the kind of change of a run that has nothing to be compared with
 
 
@@ -141,7 +141,7 @@ class OwnSnapshots:
         taken = snapshot_of(play)
         each_outcome = ((comparison.changes(run.case, each, taken, play.surroundings), each) for each in outcomes)
         found, nearest = min(each_outcome, key=lambda pair: len(pair[0]))
-        changes = [Change(**asdict(comparison.remark(run.case, each, _WORDING, play.transcript))) for each in found]
+        changes = [Change(**asdict(each)) for each in comparison.remarks(run.case, found, CHANGED, (None, play))]
         return Compared(changes, nearest) if changes else Compared(is_outdated=_holds_less(nearest, taken))
 
     def update(

@@ -17,10 +17,12 @@ from handoff_conformance.protocol.model import Hello, exact_kinds
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.model import Result
 from handoff_conformance.results.observations import Breach, Play, Variant
-from handoff_conformance.snapshots.comparison import Comparison, evidence, request_index
-from handoff_conformance.snapshots.differences import Mismatch, differences
+from handoff_conformance.snapshots.comparison import Comparison, request_index
+from handoff_conformance.snapshots.differences import differences
 from handoff_conformance.snapshots.files import SHARED_FORMAT, read_shared
+from handoff_conformance.snapshots.mismatch import Mismatch
 from handoff_conformance.snapshots.model import Snapshot, for_sharing, snapshot_of
+from handoff_conformance.snapshots.sentences import evidence
 from handoff_conformance.spec.model import SPEC
 from handoff_conformance.spec.requirements import SNAPSHOT
 
@@ -132,9 +134,9 @@ def held_to_snapshot(
     breach = Breach(
         rule=rule,
         kind=f"{_PARTS.get(first.path[0], first.path[0])}-changed",
-        message=f"{first.where}: it differs from the snapshot",
+        message=f"{first.where(1)}: it differs from the snapshot",
         evidence=evidence(first),
-        request=request_index(first, play.transcript),
+        request=request_index(first, play.transcript, 1),
     )
     return replace(play, shared_snapshot=expected, breaches=[*play.breaches, breach])
 

@@ -1,25 +1,36 @@
-"""Telling the SDK's own wording from the case's, so that one difference in many cases can be shown once."""
+"""Telling the SDK's own wording from the case's, so that one difference reads the same in every case."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence, Set
+from functools import cache, cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from handoff_conformance.cases.model import JsonObject
+from handoff_conformance.messages.difference import canonical
+from handoff_conformance.results.observations import Sides
+from handoff_conformance.snapshots.placeholders import PLACEHOLDER
 from handoff_conformance.spec.wording import identifier
 
-_TEXT = "<text>"
+# By the key under which a case holds a text. A text under several keys gets the placeholder that comes last.
+_OF_TEXTS = {
+    "content": "<history>",
+    "description": "<description>",
+    "error": "<error>",
+    "result": "<result>",
+    "reasoning": "<reasoning>",
+    "text": "<reply>",
+    "task": "<task>",
+    "user": "<input>",
+    "instructions": "<instructions>",
+}
+_FOREIGN = "<another agent's instructions>"
 _EVERY_SDKS_WORDS = ("", "agent", "task")
-
-
-class Pattern(NamedTuple):
-    """Both sides of a difference, with placeholders."""
-
-    left: list[Any]
-    right: list[Any]
-    is_faithful: bool  # the placeholders do not hide that the sides hold different texts of the case
+_CALL_ID, _SUPPLIED = r"(?:call|other)_\d+", r"Supplied (?:note|remark|answer) \d+ [a-z ]+\."
+_KEYWORDS = ("type", "description", "title", "default", "required", "items", "enum", "name", "format")
+_MAX_AMBIGUOUS = 6
+_LABEL_WORDS = 2
 
 
 class CaseWords:
@@ -27,70 +38,185 @@ class CaseWords:
 
     def __init__(self, case: JsonObject) -> None:
         self._case = case
+        self.general = cache(self._general)
+        self.tokens = cache(self._tokens)
 
     @cached_property
     def texts(self) -> list[str]:
-        return [text for _, text in _strings(self._case, "")]
+        return [value for _, value in _values(self._case, "") if isinstance(value, str)]
 
     @cached_property
     def _placeholders(self) -> dict[str, str]:
-        tools = self._case.get("tools", {})
-        agents = [name for key, name in _strings(self._case.get("team"), "") if key == "name"]
-        texts = [text.strip() for text in self.texts if " " in text.strip()]
+        script = {key: value for key, value in self._case.items() if key not in ("covers", "description")}
+        values, tools = list(_values(script, "")), self._case.get("tools", {})
+        texts = [(key, value.strip()) for key, value in values if isinstance(value, str)]
+        agents = [text for key, text in texts if key in ("name", "handoff", "delegate")]
         spellings = {
-            _TEXT: [
-                spelt for text in texts for spelt in (*text.split("\n"), json.dumps(text, ensure_ascii=False)[1:-1])
-            ],
+            "<value>": [spelt for key, value in values if key == "args" for spelt in _spellings(value)],
+            "<text>": [spelt for _, text in texts if " " in text for spelt in _spellings(text)],
+            **{
+                name: [spelt for key, text in texts if key == wanted and " " in text for spelt in _spellings(text)]
+                for wanted, name in _OF_TEXTS.items()
+            },
             "<parameter>": [
                 name for tool in tools.values() for name in tool.get("parameters", {}).get("properties", ())
             ],
-            "<agent_name>": [spelt for name in agents for spelt in (identifier(name), re.sub(r"[^\w-]", "_", name))],
-            "<tool>": list(tools),
-            "<agent>": agents,
+            "<agent>": [
+                spelt
+                for name in agents
+                for spelt in (identifier(name), re.sub(r"[^\w-]", "_", name), name.upper(), _camel(name), name)
+            ],
+            "<tool>": [*tools, *(text for key, text in texts if key == "tool")],
         }
         return {
-            word: placeholder
-            for placeholder, words in spellings.items()
-            for word in words
-            if word.strip() not in _EVERY_SDKS_WORDS
+            word: name for name, words in spellings.items() for word in words if word.strip() not in _EVERY_SDKS_WORDS
         }
 
     @cached_property
+    def _objects(self) -> set[str]:
+        return {
+            canonical(value)
+            for _, value in _values(self._case, "")
+            if isinstance(value, dict) and len(canonical(value)) > 20
+        }
+
+    def _any_of(self, words: Sequence[str], more: str) -> re.Pattern[str]:
+        """A name must not be part of a longer word, except beside an underscore."""
+        names, texts = (
+            "|".join(re.escape(word) for word in sorted(words, key=len, reverse=True) if (" " in word) == is_text)
+            or "(?!)"
+            for is_text in (False, True)
+        )
+        return re.compile(
+            rf"{texts}|{_SUPPLIED}|{PLACEHOLDER.pattern}|(?<![A-Za-z0-9])(?:{names}|{_CALL_ID})(?![A-Za-z0-9]){more}"
+        )
+
+    @cached_property
     def _any_word(self) -> re.Pattern[str]:
-        words = sorted(self._placeholders, key=len, reverse=True)
-        return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, words)) or '(?!)'})(?![A-Za-z0-9])")
+        return self._any_of(list(self._placeholders), "")
+
+    @cached_property
+    def _any_token(self) -> re.Pattern[str]:
+        return self._any_of([word for word in self._placeholders if not word.isidentifier()], r"|\w+|\s+|\S")
+
+    @cached_property
+    def _filled_in(self) -> re.Pattern[str]:
+        """Instructions with their inputs filled in."""
+        templates = (text for own in self._instructions.values() for text in own if "{{" in text)
+        return re.compile(
+            "|".join(".*".join(map(re.escape, re.split(r"{{.*?}}", each))) for each in templates) or "(?!)"
+        )
+
+    def _tokens(self, line: str) -> tuple[str, ...]:
+        """Words, spaces and signs. A text of the case is one token, so that no edit starts or ends inside one."""
+        return tuple(found[0] for found in self._any_token.finditer(line))
+
+    def is_own(self, line: str) -> bool:
+        """Whether the line holds a whole text of the case, and at most a label of the SDK."""
+        wording = re.sub("|".join(_OF_TEXTS.values()), "", general := self.general(line))
+        return wording != general and len(re.findall(r"\w+", wording)) <= _LABEL_WORDS
+
+    def is_text(self, text: str) -> bool:
+        return text.strip() in self._placeholders
+
+    def _general(self, text: str, kept: str = "", foreign: Set[str] = frozenset()) -> str:
+        def placeholder(found: re.Match[str]) -> str:
+            if (word := found[0]) == kept or PLACEHOLDER.fullmatch(word):
+                return word
+            default = "<supplied text>" if " " in word else "<call>"
+            return _FOREIGN if word in foreign else self._placeholders.get(word, default)
+
+        if (moved := re.fullmatch(r"(\((?:earlier|later)\) )(.*)", text)) and self._filled_in.fullmatch(moved[2]):
+            return f"{moved[1]}<instructions>"  # where they stand is the same whatever they hold
+        # A list of agents reads the same whatever their number.
+        return re.sub(r"(\w*<\w+>\w*)(?:\W{1,4}\1)+", r"\1", self._any_word.sub(placeholder, text))
 
     def path(self, path: Sequence[str]) -> str:
         steps = list(path)
         if steps[0] == "tools":
-            steps[1] = self._replaced(steps[1], set(), but="<parameter>")
-        if steps[0] == "built" or steps[:2] == ["tools", "<tool>"]:
-            steps[2:] = [self._placeholders.get(step, step) for step in steps[2:]]
-        return ".".join(steps).replace("<agent_name>", "<agent>")
+            parameters = (
+                found[0]
+                for found in self._any_word.finditer(steps[1])
+                if self._placeholders.get(found[0]) == "<parameter>"
+            )
+            steps[1] = self.general(steps[1], next(parameters, ""))
+        if steps[0] == "built" or steps[:2] == ["tools", "<tool>"] or steps[2:4] == ["calls", "args"]:
+            start = 4 if steps[0] == "messages" else 2
+            steps[start:] = [
+                step if step in _KEYWORDS and steps[at - 1] != "properties" else self._placeholders.get(step, step)
+                for at, step in enumerate(steps[start:], start)
+            ]
+        return ".".join(steps)
 
-    def pattern(self, left: list[Any], right: list[Any]) -> Pattern:
-        texts: tuple[set[str], set[str]] = set(), set()
-        one, other = self._replaced(left, texts[0]), self._replaced(right, texts[1])
-        return Pattern(one, other, is_faithful=one != other and (texts[0] <= texts[1] or texts[1] <= texts[0]))
+    def patterns(self, sides: Sides, agent: str | None) -> list[Sides]:
+        """The sides with placeholders, the most general first.
 
-    def _replaced(self, value: Any, texts: set[str], but: str = "") -> Any:
-        def placeholder(found: re.Match[str]) -> str:
-            name = self._placeholders[found[0]]
-            texts.update([found[0]] if name == _TEXT else ())
-            return found[0] if name == but else name
+        A case may name an agent by a word that the SDK uses too. So each further pattern leaves one name as it is.
+        """
+        own = self._instructions.get(agent or "", set())
+        foreign = frozenset(set().union(*self._instructions.values()) - own if agent else ())
+        used = {
+            found[0]
+            for _, text in _values(list(sides), "")
+            if isinstance(text, str)
+            for found in self._any_word.finditer(text)
+        }
+        ambiguous = sorted(word for word in used if word.isalpha())[:_MAX_AMBIGUOUS] if len(used) > 1 else []
+        found = [
+            (self._replaced(sides[0], kept, foreign), self._replaced(sides[1], kept, foreign))
+            for kept in ("", *ambiguous)
+        ]
+        shorter, longer = sorted((0, 1), key=lambda side: len(str(sides[side])))
+        if (
+            found[0][0] == found[0][1]
+            and _letters(sides[0]) == _letters(sides[1])
+            and len(str(sides[shorter])) < len(str(sides[longer]))
+        ):
+            found[0][shorter].append("(spelt more briefly)")
+        return [(one, other) for one, other in found if one != other and (one, other) != sides]
 
+    @cached_property
+    def _instructions(self) -> dict[str, set[str]]:
+        agents = (each for _, each in _values(self._case.get("team"), "") if isinstance(each, dict) and "name" in each)
+        return {each["name"]: {*_spellings(each["instructions"])} for each in agents if "instructions" in each}
+
+    def _replaced(self, value: Any, kept: str, foreign: Set[str]) -> Any:
         if isinstance(value, str):
-            return self._any_word.sub(placeholder, value)
-        if isinstance(value, list):  # a list of agents reads the same whatever their number
-            return [item for item, _ in groupby(self._replaced(item, texts) for item in value)]
+            return self.general(value, kept, foreign)
+        if isinstance(value, list):
+            return [item for item, _ in groupby(self._replaced(item, kept, foreign) for item in value)]
         if isinstance(value, dict):
-            return {key: self._replaced(item, texts) for key, item in value.items()}
+            is_own = canonical(value) in self._objects
+            return "<value>" if is_own else {key: self._replaced(item, kept, foreign) for key, item in value.items()}
         return value
 
 
-def _strings(value: Any, key: str) -> Iterator[tuple[str, str]]:
+def _camel(name: str) -> str:
+    return re.sub(r"_(.)", lambda found: found[1].upper(), identifier(name))
+
+
+def _letters(side: list[Any]) -> list[str]:
+    return re.findall(r"[^\W_]", str(side).lower())
+
+
+def _spellings(value: Any) -> list[str]:
+    """How an SDK may write a value of the case into a text."""
     if isinstance(value, str):
-        yield key, value
-    elif isinstance(value, dict | list):
+        lines = [line.strip() for line in value.split("\n") if line.strip()]
+        escaped = (json.dumps(text, ensure_ascii=only)[1:-1] for text in (value, *lines) for only in (False, True))
+        return [spelt for spelt in (*lines, *escaped) if len(spelt) > 1]
+    if isinstance(value, dict) and value:
+        separators = (",", ":"), (", ", ": ")
+        return [
+            repr(value),
+            *(json.dumps(value, ensure_ascii=only, separators=each) for each in separators for only in (False, True)),
+        ]
+    return []
+
+
+def _values(value: Any, key: str) -> Iterator[tuple[str, Any]]:
+    """Every value at any depth, with its key. All that lies within a call's arguments has the key `args`."""
+    yield key, value
+    if isinstance(value, dict | list):
         for own_key, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
-            yield from _strings(item, own_key)
+            yield from _values(item, key if key == "args" else own_key)

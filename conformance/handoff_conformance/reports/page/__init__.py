@@ -49,6 +49,7 @@ def render(runs: list[Results]) -> str:
         "signs": matrix.SIGNS,
         "requirements": meanings.BY_ID,
         "causeRequirements": {key: cause.requirement for key, cause in cause_choices.items()},
+        "causeTexts": {key: _searched_text(cause) for key, cause in cause_choices.items()},
         "builds": _with_unique_names(list(map(_build, runs))),
         "cases": [_case(played, causes_by_run) for played in cases.values()],
     }
@@ -87,7 +88,9 @@ def render(runs: list[Results]) -> str:
         shorten=shorten,
         outcomes=outcomes,
         is_recorded_warning=failure_text.is_recorded_warning,
-        has_one_diff=failure_text.has_one_diff,
+        subject=failure_text.subject,
+        gist=failure_text.gist,
+        paths_of=failure_text.paths_of,
         marked_evidence=pairs.marked_evidence,
         passing_providers=lambda build, result: _passing_providers(build, result, cases[result.case]),
         skips=skips,
@@ -141,12 +144,24 @@ def _causes_by_run(found: Iterable[Cause], skips: Iterable[SkipGroup]) -> Causes
     by_run: CausesByRun = defaultdict(dict)
     for cause in found:
         key, outcome = links.cause_key(cause), outcomes.of_cause(cause)
-        for result, findings in cause.occurrences:
-            by_run[id(result)][key] = outcome, [result.remarks.index(finding) for finding in findings]
+        for result, own in (occurrence for each in cause.whole for occurrence in each.occurrences):
+            indexes = {id(remark): index for index, remark in enumerate(result.remarks)}
+            by_run[id(result)].setdefault(key, (outcome, []))[1].extend(indexes[id(remark)] for remark in own)
     for group in skips:
         for result in group.results:
             by_run[id(result)][links.skip_key(group)] = "skip", []
     return by_run
+
+
+def _searched_text(cause: Cause) -> str:
+    """All that the overview shows of a cause."""
+    shown = (
+        text for each in cause.whole if each.first for text in (each.first.message, *each.first.evidence, *each.paths)
+    )
+    documented = (each.by_design or "" for each in cause.example.findings)
+    return " ".join(
+        [failure_text.subject(cause), cause.reason, "".join(meanings.sentence(cause.requirement)), *documented, *shown]
+    )
 
 
 def _passing_providers(build: int, example: Result, played: list[tuple[int, Result]]) -> list[str]:

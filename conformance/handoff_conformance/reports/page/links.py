@@ -13,8 +13,8 @@ def to_cases(**filters: str | int) -> str:
 
 
 def cause_key(cause: Cause) -> str:
-    """Differs between the causes of one build, and is the same in every build that has this cause."""
-    return _key(cause.level, cause.key)
+    """The same in every build in which this cause breaks the same requirement."""
+    return _key(cause.level, (cause.key, cause.requirement))
 
 
 def skip_key(group: SkipGroup) -> str:

@@ -1,15 +1,19 @@
 """Which lines, messages and tools share a row, where the page shows two sides."""
 
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from operator import eq
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
-from handoff_conformance.messages.alignment import Pair, align, between_common_ends, message_key, side_by_side
-from handoff_conformance.messages.difference import same
+from msgspec.structs import replace
+
+from handoff_conformance.messages.alignment import Pair, align, between_common_ends, paired_messages, side_by_side
 from handoff_conformance.messages.model import Message
+from handoff_conformance.parity.clients import comparable
 from handoff_conformance.results.model import Result
-from handoff_conformance.snapshots.model import for_sharing, snapshot_of, tool_with
+from handoff_conformance.snapshots.course import course_of
+from handoff_conformance.snapshots.mismatch import RequestName
+from handoff_conformance.snapshots.model import Snapshot, for_sharing, snapshot_of, tool_with
 
 Side = Mapping[str, Any]  # a transcript or a snapshot, or a request of either
 
@@ -17,6 +21,8 @@ Side = Mapping[str, Any]  # a transcript or a snapshot, or a request of either
 class RequestPairs(TypedDict):
     messages: list[Pair]
     tools: list[Pair]
+    # For parity, where the two differ: both in a snapshot's form, which also has what only their bodies show.
+    sides: NotRequired[list[Side]]
 
 
 class Pairs(TypedDict):
@@ -24,13 +30,16 @@ class Pairs(TypedDict):
 
     evidence: list[list[Pair]]  # by finding, and then by change: indexes of its lines
     requests: dict[str, RequestPairs]  # by the name of each request that both sides have
+    names: dict[str, str]  # for each request of the other side: the name of its counterpart, or one that none has
     messages: list[Pair]  # of the neutral rewrite
     own: NotRequired[Side]  # where the other side is a snapshot: the run in that form
     snapshot: NotRequired[Side]
 
 
 def of(result: Result) -> Pairs:
-    pairs = Pairs(evidence=[_evidence(finding.evidence) for finding in result.remarks], requests={}, messages=[])
+    pairs = Pairs(
+        evidence=[_evidence(finding.evidence) for finding in result.remarks], requests={}, names={}, messages=[]
+    )
     own: Side | None = result.transcript
     other: Side | None = result.shown.other
     if own and result.expected:
@@ -38,8 +47,14 @@ def of(result: Result) -> Pairs:
         own = pairs["own"] = taken if any(each.difference for each in result.changes) else for_sharing(taken)
         other = pairs["snapshot"] = _with_tool_lists(result.expected)
     if own and other:
-        requests, others = (_by_name(side.get("requests", ())) for side in (own, other))
-        pairs["requests"] = {name: _request(each, others[name]) for name, each in requests.items() if name in others}
+        course = course_of(cast(Snapshot, own), cast(Snapshot, other))
+        for name, partner in course.partners.items():
+            pairs["requests"][_name(name)] = _request(course.requests[0][name], course.requests[1][partner])
+            pairs["names"][_name(partner)] = _name(name)
+        taken_names = (name for name in course.unpaired(1) if name in course.requests[0])
+        pairs["names"] |= {_name(name): f"{_name(name)} of the other side" for name in taken_names}
+        if result.shown.other:
+            _add_sides(result, pairs)
         pairs["messages"] = _messages(own.get("messages", []), other.get("messages", []))
     return pairs
 
@@ -55,13 +70,17 @@ def _with_tool_lists(snapshot: Side) -> Side:
     return {**snapshot, "requests": requests}
 
 
-def _by_name(requests: Sequence[Side]) -> dict[str, Side]:
-    numbers: Counter[str] = Counter()
-    named = {}
-    for request in requests:
-        numbers[request["agent"]] += 1
-        named[f"{request['agent']}, request {numbers[request['agent']]}"] = request
-    return named
+def _name(name: RequestName) -> str:
+    return "{}, request {}".format(*name)
+
+
+def _add_sides(result: Result, pairs: Pairs) -> None:
+    play, wanted = result.shown, {each.difference.request for each in result.findings if each.difference}
+    other = replace(play, transcript=play.other, raw=play.other_raw, raw_ids=play.other_raw_ids, http=play.other_http)
+    course = course_of(*(comparable(snapshot_of(each), result.provider) for each in (play, other)))
+    for name, partner in course.partners.items():
+        if _name(name) in wanted & pairs["requests"].keys():
+            pairs["requests"][_name(name)]["sides"] = [course.requests[0][name], course.requests[1][partner]]
 
 
 def _request(own: Side, other: Side) -> RequestPairs:
@@ -71,7 +90,7 @@ def _request(own: Side, other: Side) -> RequestPairs:
 
 
 def _messages(own: list[Message], other: list[Message]) -> list[Pair]:
-    return side_by_side(align(own, other, same, message_key))
+    return paired_messages(own, other)
 
 
 def marked_evidence(lines: Sequence[str]) -> list[tuple[str, str, str]]:
@@ -79,11 +98,10 @@ def marked_evidence(lines: Sequence[str]) -> list[tuple[str, str, str]]:
     parts = [(line, "", "") for line in lines]
     for one, other in _evidence(lines):
         if one is not None and other is not None and lines[one][0] + lines[other][0] == "-+":
-            for index, span in zip(
-                (one, other), between_common_ends(lines[one][2:], lines[other][2:], eq), strict=True
-            ):
-                start, stop = span.start + 2, max(span.start, span.stop) + 2
-                parts[index] = lines[index][:start], lines[index][start:stop], lines[index][stop:]
+            words = [re.findall(r"\w+|\W", lines[index][2:]) for index in (one, other)]
+            for index, own, span in zip((one, other), words, between_common_ends(words[0], words[1], eq), strict=True):
+                start, stop = "".join(own[: span.start]), "".join(own[span.stop :])
+                parts[index] = lines[index][:2] + start, "".join(own[span.start : span.stop]), stop
     return parts
 
 

@@ -20,8 +20,22 @@ jobs:
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v6
-      # If that repository keeps its snapshots elsewhere, change the folder here and in the last step.
-      - uses: actions/checkout@v6
+      # A change to both repositories is compared with the other's branch of the same name, where there is one.
+      # If that repository keeps its snapshots elsewhere, change the folder in the next two steps and in the last.
+      - id: same-branch
+        if: github.event_name == 'pull_request'
+        continue-on-error: true
+        uses: actions/checkout@v6
+        with:
+          repository: @REPOSITORY@
+          ref: ${{ github.head_ref }}
+          token: ${{ secrets.PARITY_TOKEN || github.token }}
+          persist-credentials: false
+          path: other-repository
+          sparse-checkout: /conformance/snapshots/
+          sparse-checkout-cone-mode: false
+      - if: steps.same-branch.outcome != 'success'
+        uses: actions/checkout@v6
         with:
           repository: @REPOSITORY@
           token: ${{ secrets.PARITY_TOKEN || github.token }} # the secret is needed only if it is private

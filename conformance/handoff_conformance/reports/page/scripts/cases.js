@@ -10,7 +10,7 @@ import { runChoices } from "./runs.js";
 const PARTS = ["filters", "clear", "list", "detail", "heading", "body"];
 const [filters, clear, list, detail, heading, body] = PARTS.map((id) => document.getElementById(id));
 
-// What is drawn: {each, run, cause, request, view}. It is left alone, scrolled as it is, for as long as it stays chosen.
+// What is drawn: {each, run, cause, rule, request, view}. It is left alone, scrolled as it is, for as long as it stays chosen.
 let drawn = {};
 let latest;
 
@@ -56,13 +56,14 @@ async function showCase(state, each) {
   const asked = each.runs[state.run];
   const run = asked ?? worstRun(each, state) ?? worstRun(each, { build: state.build }) ?? worstRun(each, {});
   const before = drawn;
-  const isNew = run !== before.run || state.cause !== before.cause;
+  const isNew = run !== before.run || state.cause !== before.cause || state.rule !== before.rule;
   if (isNew) {
     const results = await resultsOf(each);
     if (latest !== state) return;
-    const ofCause = run.causes[state.cause]?.[1] ?? [];
-    const view = runView(results[each.runs.indexOf(run)], builds[run.build], ofCause, chooseRequest);
-    drawn = { each, run, cause: state.cause, view };
+    const isChosen = (finding, index) =>
+      state.cause ? run.causes[state.cause]?.[1].includes(index) : state.rule === (finding.rule ?? "change");
+    const view = runView(results[each.runs.indexOf(run)], builds[run.build], isChosen, chooseRequest);
+    drawn = { each, run, cause: state.cause, rule: state.rule, view };
     redraw(body, view.parts);
   }
   const { view } = drawn;

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const MAX_URL = 200;
+const MAX_COMPARED = 4_000_000; // pairs of words
 
 const sortedKeys = (_, value) =>
   value?.constructor === Object
@@ -39,8 +40,8 @@ const toolRow = ({ name, description, parameters, ...fields }) => ({
 /** A request from a transcript or a snapshot, as the rows of each of its sections. */
 export function requestRows(request) {
   if (!request) return { system: [], messages: [], tools: [], options: [], fields: [] };
-  const { parallel_tool_calls, settings, message_fields = [] } = request;
-  const options = json(request.options ?? { ...settings, parallel_tool_calls });
+  const { parallel_tool_calls, settings, envelope, message_fields = [] } = request;
+  const options = json(request.options ?? { ...settings, ...envelope, parallel_tool_calls });
   const fields = message_fields.map(([path, value]) => part("code", `${path}: ${json(value)}`));
   return {
     system: [{ role: "system", parts: request.system ? [part("text", request.system)] : [] }],
@@ -60,18 +61,40 @@ export function pairedRows(own, other, pairs) {
   });
 }
 
-/** `text`, with what lies between the ends that it shares with `other` marked. */
-function marked(text, other) {
-  const [a, b] = [[...text], [...other]];
+/** For each word, whether it is among the most that both lists have in the same order. */
+function shared(own, other) {
   let [start, end] = [0, 0];
-  while (start < a.length && a[start] === b[start]) start++;
-  while (start + end < Math.min(a.length, b.length) && a.at(-1 - end) === b.at(-1 - end)) end++;
-  const middle = a.slice(start, a.length - end).join("");
-  return [
-    a.slice(0, start).join(""),
-    middle && h("mark", middle.replaceAll("\n", "↵\n")),
-    a.slice(a.length - end).join(""),
-  ];
+  while (start < own.length && own[start] === other[start]) start++;
+  while (start + end < Math.min(own.length, other.length) && own.at(-1 - end) === other.at(-1 - end)) end++;
+  const [a, b] = [own, other].map((words) => words.slice(start, words.length - end));
+  const kept = own.map((_, index) => index < start || index >= own.length - end);
+  if (a.length * b.length > MAX_COMPARED) return kept;
+  const most = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      most[i][j] = a[i] === b[j] ? most[i + 1][j + 1] + 1 : Math.max(most[i + 1][j], most[i][j + 1]);
+    }
+  }
+  for (let [i, j] = [0, 0]; i < a.length && j < b.length; ) {
+    if (a[i] === b[j]) [kept[start + i], i, j] = [true, i + 1, j + 1];
+    else if (most[i + 1][j] >= most[i][j + 1]) i++;
+    else j++;
+  }
+  return kept;
+}
+
+/** `text`, with the whole words marked that `other` lacks there. */
+function marked(text, other) {
+  const [words, others] = [text, other].map((each) => each.match(/[\p{L}\p{N}_]+|./gsu) ?? []);
+  const kept = shared(words, others);
+  const stretches = [];
+  for (const [index, word] of words.entries()) {
+    // A space between two marked words is marked with them.
+    const isKept = kept[index] && !(word === " " && kept[index - 1] === false && kept[index + 1] === false);
+    if (stretches.at(-1)?.isKept === isKept) stretches.at(-1).text += word;
+    else stretches.push({ isKept, text: word });
+  }
+  return stretches.map(({ isKept, text }) => (isKept ? text : h("mark", text.replaceAll("\n", "↵\n"))));
 }
 
 function partView({ kind, text }, other) {
@@ -79,9 +102,13 @@ function partView({ kind, text }, other) {
   return h(`div.part.${kind}`, kind === "image" && text.length > MAX_URL ? `${text.slice(0, MAX_URL)}…` : text);
 }
 
+/** A part that the other row has too is its own counterpart, wherever it stands there. */
+const counterpartText = ({ text }, other, index) =>
+  other.parts.some((each) => each.text === text) ? text : (other.parts[index]?.text ?? "");
+
 function rowView(row, change = "", other = undefined) {
   if (!row) return h("td.gap");
-  const parts = row.parts.map((each, index) => partView(each, other && (other.parts[index]?.text ?? "")));
+  const parts = row.parts.map((each, index) => partView(each, other && counterpartText(each, other, index)));
   const body = parts.length ? parts : h("div.part.note", "empty");
   return h(`td.${change}`, h("div.message", row.role && h("span.role", row.role), h("div", body)));
 }

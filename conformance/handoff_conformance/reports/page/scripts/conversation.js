@@ -12,6 +12,8 @@ export function outcomeOf(finding) {
   return finding.level ?? "change";
 }
 
+export const isFailedTurn = (finding) => finding.kind === "turn-fails";
+
 /** A change has no requirement and no level. */
 export const remarksOf = (result) => [...result.findings, ...(result.changes ?? [])];
 
@@ -45,7 +47,8 @@ function exchanges(result) {
   for (const { name, request } of named(result.pairs.own?.requests ?? [])) all.get(name).asSnapshot = request;
   for (const [index, { name, request }] of named(otherSide(result)?.requests ?? []).entries()) {
     const otherRaw = sent(result.other_raw, result.other_raw_ids, index);
-    all.set(name, { ...all.get(name), counterpart: request, otherRaw });
+    const own = Object.hasOwn(result.pairs.names, name) ? result.pairs.names[name] : name;
+    all.set(own, { ...all.get(own), counterpart: request, otherRaw });
   }
   return all;
 }
@@ -54,7 +57,9 @@ function exchanges(result) {
 function placeOf(finding, all) {
   if (finding.other_run) return undefined;
   const names = [...all.keys()];
-  return names[finding.request] ?? names.find((name) => `${finding.evidence?.[0]}, `.startsWith(`  at ${name}, `));
+  const at = names.find((name) => `${finding.evidence?.[0]}, `.startsWith(`  at ${name}, `));
+  const last = isFailedTurn(finding) ? names.findLast((name) => all.get(name).own) : undefined;
+  return names[finding.request] ?? at ?? last;
 }
 
 /** Calls are shown under ids that are the same in every run. This leads from those that `wanted` takes to the body's. */
@@ -71,7 +76,18 @@ function replyRow({ reply, refused }) {
   return { role: "provider", parts: [{ kind: "note", text: refused ? `refused: ${refused}` : "no reply" }] };
 }
 
-const rowsOf = ({ own, asSnapshot, counterpart }) => [asSnapshot ?? own, counterpart].map(requestRows);
+const rowsOf = ({ own, asSnapshot, counterpart, pairs }) =>
+  (pairs?.sides ?? [asSnapshot ?? own, counterpart]).map(requestRows);
+
+/** Of the rows that differ, the first that holds what the finding is about. */
+function rowOf(finding, panel) {
+  const differing = [...panel.querySelectorAll(".sent tr:has(.minus, .plus)")];
+  const { path = "", values = [] } = finding?.difference ?? {};
+  const texts = values.flat().filter((value) => typeof value === "string" && value.trim());
+  const clues = [...texts.map((text) => text.split("\n")[0]), path.split(".").at(-1)];
+  const scores = differing.map((row) => clues.filter((clue) => row.textContent.includes(clue)).length);
+  return differing[scores.indexOf(Math.max(...scores))];
+}
 
 function messagesView(result, sides, [own, counterpart], pairs) {
   if (!otherSide(result)) return alone("What the model was sent", Object.values(own).flat());
@@ -131,7 +147,14 @@ export function conversation(result, sides, first, open) {
   const statuses = statusesOf(result, all);
   const places = [...first.map((finding) => placeOf(finding, all)), ...statuses.keys(), ...all.keys()];
   const panel = h("section.card", { id: "request", tabindex: -1 });
-  const link = (name, text = name) => h("button.link", { type: "button", onclick: () => open(name) }, text);
+  let asked = first[0]; // the finding whose place the reader wants to see
+  function link(name, text = name, finding = undefined) {
+    const onclick = () => {
+      asked = finding;
+      open(name);
+    };
+    return h("button.link", { type: "button", onclick }, text);
+  }
   const unsent = result.pairs.snapshot ? [...all.keys()].filter((name) => !all.get(name).own) : [];
   const calls = card(
     "Who called whom",
@@ -157,13 +180,17 @@ export function conversation(result, sides, first, open) {
     },
     reveal() {
       panel.focus({ preventScroll: true });
-      panel.scrollIntoView({ block: "nearest" });
+      const row = asked?.difference && rowOf(asked, panel);
+      if (row) (row.querySelector("mark") ?? row).scrollIntoView({ block: "center" });
+      else panel.scrollIntoView({ block: "nearest" });
     },
     /** What leads from a finding to its request. */
     leads(finding) {
       const name = placeOf(finding, all);
       const words = new Set([finding.message, ...(finding.evidence ?? [])].join(" ").split(/[^\w-]+/));
-      return name && { link: link(name, "Show request"), ids: idsView(all.get(name).raw, (id) => words.has(id)) };
+      return (
+        name && { link: link(name, "Show request", finding), ids: idsView(all.get(name).raw, (id) => words.has(id)) }
+      );
     },
   };
 }

@@ -4,7 +4,7 @@ import { unpack } from "./dom.js";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-export const { signs, requirements, causeRequirements, builds, cases } = await unpack(data.index);
+export const { signs, requirements, causeRequirements, causeTexts, builds, cases } = await unpack(data.index);
 
 /** The whole results of one case, in the order of its `runs`. */
 export const resultsOf = (chosen) => unpack(data.details[cases.indexOf(chosen)]);

@@ -1,7 +1,7 @@
 // One run of one case: its findings, its conversation and what else the driver gave.
 
 import { evidenceView } from "./compare.js";
-import { conversation, outcomeOf, remarksOf, rewriteView } from "./conversation.js";
+import { conversation, isFailedTurn, outcomeOf, remarksOf, rewriteView } from "./conversation.js";
 import { requirements } from "./data.js";
 import { card, count, folded, h, prose } from "./dom.js";
 
@@ -16,7 +16,7 @@ function baselineNote({ known, by_design }) {
   return h("p.quiet", known ? `${lead}: ${known}` : `${lead}.`);
 }
 
-function findingView(finding, pairs, sides, { link, ids } = {}) {
+function findingView(finding, pairs, sides, errors, { link, ids } = {}) {
   const isChange = outcomeOf(finding) === "change";
   const names = finding.rule === "run.deterministic" ? RUNS : isChange ? CHANGE_SIDES : sides;
   const [level, sentence] = !isChange && Object.hasOwn(requirements, finding.rule) ? requirements[finding.rule] : [];
@@ -27,21 +27,23 @@ function findingView(finding, pairs, sides, { link, ids } = {}) {
     finding.other_run && h("p.note.elsewhere", "Seen in another run of this case, and not in the one drawn below."),
     "known" in finding && baselineNote(finding),
     finding.evidence?.length && evidenceView(finding.evidence, pairs, names),
+    isFailedTurn(finding) && errors?.length && h("pre.error", errors.join("\n")),
     ids,
   );
 }
 
-/** The `parts` to draw, with the conversation's means of choosing a request. `ofCause` has indexes of findings. */
-export function runView(result, build, ofCause, open) {
+/** The `parts` to draw, with the conversation's means of choosing a request. `isChosen(finding, index)` puts a finding first. */
+export function runView(result, build, isChosen, open) {
   const sides = build.sides.length > 1 ? build.sides : ["Expected", "Actual"];
   const compared = result.changes ? CHANGE_SIDES : sides;
   const { transcript } = result;
   const asked = [transcript, result.other, result.pairs.snapshot].some((side) => side?.requests?.length);
   const isFromSnapshots = build.sides.length > 1 && !transcript && !result.reason;
   const remarks = remarksOf(result);
-  const first = ofCause.map((index) => remarks[index]);
+  const first = remarks.filter(isChosen);
   const dialogue = transcript && asked ? conversation(result, compared, first, open) : NO_CONVERSATION;
-  const view = (each) => findingView(each, result.pairs.evidence[remarks.indexOf(each)], sides, dialogue.leads(each));
+  const view = (each) =>
+    findingView(each, result.pairs.evidence[remarks.indexOf(each)], sides, result.errors, dialogue.leads(each));
   const findings = (title, some) => some.length && card(title, some.map(view));
   const others = remarks.filter((each) => !first.includes(each));
   const events = result.events?.flat().map((event) => JSON.stringify(event));
@@ -60,7 +62,7 @@ export function runView(result, build, ofCause, open) {
     result.racy &&
       h("p.note.warn", `Its ${result.runs ? count(result.runs, "run") : "runs"} disagreed. This is one of them.`),
     result.doubts.map((note) => h("p.note", note)),
-    findings("Findings of the chosen cause", first),
+    findings("Findings that the filters ask for", first),
     findings(first.length ? "Other findings" : "Findings", others),
     isFromSnapshots && h("p.note", "Stored snapshots were compared, so there is no conversation to show."),
     dialogue.element,

@@ -29,9 +29,10 @@ const callText = (name, args) => `${name} ${JSON.stringify(args)}`;
 const toolArrow = (from, kind, run) => ({ from, to: TOOLS, kind, label: callText(run.tool, run.args) });
 
 /** Why the model is asked. One that goes on after its own calls needs no arrow. */
-function* arrival({ agent, via, source = USER, messages }) {
-  if (via in VIA && source !== USER) yield { from: source, to: agent, kind: "handoff", label: VIA[via] };
-  else if (!["resume", "closing", "unscripted"].includes(via)) {
+function* arrival({ agent, via, source = USER, messages }, previous) {
+  if (via === "unscripted") yield { from: previous, to: agent, kind: "handoff.fail", label: "not in the script" };
+  else if (via in VIA && source !== USER) yield { from: source, to: agent, kind: "handoff", label: VIA[via] };
+  else if (!["resume", "closing"].includes(via)) {
     yield { from: source, to: agent, kind: "task", label: textOf(messages.findLast(({ role }) => role === "user")) };
   }
 }
@@ -65,7 +66,7 @@ function* turnSteps({ requests, tool_runs, outputs, pauses = [], cancelled = [] 
   for (const [index, asked] of own) {
     const { agent, via, source = USER } = asked.request;
     if (via === "delegation") leads.set(agent, source);
-    yield* arrival(asked.request);
+    yield* arrival(asked.request, requests[index - 1]?.turn === turn ? requests[index - 1].agent : USER);
     yield { at: agent, asked };
     for (const pause of pauses.filter((each) => each.request === index)) yield* approval(agent, pause);
     yield* tool_runs.filter((run) => run.request === index).map((run) => toolArrow(agent, "tool", run));

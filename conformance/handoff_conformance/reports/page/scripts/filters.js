@@ -1,6 +1,6 @@
 // Which cases and runs pass the filters.
 
-import { cases, signs } from "./data.js";
+import { cases, causeTexts, signs } from "./data.js";
 
 const rank = (status) => Object.keys(signs).indexOf(status);
 
@@ -15,9 +15,12 @@ export function markOf(run, { rule, cause }) {
 export function passes(each, run, state) {
   const { q = "", status, rule, build, provider } = state;
   const mark = markOf(run, state);
-  if (!mark || (status && mark !== status) || (rule && !run.marks[rule])) return false;
+  // A run that has changed may also have a known fault or a warning.
+  const statuses = rule || state.cause ? [mark] : [mark, ...Object.values(run.causes).map(([outcome]) => outcome)];
+  if (!mark || (status && !statuses.includes(status)) || (rule && !run.marks[rule])) return false;
   if ((build && run.build !== Number(build)) || (provider && run.provider !== provider)) return false;
-  const text = [each.id, each.description, run.text, ...broken(run)].join(" ").toLowerCase();
+  const shown = q ? Object.keys(run.causes).map((cause) => causeTexts[cause]) : [];
+  const text = [each.id, each.description, run.text, ...broken(run), ...shown].join(" ").toLowerCase();
   const terms = q.toLowerCase().split(/\s+/);
   return terms.every((term) => text.includes(term));
 }
@@ -28,13 +31,13 @@ export function worstRun(each, state) {
   return passing.sort((a, b) => rank(markOf(a, state)) - rank(markOf(b, state)))[0];
 }
 
-/** A build's case has one status, that of its worst run. So the list agrees with the overview's counts. */
+/** The overview counts a case under its worst run alone. Its links ask for `worst`, so that the list agrees. */
 function hasStatus(each, state) {
   const ofBuild = (build) => worstRun(each, { ...state, q: "", status: "", build: String(build) });
   const worst = [...new Set(each.runs.map((run) => run.build))]
     .filter((build) => !state.build || build === Number(state.build))
     .map(ofBuild);
-  return !state.status || worst.some((run) => run && markOf(run, state) === state.status);
+  return !state.worst || worst.some((run) => run && markOf(run, state) === state.status);
 }
 
 /** The cases that pass the filters, worst first, each with its worst run and that run's mark. */

@@ -1,0 +1,70 @@
+"""Which differences are one edit, though they show in several cases, providers or paths, and how much each harms."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+
+from handoff_conformance.messages.difference import canonical
+from handoff_conformance.results.observations import Difference, Sides
+
+# By topic, the worst first.
+_HAPPENS = "refusal", "unfinished", "failure", "accepted", "route", "pauses", "tool-runs", "output"
+_TOLD = "messages", "calls", "system", "text", "result", "tool-name", "fields"
+_SETTINGS = "options", "settings", "tool-parameters", "built", "events"
+_TOPICS = (*_HAPPENS, *_TOLD, *_SETTINGS, "tool-description")
+# Placeholders for whole texts of a case, the gravest first. With these, a model is told something else.
+_CONTENT = {
+    "<another agent's instructions>": "another agent's instructions",
+    "<instructions>": "the agent's instructions",
+    "<reasoning>": "a model's reasoning",
+    "<input>": "the user's input",
+    "<task>": "a worker's task",
+    "<result>": "a result",
+    "<error>": "a tool's error",
+    "<reply>": "a model's reply",
+    "<history>": "a text of the given history",
+}
+
+
+def content_of(difference: Difference) -> tuple[int, str] | None:
+    """The side that alone gives a model one of the case's texts, and which text."""
+    sides = list(map(canonical, difference.forms[0])) if difference.topic in _TOLD else ["", ""]
+    alone = (
+        (int(each in sides[1]), name) for each, name in _CONTENT.items() if (each in sides[0]) != (each in sides[1])
+    )
+    return next(alone, None)
+
+
+def harm(difference: Difference) -> tuple[int, int]:
+    """Lower is worse."""
+    rank = _TOPICS.index(difference.topic) if difference.topic in _TOPICS else len(_TOPICS)
+    if difference.topic in _HAPPENS:
+        return 0, rank
+    if content := content_of(difference):
+        return 1, list(_CONTENT.values()).index(content[1])
+    if difference.topic == "messages" or (difference.topic == "tool-name" and not all(difference.values)):
+        return 1, len(_CONTENT) + rank
+    return 2, len(_HAPPENS) if difference.topic in _TOLD else rank
+
+
+class Edits:
+    def __init__(self, shown: Iterable[tuple[str, Difference]]) -> None:
+        """`shown` has each difference with its case."""
+        cases: dict[str, set[str]] = defaultdict(set)
+        for case, difference in shown:
+            for form in difference.forms:
+                cases[canonical(form)].add(case)
+        self._cases = Counter({form: len(own) for form, own in cases.items()})
+
+    def form(self, difference: Difference) -> Sides:
+        """The one that most cases share, or else the most general."""
+        return max(difference.forms, key=lambda form: self._cases[canonical(form)])
+
+    def key(self, difference: Difference) -> Hashable:
+        """The same words are one edit wherever they stand. The same value, such as `true`, is one only in one field."""
+        form = self.form(difference)
+        if difference.label:
+            return difference.path, bool(form[0]), difference.label
+        are_texts = all(form) and all(isinstance(item, str) for side in form for item in side)
+        is_field = difference.topic in ("fields", "message-name", *_SETTINGS) and not are_texts
+        place = difference.path.rpartition(".")[2] if is_field else difference.path if harm(difference)[0] < 2 else ""
+        return "" if difference.topic == "output" else place, canonical(form)

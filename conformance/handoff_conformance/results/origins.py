@@ -1,0 +1,50 @@
+"""What tells two faults with the same kind of finding apart. When in doubt they are two, since a reason merges them."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from handoff_conformance.messages.transcript import Request
+from handoff_conformance.results.dropped_calls import DROPPED_CALLS, DroppedCalls
+from handoff_conformance.results.kinds import full_kind, kind_group, topic_of
+from handoff_conformance.results.model import Finding, Result
+
+Activity = Literal["transfer", "delegation", "call", "recovery", ""]
+
+_ERROR_WORDS = 8
+# What an error quotes, and any name or number, may come from the case.
+_OF_THE_CASE = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\([^)]*\)|[\[{].*|\S*[\d_/]\S*""")
+
+
+def origin(result: Result, chain: Sequence[Finding], dropped_calls: DroppedCalls) -> tuple[str, ...]:
+    """The same for the chains of findings that one fault is likely to have caused."""
+    first = chain[0]
+    if dropped_calls.explain(result, first):
+        return (DROPPED_CALLS,)
+    rule = next((full_kind(each) for each in chain if each.rule == "request.accepted"), "")
+    has_failed = not rule and any(each.kind == "turn-fails" for each in chain)
+    exception = error_signature(result.shown.errors[0]) if has_failed and result.shown.errors else ""
+    # A fault in a request's form, a name or a tool's schema is the same whatever the run was doing.
+    activity = _activity(result, first) if topic_of(first) in ("conversation", "course") and not exception else ""
+    return kind_group(full_kind(first)), activity, rule, exception
+
+
+def error_signature(message: str) -> str:
+    """How an error begins, without what may come from the case."""
+    return " ".join(re.findall(r"[A-Za-z]+", _OF_THE_CASE.sub(" ", message.partition("\n")[0]))[:_ERROR_WORDS])
+
+
+def _activity(result: Result, finding: Finding) -> Activity:
+    transcript = result.transcript
+    if not (transcript and transcript["requests"]):
+        return ""
+    requests = transcript["requests"][: None if finding.request is None else finding.request + 1]
+    if None in transcript["outputs"][: requests[-1]["turn"] - 1]:
+        return "recovery"
+    return next((each for request in reversed(requests) if (each := _why_asked(request))), "call")
+
+
+def _why_asked(request: Request) -> Activity:
+    if request["via"] in ("handoff", "closing", "fall-through"):
+        return "transfer"
+    return "delegation" if request["via"] == "delegation" else ""

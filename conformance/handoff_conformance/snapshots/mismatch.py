@@ -1,0 +1,55 @@
+"""One difference between two snapshots: a single edit at a single path."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from handoff_conformance.documents.text import place
+
+Path = tuple[str, ...]
+RequestName = tuple[str, int]  # an agent, and which of its requests, from 1
+Shown = tuple[list[str], list[str]]  # the lines that reports show for each side
+# What each side lists: a JSON value, words of a text, whole items such as messages, or what stands elsewhere.
+Manner = Literal["value", "words", "items", "moved", "renamed", "cut", "spacing"]
+
+
+class Mismatch(NamedTuple):
+    """Each side lists only what that side has there, so the same edit has the same values wherever it shows."""
+
+    topic: str
+    path: Path
+    left: list[Any]
+    right: list[Any]
+    manner: Manner = "value"
+    shown: Shown | None = None  # each side with its context, if that says more than the values
+    requests: tuple[RequestName, RequestName] | None = None  # in which the two sides differ
+    near: RequestName | None = None  # the last request before a difference in what happens
+    message: int | None = None  # from 1
+    follows: "Mismatch | None" = None  # an earlier difference of the run that explains this one
+    is_specific: bool = False  # without the case's own words, its values would fit a different fault too
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.path, self.left, self.right], sort_keys=True)
+
+    @property
+    def flipped(self) -> "Mismatch":
+        return self._replace(
+            left=self.right,
+            right=self.left,
+            shown=self.shown and (self.shown[1], self.shown[0]),
+            requests=self.requests and (self.requests[1], self.requests[0]),
+            follows=self.follows and self.follows.flipped,
+        )
+
+    def request(self, side: int = 0) -> str:
+        name = self.requests[side] if self.requests else self.near
+        return "{}, request {}".format(*name) if name else ""
+
+    def where(self, side: int = 0) -> str:
+        within = "" if self.near else f"message {self.message}" if self.message else place(self.path)
+        return ", ".join(filter(None, [self.request(side), within]))
+
+
+def moved(topic: str, path: Path, what: str, is_earlier_on_the_left: bool) -> Mismatch:
+    places = ["(earlier) ", "(later) "][:: 1 if is_earlier_on_the_left else -1]
+    return Mismatch(topic, path, [places[0] + what], [places[1] + what], "moved")
