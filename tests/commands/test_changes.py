@@ -56,19 +56,19 @@ def test_an_unchanged_build_is_green_and_an_update_changes_no_byte(check, path, 
 @pytest.mark.parametrize(
     ("edit", "shown"),
     [
-        ("body['max_tokens'] = 1", "settings.max_tokens changed in 5 cases"),
-        ("body['messages'][-1]['cache_control'] = {}", "fields.messages.cache_control changed in 5 cases"),
-        ("body['messages'][0]['role'] = 'developer'", "fields.messages.role changed in 5 cases"),
-        ("body['messages'][1]['name'] = 'ann'", "messages.user.name: only this run has a name in 5 cases"),
+        ("body['max_tokens'] = 1", "A request now sets max_tokens (5 cases)"),
+        ("body['messages'][-1]['cache_control'] = {}", "A message now has the field cache_control (5 cases)"),
+        ("body['messages'][0]['role'] = 'developer'", "A message now has the field role (5 cases)"),
+        ("body['messages'][1]['name'] = 'ann'", "A user message now has the field name (5 cases)"),
         (
             "body['messages'][0]['content'] = 'Be brief.\\n' + body['messages'][0]['content']",
-            "system changed in 5 cases",
+            "The system text now has this text (5 cases)",
         ),
         (
             "[t['function'].update(strict=False) for t in body.get('tools', ())]",
-            "tools.<tool>.strict changed in 4 cases",
+            "The tool transfer_to_<agent> now has the field strict (4 cases)",
         ),
-        ("body.get('tools', []).reverse()", "tool_order: the order changed in 3 cases"),
+        ("body.get('tools', []).reverse()", "A tool in the list of tools has moved (3 cases)"),
     ],
 )
 def test_whatever_is_sent_differently_is_a_change(check, edit, shown):
@@ -78,23 +78,25 @@ def test_whatever_is_sent_differently_is_a_change(check, edit, shown):
 
 def test_what_build_returns_is_compared(check):
     ran = check(build(build="lambda team: kit.Built(build(team).run)"))
-    assert (ran.status, "CHANGE built.calls changed" in ran.out) == (1, True)
+    assert (ran.status, "CHANGE What the driver says of its team no longer has the field calls" in ran.out) == (1, True)
 
 
 def test_one_change_is_one_entry_in_every_report(check, tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := tmp_path / "summary.md"))
     ran = check(REWORDED, "--junit", tmp_path / "r.xml")
-    title = "tools.transfer_to_<agent>.description changed in 3 cases"
+    title = "The description of the tool transfer_to_<agent> changed (3 cases)"
     (failure,) = ET.parse(tmp_path / "r.xml").iter("failure")
     (annotation,) = (line for line in ran.out.splitlines() if line.startswith("::error"))
     assert (ran.out.count("\nCHANGE "), failure.get("message"), summary.read_text().count("<details")) == (1, title, 1)
     for text in (ran.out, failure.text, annotation, summary.read_text()):
-        assert all(part in text for part in ("in 3 cases", "+ Never use this for", "--update-baseline"))
+        assert all(part in text for part in ("(3 cases)", "+ Never use this for", "--update-baseline"))
 
 
 def test_an_update_prints_what_it_accepts_and_records(check):
-    assert "ACCEPTED tools.transfer_to_<agent>.description changed" in check(REWORDED, "--update-baseline").out
+    assert (
+        "ACCEPTED The description of the tool transfer_to_<agent> changed" in check(REWORDED, "--update-baseline").out
+    )
     assert (check(REWORDED).status, check(SOUND).status) == (0, 1)
     assert (
         "RECORDED handoff.source-stops"

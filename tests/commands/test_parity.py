@@ -61,27 +61,33 @@ def line_parameter(transcript):
 
 
 FAILING = {
-    "system differs": in_transcript(lambda t: last(t).update(system=last(t)["system"] + " ")),
-    "course: only the first build has a request": in_transcript(lambda t: t["requests"].pop()),
-    "course: a tool run differs": in_transcript(lambda t: t["tool_runs"][0].update(args={"id": True})),
-    "output differs": in_transcript(lambda t: t.update(outputs=["Other."])),
-    "messages.tool.content differs": in_transcript(lambda t: last(t)["messages"][2].update(content="Fine.")),
-    "messages.user.content differs": in_transcript(lambda t: last(t)["messages"][0].update(content="Hi.")),
-    "settings.parallel_tool_calls differs": in_transcript(
+    "The system text has this text only in the TypeScript build": in_transcript(
+        lambda t: last(t).update(system=last(t)["system"] + " ")
+    ),
+    "An agent makes a further request only in the Python build": in_transcript(lambda t: t["requests"].pop()),
+    "The SDK runs a tool only in the Python build": in_transcript(lambda t: t["tool_runs"].pop()),
+    "The turn's answer differs": in_transcript(lambda t: t.update(outputs=["Other."])),
+    "A tool's result differs": in_transcript(lambda t: last(t)["messages"][2].update(content="Fine.")),
+    "A user message differs": in_transcript(lambda t: last(t)["messages"][0].update(content="Hi.")),
+    "A request sets parallel_tool_calls only in the TypeScript build": in_transcript(
         lambda t: last(t)["options"].update(parallel_tool_calls=False)
     ),
-    "tools.usage.description differs": in_transcript(lambda t: first_tool(t).update(description="Look.")),
-    "tools.usage.parameters.required differs": in_transcript(lambda t: first_tool(t)["parameters"].update(required=[])),
-    "tools.usage.parameters.properties.line.type differs": in_transcript(
+    "The description of the tool usage differs": in_transcript(lambda t: first_tool(t).update(description="Look.")),
+    "The tool usage requires a parameter only in the Python build": in_transcript(
+        lambda t: first_tool(t)["parameters"].update(required=[])
+    ),
+    "The type of the parameter line of the tool usage differs": in_transcript(
         lambda t: line_parameter(t).update(type="number")
     ),
-    "tools.usage.parameters.properties.line.default differs": in_transcript(
+    "The parameter line of the tool usage has a default only in the TypeScript build": in_transcript(
         lambda t: line_parameter(t).update(default="1")
     ),
-    "tools.usage.strict differs": in_body(0, lambda body: body["tools"][0]["function"].update(strict=True)),
-    "settings.model differs": in_body(1, lambda body: body.update(model="another")),
-    "settings.temperature differs": in_body(1, lambda body: body.update(temperature=0)),
-    "fields.messages.cache_control differs": in_body(
+    "The tool usage has the field strict only in the TypeScript build": in_body(
+        0, lambda body: body["tools"][0]["function"].update(strict=True)
+    ),
+    "The setting model differs": in_body(1, lambda body: body.update(model="another")),
+    "A request sets temperature only in the TypeScript build": in_body(1, lambda body: body.update(temperature=0)),
+    "A message has the field cache_control only in the TypeScript build": in_body(
         1, lambda body: body["messages"][3].update(cache_control={"a": 1})
     ),
 }
@@ -91,8 +97,9 @@ def pair(played, *changes, **options):
     other = replace(copy.deepcopy(played.shown), errors=["the wording of an exception"])
     for change in changes:
         change(other)
-    runs = compare_case([SideRun.of(played)], [SideRun(played.run, other)], Comparison(**options))
-    return replace(typed(run(against=hello("acme", "typescript")))[0].observations, runs=runs)
+    job = typed(run(against=hello("acme", "typescript")))[0].observations
+    runs = compare_case([SideRun.of(played)], [SideRun(played.run, other)], job.builds, Comparison(**options))
+    return replace(job, runs=runs)
 
 
 def compared(played, *changes, baseline=None, **options):
@@ -104,17 +111,25 @@ def compared(played, *changes, baseline=None, **options):
     ("change", "status", "messages"),
     [
         *((change, "fail", [message]) for message, change in FAILING.items()),
-        (in_transcript(lambda t: t.update(refused="invalid")), "fail", ["team differs"]),
-        (in_transcript(fail_early), "fail", ["course: only the second build has a turn that fails"]),
+        (
+            in_transcript(lambda t: t.update(refused="invalid")),
+            "fail",
+            ["The SDK refuses the team only in the TypeScript build"],
+        ),
+        (in_transcript(fail_early), "fail", ["The turn fails only in the TypeScript build"]),
         (
             in_transcript(erase_transfer),
             "fail",
             [
-                "messages.assistant.calls: only the first build has a call",
-                "messages: only the first build has a result",
+                "An earlier reply holds a call only in the Python build",
+                "A request holds a tool's result only in the Python build",
             ],
         ),
-        (in_transcript(lambda t: t["requests"][0]["tools"].reverse()), "warn", ["tool_order: the order differs"]),
+        (
+            in_transcript(lambda t: t["requests"][0]["tools"].reverse()),
+            "warn",
+            ["A tool in the list of tools has moved"],
+        ),
         (in_transcript(lambda t: t.update(built={"calls": {}})), "pass", []),
         (in_transcript(lambda t: line_parameter(t).update(title="Line")), "pass", []),
         (in_transcript(lambda t: line_parameter(t).update(default=None, type=["string", "null"])), "pass", []),
@@ -122,7 +137,7 @@ def compared(played, *changes, baseline=None, **options):
         (
             in_transcript(lambda t: line_parameter(t).update(type=["string", "null"])),
             "fail",
-            ["tools.usage.parameters.properties.line.type differs"],
+            ["The type of the parameter line of the tool usage differs"],
         ),
         (in_body(0, lambda body: body.update(stream=False, tool_choice="auto", n=1, stop=None)), "pass", []),
     ],
@@ -142,13 +157,13 @@ def test_json_that_differs_only_in_spacing_warns(played, text, status):
 
 
 def test_a_tool_or_a_path_can_be_ignored(played):
-    changes = FAILING["tools.usage.strict differs"], FAILING["settings.model differs"], FAILING["output differs"]
-    result = compared(played, *changes, ignored=["tools.usage", "settings.mod*"])
-    assert [found.message for found in result.findings] == ["output differs"]
+    names = "The description of the tool usage differs", "The setting model differs", "The turn's answer differs"
+    result = compared(played, *map(FAILING.get, names), ignored=["tools.usage", "settings.mod*"])
+    assert [found.message for found in result.findings] == [names[2]]
 
 
 def test_no_accepted_difference_hides_another(played, tmp_path):
-    beside = {name: change for name, change in FAILING.items() if not name.startswith("course: only")}
+    beside = {name: change for name, change in FAILING.items() if "a further request" not in name}
     for number, (accepted, planted) in enumerate(permutations(beside.values(), 2)):
         update(pair(played, accepted), path := tmp_path / f"{number}.json", Options(updating=True), False)
         baseline = baseline_file.opened(path, of_parity=True)
@@ -160,7 +175,7 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert "FAIL tools.transfer_to_<agent> differs in 2 cases" in ran.out
+    assert "FAIL The tool transfer_to_<agent> has another name (2 cases)" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]
@@ -248,17 +263,13 @@ def test_a_baseline_names_both_values_in_either_order_and_shows_what_became_of_t
     baseline = "--baseline", tmp_path / "parity.json"
     assert cli("parity", ours, theirs, *baseline, "--update-baseline").status == 0
     assert read(baseline[1])["entries"][0]["differences"] == [
-        {
-            "path": "settings.max_tokens",
-            "values": {"ours (python)": [100], "theirs (python)": [200]},
-            "providers": ["openai-chat"],
-            "cases": ["lone", "story"],
-        }
+        {"path": "settings.max_tokens", "values": {"ours (python)": [100], "theirs (python)": [200]}}
     ]
     assert cli("parity", theirs, ours, *baseline).status == 0
     ran = cli("parity", folder("theirs", "body['max_tokens'] = 1"), ours, *baseline)
     assert (ran.status, ran.out.count("FAIL")) == (1, 1)
-    assert "accepted for theirs (python): 200\n      now in theirs (python): 1\n" in ran.out
+    assert "    - 1\n    + 100\n" in ran.out
+    assert "accepted for theirs (python): 200\n" in ran.out
 
 
 def test_snapshots_results_and_drivers_compare_in_any_mix(cli, folder, results, tmp_path):
@@ -286,6 +297,5 @@ def test_an_update_on_your_own_cases_keeps_the_entries_of_the_built_in_ones(cli,
     drivers = ("--driver", command(), "--driver", command("other-words"))
     update = ("parity", *drivers, "--baseline", tmp_path / "b.json", "--update-baseline")
     cli(*update, "--case", "handoff/one-child")
-    cli(*update, "--cases", save(tmp_path / "cases", story=desk()))
-    entries = baseline_file.read(tmp_path / "b.json", of_parity=True).entries
-    assert {case for entry in entries for case in entry.all_cases} == {"handoff/one-child", "story"}
+    cli(*update, "--cases", save(tmp_path / "cases", story=lone()))
+    assert cli(*update[:-1], "--case", "handoff/one-child").status == 0

@@ -13,7 +13,7 @@ ASKED = played_as(request("desk", "start"), request("nurse", "handoff", source="
 def test_a_changed_snapshot_is_one_entry_with_its_diff(visit, played):
     page = visit(played["changed"])
     entry = page.locator(".cause")
-    expect(entry.locator("h4")).to_have_text("tools.transfer_to_<agent>.description changed in 2 cases")
+    expect(entry.locator("h4")).to_have_text("The description of the tool transfer_to_<agent> changed (2 cases)")
     expect(entry.locator("mark")).to_have_text(["Hand the conversation", "Send the user"])
     expect(page.locator(".level h3")).to_have_text("Changes from the snapshots")
     expect(page.locator(".level")).to_contain_text("--update-baseline")

@@ -61,6 +61,7 @@ def test_the_diagram_says_who_called_whom(visit):
         "desk → user: hand-off",
         "user → writer: Draft it.",
         "writer → user: A draft.",
+        "user → stray: not in the script",
         "user → user: Done.",
         "user → desk: Again.",
         "desk → user: the turn fails",
@@ -270,12 +271,12 @@ def test_the_page_opens_on_the_causes(visit):
         expect(page.locator("#list span")).to_have_text([case])
 
 
-def test_a_hint_at_an_undeclared_trait_comes_before_the_causes(visit):
+def test_a_hint_at_an_undeclared_trait_comes_after_the_failure(visit):
     hint = {"kind": "graph", "trait": "after_transfer", "value": "closing-call"}
     page = visit(run(result("a", "fail", finding("handoff.source-stops", "it is called again"), hints=[hint])))
-    first = page.locator(".hints, .cause").first
-    expect(first).to_contain_text("If a closing call is by design")
-    expect(first).to_contain_text('design={"graph": {"after_transfer": "closing-call"}}')
+    hint = page.locator(".cause + .hints")
+    expect(hint).to_contain_text("If a closing call is by design")
+    expect(hint).to_contain_text('design={"graph": {"after_transfer": "closing-call"}}')
 
 
 def test_back_returns_to_the_same_place_in_the_overview(visit):
@@ -459,4 +460,4 @@ def test_a_long_repetitive_run_makes_a_small_page():
     history = [{"role": "user", "content": f"Message {number} of an endless cycle."} for number in range(100)]
     requests = [request("desk", "resume", messages=history[:number]) for number in range(100)]
     results = run(result("a", transcript={"requests": requests, "tool_runs": [], "outputs": []}))
-    assert len(render(typed(results))) - len(render(typed(run()))) < len(json.dumps(results)) / 20
+    assert len(render(typed(results))) - len(render(typed(run(result("a"))))) < len(json.dumps(results)) / 20

@@ -20,10 +20,10 @@ def hints(results, **driver):
 CLOSING = "swarm", "after_transfer", "closing-call"
 
 
-def test_a_hint_comes_once_and_first_and_the_check_still_fails(cli, tmp_path):
+def test_a_hint_comes_once_after_its_failure_and_the_check_still_fails(cli, tmp_path):
     ran = cli("report", *saved(tmp_path, run(*hinting(*[CLOSING] * 5, ("graph", *CLOSING[1:])))))
     assert ran.status == 1
-    assert ran.out.startswith("HINT If a closing call is by design, declare")
+    assert ran.out.split("\n\n")[1].startswith("HINT If a closing call is by design, declare")
     assert ran.out.count("is by design") == 1
 
 

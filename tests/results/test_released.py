@@ -128,7 +128,7 @@ def test_results_are_compared_and_the_baseline_of_parity_is_converted(cli, path,
     assert cli(*parity).status == 1
     assert cli(*parity, "--baseline", path).status == 0
     assert cli(*parity, "--baseline", path, "--update-baseline").status == 0
-    assert (read(path)["format"], reasons(path)) == (3, given)
+    assert (read(path)["format"], reasons(path)) == (4, given)
     assert all(entry["differences"] and "kinds" not in entry for entry in read(path)["entries"])
 
 

@@ -196,7 +196,7 @@ def test_a_word_that_differs_between_processes(values, stored):
 def test_a_change_beside_a_placeholder_shows_only_that_change():
     stored = "Run <varies> on <now: Friday>. Be brief. Key <uuid>"
     found = changes(stored, f"The run r2d2 on Monday. Be polite. Key {UUID}")
-    assert found == [([stored], ["The run <varies> on <now: Friday>. Be polite. Key <uuid>"])]
+    assert found == [(["Run"], ["The run"]), (["brief"], ["polite"])]
 
 
 def test_a_cases_own_texts_are_never_masked():

@@ -191,7 +191,8 @@ class _Run:
         """How many plays would settle whether the run's failures come from a race."""
         plays, failures = self.run.plays, [each for each in findings if each.fails]
         # These compare this run with another, so they may merely show two ends of a race.
-        comparisons = [each for each in failures if each.difference or each.kind == agreement.STREAM_DIFFERS]
+        late = (each for each in failures if not self._precedes_any_race(plays[0], each.request))
+        comparisons = [each for each in late if each.difference or each.kind == agreement.STREAM_DIFFERS]
         is_red = is_certain or len(comparisons) < len(failures)
         can_settle = self._may_race and self._variation != "varies" and not any(play.error for play in plays)
         if not can_settle or (is_red and not self.options.updating):

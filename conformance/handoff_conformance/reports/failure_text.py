@@ -80,7 +80,7 @@ def subject(cause: Cause) -> str:
 
 def title(cause: Cause) -> str:
     cases = count(len(cause.cases), "case")
-    return f"{subject(cause)} ({cases})" if cause.is_difference else f"{subject(cause)} in {cases}"
+    return f"{subject(cause)} ({cases})" if cause.paths else f"{subject(cause)} in {cases}"
 
 
 def first_sentence(cause: Cause) -> str:

@@ -18,7 +18,7 @@ from handoff_conformance.snapshots.mismatch import Mismatch
 from handoff_conformance.snapshots.model import Snapshot
 from handoff_conformance.snapshots.sentences import Wording, evidence, sentence
 from handoff_conformance.snapshots.varying import Varying, words_in
-from handoff_conformance.snapshots.words import CaseWords
+from handoff_conformance.snapshots.words import CaseWords, literal
 
 _CACHED_CASES = 16
 
@@ -113,12 +113,12 @@ class Comparison:
             is_of_this_case = each.is_specific or (general[0] == general[1] and not patterns)
             difference = Difference(
                 path=path,
-                values=values,
+                values=literal(values),
                 topic=each.topic,
                 patterns=() if each.is_specific else patterns,
                 request=each.request(wording.shown),
                 follows=each.follows
-                and digest([words.path(each.follows.path), (each.follows.left, each.follows.right)]),
+                and digest([words.path(each.follows.path), literal((each.follows.left, each.follows.right))]),
                 label=error_signature(words.general(error)) if error else str(general) if is_of_this_case else None,
                 spelt=spelt if (spelt := ".".join(each.path)) != path else None,
             )

@@ -134,13 +134,19 @@ def _tools(left: list[Json], right: list[Json], words: CaseWords) -> Iterator[Mi
 
 
 def _paired_tools(left: list[Json], right: list[Json]) -> list[tuple[Json | None, Json | None]]:
-    """By name, then by the name's letters and digits, then by its last word, which for a transfer is the target."""
+    """By name, then by the name's letters and digits, then by its last word, which for a transfer is the target.
+    Last, a tool whose name is wholly new is known by its description."""
 
     def words(tool: Json) -> list[str]:
         return re.findall(r"[^\W_]+", tool["name"].lower())
 
     partners: dict[int, int] = {}
-    for key in (lambda tool: tool["name"], lambda tool: "".join(words(tool)), lambda tool: words(tool)[-1:]):
+    for key in (
+        lambda tool: tool["name"],
+        lambda tool: "".join(words(tool)),
+        lambda tool: words(tool)[-1:],
+        lambda tool: tool["description"] or tool["name"],
+    ):
         for index in (index for index in range(len(left)) if index not in partners):
             free = (at for at in range(len(right)) if at not in partners.values())
             if (partner := next((at for at in free if key(right[at]) == key(left[index])), None)) is not None:

@@ -26,6 +26,10 @@ _OF_TEXTS = {
     "instructions": "<instructions>",
 }
 _FOREIGN = "<another agent's instructions>"
+# Prompts often have XML tags. One that an SDK itself writes must not pass for a placeholder, so it is spelt `<task\>`.
+_LIKE_A_PLACEHOLDER = re.compile(
+    "|".join([*_OF_TEXTS.values(), _FOREIGN, "<(?:value|text|parameter|agent|tool|call|supplied text)>"])
+)
 _EVERY_SDKS_WORDS = ("", "agent", "task")
 _CALL_ID, _SUPPLIED = r"(?:call|other)_\d+", r"Supplied (?:note|remark|answer) \d+ [a-z ]+\."
 _KEYWORDS = ("type", "description", "title", "default", "required", "items", "enum", "name", "format")
@@ -88,7 +92,8 @@ class CaseWords:
             for is_text in (False, True)
         )
         return re.compile(
-            rf"{texts}|{_SUPPLIED}|{PLACEHOLDER.pattern}|(?<![A-Za-z0-9])(?:{names}|{_CALL_ID})(?![A-Za-z0-9]){more}"
+            rf"{texts}|{_SUPPLIED}|{PLACEHOLDER.pattern}|{_LIKE_A_PLACEHOLDER.pattern}"
+            rf"|(?<![A-Za-z0-9])(?:{names}|{_CALL_ID})(?![A-Za-z0-9]){more}"
         )
 
     @cached_property
@@ -123,6 +128,8 @@ class CaseWords:
         def placeholder(found: re.Match[str]) -> str:
             if (word := found[0]) == kept or PLACEHOLDER.fullmatch(word):
                 return word
+            if _LIKE_A_PLACEHOLDER.fullmatch(word):
+                return str(literal(word))
             default = "<supplied text>" if " " in word else "<call>"
             return _FOREIGN if word in foreign else self._placeholders.get(word, default)
 
@@ -173,7 +180,7 @@ class CaseWords:
             and len(str(sides[shorter])) < len(str(sides[longer]))
         ):
             found[0][shorter].append("(spelt more briefly)")
-        return [(one, other) for one, other in found if one != other and (one, other) != sides]
+        return [(one, other) for one, other in found if one != other and (one, other) != literal(sides)]
 
     @cached_property
     def _instructions(self) -> dict[str, set[str]]:
@@ -189,6 +196,15 @@ class CaseWords:
             is_own = canonical(value) in self._objects
             return "<value>" if is_own else {key: self._replaced(item, kept, foreign) for key, item in value.items()}
         return value
+
+
+def literal(value: Any) -> Any:
+    """With nothing in its texts that reads as a placeholder."""
+    if isinstance(value, str):
+        return _LIKE_A_PLACEHOLDER.sub(lambda found: found[0][:-1] + "\\>", value)
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    return type(value)(map(literal, value)) if isinstance(value, list | tuple) else value
 
 
 def _camel(name: str) -> str:
