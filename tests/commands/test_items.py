@@ -142,8 +142,8 @@ def test_no_planted_difference_is_hidden_behind_an_accepted_one(played, accept, 
     baseline = accept(PLANTED[accepted])
     assert items(played, PLANTED[accepted], baseline=baseline) == []
     for planted in PLANTED.keys() - {accepted}:
-        (item,) = items(played, PLANTED[accepted], PLANTED[planted], baseline=baseline)
-        assert planted in item or (accepted, planted) not in APART
+        shown = items(played, PLANTED[accepted], PLANTED[planted], baseline=baseline)
+        assert planted in shown[0] and (len(shown) == 1 or (accepted, planted) not in APART)
 
 
 def test_items_are_ordered_by_harm_and_one_tool_has_one_heading(played):

@@ -175,7 +175,7 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
     cases = save(tmp_path, one=desk(), two=json.loads(json.dumps(desk()).replace("refunds", "billing")), same=lone())
     ran = cli("parity", "--driver", command(), "--driver", command("other-words"), "--cases", cases)
     assert ran.status == 1
-    assert "FAIL The tool transfer_to_<agent> has another name (2 cases)" in ran.out
+    assert "FAIL A user message differs (2 cases)" in ran.out
     left, right, mark = next(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]

@@ -9,7 +9,16 @@ from handoff_conformance.baseline.model import Accepted, Entry
 Json = dict[str, Any]
 
 # The words with which an edit describes itself.
-_OF_NO_TEXT = {*"earlier later fewer more parts tighter wider JSON content args id name user assistant tool".split()}  # noqa: SIM905
+_OF_NO_TEXT = (
+    "earlier later fewer more parts tighter wider JSON these other line breaks content args id name user assistant tool"
+)
+# Format 3 left these out where they followed from another difference of the run, in one of the given parts.
+_IMPLIED_BY = {
+    "messages": ("course",),
+    "output": ("course",),
+    "messages.assistant.calls.name": ("course", "tools"),
+    "messages.assistant.calls.id": ("course", "messages"),
+}
 _PLACES_IN_A_RACE = {"in some runs", "in any run"}
 
 
@@ -27,19 +36,17 @@ def holder_of(
     Those have whole lines, and aligned messages in another way. So they hold an edit if they have all of its words.
     """
     part = _part(path)
-    related = [pair for pair in listed if _part(pair[0].path) in (part, "course" if part == "messages" else part)]
-    related.sort(
-        key=lambda pair: (pair[0].path != path, not path.startswith(pair[0].path), _part(pair[0].path) != part)
-    )
-    if part in ("course", "fields", "tool_order", "team") or any(_part(each.path) == "course" for each, _ in related):
-        related = [pair for pair in related if part != "fields" or path.startswith(pair[0].path)]
-        return next((entry for _, entry in related), None)
+    related = [pair for pair in listed if _part(pair[0].path) == part]
+    related.sort(key=lambda pair: (pair[0].path != path, not path.startswith(pair[0].path)))
+    if part in ("course", "fields", "tool_order", "team"):
+        return next((entry for each, entry in related if part != "fields" or path.startswith(each.path)), None)
     for pairs in (*([pair] for pair in related), related):
         for form in forms if pairs else ():
-            old = _words([(each.path, each.values) for each, _ in pairs])
-            if _words([path.rpartition(".")[2], list(form.values())]) <= old | _OF_NO_TEXT:
+            old = _words([_OF_NO_TEXT, *((each.path, each.values) for each, _ in pairs)])
+            if _words([path.rpartition(".")[2], list(form.values())]) <= old:
                 return pairs[0][1]
-    return None
+    causes = _IMPLIED_BY.get(path) or _IMPLIED_BY.get(part, ())
+    return next((entry for each, entry in listed if _part(each.path) in causes), None)
 
 
 def _part(path: str) -> str:

@@ -163,19 +163,21 @@ def _inseparable(groups: Mapping[Key, Sequence[Occurrence]]) -> Iterator[tuple[K
     """Two differences in one request's messages are one if they show in the very same cases. So are a difference in
     what the SDK does, and the messages that then differ in those cases alone."""
     firsts: dict[Hashable, Key] = {}
-    happenings: dict[Hashable, Key] = {}
+    happenings: dict[Hashable, Key] = {}  # by their cases, and whether they are the first side's
     in_messages: list[tuple[Key, Hashable]] = []
     for key, own in groups.items():
         cases = key[0], frozenset(each.result.case for each in own)
         for difference in (each.difference for each in own[0].remarks[:1] if each.difference and key[0] != "known"):
             if difference.path.startswith("course") and (difference.topic != "route" or len(cases[1]) == 1):
-                yield key, happenings.setdefault(cases, key)
+                yield key, happenings.setdefault((cases, bool(difference.values[0])), key)
             elif difference.path.startswith(("messages", "fields")):
                 in_messages.append((key, cases))
                 for result, remarks in own:
                     requests = {each.difference.request for each in remarks if each.difference}
                     yield from ((key, firsts.setdefault((cases, result.case, each), key)) for each in sorted(requests))
-    yield from ((key, happenings[cases]) for key, cases in in_messages if cases in happenings)
+    for key, cases in in_messages:
+        if happening := happenings.get((cases, True)) or happenings.get((cases, False)):
+            yield key, happening
 
 
 def _line(key: Key, above: Mapping[Key, Key]) -> list[Key]:

@@ -62,9 +62,9 @@ class Edits:
     def key(self, difference: Difference) -> Hashable:
         """The same words are one edit wherever they stand. The same value, such as `true`, is one only in one field."""
         form = self.form(difference)
-        if difference.label:
-            return difference.path, bool(form[0]), difference.label
         are_texts = all(form) and all(isinstance(item, str) for side in form for item in side)
         is_field = difference.topic in ("fields", "message-name", *_SETTINGS) and not are_texts
         place = difference.path.rpartition(".")[2] if is_field else difference.path if harm(difference)[0] < 2 else ""
+        if difference.label:
+            return place, bool(form[0]), difference.label
         return "" if difference.topic == "output" else place, canonical(form)

@@ -1,14 +1,16 @@
 """Every difference between two snapshots. Changes, parity, races and the spec's snapshots all use this comparison."""
 
+import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from handoff_conformance.messages.alignment import message_key
-from handoff_conformance.messages.difference import same
+from handoff_conformance.messages.difference import canonical, same
 from handoff_conformance.messages.model import Message, parts_of
 from handoff_conformance.snapshots.course import course_edits, course_of
 from handoff_conformance.snapshots.history import field_edits, message_edits
-from handoff_conformance.snapshots.mismatch import Mismatch, RequestName, moved
+from handoff_conformance.snapshots.mismatch import Mismatch, Path, RequestName, moved
 from handoff_conformance.snapshots.model import Json, RequestSnapshot, Snapshot
 from handoff_conformance.snapshots.texts import text_edits
 from handoff_conformance.snapshots.values import only_in_each, value_edits
@@ -124,13 +126,18 @@ def _tools(left: list[Json], right: list[Json], words: CaseWords) -> Iterator[Mi
         path = "tools", min(one["name"], other["name"])
         if one["name"] != other["name"]:
             yield Mismatch("tool-name", (*path, "name"), [one["name"]], [other["name"]], "renamed")
-        for found in value_edits("tool-parameters", path, one | {"name": ""}, other | {"name": ""}, words):
-            yield found._replace(topic="tool-description") if found.path[-1] == "description" else found
+        yield from _tool_edits(path, canonical(one | {"name": ""}), canonical(other | {"name": ""}), words)
     order = [other["name"] for one, other in pairs if one and other]
     other_order = [tool["name"] for tool in right if any(tool is other and one for one, other in pairs)]
     for name in only_in_each(order, other_order)[0]:
         edit = moved("tool-order", ("tool_order",), name, order.index(name) < other_order.index(name))
         yield edit._replace(shown=([", ".join(order)], [", ".join(other_order)]))
+
+
+@lru_cache(2**10)  # an agent has the same tools in every request and variant
+def _tool_edits(path: Path, left_json: str, right_json: str, words: CaseWords) -> list[Mismatch]:
+    found = value_edits("tool-parameters", path, json.loads(left_json), json.loads(right_json), words)
+    return [each._replace(topic="tool-description") if each.path[-1] == "description" else each for each in found]
 
 
 def _paired_tools(left: list[Json], right: list[Json]) -> list[tuple[Json | None, Json | None]]:

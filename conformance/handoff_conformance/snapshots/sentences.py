@@ -157,7 +157,8 @@ def _line(item: Any, is_json: bool) -> str:
 
 def _as_it_looks(lines: list[str]) -> str:
     text = " ".join(unicodedata.normalize("NFKC", " ".join(lines)).split())
-    return "".join(char for char in text if unicodedata.category(char) not in ("Cf", "Mn")).translate(_LOOK_ALIKES)
+    seen = "".join(char for char in text if unicodedata.category(char) not in ("Cf", "Mn"))
+    return seen.translate(_LOOK_ALIKES).strip('" ')
 
 
 def _limited(lines: list[str]) -> list[str]:
