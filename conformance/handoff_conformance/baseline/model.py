@@ -16,7 +16,7 @@ class Accepted(Struct, kw_only=True, omit_defaults=True):
     """One edit between two builds, in any case."""
 
     path: str
-    values: dict[str, list[Any]]  # by each build's name: what only that build has there
+    values: dict[str, list[Any]]  # by each build's name: what only that build has there, if anything
     # Only format 3 has these. Its values were whole lines, and held only for the listed cases.
     providers: list[str] = []
     cases: list[str] = []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from handoff_conformance.baseline.model import Accepted, Entry
@@ -33,7 +34,8 @@ class Known:
                 self.add(entry, accepted)
 
     def add(self, entry: Entry, accepted: Accepted) -> None:
-        self._accepted[accepted.path, canonical(accepted.values)].append((entry, accepted))
+        values = {name: side for name, side in accepted.values.items() if side}
+        self._accepted[accepted.path, canonical(values)].append((entry, accepted))
 
     def entry_for(self, run: ObservedRun, breach: Breach) -> Entry | None:
         """The entry that excuses the breach in this run, however often it shows."""
@@ -49,7 +51,8 @@ class Known:
         return next((entry for entry in self._races if case in entry.cases), None)
 
     def named(self, sides: Sides) -> dict[str, list[Any]]:
-        return dict(sorted(zip(self._names, sides, strict=True), key=lambda pair: pair[0]))
+        """A build that has nothing there is left out."""
+        return {name: side for name, side in sorted(zip(self._names, sides, strict=True), key=itemgetter(0)) if side}
 
     def accepted(self, difference: Difference) -> list[tuple[Entry, Accepted]]:
         keys = ((path, canonical(self.named(form))) for path in difference.paths for form in difference.forms)
@@ -74,7 +77,7 @@ class Known:
         for accepted in (each for entry in self.entries for each in entry.differences if each.path == difference.path):
             for now in map(self.named, difference.forms):
                 changed = [name for name, side in now.items() if not same(accepted.values.get(name), side)]
-                if len(changed) == 1 and all(now.values()) and all(accepted.values.values()):
+                if len(changed) == 1 and len(now) == len(accepted.values) == 2:
                     was = ", ".join(quote(item, 160) for item in accepted.values.get(changed[0], [])[:3])
                     return [f"  accepted for {changed[0]}: {was}"]
         return []

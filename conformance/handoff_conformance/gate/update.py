@@ -151,7 +151,7 @@ def _accept_differences(known: Known, results: Sequence[Result]) -> list[Entry]:
     findings = [(result, each) for result in results for each in result.findings if each.level == "fail"]
     edits = Edits((result.case, each.difference) for result, each in findings if each.difference)
     added: list[Entry] = []
-    for cause in causes(results):
+    for cause in sorted(causes(results), key=lambda each: each.level != "known"):  # so that old reasons are kept
         added.append(own := Entry(reason=""))
         for result, remarks in (each for part in cause.whole for each in part.occurrences):
             for finding in (each for each in remarks if isinstance(each, Finding) and each.level == "fail"):

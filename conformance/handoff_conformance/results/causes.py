@@ -124,6 +124,7 @@ class Cause:
 
 
 Key = tuple[Level, Hashable]
+Parts = Mapping[Key, Sequence[Finding | Change]]  # one run's remarks, by cause
 
 
 def causes(results: Sequence[Result]) -> list[Cause]:
@@ -132,13 +133,15 @@ def causes(results: Sequence[Result]) -> list[Cause]:
     dropped_calls = DroppedCalls(results)
     groups: dict[Key, list[Occurrence]] = defaultdict(list)
     explained_by: dict[Key, list[Key | None]] = defaultdict(list)  # for each of its remarks
-    for result in results:
-        parts: dict[Key, list[Finding | Change]] = defaultdict(list)
+    runs_by_case: dict[str, list[Parts]] = defaultdict(list)
+    for result in (result for result in results if result.status != "skip" or result.remarks):
+        runs_by_case[result.case].append(parts := defaultdict[Key, list[Finding | Change]](list))
         for key, remarks in _parts(result, edits, dropped_calls):
             parts[key] += remarks
         for key, remarks in parts.items():
             groups[key].append(Occurrence(result, remarks))
-        for key, other in _explanations(parts):
+    for runs in runs_by_case.values():
+        for key, other in (each for parts in runs for each in _explanations(parts, runs)):
             explained_by[key].append(other)
 
     # A difference that ever shows without an explanation stands alone.
@@ -175,8 +178,8 @@ def _inseparable(groups: Mapping[Key, Sequence[Occurrence]]) -> Iterator[tuple[K
                 for result, remarks in own:
                     requests = {each.difference.request for each in remarks if each.difference}
                     yield from ((key, firsts.setdefault((cases, result.case, each), key)) for each in sorted(requests))
-    for key, cases in in_messages:
-        if happening := happenings.get((cases, True)) or happenings.get((cases, False)):
+    for key, where in in_messages:
+        if happening := happenings.get((where, True)) or happenings.get((where, False)):
             yield key, happening
 
 
@@ -226,16 +229,22 @@ def _parts(
             yield (_level(raced[0]), reason or RACE), sorted(raced, key=lambda finding: full_kind(finding) != RACE)
 
 
-def _explanations(parts: Mapping[Key, Sequence[Finding | Change]]) -> Iterator[tuple[Key, Key | None]]:
-    """For each difference of one run, its cause and the cause that it follows from, if any."""
+def _explanations(parts: Parts, runs: Sequence[Parts]) -> Iterator[tuple[Key, Key | None]]:
+    """For each difference of one of a case's `runs`, its cause and the cause that it follows from, if any."""
     differences = [(key, each, each.difference) for key, own in parts.items() for each in own if each.difference]
     keys = {difference.key: key for key, _, difference in differences}
     faults = [(key, own[0]) for key, own in parts.items() if key[0] == "fail" and not own[0].difference]
+    happening = next((key for key, _, difference in differences if difference.path.startswith("course")), None)
+    unaffected = [other for other in runs if happening not in other]
     for key, remark, difference in differences:
         earlier = keys.get(difference.follows or "")
         if earlier == key:
             continue
-        if isinstance(remark, Change) and difference.path.partition(".")[0] in _RESULTS_OF_A_FAULT:
+        is_a_result = difference.path.partition(".")[0] in _RESULTS_OF_A_FAULT
+        # Where the run takes its other course only in some variants, what differs in those alone comes from that.
+        if is_a_result and key != happening and unaffected and not any(key in other for other in unaffected):
+            earlier = earlier or happening
+        if is_a_result and isinstance(remark, Change):
             is_later = (
                 own for own, fault in faults if remark.request is None or (fault.request or 0) <= remark.request
             )

@@ -27,7 +27,9 @@ _CONTENT = {
 
 def content_of(difference: Difference) -> tuple[int, str] | None:
     """The side that alone gives a model one of the case's texts, and which text."""
-    sides = list(map(canonical, difference.forms[0])) if difference.topic in _TOLD else ["", ""]
+    if difference.only_rewords or difference.topic not in _TOLD:
+        return None
+    sides = list(map(canonical, difference.forms[0]))
     alone = (
         (int(each in sides[1]), name) for each, name in _CONTENT.items() if (each in sides[0]) != (each in sides[1])
     )

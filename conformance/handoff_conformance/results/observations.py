@@ -58,6 +58,7 @@ class Difference(Struct, frozen=True, omit_defaults=True, kw_only=True):
     follows: str | None = None  # the `key` of an earlier difference of the run that explains this one
     label: str | None = None  # if its values hold only in one case: what it shares with its like in other cases
     spelt: str | None = None  # its path without placeholders, since a case may name an agent after a built-in tool
+    only_rewords: bool = False  # the other side has the same texts of the case, though in another line
 
     @property
     def paths(self) -> list[str]:

@@ -121,6 +121,7 @@ class Comparison:
                 and digest([words.path(each.follows.path), literal((each.follows.left, each.follows.right))]),
                 label=error_signature(words.general(error)) if error else str(general) if is_of_this_case else None,
                 spelt=spelt if (spelt := ".".join(each.path)) != path else None,
+                only_rewords=each.only_rewords,
             )
             lines = evidence(each._replace(shown=_with_error(each, error)) if error else each)
             at = [f"  at {each.where(wording.shown)}"] if each.requests or each.near else []

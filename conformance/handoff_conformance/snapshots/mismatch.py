@@ -26,6 +26,7 @@ class Mismatch(NamedTuple):
     message: int | None = None  # from 1
     follows: "Mismatch | None" = None  # an earlier difference of the run that explains this one
     is_specific: bool = False  # without the case's own words, its values would fit a different fault too
+    only_rewords: bool = False  # the other side has the same texts of the case, though in another line
 
     @property
     def key(self) -> str:

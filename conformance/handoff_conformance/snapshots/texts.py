@@ -29,8 +29,13 @@ class _Hunk(NamedTuple):
 
 
 def text_edits(topic: str, path: Path, left: str, right: str, words: CaseWords) -> Iterator[Mismatch]:
-    if left == right:
-        return
+    for edit in () if left == right else _line_edits(topic, path, left, right, words):
+        held = words.texts_in("\n".join([*edit.left, *edit.right]))
+        is_in_both = bool(held) and all(words.texts_in(left)[each] == words.texts_in(right)[each] for each in held)
+        yield edit._replace(only_rewords=is_in_both)
+
+
+def _line_edits(topic: str, path: Path, left: str, right: str, words: CaseWords) -> Iterator[Mismatch]:
     lines = [text.split("\n") if text else [] for text in (left, right)]
     blocks = [(block.left, block.right) for block in align(lines[0], lines[1], eq, str) if not block.paired]
     unpaired = [[at for block in blocks for at in block[side] if lines[side][at].strip()] for side in (0, 1)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cache, cached_property
 from itertools import groupby
@@ -44,6 +45,7 @@ class CaseWords:
         self._case = case
         self.general = cache(self._general)
         self.tokens = cache(self._tokens)
+        self.texts_in = cache(self._texts_in)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -115,6 +117,13 @@ class CaseWords:
     def _tokens(self, line: str) -> tuple[str, ...]:
         """Words, spaces and signs. A text of the case is one token, so that no edit starts or ends inside one."""
         return tuple(found[0] for found in self._any_token.finditer(line))
+
+    def _texts_in(self, text: str) -> Counter[str]:
+        """The case's texts, each by its letters, since an SDK may quote or escape them."""
+        found = (each[0] for each in self._any_word.finditer(text))
+        return Counter(
+            "".join(_letters([each])) for each in found if self._placeholders.get(each) in _OF_TEXTS.values()
+        )
 
     def is_own(self, line: str) -> bool:
         """Whether the line holds a whole text of the case, and at most a label of the SDK."""
