@@ -225,3 +225,46 @@ def test_an_sdks_own_xml_tag_does_not_stand_for_the_cases_text(played, accept):
 )
 def test_an_empty_value_is_ignored_only_where_it_is_a_listed_default(played, one, other, differs):
     assert len(items(played, setting(**other), alike=[setting(**one)])) == differs
+
+
+def test_a_message_that_one_build_sends_in_two_is_one_item_and_no_lost_text(played):
+    def say_more(request):
+        request["messages"][0]["content"] += "\nThank you."
+
+    def send_apart(request):
+        texts = request["messages"][0]["content"].split("\n")
+        request["messages"][:1] = [{"role": "user", "content": text} for text in texts]
+
+    (item,) = items(played, in_requests(send_apart), alike=[in_requests(say_more)])
+    assert item.startswith("FAIL A user message is sent as several messages only in the TypeScript build")
+
+
+def test_a_wholly_other_wrapper_is_one_item_unless_a_text_of_the_case_is_lost(played):
+    def wrapped(template):
+        def wrap(request):
+            request["messages"][0]["content"] = template.format(request["messages"][0]["content"])
+
+        return in_requests(wrap)
+
+    assert len(items(played, wrapped("Context:\n\nThe user wrote {}\n\nGo on."))) == 1
+    assert "holds the user's input only in the Python build" in items(played, wrapped("Context:\n\nGo on."))[0]
+
+
+def test_how_a_reply_is_delivered_is_no_difference(played):
+    def streamed(play):
+        play.http[:] = [{"query": {"alt": "sse"}} for _ in play.http]
+
+    assert all(each.shown.http for each in played.values())
+    assert items(played, streamed, setting(stream=True)) == []
+
+
+def test_what_differs_only_where_the_run_takes_another_course_stands_under_that(played):
+    def rerun_and_lose_a_result(play):
+        play.transcript["tool_runs"].append(play.transcript["tool_runs"][0])
+        play.transcript["requests"][-1]["messages"][2]["content"] = "Nothing."
+
+    (same,), (other,) = (pair(played, *each, cases=CASES[:1]).runs for each in ([], [rerun_and_lose_a_result]))
+    streamed = replace(other, variant=other.variant._replace(stream=True))
+    found = new_causes(decide(replace(pair(played), runs=[same, streamed]), None, Options()).results)
+    assert list(map(subject, found)) == ["The SDK runs a tool only in the TypeScript build"]
+    assert found[0].below

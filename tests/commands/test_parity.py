@@ -180,7 +180,7 @@ def test_cases_that_differ_for_one_cause_are_grouped_and_shown_to_the_character(
         lines[i : i + 3]
         for lines in [ran.out.splitlines()]
         for i, line in enumerate(lines)
-        if line.startswith("    - [Tool call]")
+        if line.startswith("    - [Tool result]")
     )
     column = mark.index("^")
     assert left[6:column] == right[6:column]

@@ -44,6 +44,9 @@ def played(tmp_path_factory):
     play("faulty", *check, command("other-routing-answer"))
     hanging = sending("print('out of luck', file=sys.stderr, flush=True); time.sleep(60)")
     play("hanging", "check", f"--case={CASES[0]}", "--timeout=3", "--driver", hanging)
+    flagged = "[m.update(cache_control={'type': 'ephemeral'}) for m in body['messages'][-1:]]"
+    play("flagged", *check, sending(f"{flagged}; [t['function'].update(strict=False) for t in body.get('tools', ())]"))
+    play("flags", "parity", "sound", "flagged", "--strict")
     play("parity", "parity", "sound", "faulty")
     play("accepted", "parity", "sound", "faulty", "--baseline=parity.json", "--update-baseline")
     baseline = read(folder / "parity.json")

@@ -3,6 +3,7 @@
 import pytest
 
 from handoff_conformance.results.causes import causes
+from reports.browser import played_as, request
 from reports.samples import finding, result, run, typed
 
 
@@ -54,3 +55,34 @@ def test_a_race_is_one_cause_however_it_ends():
 def test_a_skipped_approval_follows_from_no_other_fault():
     repeated, unapproved = "context.kept/user-repeated", "approval.gated/ran-unapproved"
     assert firsts(result("a", "fail", found(repeated, 0), found(unapproved))) == [unapproved, repeated]
+
+
+MISSING, FAILED = "tools.result-delivered/result-missing", "run.output/turn-fails"
+
+
+def lost_in(case, via="resume", *more, told=""):
+    last = request("desk", via, messages=[{"role": "tool", "content": told, "call_id": "call_1"}])
+    transcript = played_as(request("desk", "start"), last)
+    return result(case, "fail", found(MISSING), *more, transcript=transcript)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        (lost_in("a", "handoff"), lost_in("b", "handoff"), 1),
+        (lost_in("a", "handoff"), lost_in("b", "delegation"), 2),
+        (lost_in("a", "handoff"), lost_in("b"), 2),
+        (lost_in("a", "resume", found(REFUSED)), lost_in("b", "resume", found("request.accepted/OC-tool-name")), 2),
+        (lost_in("a", told="TypeError: self"), lost_in("b", told="That call was made before."), 2),
+        (lost_in("a", told="TypeError: self"), lost_in("b", told="TypeError: config"), 1),
+    ],
+)
+def test_one_kind_of_finding_is_split_by_activity_rule_and_what_the_model_is_told(one, other, expected):
+    assert firsts(one, other).count(MISSING) == expected
+
+
+@pytest.mark.parametrize(("error", "expected"), [("KeyError: 'sales'", 1), ("TypeError: not iterable", 2)])
+def test_failed_turns_are_split_by_their_exception(error, expected):
+    errors = {"a": "KeyError: 'refunds'", "b": error}
+    failed = (result(case, "fail", found(FAILED, None), errors=[each]) for case, each in errors.items())
+    assert len(firsts(*failed)) == expected

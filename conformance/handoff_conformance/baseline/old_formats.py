@@ -10,7 +10,8 @@ Json = dict[str, Any]
 
 # The words with which an edit describes itself.
 _OF_NO_TEXT = (
-    "earlier later fewer more parts tighter wider JSON these other line breaks content args id name user assistant tool"
+    "earlier later fewer more parts tighter wider JSON these other line breaks several messages one "
+    "content args id name user assistant tool"
 )
 # Format 3 left these out where they followed from another difference of the run, in one of the given parts.
 _IMPLIED_BY = {

@@ -33,7 +33,7 @@ _DEFAULTS: Json = {
     **{name: [{}] for name in _EMPTY_OBJECTS.split()},
 }
 # How the reply is delivered.
-_UNSEEN = {"stream", "stream_options"}
+_UNSEEN = {"stream", "stream_options", "alt"}
 _SCHEMAS = {"schema", "responseSchema", "responseJsonSchema"}
 _LABELS = {"title", "$schema", "property_ordering", "propertyOrdering"}
 _BOUNDS_OF_ANY_INTEGER = ("minimum", 1 - 2**53), ("maximum", 2**53 - 1)  # which Zod spells out
@@ -68,6 +68,9 @@ def _request(request: RequestSnapshot, defaults: Json) -> RequestSnapshot:
             for kept_value in _without_defaults({path.rpartition(".")[2]: value}, defaults).values()
         ],
     }
+    if "query" in (envelope := request.get("envelope", {})):
+        query = {key: value for key, value in envelope["query"].items() if key not in _UNSEEN}
+        kept["envelope"] = {key: value for key, value in (envelope | {"query": query}).items() if value}
     if kept.get("parallel_tool_calls"):
         del kept["parallel_tool_calls"]
     return kept

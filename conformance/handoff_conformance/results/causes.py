@@ -196,7 +196,8 @@ def _by_tool(found: list[Cause]) -> list[Cause]:
     groups: dict[tuple[Level, str | None], list[Cause]] = defaultdict(list)
     for each in found:
         tools = {path.split(".")[1] for path in each.paths if path.startswith("tools.")}
-        groups[each.level, min(tools) if len(tools) == 1 and not each.reason else None].append(each)
+        is_of_one_tool = len(tools) == 1 and next(iter(each.paths)).startswith("tools.") and not each.reason
+        groups[each.level, min(tools) if is_of_one_tool else None].append(each)
     grouped = []
     for (level, tool), own in groups.items():
         if tool is None or len(own) == 1:

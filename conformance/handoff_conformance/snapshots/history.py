@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.alignment import paired_messages
@@ -15,10 +16,51 @@ from handoff_conformance.snapshots.wire import Field
 from handoff_conformance.snapshots.words import CaseWords
 
 _WHOLE = 100_000  # a width that cuts nothing
+_MAX_PIECES = 4
 _CALLS = "messages", "assistant", "calls"
 
 
 def message_edits(left: list[Message], right: list[Message], words: CaseWords) -> Iterator[Mismatch]:
+    (numbers, ones), (other_numbers, others) = _rejoined(left, right), _rejoined(right, left)
+    for side, (own, messages) in enumerate(((numbers, left), (other_numbers, right))):
+        for start, stop in (span for span in pairwise([*own, len(messages) + 1]) if span[1] - span[0] > 1):
+            role, pieces = messages[start - 1]["role"], messages[start - 1 : stop - 1]
+            shown: Shown = [describe(each, _WHOLE) for each in pieces], [describe(_as_one(pieces), _WHOLE)]
+            cut = Mismatch("text", ("messages",), [f"{role}: (several messages)"], [f"{role}: (one)"], "cut", shown)
+            yield (cut.flipped if side else cut)._replace(message=start)
+    yield from _aligned_edits(ones, others, (numbers, other_numbers), words)
+
+
+def _rejoined(own: list[Message], other: list[Message]) -> tuple[list[int], list[Message]]:
+    """With neighbours as one message where the other side has them so. Each message comes with its number, from 1."""
+    held = set(map(_contents, own))
+    wanted = {key: each["content"] for each in other if (key := _contents(each)) not in held}
+    numbers, messages, at = [], [], 0
+    while at < len(own):
+        role, following = next(groupby(own[at : at + _MAX_PIECES], key=itemgetter("role")))
+        neighbours = [] if role == "tool" else list(following)
+        sizes = (size for size in range(len(neighbours), 1, -1) if _contents(_as_one(neighbours[:size])) in wanted)
+        size = next(sizes, 1)
+        numbers.append(at + 1)
+        whole = _as_one(neighbours[:size]) if size > 1 else own[at]
+        messages.append({**whole, "content": wanted[_contents(whole)]} if size > 1 else whole)
+        at += size
+    return numbers, messages
+
+
+def _as_one(messages: list[Message]) -> Message:
+    parts = [part for each in messages for part in parts_of(each["content"])]
+    calls = [call for each in messages for call in each.get("calls", ())]
+    return {**messages[0], "content": parts, "calls": calls}
+
+
+def _contents(message: Message) -> str:
+    return canonical([message["role"], _text(parts_of(message["content"])), len(message.get("calls", ()))])
+
+
+def _aligned_edits(
+    left: list[Message], right: list[Message], numbers: tuple[list[int], list[int]], words: CaseWords
+) -> Iterator[Mismatch]:
     pairs = paired_messages(left, right)
     alone = [[pair[side] for pair in pairs if pair[1 - side] is None] for side in (0, 1)]
     elsewhere = {canonical(right[at]): at for at in alone[1] if at is not None}
@@ -30,15 +72,18 @@ def message_edits(left: list[Message], right: list[Message], words: CaseWords) -
         if one is not None and other is not None:
             first = None
             if not same(left[one], right[other]):
-                yield from (each._replace(message=one + 1) for each in _message(left[one], right[other], words))
+                yield from (each._replace(message=numbers[0][one]) for each in _message(left[one], right[other], words))
         elif one is not None and one in has_moved:
             is_earlier = pairs.index((one, None)) < pairs.index((None, has_moved[one]))
-            yield moved("messages", ("messages",), _outline(left[one], words), is_earlier)._replace(message=one + 1)
+            yield moved("messages", ("messages",), _outline(left[one], words), is_earlier)._replace(
+                message=numbers[0][one]
+            )
         elif one is not None or other not in has_moved.values():
             message = left[one] if one is not None else right[other or 0]
             shown: Shown = [describe(message, _WHOLE)], []
             edit = Mismatch("messages", ("messages",), [_outline(message, words)], [], "items", shown)
-            edit = (edit if one is not None else edit.flipped)._replace(message=(one or other or 0) + 1, follows=first)
+            number = numbers[0][one] if one is not None else numbers[1][other or 0]
+            edit = (edit if one is not None else edit.flipped)._replace(message=number, follows=first)
             yield edit
             first = first or edit
 

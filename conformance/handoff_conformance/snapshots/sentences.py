@@ -54,6 +54,8 @@ def sentence(difference: Difference, found: Mismatch, wording: Wording) -> str:
     elif found.manner == "moved":
         is_in_a_text = found.path[0] in ("system", "output") or found.path[-1] in ("content", "description")
         text = f"a part of {thing} has moved" if is_in_a_text else f"{thing} has moved"
+    elif found.manner == "cut" and found.path == ("messages",):
+        text = wording.only["(several" not in found.left[0]].format(thing, "is sent as several messages")
     elif found.manner in _VERBS:
         text = f"{thing} {_VERBS[found.manner]}"
     elif found.left and found.right:

@@ -29,10 +29,23 @@ class _Hunk(NamedTuple):
 
 
 def text_edits(topic: str, path: Path, left: str, right: str, words: CaseWords) -> Iterator[Mismatch]:
-    for edit in () if left == right else _line_edits(topic, path, left, right, words):
+    """Two texts that share little of their wording are one difference, so the further edits follow from the first.
+
+    An edit that gives one side a text of the case never does. Nor does one in the system text, whose paragraphs come
+    from separate parts of an SDK.
+    """
+    if left == right:
+        return
+    first = None
+    wordings = [Counter(re.findall(r"\w+", re.sub(r"<[\w' ]+>", " ", words.general(text)))) for text in (left, right)]
+    for edit in _line_edits(topic, path, left, right, words):
         held = words.texts_in("\n".join([*edit.left, *edit.right]))
-        is_in_both = bool(held) and all(words.texts_in(left)[each] == words.texts_in(right)[each] for each in held)
-        yield edit._replace(only_rewords=is_in_both)
+        is_wording = all(words.texts_in(left)[each] == words.texts_in(right)[each] for each in held)
+        edit = edit._replace(only_rewords=is_wording and bool(held))
+        if is_wording and path != ("system",) and not _likeness(*wordings):
+            edit = edit._replace(follows=first)
+            first = first or edit
+        yield edit
 
 
 def _line_edits(topic: str, path: Path, left: str, right: str, words: CaseWords) -> Iterator[Mismatch]:
