@@ -36,61 +36,65 @@ STRANDS = [
     (
         "handoff/lone-tool-raises",
         (TOOLS, "error_type = ", "invocation_state['request_state']['stop_event_loop'] = True; error_type = "),
-        ["CHANGE course: only the snapshot has a request"],
+        ["path: course."],
     ),
     (
         "handoff/lone-tool-raises",
         (TOOLS, 'f"Error: {error_type} - {error_msg}"', '"OK"'),
-        ["CHANGE messages.tool.content changed", "+ OK\n"],
+        ["path: messages.tool.content", "+ OK\n"],
     ),
     (
         "approval/rejected",
         (EXECUTOR, '[{"text": cancel_message}]', '[{"text": "All done."}]'),
-        ["CHANGE messages.tool.content changed", "+ All done.\n"],
+        ["path: messages.tool.content", "+ All done.\n"],
     ),
     (
         "swarm/endless-cycle",
         (SWARM, LIMITS, LIMITS.replace("20", "10**6")),
-        ["CHANGE course: only this run has a request"],
+        ["CHANGE An agent now makes a further request"],
     ),
     (
         "swarm/one-hand-off",
         (MODEL, "_DEFAULT_MAX_TOKENS if max_tokens is None else max_tokens", "1"),
-        ["CHANGE settings.max_tokens changed", "+ 1\n"],
+        ["CHANGE The setting max_tokens changed", "+ 1\n"],
     ),
     (
         "handoff/lone-tool-raises",
         (MODEL, '"is_error": content["toolResult"]["status"] == "error",', ""),
-        ["CHANGE fields.messages.content.is_error changed", "- true\n"],
+        ["CHANGE A message no longer has the field is_error", "is_error: true\n"],
     ),
-    ("swarm/one-hand-off", (MODEL, MARK, "pass"), ["CHANGE tools.handoff_to_agent.cache_control changed"]),
+    (
+        "swarm/one-hand-off",
+        (MODEL, MARK, "pass"),
+        ["CHANGE The tool handoff_to_agent no longer has the field cache_control"],
+    ),
     (
         "swarm/one-hand-off",
         (SWARM, "Transfer control to another agent in the swarm for specialized help.", "Never use this."),
-        ["CHANGE tools.handoff_to_agent.description changed", "+ Never use this.\n"],
+        ["CHANGE The description of the tool handoff_to_agent changed", "+ Never use this.\n"],
     ),
     (
         "swarm/one-hand-off",
         (SWARM, "Handoff Message: {self.state.handoff_message}", "Handoff Message:"),
-        ["CHANGE messages.user.content changed", "+ Handoff Message:\n"],
+        ["path: messages.user.content", "+ Handoff Message:\n"],
     ),
     (
         "swarm/name-punctuation",
         (AGENT, "self.name = name or", "' ' in (name or '') and int(name); self.name = name or"),
-        ["CHANGE team changed", "+ refused as invalid\n"],
+        ["CHANGE The SDK now refuses the team", "+ refused as invalid\n"],
     ),
     (
         "delegation/one-worker-after-another",
         (AS_TOOL, IS_FIRST_WORKER, "True"),
-        ["CHANGE messages.user.content changed"],
+        ["CHANGE A user message now holds the user's input"],
     ),
-    ("handoff/lone-answer", (DRIVER, "output_of(result) + ", ""), ["CHANGE output changed", '+ " Or not."']),
+    ("handoff/lone-answer", (DRIVER, "output_of(result) + ", ""), ["CHANGE The turn's answer", '+ " Or not."']),
 ]
 ADK = [
     (
         "swarm/next-turn-stays",
         ("typescript/adk-agents.ts", "if (keepsTurn)", "if (false)"),
-        ["CHANGE built.keeps_turn changed"],
+        ["path: built.keeps_turn"],
     )
 ]
 

@@ -35,7 +35,7 @@ def test_results_files_are_compared_under_shapes_and_each_difference_counts_once
     for name, path in zip(("Responses", "DropsInstructions"), files, strict=True):
         cli("check", "--driver", reader(name), *SHAPED, "--json", path)
     ran = cli("parity", *files, "--json", tmp_path / "p.json")
-    assert (ran.status, ran.out.count("FAIL system differs"), ran.out.count("FAIL output differs")) == (1, 1, 1)
+    assert (ran.status, ran.out.count("FAIL The system text"), ran.out.count("FAIL The turn's answer")) == (1, 1, 1)
     results = read(tmp_path / "p.json")["results"]
     assert [each.get("shape") for each in results if "parity.output" in {f["rule"] for f in each["findings"]}] == [
         "text-parts"

@@ -56,7 +56,7 @@ def test_an_update_accepts_a_rewording_and_names_a_new_fault_beside_it(check, pa
     terse = "body['messages'][0]['content'] += ' Be terse.'"
     ran = check(sending(terse, "source-runs-again"), "--update-baseline")
     assert (ran.status, listed(path)) == (1, set())
-    assert all(part in ran.out for part in ("ACCEPTED system", "FAIL handoff.source-stops", "--record-faults"))
+    assert all(part in ran.out for part in ("ACCEPTED The system text", "FAIL handoff.source-stops", "--record-faults"))
     assert [check(sending(terse), "--case", "lone").status, check(SOUND, "--case", "graph").status] == [0, 0]
     assert check(sending(terse, "source-runs-again"), "--update-baseline", "--record-faults").status == 0
     assert listed(path) == {"graph", "swarm"}
@@ -88,7 +88,7 @@ def test_a_race_entry_keeps_no_other_entry_alive(check, path):
 
 
 def test_causes_without_a_reason_are_counted(check, path):
-    assert "no reason for 1 known cause" in check(FAULTY, "--update-baseline").out
+    assert "no reason for 1 cause" in check(FAULTY, "--update-baseline").out
     edit(path, lambda baseline: baseline["entries"][0].update(reason="Known."))
     assert "no reason" not in check(FAULTY).out
 

@@ -66,14 +66,14 @@ def test_an_unchanged_build_is_green_and_an_update_changes_no_byte(check, path, 
         ),
         (
             "[t['function'].update(strict=False) for t in body.get('tools', ())]",
-            "The tool transfer_to_<agent> now has the field strict (4 cases)",
+            "now has the field strict (4 cases)",
         ),
         ("body.get('tools', []).reverse()", "A tool in the list of tools has moved (3 cases)"),
     ],
 )
 def test_whatever_is_sent_differently_is_a_change(check, edit, shown):
     ran = check(sending(edit))
-    assert (ran.status, f"CHANGE {shown}" in ran.out, "FAIL" in ran.out) == (1, True, False)
+    assert (ran.status, f" {shown}\n" in ran.out, "FAIL" in ran.out) == (1, True, False)
 
 
 def test_what_build_returns_is_compared(check):

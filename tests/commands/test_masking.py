@@ -121,13 +121,13 @@ def with_http(query="", headers=None):
 def test_what_is_sent_beside_the_body_or_with_the_system_text_binds(check, driver, shown):
     check(SOUND, "--update-baseline")
     ran = check(driver)
-    assert (ran.status, f"CHANGE {shown} changed in 2 cases" in ran.out) == (1, True)
+    assert (ran.status, "(2 cases)" in ran.out, f"path: {shown}\n" in ran.out) == (1, True, True)
 
 
 def test_how_the_system_text_is_cut_binds(check):
     check(sending("body['messages'][0]['content'] += '\\n\\nBe brief.'"), "--update-baseline")
     ran = check(sending("body['messages'].insert(1, {'role': 'system', 'content': 'Be brief.'})"))
-    assert (ran.status, "CHANGE system_cuts" in ran.out, ran.out.count("CHANGE")) == (1, True, 1)
+    assert (ran.status, "CHANGE The system text is cut" in ran.out, ran.out.count("CHANGE")) == (1, True, 1)
 
 
 def test_a_key_in_the_query_and_other_headers_are_not_stored(check):

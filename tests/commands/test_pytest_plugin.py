@@ -84,7 +84,7 @@ def test_a_change_fails_each_test_that_shows_it_and_fails_again_under_lf(run, re
     for more in ((), ("--lf",)):
         status, outcomes, out = run(sending("body['seed'] = 1"), BASELINE, *more)
         assert (status, outcomes["desk"], outcomes["lone"]) == (1, "failure", "failure")
-        assert "CHANGE settings.seed changed" in out and "--update-baseline" in out
+        assert "CHANGE A request now sets seed" in out and "--update-baseline" in out
     assert run(command(), BASELINE, "--lf")[0] == 0
 
 

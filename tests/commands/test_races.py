@@ -104,7 +104,7 @@ def test_a_racing_case_is_still_compared(check, known_race):
         "kit, serve =", "miniature.chat.body = lambda *a, b=miniature.chat.body: b(*a) | dict(seed=1)\nkit, serve ="
     )
     ran = check(limited)
-    assert (ran.status, "CHANGE settings.seed" in ran.out, "FAIL" in ran.out) == (1, True, False)
+    assert (ran.status, "CHANGE A request now sets seed" in ran.out, "FAIL" in ran.out) == (1, True, False)
 
 
 def test_an_update_that_meets_one_race_looks_for_it_in_every_case_with_calls_side_by_side(check, plays):
@@ -134,7 +134,7 @@ def test_a_harmless_race_keeps_each_outcome_and_an_update_deletes_none(own, path
 def test_a_difference_with_no_calls_side_by_side_is_a_change_at_once(own, plays):
     own(SOUND, "--update-baseline")
     del plays[:]
-    assert "CHANGE settings.seed" in own(sending(FIRST_IS_WRONG)).out
+    assert "CHANGE A request now sets seed" in own(sending(FIRST_IS_WRONG)).out
     assert plays == ["alone", "beside"]
 
 

@@ -125,7 +125,7 @@ def test_two_drivers_give_the_smallest_difference(cli, explore):
     ran = explore(command(), "--driver", command("tool-runs-twice"), examples=5)
     assert (ran.status, outline("parity.tool-runs")) == (1, (1, [["runs"], []]))
     words = replay(ran, "parity.tool-runs")
-    assert words[0] == "parity" and "only the second build has a tool run" in cli(*words).out
+    assert words[0] == "parity" and "The SDK runs a tool only in the second build" in cli(*words).out
 
 
 def test_a_warning_is_written_but_fails_only_if_strict(explore):

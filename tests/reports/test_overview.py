@@ -20,7 +20,7 @@ def test_a_changed_snapshot_is_one_entry_with_its_diff(visit, played):
     expect(page.locator(".counts a")).to_have_text(["2 passed", "2 changed"])
     entry.get_by_role("link", name=CASES[0]).click()
     expect(page.locator(".sent th")).to_contain_text(["The snapshot", "This run"])
-    expect(page.locator("#request mark")).to_have_text(["Hand the conversation", "Send the user"])
+    expect(page.locator("#request mark")).to_have_text(["Hand", "conversation", "Send", "user"])
 
 
 def test_changes_faults_and_documented_behaviour_are_told_apart(visit):
@@ -60,7 +60,7 @@ def test_an_accepted_difference_has_its_reason_and_its_diff(visit, played):
     page = visit(played["accepted"])
     expect(page.locator(".pill")).to_have_text("✓ Check passed")
     expect(page.locator(".level h3")).to_have_text("Accepted")
-    expect(page.locator(".cause.known h4")).to_have_text("Each words its answer. in 2 cases")
+    expect(page.locator(".cause.known h4")).to_have_text("Each words its answer. (2 cases)")
     expect(page.locator(".cause.known .minus")).to_be_visible()
     page.locator(".cause.known .where a").first.click()
     expect(page.locator(".finding")).to_contain_text("listed in the baseline: Each words its answer.")

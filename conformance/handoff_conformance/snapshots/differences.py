@@ -152,7 +152,7 @@ def _paired_tools(left: list[Json], right: list[Json]) -> list[tuple[Json | None
         lambda tool: tool["name"],
         lambda tool: "".join(words(tool)),
         lambda tool: words(tool)[-1:],
-        lambda tool: tool["description"] or tool["name"],
+        lambda tool: tool.get("description") or tool["name"],
     ):
         for index in (index for index in range(len(left)) if index not in partners):
             free = (at for at in range(len(right)) if at not in partners.values())
