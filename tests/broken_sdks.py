@@ -36,7 +36,7 @@ STRANDS = [
     (
         "handoff/lone-tool-raises",
         (TOOLS, "error_type = ", "invocation_state['request_state']['stop_event_loop'] = True; error_type = "),
-        ["path: course."],
+        ["CHANGE An agent no longer makes a further request"],
     ),
     (
         "handoff/lone-tool-raises",
@@ -128,7 +128,9 @@ def prove(folder, driver, provider, breakages):
         with edited(folder, *change):
             ran = check([case])
         assert ran.returncode == 1 and all(part in ran.stdout for part in shown), f"{change}\n{ran.stdout}{ran.stderr}"
-        print(f"red: {next(line for line in ran.stdout.splitlines() if line.startswith('CHANGE'))}", flush=True)
+        print(
+            f"red: {next(line for line in ran.stdout.splitlines() if line.startswith(('CHANGE', 'FAIL')))}", flush=True
+        )
 
 
 if __name__ == "__main__":

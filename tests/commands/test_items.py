@@ -268,3 +268,15 @@ def test_what_differs_only_where_the_run_takes_another_course_stands_under_that(
     found = new_causes(decide(replace(pair(played), runs=[same, streamed]), None, Options()).results)
     assert list(map(subject, found)) == ["The SDK runs a tool only in the TypeScript build"]
     assert found[0].below
+
+
+def test_names_that_differ_only_in_their_capitals_are_one_item_with_each_path(played):
+    (item,) = items(played, in_tools(lambda tool: tool.update(name=tool["name"].title())))
+    assert "tools.Read.name (3 cases)" in item and "tools.Usage.name (1 case)" in item
+
+
+def test_a_case_that_names_a_tool_by_a_word_of_the_sdks_text_shows_the_same_item(played, accept):
+    added = in_system(lambda text: f"{text}\n\nMind the cost.\nReport your usage of each tool.\nBe polite.")
+    (item,) = items(played, added)
+    assert "(3 cases)" in item and "With it" not in item
+    assert items(played, added, baseline=accept(added, cases=CASES[1:])) == []

@@ -109,8 +109,6 @@ class Comparison:
             path, values = words.path(each.path), (each.left, each.right)
             error = _error(each, plays[not each.left])
             patterns = words.patterns(values, each.requests and each.requests[0][0])
-            general = [[words.general(str(item)) for item in side] for side in values]
-            is_of_this_case = each.is_specific or (general[0] == general[1] and not patterns)
             difference = Difference(
                 path=path,
                 values=literal(values),
@@ -119,7 +117,7 @@ class Comparison:
                 request=each.request(wording.shown),
                 follows=each.follows
                 and digest([words.path(each.follows.path), literal((each.follows.left, each.follows.right))]),
-                label=error_signature(words.general(error)) if error else str(general) if is_of_this_case else None,
+                label=_label(each, error, words, has_patterns=bool(patterns)),
                 spelt=spelt if (spelt := ".".join(each.path)) != path else None,
                 only_rewords=each.only_rewords,
             )
@@ -129,6 +127,16 @@ class Comparison:
             message = sentence(difference, each, wording)
             remarks.append(Remark(message=message, evidence=[*at, *lines], request=request, difference=difference))
         return remarks
+
+
+def _label(found: Mismatch, error: str | None, words: CaseWords, has_patterns: bool) -> str | None:
+    """For an edit whose values hold only in one case: what it shares with its like in other cases."""
+    if error:
+        return error_signature(words.general(error))
+    if found.manner == "renamed" and found.left[0].lower() == found.right[0].lower():
+        return f"capitals on the {'left' if found.left < found.right else 'right'}"
+    general = [[words.general(str(item)) for item in side] for side in (found.left, found.right)]
+    return str(general) if found.is_specific or (general[0] == general[1] and not has_patterns) else None
 
 
 def _error(found: Mismatch, play: Play | None) -> str | None:

@@ -119,12 +119,15 @@ def _paragraph_edits(
     """A text of the case that stands alone is an edit of its own, so that no wording beside it can hide it."""
 
     def paragraphs(lines: list[str], of_the_case: bool) -> list[list[str]]:
-        """A line with any of the case's words stands apart, so that the lines around it read alike in every case."""
+        """A line with a text of the case stands apart, so that the lines around it read alike in every case.
+
+        A line with only a name does not, since a case may name something by a common word.
+        """
         stretches = groupby(
             lines,
             key=lambda line: (
                 bool(line.strip()) and words.is_own(line) == of_the_case,
-                words.general(line) != line and words.general(line),
+                bool(words.texts_in(line)) and words.general(line),
             ),
         )
         return [_distinct(list(stretch), words) for (is_wanted, _), stretch in stretches if is_wanted]
