@@ -32,7 +32,7 @@ def expected_of(made, provider):
     """The requirements that are checked if an SDK that declares everything follows the plan to its end."""
     config = RunConfig(FULL, provider, stream=True)
     recording = Recording(models=dict.fromkeys(made.roles, ""), messages=None if made.structure else made.messages)
-    recording.calls = {action: spell(recording.built, action, ()) for action in made.actions}
+    recording.calls = {action: spell(recording.built, action, {}) for action in made.actions}
     recording.tool_uses = [ToolUse(a.target, a.args, a) for a in made.actions if a.runs_tool and not a.is_gated]
     recording.outcomes = {turn.index: Outcome(output=turn.output) for turn in made.turns}
     recording.cancelled = {turn.index for turn in made.turns if turn.ending == "cancelled"}

@@ -1,11 +1,15 @@
 export type Provider = "openai-chat" | "openai-responses" | "anthropic" | "bedrock" | "gemini";
-export type Feature = "stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events" | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports" | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs";
+export type Feature = "stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events" | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports" | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery" | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs" | "context" | "model-settings" | "streamed-text" | "structured-results" | "open-decisions";
 export type Model = {
     provider: Provider;
     id: string;
     base_url: string;
     api_key: string;
     reasoning: boolean;
+    settings?: {
+        temperature?: number;
+        max_tokens?: number;
+    };
 };
 export type Tool = {
     name: string;
@@ -77,6 +81,7 @@ export type Turn = {
     step_limit?: number;
     state?: string;
     stream?: boolean;
+    context?: string;
 };
 export type Event = {
     type: "handoff";
@@ -102,6 +107,10 @@ export type PausedCall = {
     tool: string;
     args: unknown;
 };
+export type Observation = {
+    name: string;
+    value: unknown;
+};
 export type Outcome = ({
     output: string;
 } | {
@@ -109,6 +118,8 @@ export type Outcome = ({
 }) & {
     state?: string;
     events?: Event[];
+    streamed?: string;
+    observations?: Observation[];
 };
 export type Resumption = {
     conversation: string;
@@ -120,6 +131,7 @@ export type Resumption = {
     store?: string;
     step_limit?: number;
     stream?: boolean;
+    context?: string;
 };
 export type Spelling = {
     name: string;
@@ -221,9 +233,11 @@ export type Driver = {
  * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
  *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"
  *   | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery"
- *   | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs"} Feature
+ *   | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs"
+ *   | "context" | "model-settings" | "streamed-text" | "structured-results" | "open-decisions"} Feature
  *
- * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
+ * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean,
+ *   settings?: {temperature?: number, max_tokens?: number}}} Model
  * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string,
  *   approval?: boolean, ends_run?: boolean}} Tool
  * @typedef {{kind: "agent", name: string, instructions: string, description?: string, model: Model, tools: Tool[],
@@ -240,15 +254,17 @@ export type Driver = {
  *   name?: string}} Message
  *
  * @typedef {{conversation: string, user: Content, inputs?: Record<string, string>, history?: Message[],
- *   store?: string, step_limit?: number, state?: string, stream?: boolean}} Turn
+ *   store?: string, step_limit?: number, state?: string, stream?: boolean, context?: string}} Turn
  * @typedef {{type: "handoff", source: string, target?: string}
  *   | {type: "call" | "result" | "text", path: string[], name?: string, call_id?: string}
  *   | {type: "span_start", id: string, parent?: string | null, kind: string, name: string}
  *   | {type: "span_end", id: string}} Event
  * @typedef {{id: string, tool: string, args: unknown}} PausedCall
- * @typedef {({output: string} | {paused: PausedCall[]}) & {state?: string, events?: Event[]}} Outcome
+ * @typedef {{name: string, value: unknown}} Observation
+ * @typedef {({output: string} | {paused: PausedCall[]}) & {state?: string, events?: Event[], streamed?: string,
+ *   observations?: Observation[]}} Outcome
  * @typedef {{conversation: string, decisions: {id: string, approved: boolean}[], state?: string,
- *   store?: string, step_limit?: number, stream?: boolean}} Resumption
+ *   store?: string, step_limit?: number, stream?: boolean, context?: string}} Resumption
  * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string, message_arg?: string}} Spelling
  *
  * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error" | "retry"}} Traits
@@ -296,8 +312,16 @@ export declare class Broken extends Error {
  * Run one of an agent's tools. Resolves to its result, or rejects with the tool's own error message.
  * @param {Pick<Tool, "url">} tool
  * @param {unknown} args
+ * @param {unknown} [context] The run's context, as the SDK gave it to the tool
+ * @returns {Promise<any>} A text, unless the driver declares `structured-results`
  */
-export declare function callTool(tool: Pick<Tool, "url">, args: unknown): Promise<string>;
+export declare function callTool(tool: Pick<Tool, "url">, args: unknown, context?: unknown): Promise<any>;
+/**
+ * Put any JSON into the case's snapshot, such as what a hook saw.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export declare function observe(name: string, value: unknown): void;
 /**
  * The text parts of a message's content, joined.
  * @param {Content} content

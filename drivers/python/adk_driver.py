@@ -34,7 +34,7 @@ class Tool(FunctionTool):  # type: ignore[misc]
     """A `FunctionTool` with the case's schema, in place of the one that it would read off a Python signature."""
 
     def __init__(self, spec: kit.Json) -> None:
-        async def call(**args: Any) -> str:
+        async def call(**args: Any) -> Any:
             return await kit.acall_tool(spec["url"], args)
 
         names = spec["parameters"].get("properties", {})

@@ -25,7 +25,7 @@ WORKFLOW = {"carries": "text", "parallel_calls": False}
 
 
 def tool_from(spec: kit.Json) -> Any:
-    async def call(**args: Any) -> str:
+    async def call(**args: Any) -> Any:
         return await kit.acall_tool(spec["url"], args)
 
     mode = "always_require" if spec.get("approval") else "never_require"

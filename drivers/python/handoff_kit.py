@@ -25,6 +25,7 @@ import inspect
 import ipaddress
 import json
 import os
+import queue
 import socket
 import sys
 import threading
@@ -34,7 +35,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Se
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -105,9 +106,13 @@ def serve(
     asyncio.run(_Server(hello, build, neutralize, _take_stdout()).serve())
 
 
-def call_tool(url: str, args: Json) -> str:
-    """Run a tool: its result, or `ToolError`. Never goes through a proxy."""
-    address = urlsplit(url)
+def call_tool(url: str, args: Json, context: object = None) -> Any:
+    """Run a tool: its result, or `ToolError`. Never goes through a proxy.
+
+    `context` is the run's context as the SDK gave it to the tool. The result is a text, unless the driver declares
+    `structured-results`.
+    """
+    address = urlsplit(url if context is None else f"{url}?{urlencode({'context': context})}")
     connection = http.client.HTTPConnection(address.netloc)
     try:
         path = address._replace(scheme="", netloc="").geturl()
@@ -118,11 +123,23 @@ def call_tool(url: str, args: Json) -> str:
         connection.close()
     if response.status != 200:
         raise ToolError(text)
-    return text
+    return json.loads(text) if response.headers.get_content_type() == "application/json" else text
 
 
-async def acall_tool(url: str, args: Json) -> str:
-    return await asyncio.to_thread(call_tool, url, args)
+async def acall_tool(url: str, args: Json, context: object = None) -> Any:
+    return await asyncio.to_thread(call_tool, url, args, context)
+
+
+_observations: queue.SimpleQueue[Json] = queue.SimpleQueue()
+
+
+def observe(name: str, value: Any) -> None:
+    """Put any JSON into the case's snapshot, such as what a hook saw. Any thread or task may call this."""
+    _observations.put({"name": name, "value": json.loads(json.dumps(value, allow_nan=False))})
+
+
+def _take_observations() -> list[Json]:
+    return [_observations.get() for _ in range(_observations.qsize())]
 
 
 def text_of(content: str | list[Json]) -> str:
@@ -241,7 +258,9 @@ class _Server:
             return await self.build_team(params["team"])
         if method in ("run", "resume"):
             outcome = await _call(self.team_handler(method), params)
-            return outcome if isinstance(outcome, dict) else {"output": outcome}
+            outcome = outcome if isinstance(outcome, dict) else {"output": outcome}
+            observations = [*outcome.get("observations", ()), *_take_observations()]
+            return outcome | ({"observations": observations} if observations else {})
         if method == "cancel":
             await _call(self.team_handler(method), params)
             return {}
@@ -251,6 +270,7 @@ class _Server:
 
     async def build_team(self, team: Json) -> Json:
         self.built = None
+        _take_observations()  # of a turn that failed in the last case
         made = await _call(self.build, team)
         self.built = made if isinstance(made, Built) else Built(made)
         facts = {name: getattr(self.built, name) for name in ("calls", "ports", "edges", "keeps_turn", "answers")}

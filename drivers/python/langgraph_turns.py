@@ -19,7 +19,7 @@ PACKAGES += [f"langchain-{part}" for part in ("core", "openai", "anthropic", "aw
 
 
 def tool_from(spec: kit.Json) -> StructuredTool:
-    async def call(**args: Any) -> str:
+    async def call(**args: Any) -> Any:
         return await kit.acall_tool(spec["url"], args)
 
     return StructuredTool.from_function(

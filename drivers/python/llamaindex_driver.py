@@ -41,7 +41,7 @@ def model_from(model: kit.Json) -> Any:
 
 
 def tool_from(spec: kit.Json) -> Any:
-    async def call(**args: Any) -> str:
+    async def call(**args: Any) -> Any:
         return await kit.acall_tool(spec["url"], args)
 
     async def call_if_approved(ctx: Context, **args: Any) -> str:

@@ -29,7 +29,7 @@ HANDOFFS: kit.Json = {
 
 
 def tool_from(spec: kit.Json) -> Any:
-    async def call(context: ToolContext) -> str:
+    async def call(context: ToolContext) -> Any:
         return await kit.acall_tool(spec["url"], json.loads(context.tool_arguments or "{}"))
 
     # The helper brings the SDK's error handling, but takes a schema only from a Python signature.

@@ -42,7 +42,7 @@ def model_from(model: kit.Json) -> Any:
 
 
 def tool_from(spec: kit.Json) -> Any:
-    async def call(**args: Any) -> str:
+    async def call(**args: Any) -> Any:
         return await kit.acall_tool(spec["url"], args)
 
     gated = spec.get("approval", False)
@@ -53,7 +53,7 @@ def ending_tool_from(spec: kit.Json) -> Any:
     if spec.get("approval"):
         raise NotImplementedError("an output function cannot ask for approval")
 
-    async def call(args: Any) -> str:
+    async def call(args: Any) -> Any:
         return await kit.acall_tool(spec["url"], args)
 
     call.__annotations__["args"] = StructuredDict(spec["parameters"])  # the SDK reads the schema from the signature

@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 import handoff_reference as reference
 from handoff_reference.wording import ANSWER_TOOL
@@ -26,6 +27,7 @@ FEATURES = [
     *("fall-through", "neutral-history", "neutralize", "manager-members", "nested-managers", "ports"),
     *("approval", "worker-approval", "saved-state", "recovery"),
     *("typed-answers", "ending-tools", "shared-workers", "stored-history", "long-runs"),
+    *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
 ]
 
 
@@ -45,8 +47,12 @@ def team_from(spec: kit.Json, made: dict[str, reference.Team]) -> reference.Team
 
 
 def tool_from(spec: kit.Json) -> reference.Tool:
-    fields = {key: value for key, value in spec.items() if key != "url"}
-    return reference.Tool(**fields, run=partial(kit.call_tool, spec["url"]))
+    def run(args: kit.Json) -> Any:
+        caller = reference.caller()
+        kit.observe("tool-caller", {"tool": spec["name"], "path": caller.path})
+        return kit.call_tool(spec["url"], args, caller.context)
+
+    return reference.Tool(**{key: value for key, value in spec.items() if key != "url"}, run=run)
 
 
 def neutralize(messages: list[kit.Json]) -> list[kit.Json]:
@@ -59,19 +65,23 @@ def turn_from(turn: kit.Json, conversations: reference.Conversations) -> kit.Jso
         conversations.load(turn["conversation"], turn["state"])
     history = [*map(message_from, turn.get("history", []))]
     state = reference.State(user=content_from(turn["user"]), inputs=turn.get("inputs", {}), messages=history)
-    return {"conversation": turn["conversation"], "turn": state, "stream": turn.get("stream", False)}
+    return {"turn": state, **options_from(turn)}
+
+
+def options_from(params: kit.Json) -> kit.Json:
+    return {key: params[key] for key in ("conversation", "stream", "context") if key in params}
 
 
 def resumption_from(params: kit.Json) -> kit.Json:
     approved = {decision["id"]: decision["approved"] for decision in params["decisions"]}
-    stream = params.get("stream", False)
-    return {"conversation": params["conversation"], "state": params["state"], "approved": approved, "stream": stream}
+    return {"state": params["state"], "approved": approved, **options_from(params)}
 
 
 def outcome_to(outcome: reference.Finished | reference.Paused) -> kit.Json:
+    common = {"state": outcome.state, "events": outcome.events, "streamed": outcome.streamed}
     if isinstance(outcome, reference.Finished):
-        return {"output": outcome.output, "state": outcome.state, "events": outcome.events}
-    return {"paused": [*map(asdict, outcome.calls)], "state": outcome.state, "events": outcome.events}
+        return {"output": outcome.output, **common}
+    return {"paused": [*map(asdict, outcome.calls)], **common}
 
 
 def sync_handlers(conversations: reference.Conversations) -> kit.Built:

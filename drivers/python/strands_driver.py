@@ -53,7 +53,7 @@ def model_from(model: kit.Json) -> Any:
 
 
 def tool_from(spec: kit.Json) -> Any:
-    async def call(tool_context: ToolContext) -> str:
+    async def call(tool_context: ToolContext) -> Any:
         return await kit.acall_tool(spec["url"], tool_context.tool_use["input"])
 
     schema = {"json": spec["parameters"]}

@@ -26,9 +26,11 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @typedef {"stream" | "images" | "history" | "turns" | "concurrent" | "spans" | "handoff-events" | "delegation-events"
  *   | "fall-through" | "neutral-history" | "neutralize" | "manager-members" | "nested-managers" | "ports"
  *   | "approval" | "worker-approval" | "saved-state" | "cancel" | "recovery"
- *   | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs"} Feature
+ *   | "typed-answers" | "ending-tools" | "shared-workers" | "stored-history" | "long-runs"
+ *   | "context" | "model-settings" | "streamed-text" | "structured-results" | "open-decisions"} Feature
  *
- * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean}} Model
+ * @typedef {{provider: Provider, id: string, base_url: string, api_key: string, reasoning: boolean,
+ *   settings?: {temperature?: number, max_tokens?: number}}} Model
  * @typedef {{name: string, description: string, parameters: Record<string, unknown>, url: string,
  *   approval?: boolean, ends_run?: boolean}} Tool
  * @typedef {{kind: "agent", name: string, instructions: string, description?: string, model: Model, tools: Tool[],
@@ -45,15 +47,17 @@ import { setTimeout as sleep } from "node:timers/promises";
  *   name?: string}} Message
  *
  * @typedef {{conversation: string, user: Content, inputs?: Record<string, string>, history?: Message[],
- *   store?: string, step_limit?: number, state?: string, stream?: boolean}} Turn
+ *   store?: string, step_limit?: number, state?: string, stream?: boolean, context?: string}} Turn
  * @typedef {{type: "handoff", source: string, target?: string}
  *   | {type: "call" | "result" | "text", path: string[], name?: string, call_id?: string}
  *   | {type: "span_start", id: string, parent?: string | null, kind: string, name: string}
  *   | {type: "span_end", id: string}} Event
  * @typedef {{id: string, tool: string, args: unknown}} PausedCall
- * @typedef {({output: string} | {paused: PausedCall[]}) & {state?: string, events?: Event[]}} Outcome
+ * @typedef {{name: string, value: unknown}} Observation
+ * @typedef {({output: string} | {paused: PausedCall[]}) & {state?: string, events?: Event[], streamed?: string,
+ *   observations?: Observation[]}} Outcome
  * @typedef {{conversation: string, decisions: {id: string, approved: boolean}[], state?: string,
- *   store?: string, step_limit?: number, stream?: boolean}} Resumption
+ *   store?: string, step_limit?: number, stream?: boolean, context?: string}} Resumption
  * @typedef {{name: string, args?: Record<string, unknown>, task_arg?: string, message_arg?: string}} Spelling
  *
  * @typedef {{answer?: "text" | "tool", parallel_calls?: boolean, empty_reply?: "answer" | "error" | "retry"}} Traits
@@ -117,13 +121,34 @@ const IMPORT_FAILURES = [
  * Run one of an agent's tools. Resolves to its result, or rejects with the tool's own error message.
  * @param {Pick<Tool, "url">} tool
  * @param {unknown} args
+ * @param {unknown} [context] The run's context, as the SDK gave it to the tool
+ * @returns {Promise<any>} A text, unless the driver declares `structured-results`
  */
-export async function callTool(tool, args) {
+export async function callTool(tool, args, context) {
   const headers = { "content-type": "application/json" };
-  const response = await fetch(tool.url, { method: "POST", headers, body: JSON.stringify(args ?? {}) });
+  const query = context == null ? "" : `?${new URLSearchParams({ context: String(context) })}`;
+  const response = await fetch(tool.url + query, { method: "POST", headers, body: JSON.stringify(args ?? {}) });
   const text = Buffer.from(await response.arrayBuffer()).toString(); // response.text() would drop a leading U+FEFF
   if (!response.ok) throw new Error(text);
-  return text;
+  return response.headers.get("content-type")?.startsWith("application/json") ? JSON.parse(text) : text;
+}
+
+/** @type {Observation[]} */
+const observations = [];
+
+/**
+ * Put any JSON into the case's snapshot, such as what a hook saw.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function observe(name, value) {
+  observations.push({ name, value: JSON.parse(JSON.stringify(value) ?? "null") });
+}
+
+/** @param {Outcome} outcome */
+function withObservations(outcome) {
+  const all = [...(outcome?.observations ?? []), ...observations.splice(0)];
+  return all.length ? { ...outcome, observations: all } : outcome;
 }
 
 /**
@@ -234,17 +259,18 @@ function methodsOf(driver) {
     },
     async build(params) {
       built = undefined; // A refused team must not leave the last one in place
+      observations.length = 0; // Those of a turn that failed in the last case
       built = await driver.build(params.team);
       const { calls, ports, edges, keeps_turn, answers } = built;
       return { calls, ports, edges, keeps_turn, answers };
     },
     async run(turn) {
-      return team().run(turn);
+      return withObservations(await team().run(turn));
     },
     async resume(resumption) {
       const current = team();
       if (!current.resume) throw new Broken("The driver's build gave no resume.");
-      return current.resume(resumption);
+      return withObservations(await current.resume(resumption));
     },
     async cancel(which) {
       const current = team();

@@ -10,6 +10,11 @@ export function stockChatModel(model: Model): Promise<BaseChatModel> {
   return { "openai-chat": openai, "openai-responses": openai, anthropic, bedrock, gemini }[model.provider](model);
 }
 
+/** Under the names that most clients have for them. */
+function settingsOf({ settings }: Model) {
+  return { temperature: settings?.temperature, maxTokens: settings?.max_tokens };
+}
+
 async function openai(model: Model) {
   const { ChatOpenAICompletions, ChatOpenAIResponses } = await import("@langchain/openai");
   const fields = {
@@ -17,6 +22,7 @@ async function openai(model: Model) {
     apiKey: model.api_key,
     configuration: { baseURL: model.base_url },
     maxRetries: 0,
+    ...settingsOf(model),
   };
   if (model.provider === "openai-chat") return new ChatOpenAICompletions(fields);
   return new ChatOpenAIResponses({ ...fields, reasoning: model.reasoning ? { summary: "auto" } : undefined });
@@ -29,7 +35,8 @@ async function anthropic(model: Model) {
     apiKey: model.api_key,
     anthropicApiUrl: model.base_url,
     maxRetries: 0,
-    maxTokens: 4096,
+    ...settingsOf(model),
+    maxTokens: model.settings?.max_tokens ?? 4096,
     thinking: model.reasoning ? THINKING : undefined,
   });
 }
@@ -48,6 +55,7 @@ async function bedrock(model: Model) {
   });
   return new ChatBedrockConverse({
     ...account,
+    ...settingsOf(model),
     client,
     model: model.id,
     additionalModelRequestFields: model.reasoning ? { thinking: THINKING } : undefined,
@@ -61,6 +69,8 @@ async function gemini(model: Model) {
     apiKey: model.api_key,
     baseUrl: model.base_url,
     maxRetries: 0,
+    temperature: model.settings?.temperature,
+    maxOutputTokens: model.settings?.max_tokens,
     thinkingConfig: model.reasoning ? { includeThoughts: true } : undefined,
   });
 }

@@ -1,6 +1,6 @@
 /** The TypeScript reference. In a checkout: npm ci && node --import tsx drivers/typescript/reference-driver.ts */
 import * as kit from "./handoff-kit.mjs";
-import { type Agent, type Team, Unsupported } from "../../reference/typescript/description.ts";
+import { type Agent, type Team, type Tool, Unsupported } from "../../reference/typescript/description.ts";
 import { portsOf } from "../../reference/typescript/flow.ts";
 import { neutralize } from "../../reference/typescript/history.ts";
 import { buildTeam } from "../../reference/typescript/team.ts";
@@ -15,13 +15,23 @@ function teamFrom(spec: kit.Team, made: Map<string, Team>): Team {
   return team;
 }
 
+function toolFrom(spec: kit.Tool): Tool {
+  return {
+    ...spec,
+    run(args, { context, path }) {
+      kit.observe("tool-caller", { tool: spec.name, path });
+      return kit.callTool(spec, args, context);
+    },
+  };
+}
+
 function convert(spec: kit.Team, childFrom: (child: kit.Team) => Team): Team {
   switch (spec.kind) {
     case "agent":
       return {
         ...spec,
         model: { provider: spec.model.provider, newClient: () => stockChatModel(spec.model) },
-        tools: spec.tools.map((tool) => ({ ...tool, run: (args) => kit.callTool(tool, args) })),
+        tools: spec.tools.map(toolFrom),
       };
     case "manager":
       return { ...spec, lead: childFrom(spec.lead) as Agent, workers: spec.workers.map(childFrom) };
@@ -77,6 +87,11 @@ kit.serve({
     "shared-workers",
     "stored-history",
     "long-runs",
+    "context",
+    "model-settings",
+    "streamed-text",
+    "structured-results",
+    "open-decisions",
   ],
   build,
   neutralize,

@@ -8,8 +8,9 @@ from .events import events_in
 from .history import neutralize
 from .state import State
 from .teams import build, ports
+from .tools import Caller, caller
 from .wording import is_delegation_tool
 
 __all__ = ["Agent", "Flow", "Graph", "Manager", "State", "Swarm", "Team", "Tool"]
-__all__ += ["Cancelled", "Conversations", "Finished", "Paused", "PausedCall"]
-__all__ += ["build", "events_in", "is_delegation_tool", "neutralize", "ports"]
+__all__ += ["Caller", "Cancelled", "Conversations", "Finished", "Paused", "PausedCall"]
+__all__ += ["build", "caller", "events_in", "is_delegation_tool", "neutralize", "ports"]

@@ -11,7 +11,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
 
-from . import ending_tools, events, history, typed_answers, wording
+from . import bad_endings, ending_tools, events, history, typed_answers, wording
 from .description import Agent, Manager, by_name
 from .node import Node
 from .state import State, Visit
@@ -38,7 +38,8 @@ class Member:
         if self.agent.output_schema is not None:
             self.offer(wording.ANSWER_TOOL, wording.ANSWER_DESCRIPTION, self.agent.output_schema)
         schemas = [{"type": "function", "function": function} for function in self.offered.values()]
-        self.model = self.agent.model.bind_tools(schemas) if schemas else self.agent.model
+        model = bad_endings.keeping_refusals(self.agent.model)
+        self.model = model.bind_tools(schemas) if schemas else model
 
         toolbox = Toolbox(self.tools)
         loop = StateGraph(Visit).add_node("collect", self.collect)
@@ -95,6 +96,7 @@ class Member:
         return not self.offered and self.agent.model.get_name() == "ChatBedrockConverse"
 
     def act_on(self, reply: AIMessage, visit: Visit) -> Command[Any]:
+        bad_endings.check(reply)
         reply = history.with_call_ids(reply)
         transfer = self.routing_transfer(reply.tool_calls)
         may_answer_typed = self.agent.output_schema is not None and not transfer

@@ -12,7 +12,7 @@ from . import approval, saved_state
 from .approval import PausedCall
 from .cancel import RunningTurns
 from .description import Team
-from .events import events_in
+from .events import events_in, text_in
 from .state import State
 from .teams import build
 
@@ -22,6 +22,7 @@ class Finished:
     output: str
     events: Sequence[dict[str, Any]]
     state: str  # all that `load` needs, on any build of the same team
+    streamed: str = ""  # the text that the stream showed
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Paused:
     calls: Sequence[PausedCall]
     state: str  # all that `resume` needs, on any build of the same team
     events: Sequence[dict[str, Any]]
+    streamed: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,14 @@ class Stretch:
     input: State | Command[Any]
     checkpointer: InMemorySaver | None
     stream: bool
+    context: Any  # for tools, which read it with `caller`
 
     def options(self) -> dict[str, Any]:
         modes = ["values", "updates", "custom"]
         if self.stream:
             modes.append("messages")  # which makes the clients stream
-        return {"input": self.input, "config": saved_state.THREAD, "stream_mode": modes, "subgraphs": True}
+        given = {"input": self.input, "config": saved_state.THREAD, "context": self.context}
+        return given | {"stream_mode": modes, "subgraphs": True}
 
 
 class Conversations:
@@ -54,22 +58,26 @@ class Conversations:
         self.states: dict[str, State] = {}
         self.running = RunningTurns()
 
-    def run(self, conversation: str, turn: State, stream: bool = False) -> Finished | Paused:
+    def run(self, conversation: str, turn: State, stream: bool = False, context: Any = None) -> Finished | Paused:
         """`turn` has the `user`, and may have `inputs`, and `messages` to put in front of the user's."""
-        return self._play(self._start(conversation, turn, stream))
+        return self._play(self._start(conversation, turn, stream, context))
 
-    async def arun(self, conversation: str, turn: State, stream: bool = False) -> Finished | Paused:
-        return await self.running.run(conversation, self._aplay(self._start(conversation, turn, stream)))
+    async def arun(
+        self, conversation: str, turn: State, stream: bool = False, context: Any = None
+    ) -> Finished | Paused:
+        return await self.running.run(conversation, self._aplay(self._start(conversation, turn, stream, context)))
 
     def resume(
-        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False
+        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False, context: Any = None
     ) -> Finished | Paused:
-        return self._play(self._restore(conversation, state, approved, stream))
+        return self._play(self._restore(conversation, state, approved, stream, context))
 
     async def aresume(
-        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False
+        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool = False, context: Any = None
     ) -> Finished | Paused:
-        return await self.running.run(conversation, self._aplay(self._restore(conversation, state, approved, stream)))
+        return await self.running.run(
+            conversation, self._aplay(self._restore(conversation, state, approved, stream, context))
+        )
 
     async def cancel(self, conversation: str) -> None:
         """Stop the conversation's `arun` or `aresume`, which then raises `Cancelled`."""
@@ -79,15 +87,17 @@ class Conversations:
         """Take a conversation over from the `state` of its last finished turn."""
         self.states[conversation] = saved_state.decode(json.loads(state))
 
-    def _start(self, conversation: str, turn: State, stream: bool) -> Stretch:
+    def _start(self, conversation: str, turn: State, stream: bool, context: Any) -> Stretch:
         before = self.states.get(conversation, State())
         messages = [*before.get("messages", []), *turn.get("messages", [])]
         start = before | turn | State(messages=messages, inputs=turn.get("inputs", {}))
-        return Stretch(conversation, start, saved_state.new_checkpointer() if self.can_pause else None, stream)
+        return Stretch(conversation, start, saved_state.new_checkpointer() if self.can_pause else None, stream, context)
 
-    def _restore(self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool) -> Stretch:
+    def _restore(
+        self, conversation: str, state: str, approved: Mapping[str, bool], stream: bool, context: Any
+    ) -> Stretch:
         checkpointer, self.states[conversation] = saved_state.load(state)
-        return Stretch(conversation, approval.decide(approved), checkpointer, stream)
+        return Stretch(conversation, approval.decide(approved), checkpointer, stream, context)
 
     def _play(self, stretch: Stretch) -> Finished | Paused:
         graph = self.graph.copy({"checkpointer": stretch.checkpointer})
@@ -99,11 +109,12 @@ class Conversations:
 
     def _conclude(self, stretch: Stretch, items: Sequence[Any]) -> Finished | Paused:
         events = [event for item in items for event in events_in(*item)]
+        streamed = "".join(text_in(*item) for item in items)
         outermost = [(mode, data) for namespace, mode, data in items if not namespace]
         pauses = [pause for mode, data in outermost if mode == "updates" for pause in data.get("__interrupt__", ())]
         if pauses and stretch.checkpointer:
             state = saved_state.dump(stretch.checkpointer, self.states.get(stretch.conversation, State()))
-            return Paused([*map(approval.paused_call, pauses)], state, events)
+            return Paused([*map(approval.paused_call, pauses)], state, events, streamed)
         *_, end = (data for mode, data in outermost if mode == "values")
         self.states[stretch.conversation] = end
-        return Finished(end["output"], events, json.dumps(saved_state.encode(end)))
+        return Finished(end["output"], events, json.dumps(saved_state.encode(end)), streamed)

@@ -6,13 +6,15 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+Result = str | dict[str, Any] | list[Any]  # a model gets an object or a list as JSON
+
 
 @dataclass
 class Tool:
     name: str
     description: str
     parameters: dict[str, Any]
-    run: Callable[[dict[str, Any]], str | Awaitable[str]]  # an async one needs the async API
+    run: Callable[[dict[str, Any]], Result | Awaitable[Result]]  # an async one needs the async API
     approval: bool = False  # a call pauses the turn until it is approved or rejected
     ends_run: bool = False  # its result is its agent's answer
 

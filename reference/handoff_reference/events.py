@@ -1,12 +1,13 @@
 """Spans go into LangGraph's own stream, where calls and results already are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 from urllib.parse import quote, unquote
 from uuid import uuid4
 
+from langchain_core.messages import AIMessage
 from langgraph.config import get_stream_writer
 
 from .state import Visit
@@ -33,16 +34,28 @@ def node_name(role: str, name: str) -> str:
     return f"{role} {quote(name)}"
 
 
+def path_of(namespace: Sequence[str]) -> list[str]:
+    """The workers among the nodes that enclose a subgraph."""
+    nodes = (level.partition(":")[0].partition(" ") for level in namespace)
+    return [unquote(name) for role, _, name in nodes if role == "worker"]
+
+
+def text_in(namespace: tuple[str, ...], mode: str, data: Any) -> str:
+    """What a user sees of one item of the stream. A worker's replies are private, and other nodes only copy replies."""
+    if mode != "messages" or path_of(namespace):
+        return ""
+    message, metadata = data
+    return str(message.text) if isinstance(message, AIMessage) and metadata["langgraph_node"] == "model" else ""
+
+
 def events_in(namespace: tuple[str, ...], mode: str, data: Any) -> Iterator[dict[str, Any]]:
     """The events in one item of `stream(..., stream_mode=["updates", "custom"], subgraphs=True)`."""
     if mode == "custom":
         yield data
     elif mode == "updates" and not is_replayed(data):
-        nodes = (level.partition(":")[0].partition(" ") for level in namespace)
-        path = [unquote(name) for role, _, name in nodes if role == "worker"]
         for node, update in data.items():
             if update and node != "__interrupt__":
-                yield from events_of_update(update, path)
+                yield from events_of_update(update, path_of(namespace))
 
 
 def is_replayed(updates: dict[str, Any]) -> bool:

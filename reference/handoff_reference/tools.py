@@ -2,14 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.runnables import RunnableLambda
+from langgraph.config import get_config
+from langgraph.runtime import get_runtime
 
-from . import approval, wording
+from . import approval, events, history, wording
 from .description import Tool
 from .state import Visit
+
+
+@dataclass(frozen=True)
+class Caller:
+    context: Any  # that the turn was given
+    path: list[str]  # the enclosing workers, outermost first
+
+
+def caller() -> Caller:
+    """For a tool to call while it runs."""
+    namespace = get_config()["configurable"]["checkpoint_ns"]
+    return Caller(get_runtime().context, events.path_of(namespace.split("|")))
 
 
 @dataclass
@@ -21,20 +35,24 @@ class Toolbox:
         if not approval.is_granted(tool, call):
             return answered(call, wording.REJECTED, "error")
         try:
-            text = RunnableLambda(tool.run, name=tool.name).invoke(call["args"])
+            result = RunnableLambda(tool.run, name=tool.name).invoke(call["args"])
         except Exception as error:
             return answered(call, wording.TOOL_FAILED.format(error=error), "error")
-        return answered(call, str(text or wording.NO_OUTPUT))
+        return answered(call, as_text(result))
 
     async def arun(self, call: ToolCall) -> Visit:
         tool = self.tools[call["name"]]
         if not approval.is_granted(tool, call):
             return answered(call, wording.REJECTED, "error")
         try:
-            text = await RunnableLambda(tool.run, name=tool.name).ainvoke(call["args"])
+            result = await RunnableLambda(tool.run, name=tool.name).ainvoke(call["args"])
         except Exception as error:
             return answered(call, wording.TOOL_FAILED.format(error=error), "error")
-        return answered(call, str(text or wording.NO_OUTPUT))
+        return answered(call, as_text(result))
+
+
+def as_text(result: object) -> str:
+    return history.stringify(result) if isinstance(result, dict | list) else str(result or wording.NO_OUTPUT)
 
 
 def result_of(call: ToolCall, text: str, status: Literal["success", "error"] = "success") -> ToolMessage:

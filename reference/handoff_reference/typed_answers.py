@@ -10,6 +10,8 @@ from . import history, wording
 
 def split(reply: AIMessage) -> tuple[AIMessage, str | None]:
     """The reply without its final answers, and the first of those as JSON text."""
+    if not (reply.tool_calls or reply.invalid_tool_calls):
+        raise RuntimeError("the model answered in prose, and not with an object")
     answers = [call for call in reply.tool_calls if call["name"] == wording.ANSWER_TOOL]
     if not answers:
         return reply, None

@@ -2,7 +2,7 @@
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { isGranted } from "./approval.ts";
 import type { Agent, Offer, Tool } from "./description.ts";
-import { below, type Config } from "./events.ts";
+import { below, type Config, pathOf } from "./events.ts";
 import { type Call, isBlank } from "./messages.ts";
 import * as wording from "./wording.ts";
 
@@ -26,10 +26,11 @@ export function ordinary(tool: Tool): Action {
   return {
     ...tool,
     leadsTo: tool.name,
-    async answer(call) {
+    async answer(call, _route, config) {
       if (!isGranted(tool, call)) return failure(wording.REJECTED);
       try {
-        return { content: (await tool.run(call.args)) || wording.NO_OUTPUT };
+        const result = await tool.run(call.args, { context: config.context?.given, path: pathOf(config) });
+        return { content: typeof result === "object" ? JSON.stringify(result) : result || wording.NO_OUTPUT };
       } catch (error) {
         return failure(wording.toolFailed(error instanceof Error ? error.message : String(error)));
       }

@@ -9,7 +9,8 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { fixReply, fixRequests } from "./client-fixes.ts";
+import { checkEnding } from "./bad-endings.ts";
+import { fixClient, fixReply } from "./client-fixes.ts";
 import type { Model, Offer } from "./description.ts";
 import { type Call, type Message, textOf } from "./messages.ts";
 
@@ -18,7 +19,7 @@ export type Reply = Message & { content: string; calls: Call[]; native: AIMessag
 
 export async function connect(model: Model, offers: Offer[]) {
   const client = await model.newClient();
-  fixRequests(client, model.provider);
+  fixClient(client, model.provider);
   // The Responses API is strict unless it is told otherwise, and a tool's schema need not suit that.
   const mode = model.provider === "openai-responses" ? { strict: false } : {};
   const tools = offers.map(({ name, description, parameters }) => ({
@@ -28,6 +29,7 @@ export async function connect(model: Model, offers: Offer[]) {
   const bound = (tools.length && client.bindTools?.(tools, mode as object)) || client;
   return async (messages: Message[], config: RunnableConfig): Promise<Reply> => {
     const native = await bound.invoke(messages.map(toLangChain), config);
+    checkEnding(native);
     const content = native.text;
     fixReply(native, model.provider);
     const calls = (native.tool_calls ?? []).map(({ id = "", args = {}, type: _, ...call }) => ({ id, args, ...call }));

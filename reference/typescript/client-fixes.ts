@@ -5,8 +5,9 @@ import { type AIMessage, type BaseMessage, SystemMessage } from "@langchain/core
 import type { Provider } from "./description.ts";
 import { isBlank } from "./messages.ts";
 
-export function fixRequests(client: BaseChatModel, provider: Provider): void {
+export function fixClient(client: BaseChatModel, provider: Provider): void {
   if (provider === "gemini") joinForGemini(client as unknown as Gemini);
+  if (provider === "openai-chat") keepStreamedEndings(client as unknown as Completions);
 }
 
 export function fixReply(reply: AIMessage, provider: Provider): void {
@@ -16,6 +17,22 @@ export function fixReply(reply: AIMessage, provider: Provider): void {
   if (reply.invalid_tool_calls?.some(({ name }) => name)) restoreInvalidCalls(reply);
   // Some copies of OpenAI's API give every call an empty id.
   for (const call of reply.tool_calls ?? []) call.id ||= randomUUID();
+}
+
+type Completions = {
+  _convertCompletionsDeltaToBaseMessageChunk(delta: { refusal?: string }, raw: Chunk, role: unknown): BaseMessage;
+};
+type Chunk = { choices: { finish_reason?: string }[] };
+
+/** When a handler makes the client stream, the reply loses its refusal and its finish reason. */
+function keepStreamedEndings(client: Completions): void {
+  const convert = client._convertCompletionsDeltaToBaseMessageChunk.bind(client);
+  client._convertCompletionsDeltaToBaseMessageChunk = (delta, raw, role) => {
+    const [piece, reason] = [convert(delta, raw, role), raw.choices[0]?.finish_reason];
+    if (delta.refusal) piece.additional_kwargs.refusal = delta.refusal;
+    if (reason) Object.assign(piece.response_metadata, { finish_reason: reason });
+    return piece;
+  };
 }
 
 type Gemini = {

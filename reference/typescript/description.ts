@@ -8,8 +8,12 @@ export type JsonSchema = Record<string, unknown>;
 /** A tool as a model sees it. */
 export type Offer = { name: string; description: string; parameters: JsonSchema };
 
+/** `context` is what the turn was given, and `path` lists the enclosing workers, outermost first. */
+export type Caller = { context: unknown; path: string[] };
+
 export interface Tool extends Offer {
-  run(args: unknown): string | Promise<string>;
+  /** A model gets an object or a list as JSON. */
+  run(args: unknown, caller: Caller): string | object | Promise<string | object>;
   /** A call pauses the turn until it is approved or rejected. */
   approval?: boolean;
   /** Its result is its agent's answer. */

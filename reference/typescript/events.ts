@@ -1,5 +1,6 @@
 /** Events go out on LangGraph's custom stream. A config carries its place: the workers above it and the open span. */
 import { randomUUID } from "node:crypto";
+import type { BaseMessage } from "@langchain/core/messages";
 import type { LangGraphRunnableConfig as Config } from "@langchain/langgraph";
 
 export type { Config };
@@ -19,7 +20,13 @@ export function pathOf(config: Config): string[] {
 }
 
 export function below(config: Config, worker: string): Config {
-  return { ...config, configurable: { ...config.configurable, path: [...pathOf(config), worker] } };
+  const configurable = { ...config.configurable, path: [...pathOf(config), worker] };
+  return { ...config, configurable, metadata: { ...config.metadata, worker } };
+}
+
+/** What a user sees of one item of the "messages" stream. A worker's replies are private. */
+export function textIn([message, metadata]: [BaseMessage, Record<string, unknown>]): string {
+  return message.type === "ai" && !metadata.worker ? message.text : "";
 }
 
 export async function inSpan<T>(

@@ -6,7 +6,7 @@ import { Annotation, type Interrupt, type MemorySaver, START, StateGraph } from 
 import { canPause, type Decision, decide, type PausedCall, pausedCall } from "./approval.ts";
 import { RunningTurns } from "./cancel.ts";
 import type { Team } from "./description.ts";
-import type { Event } from "./events.ts";
+import { type Event, textIn } from "./events.ts";
 import { buildFlow } from "./flow.ts";
 import { buildRunner, type Finish, type Start } from "./group.ts";
 import { settle } from "./history.ts";
@@ -23,10 +23,22 @@ export type Turn = {
   history?: Message[];
   state?: string;
   stream?: boolean;
+  /** For tools. */
+  context?: unknown;
 };
 /** `state` is all that a paused turn needs to go on, on any build of the same team. */
-export type Resumption = { conversation: string; state: string; decisions: Decision[]; stream?: boolean };
-export type Outcome = ({ output: string } | { paused: PausedCall[] }) & { state: string; events: Event[] };
+export type Resumption = {
+  conversation: string;
+  state: string;
+  decisions: Decision[];
+  stream?: boolean;
+  context?: unknown;
+};
+export type Outcome = ({ output: string } | { paused: PausedCall[] }) & {
+  state: string;
+  events: Event[];
+  streamed: string;
+};
 
 /** A turn, from its start or from a pause, to its end or to the next pause. */
 type Stretch = { input: { start: Start } | ReturnType<typeof decide>; checkpointer?: MemorySaver; signal: AbortSignal };
@@ -65,28 +77,32 @@ export async function buildTeam(team: Team) {
     });
   }
 
-  async function play({ conversation, stream }: Turn | Resumption, { input, checkpointer, signal }: Stretch) {
+  async function play({ conversation, stream, context }: Turn | Resumption, { input, checkpointer, signal }: Stretch) {
     const items = await root.compile({ checkpointer }).stream(input, {
       // Asking for "messages" is what makes the clients stream. Their own `streaming` option downloads a tokenizer.
       streamMode: stream ? ["custom", "updates", "messages"] : ["custom", "updates"],
       recursionLimit: MAX_SUPERSTEPS + (team.kind === "flow" ? team.steps.length : 0),
+      subgraphs: true,
       configurable: THREAD,
+      context: { given: context },
       signal,
     });
     const events: Event[] = [];
+    let streamed = "";
     const updates: { team?: { finish?: Finish }; __interrupt__?: Interrupt[] } = {};
-    for await (const [mode, chunk] of items) {
+    for await (const [namespace, mode, chunk] of items) {
       if (mode === "custom") events.push(chunk);
-      if (mode === "updates") Object.assign(updates, chunk);
+      if (mode === "messages") streamed += textIn(chunk);
+      if (mode === "updates" && !namespace.length) Object.assign(updates, chunk);
     }
     signal.throwIfAborted();
     if (checkpointer && updates.__interrupt__) {
       const state = await dump(checkpointer, conversations.get(conversation));
-      return { paused: updates.__interrupt__.map(pausedCall), state, events };
+      return { paused: updates.__interrupt__.map(pausedCall), state, events, streamed };
     }
     const finish = updates.team?.finish as Finish;
     conversations.set(conversation, finish);
-    return { output: finish.output, state: JSON.stringify(finish), events };
+    return { output: finish.output, state: JSON.stringify(finish), events, streamed };
   }
 
   return { run, resume, cancel: (conversation: string) => running.cancel(conversation) };

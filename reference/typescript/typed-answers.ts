@@ -20,6 +20,7 @@ export function finalAnswer(schema: JsonSchema, style: Style): Action {
 /** The reply without its final answers, and the first of those as JSON text. */
 export function splitTypedAnswer(reply: Message): { reply: Message; typedAnswer?: string } {
   const { role, content, calls = [] } = reply;
+  if (!calls.length) throw new Error("The model answered in prose, and not with an object.");
   const first = calls.find(({ name }) => name === ANSWER_TOOL);
   if (!first) return { reply };
   const others = calls.filter(({ name }) => name !== ANSWER_TOOL);

@@ -38,7 +38,7 @@ async def post(model, body):
 
 
 async def complete(model, body):
-    reply = json.loads(await post(model, body))["choices"][0]["message"]
+    reply = (await post(model, body))["choices"][0]["message"]
     calls = list(map(_call, reply.get("tool_calls") or ()))
     return {"role": "assistant", "content": reply["content"] or "", "calls": calls}
 

@@ -10,6 +10,8 @@ from handoff_conformance.messages.model import Message, Part
 
 JsonObject = dict[str, Any]  # a tool's arguments or schema, which may be anything
 Edge = tuple[str, str]
+ToolResult = str | JsonObject | list[Any]
+Stop = Literal["length", "refusal"]
 CallKind = Literal["tool", "handoff", "delegate"]
 Flaw = Literal["not-json", "missing-argument", "task-as-object", "name-in-list", "name-in-other-case"]
 
@@ -29,6 +31,7 @@ class Agent(_Team, frozen=True, tag="agent"):
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
     output_schema: JsonObject | None = None
+    settings: JsonObject | None = None
 
 
 class Group(_Team, frozen=True):
@@ -68,7 +71,7 @@ PART_FIELDS = {"graph": "members", "swarm": "members", "manager": "workers", "fl
 class Tool(Struct, frozen=True):
     description: str
     parameters: JsonObject
-    result: str | None = None
+    result: ToolResult | None = None
     error: str | None = None
     approval: bool = False
     ends_run: bool = False
@@ -92,11 +95,13 @@ class ScriptedCall(Struct, frozen=True):
     task: str = ""
     args: JsonObject | None = None
     raw_args: str | None = None
-    result: str | None = None
+    result: ToolResult | None = None
     id: str | None = None
     approve: bool | None = None
     cancel: bool = False
     malformed: Flaw | None = None
+    decide_later: bool = False
+    fill_optional: bool = False
 
     @property
     def kind(self) -> CallKind:
@@ -118,6 +123,8 @@ class Reply(Struct, frozen=True):
     repeat: bool = False
     object: JsonObject | None = None
     cancel: bool = False
+    stop: Stop | None = None
+    record_overlap: bool = False
 
 
 class CaseFile(Struct, frozen=True):

@@ -202,6 +202,7 @@ def _features_of(agent: Agent, tools: Mapping[str, Tool]) -> set[str]:
         "approval": any(tools[name].approval for name in agent.tools),
         "ending-tools": any(tools[name].ends_run for name in agent.tools),
         "typed-answers": agent.output_schema is not None,
+        "model-settings": agent.settings is not None,
     }
     return {feature for feature, is_needed in needed.items() if is_needed}
 

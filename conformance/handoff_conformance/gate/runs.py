@@ -12,7 +12,7 @@ from handoff_conformance.baseline.model import Baseline, Entry
 from handoff_conformance.gate.known import Known
 from handoff_conformance.gate.options import Options
 from handoff_conformance.gate.replays import PLAYS_IN_A_RACE, PLAYS_TO_CONFIRM
-from handoff_conformance.results.kinds import RACE, chains, full_kind
+from handoff_conformance.results.kinds import chains, full_kind
 from handoff_conformance.results.model import Change, Finding, Result, Variation, status_of
 from handoff_conformance.results.observations import Breach, Observations, ObservedRun, Play, Variant
 from handoff_conformance.results.shapes import shape_of
@@ -206,7 +206,9 @@ class _Run:
         if not (alone := self.run.alone) or alone.error or self._compared(alone).changes:
             return False
         failing = {full_kind(each) for each in findings if each.fails}
-        return RACE not in failing and failing.isdisjoint(map(full_kind, alone.breaches))
+        # One play alone cannot differ from another, so the absence of such a finding says nothing.
+        compares_plays = any(each.fails and each.rule == agreement.DETERMINISTIC for each in findings)
+        return not compares_plays and failing.isdisjoint(map(full_kind, alone.breaches))
 
 
 def _identity(breach: Breach, request: int | None) -> tuple[object, ...]:

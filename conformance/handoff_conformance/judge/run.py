@@ -116,7 +116,7 @@ class Run:
         self.recording = recording
         self.config = config
         self.is_exact = plan.kinds <= config.exact
-        self.malformed = {action.id for action in plan.actions if action.malformed}
+        self.malformed = {action.id for action in plan.actions if action.malformed or action.outcome == "cut"}
         numbers: Counter[str] = Counter()
         self.requests: list[ObservedRequest] = []
         for index, exchange in enumerate(sorted(recording.exchanges, key=_script_order)):
@@ -140,6 +140,10 @@ class Run:
 
     def has_answered(self, steps: Iterable[Step]) -> bool:
         return all(step in self.answered for step in steps)
+
+    def came_after(self, step: Step, exchange: Exchange) -> bool:
+        """Whether the step's reply had gone out when the request came."""
+        return step in self.answered and self.answered[step] < exchange.replies_before
 
     def answered_by_tool(self, step: Step) -> bool:
         return bool(self.recording.replies.get(step)) and not step.actions

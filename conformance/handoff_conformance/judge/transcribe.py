@@ -1,15 +1,20 @@
 """A run as a transcript."""
 
 import json
+import re
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import to_builtins
 
 from handoff_conformance.judge.run import ObservedRequest, Run
+from handoff_conformance.judge.streamed import shown_replies
 from handoff_conformance.messages.difference import canonical, plain_numbers
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
 from handoff_conformance.messages.transcript import Decision, Request, ToolRun, Transcript
 from handoff_conformance.plan.model import Step
+
+_MAY_VARY = re.compile(r"[\w-]*\d[\w-]*")
 
 
 def transcribe(run: Run) -> Transcript:
@@ -25,6 +30,12 @@ def transcribe(run: Run) -> Transcript:
     }
     if pauses := list(_pauses(run)):
         transcript["pauses"] = pauses
+    if overlaps := [_overlap(step, recording.overlaps[step]) for step in run.plan.steps if step in recording.overlaps]:
+        transcript["overlaps"] = overlaps
+    if run.config.stream and run.config.has("streamed-text"):
+        transcript["streamed"] = list(shown_replies(run))
+    if observations := _observations(run):
+        transcript["observations"] = observations
     if recording.cancelled:
         transcript["cancelled"] = [turn + 1 for turn in sorted(recording.cancelled)]
     if recording.refusal:
@@ -34,6 +45,23 @@ def transcribe(run: Run) -> Transcript:
     if recording.messages is not None:
         transcript["messages"] = list(map(_tidy, recording.messages))
     return transcript
+
+
+def _overlap(step: Step, at_once: int) -> str:
+    calls = "workers" if all(action.work for action in step.actions) else "calls"
+    return f"{calls} run one by one" if at_once == 1 else f"{at_once} {calls} run at once"
+
+
+def _observations(run: Run) -> list[dict[str, Any]]:
+    """In a fixed order, since hooks that run side by side have none. An id or a time does not decide the order.
+
+    They end before the first turn that breaks, since how far its other calls had got is a matter of timing.
+    """
+    turns, outcomes = run.plan.turns, run.recording.outcomes
+    broken = min((turns[index].batch for index in outcomes if not run.succeeded(index)), default=len(turns))
+    made = (each for index in outcomes if turns[index].batch < broken for each in outcomes[index].observations)
+    listed = [{"name": each["name"], "value": plain_numbers(each["value"])} for each in made]
+    return sorted(listed, key=lambda each: (each["name"], _MAY_VARY.sub("", text := canonical(each["value"])), text))
 
 
 def _cut_short(run: Run) -> set[int]:

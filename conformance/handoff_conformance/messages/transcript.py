@@ -44,6 +44,9 @@ class Transcript(TypedDict):
     tool_runs: list[ToolRun]
     outputs: list[str | None]  # one for each turn that was started; None where it failed
     pauses: NotRequired[list[Decision]]
+    overlaps: NotRequired[list[str]]  # for each reply with `record_overlap`, how many of its calls ran at once
+    streamed: NotRequired[list[str]]  # the replies that the streams showed, if the driver reports their text
+    observations: NotRequired[list[dict[str, Any]]]  # the driver's own, each with a name and a value
     unfinished: NotRequired[bool]  # the driver's process ended, hung or broke the protocol
     cancelled: NotRequired[list[int]]  # turns, from 1
     messages: NotRequired[list[Message]]  # what `neutralize` returned

@@ -1,7 +1,7 @@
 """Two builds, compared run by run."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 
 from msgspec.structs import asdict, replace
 
@@ -14,6 +14,7 @@ from handoff_conformance.protocol.model import Hello
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.results.observations import Breach, Observations, ObservedRun, Play
 from handoff_conformance.snapshots.comparison import Comparison
+from handoff_conformance.snapshots.model import Snapshot
 from handoff_conformance.snapshots.sentences import between
 
 SIDES = ("the first build", "the second build")
@@ -41,9 +42,10 @@ def compare_sides(left: Side, right: Side, providers: list[str], comparison: Com
         names = f"{count(len(common), 'case')}: {shorten(', '.join(sorted(common)))}"
         raise UserError(f"the two played different versions of {names}. Make both with one release")
     runs: list[ObservedRun] = []
+    reported = _reported_by_both(left.runs, right.runs)
     for case, own in sorted((rights | lefts).items()):
         if case in common:
-            runs += compare_case(own, rights[case], (left.driver, right.driver), comparison)
+            runs += compare_case(own, rights[case], (left.driver, right.driver), comparison, reported)
         else:
             skipped = (left if case in rights else right).skipped
             both_play = skipped is not None and case not in skipped and not own[0].play.skipped
@@ -76,10 +78,26 @@ def _by_case(side: Side, providers: list[str]) -> dict[str, list[SideRun]]:
     return cases
 
 
+def _reported_by_both(lefts: Iterable[SideRun], rights: Iterable[SideRun]) -> set[str]:
+    """In any run, so that a hook which one build does not call in some case is a difference."""
+    return {path for each in lefts for path in each.reported} & {path for each in rights for path in each.reported}
+
+
+def _with_only(reported: Set[str], snapshot: Snapshot) -> Snapshot:
+    observations = [each for each in snapshot.get("observations", ()) if f"observations.{each['name']}" in reported]
+    streamed = snapshot.get("streamed", []) if "streamed" in reported else []
+    return {**snapshot, "observations": observations, "streamed": streamed}
+
+
 def compare_case(
-    lefts: Sequence[SideRun], rights: Sequence[SideRun], builds: Sequence[Hello], comparison: Comparison
+    lefts: Sequence[SideRun],
+    rights: Sequence[SideRun],
+    builds: Sequence[Hello],
+    comparison: Comparison,
+    reported: Set[str] | None = None,
 ) -> list[ObservedRun]:
-    """Each run of one case that both builds have."""
+    """Each run of one case that both builds have. `reported` is what both report in any case, if that is known."""
+    reported = _reported_by_both(lefts, rights) if reported is None else reported
 
     def left_out(reason: str) -> list[ObservedRun]:
         both_play = all(any(not each.play.skipped for each in runs) for runs in (lefts, rights))
@@ -92,7 +110,9 @@ def compare_case(
             return left_out(f"{side} races in it, which `check` judges")
     others = {each.run.variant: each for each in rights}
     compared = [
-        _compare(each, others[each.run.variant], builds, comparison) for each in lefts if each.run.variant in others
+        _compare(each, others[each.run.variant], builds, comparison, reported)
+        for each in lefts
+        if each.run.variant in others
     ]
     return compared or left_out("the two did not play it in the same way")
 
@@ -102,7 +122,9 @@ def _as_pair(left: SideRun, play: Play) -> ObservedRun:
     return ObservedRun(case=run.case, digest=run.digest, description=run.description, variant=run.variant, plays=[play])
 
 
-def _compare(left: SideRun, right: SideRun, builds: Sequence[Hello], comparison: Comparison) -> ObservedRun:
+def _compare(
+    left: SideRun, right: SideRun, builds: Sequence[Hello], comparison: Comparison, reported: Set[str]
+) -> ObservedRun:
     pair = list(zip(SIDES, (left, right), strict=True))
     for side, each in pair:
         if each.play.error:
@@ -117,7 +139,7 @@ def _compare(left: SideRun, right: SideRun, builds: Sequence[Hello], comparison:
         return replace(_as_pair(left, Play(skipped=reason)), undeclared=undeclared)
 
     one, other, case = left.play, right.play, left.run.case
-    sides = [comparable(each.snapshot, left.run.variant.provider) for each in (left, right)]
+    sides = [_with_only(reported, comparable(each.snapshot, left.run.variant.provider)) for each in (left, right)]
     if not same(*sides):
         sides = [each.template(side, comparison) for each, side in zip((left, right), sides, strict=True)]
     # Where two edits explain a difference equally well, the choice must not depend on the order of the builds.

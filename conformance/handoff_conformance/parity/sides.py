@@ -14,6 +14,7 @@ from handoff_conformance.snapshots.comparison import Comparison
 from handoff_conformance.snapshots.files import VARIANTS
 from handoff_conformance.snapshots.model import Snapshot, snapshot_of
 from handoff_conformance.snapshots.own import OwnSnapshots
+from handoff_conformance.snapshots.reported import observed_names
 
 
 class SideRun(NamedTuple):
@@ -33,6 +34,12 @@ class SideRun(NamedTuple):
     def template(self, snapshot: Snapshot, comparison: Comparison) -> Snapshot:
         """`snapshot` is this run's. One from a folder has its placeholders already."""
         return snapshot if self.stored else comparison.templates(self.run.case, [snapshot], [self.play])[0]
+
+    @property
+    def reported(self) -> set[str]:
+        """What this run has that a driver is free to leave out: the names of its observations, and its stream."""
+        recorded: Mapping[str, object] = self.stored or self.play.transcript or {}
+        return {f"observations.{name}" for name in observed_names(recorded)} | {"streamed"} & recorded.keys()
 
     @property
     def is_rewrite(self) -> bool:

@@ -1,5 +1,6 @@
 """Deciding what becomes of each call in a reply."""
 
+import json
 from collections.abc import Iterable, Mapping
 from itertools import count
 
@@ -44,6 +45,8 @@ class Actions:
             cause = f"{quote(role.name)} is offered no tools, so its model cannot make a call"
             raise DocumentError(f"{step.place}.calls", cause)
         actions = [self._action(step, call, f"{step.place}.calls[{i}]") for i, call in enumerate(step.reply.calls)]
+        if step.reply.stop and actions:
+            _cut_off(step, actions)
         if winner := next((action for action in actions if action.outcome == "routes"), None):
             for action in actions:
                 if action.outcome == "routes" and action is not winner:
@@ -60,10 +63,10 @@ class Actions:
     def _action(self, step: Step, call: ScriptedCall, place: str) -> Action:
         role, call_id = step.role, call.id or next(self._ids)
         action = Action(call_id, role, call.kind, call.target, _arguments(call, place), place, call.raw_args)
-        action.task = call.task if call.delegate else None
+        action.task, action.fills_optional = call.task if call.delegate else None, call.fill_optional
         if call.tool in role.tools:
             self._give_result(action, call)
-        elif call.cancel or call.approve is not None:
+        elif call.cancel or call.decide_later or call.approve is not None:
             raise DocumentError(place, f"{quote(role.name)} does not have this tool, so it is neither run nor approved")
         elif call.handoff in role.siblings:
             action.outcome = "routes"
@@ -90,8 +93,14 @@ class Actions:
         tool = self._tools[call.tool]
         result = tool.result if call.result is None else call.result
         action.is_gated, action.ends_run, action.cancels = tool.approval, tool.ends_run, call.cancel
-        if call.approve is not None and not tool.approval:
-            raise DocumentError(f"{action.place}.approve", f"the tool {quote(call.tool)} needs no approval")
+        action.is_decided_later = call.decide_later
+        if isinstance(result, dict | list):
+            if tool.ends_run:
+                raise DocumentError(action.place, "the result of a tool that ends the run is an answer, and so a text")
+            action.structured, result = result, json.dumps(result, ensure_ascii=False)
+        if (call.approve is not None or call.decide_later) and not tool.approval:
+            field = "decide_later" if call.decide_later else "approve"
+            raise DocumentError(f"{action.place}.{field}", f"the tool {quote(call.tool)} needs no approval")
         if call.approve is False and call.cancel:
             raise DocumentError(f"{action.place}.cancel", "a call that is rejected never runs")
         if tool.ends_run and result is not None and not result.strip():
@@ -106,6 +115,15 @@ class Actions:
             action.outcome, action.result = "raises", tool.error
         else:
             raise DocumentError(action.place, f"neither this call nor the tool {quote(call.tool)} has a result")
+
+
+def _cut_off(step: Step, actions: list[Action]) -> None:
+    (action, *others), last = actions, next(reversed(actions[0].args.values()), None)
+    if step.reply.stop != "length" or others or not action.runs_tool or action.is_gated or action.cancels:
+        raise DocumentError(f"{step.place}.calls", 'a reply with "stop": "length" may have one plain call to a tool')
+    if not (isinstance(last, str) and last) or action.raw_args is not None:
+        raise DocumentError(f"{action.place}.args", "the call is cut off in its last argument, which must be a text")
+    action.outcome, action.result, action.structured = "cut", "", None
 
 
 def _transfers_reversed(actions: list[Action]) -> list[Action]:

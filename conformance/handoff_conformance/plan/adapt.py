@@ -74,7 +74,7 @@ def _check_malformed(scripted: Plan, config: RunConfig, built: Built) -> None:
 
 
 def _check_edges(step: Step, structure: Structure, config: RunConfig) -> None:
-    answers = not (step.actions or step.reply.cancel or step.fails)
+    answers = not (step.actions or step.reply.cancel or step.fails or step.ends_badly)
     given, own = step.role, structure.roles[step.agent]
     for target in (action.target for action in step.actions if action.kind == "handoff"):
         if target in given.siblings and target not in own.siblings:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from handoff_conformance.cases.model import CaseFile, JsonObject
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.messages.model import Call
+from handoff_conformance.plan.arguments import with_argument
 from handoff_conformance.plan.model import Action, Plan
 from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.spec import wording
@@ -54,7 +55,7 @@ def spoiled(call: Call, action: Action, way: TargetCall) -> Call:
         case "missing-argument":
             args = {}
         case "task-as-object":
-            args = args | {way.task_arg or wording.TASK_ARGUMENT: {"goal": action.task}}
+            args = with_argument(args, way.task_arg or wording.TASK_ARGUMENT, {"goal": action.task})
         case "name-in-list":
             args = args | {key: [value] for key, value in naming.items()}
         case "name-in-other-case" if naming:

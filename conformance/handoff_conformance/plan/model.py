@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from handoff_conformance.cases.model import CallKind, Flaw, JsonObject, Reply, Tool, UserTurn
+from handoff_conformance.cases.model import CallKind, Flaw, JsonObject, Reply, Tool, ToolResult, UserTurn
 from handoff_conformance.cases.structure import Defect, Role, Structure
 from handoff_conformance.messages.model import Call, Message
 from handoff_conformance.messages.transcript import Via
@@ -26,6 +26,7 @@ CallOutcome = Literal[
     "beaten",  # a delegation beside a transfer
     "blank",  # a delegation with no task
     "worker-fails",
+    "cut",  # a call whose arguments are cut off at the token limit
 ]
 # Failed calls, which good SDKs handle in different ways, and the requirement that warns about each.
 CALL_ERRORS: dict[CallOutcome, str] = {
@@ -41,7 +42,8 @@ CALL_ERRORS: dict[CallOutcome, str] = {
 SHORT_CHAIN = 5
 SHORT_TURN = 10
 
-Ending = Literal["output", "failure", "endless", "cancelled"]
+# "open": the last reply ends badly, and what follows is the SDK's choice.
+Ending = Literal["output", "failure", "endless", "cancelled", "open"]
 
 
 class PlacedReply(NamedTuple):
@@ -70,7 +72,10 @@ class Action:
     is_gated: bool = False  # by approval
     ends_run: bool = False
     cancels: bool = False  # its turn is cancelled while it runs
+    is_decided_later: bool = False  # the first resume leaves its decision open
+    fills_optional: bool = False  # the call gives every optional argument of the SDK's tool
     result: str = ""  # the tool's result or error, or the worker's answer
+    structured: ToolResult | None = None  # the result, if it is an object or a list; `result` then has its JSON
     work: "list[Step]" = field(default_factory=list)  # the worker's own requests
     awaits: "list[Step]" = field(default_factory=list)  # the replies that go out before the worker is done
 
@@ -155,7 +160,14 @@ class Step:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.actions) and self.reply.status is None
+        return not (self.text or self.actions or self.reply.stop) and self.reply.status is None
+
+    @property
+    def ends_badly(self) -> bool:
+        """Whether the reply is cut off, is a refusal, or is prose from a typed agent."""
+        reply = self.reply
+        is_prose = bool(self.role.agent.output_schema and reply.text) and not (reply.calls or reply.cancel)
+        return bool(reply.stop) or is_prose
 
     @property
     def is_retried(self) -> bool:
@@ -233,6 +245,19 @@ class Turn:
         while earlier and earlier.ending == "output":
             earlier = earlier.before
         return earlier is not None
+
+    @property
+    def last_finished(self) -> "Turn | None":
+        """The latest earlier turn of the same conversation that gave an output."""
+        earlier = self.before
+        while earlier and earlier.ending != "output":
+            earlier = earlier.before
+        return earlier
+
+    @property
+    def context(self) -> str:
+        """For a driver that declares the feature. Each turn has its own, so that a stale one shows."""
+        return f"Context of turn {self.index + 1}."
 
     @property
     def is_long(self) -> bool:

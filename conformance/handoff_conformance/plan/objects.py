@@ -1,4 +1,4 @@
-"""Typed answers. An SDK may print an object in any way, so it is tracked by the texts inside it."""
+"""Typed answers and structured results. An SDK may print an object in any way, so its texts are tracked."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ import jsonschema_rs
 from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote, shorten
-from handoff_conformance.plan.model import Step
+from handoff_conformance.plan.model import Action, Step
 
 
 def texts_in(value: object) -> Iterator[str]:
@@ -23,15 +23,20 @@ def answer_texts(step: Step) -> list[str]:
     return [step.text] if step.reply.object is None else list(texts_in(step.reply.object))
 
 
+def result_texts(action: Action) -> list[str]:
+    """The texts by which to find this call's result in a request."""
+    return [action.result] if action.structured is None else list(texts_in(action.structured))
+
+
 def check_object(step: Step) -> None:
     reply, schema, at = step.reply, step.role.agent.output_schema, f"{step.place}.object"
     if reply.object is None:
-        if schema and not (reply.calls or reply.status or reply.cancel):
+        if schema and not (reply.calls or reply.status or reply.cancel or step.ends_badly):
             raise DocumentError(step.place, f"{quote(step.agent)} has an output_schema, so it answers with an object")
     elif not schema:
         raise DocumentError(at, f"{quote(step.agent)} has no output_schema")
-    elif reply.text is not None or reply.calls or reply.status:
-        raise DocumentError(at, "a reply with an object is a final answer, and has no text, calls or status")
+    elif reply.text is not None or reply.calls or reply.status or reply.stop:
+        raise DocumentError(at, "a reply with an object is a final answer, and has no text, calls, status or stop")
     elif not any(text.strip() for text in texts_in(reply.object)):
         raise DocumentError(at, "the object needs a text value, by which to find it in requests")
     elif cause := _schema_error(reply.object, schema):

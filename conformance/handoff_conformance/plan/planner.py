@@ -104,7 +104,10 @@ def _plan_script(made: Plan, structure: Structure, case: CaseFile) -> None:
 
 def _has_open_wording(made: Plan) -> bool:
     is_refused = any(action.outcome == "rejected" or action.malformed for action in made.actions)
-    return is_refused or bool(made.features & {"recovery", "cancel", "typed-answers"})
+    ends_badly = any(step.ends_badly for step in made.steps)
+    return (
+        is_refused or ends_badly or bool(made.features & {"recovery", "cancel", "typed-answers", "structured-results"})
+    )
 
 
 def _check_texts(made: Plan, structure: Structure, tracker: TextTracker) -> None:

@@ -52,6 +52,10 @@ class Script:
         for reply, at, _ in self.unused():
             if reply.status and (reply.text is not None or reply.reasoning or reply.calls):
                 raise DocumentError(at, "a reply with a status is a failure, and has no text, reasoning or calls")
+            if reply.stop and (reply.status or reply.cancel or reply.repeat):
+                raise DocumentError(at, "a reply with a stop is its agent's last, and has no status, cancel or repeat")
+            if reply.record_overlap and len(reply.calls) < 2:
+                raise DocumentError(f"{at}.record_overlap", "it takes two calls to overlap")
             if reply.label and labels[reply.label] > 1:
                 raise DocumentError(f"{at}.label", f"the label {quote(reply.label)} is used twice")
             if reply.after is not None and (reply.after not in labels or reply.after == reply.label):

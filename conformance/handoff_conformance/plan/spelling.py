@@ -1,11 +1,12 @@
 """How one build spells each scripted call."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.cases.structure import Role
 from handoff_conformance.messages.model import Call
 from handoff_conformance.plan.actions import spec_name
+from handoff_conformance.plan.arguments import with_argument, with_optional_arguments
 from handoff_conformance.plan.malformed import spoiled
 from handoff_conformance.plan.model import Action, Step
 from handoff_conformance.protocol.model import Built, TargetCall
@@ -34,9 +35,14 @@ def takes_note(built: Built, action: Action) -> bool:
     return any(way.message_arg for target, way in ways.items() if target == action.target or action.target not in ways)
 
 
-def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
+def spell(built: Built, action: Action, offered: Mapping[str, JsonObject]) -> Call:
+    """`offered` has the schema of each tool in the request."""
     if action.kind == "tool":
-        name = offered_as(action.caller, action.target, offered) if action.runs_tool else action.target
+        name = (
+            offered_as(action.caller, action.target, offered)
+            if action.runs_tool or action.outcome == "cut"
+            else action.target
+        )
         return {"id": action.id, "name": name, "args": action.args}
     if action.outcome == "unknown":
         way = _call_to_no_target(built, action, offered)
@@ -44,9 +50,11 @@ def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
         way = target_call(built, action.caller, action.target, offered)
     args = {**action.args, **way.args}
     if action.task is not None:
-        args[way.task_arg or wording.TASK_ARGUMENT] = action.task
+        args = with_argument(args, way.task_arg or wording.TASK_ARGUMENT, action.task)
     if action.note is not None and way.message_arg:
-        args[way.message_arg] = action.note
+        args = with_argument(args, way.message_arg, action.note)
+    if action.fills_optional and way.name in offered:
+        args = with_optional_arguments(args, offered[way.name])
     call: Call = {"id": action.id, "name": way.name, "args": args}
     return spoiled(call, action, way) if action.malformed else call
 
@@ -54,7 +62,7 @@ def spell(built: Built, action: Action, offered: Collection[str]) -> Call:
 def answer_call(built: Built, step: Step) -> Call | None:
     """The reply as a call, if it is a final answer and its agent gives those through a tool."""
     typed, way = step.reply.object, built.answers.get(step.agent)
-    if not way or step.actions or step.fails or (typed is None and step.traits.answer != "tool"):
+    if not way or step.actions or step.fails or step.ends_badly or (typed is None and step.traits.answer != "tool"):
         return None
     args = {way.text_arg: step.text} if way.text_arg else typed or {}
     return {"id": f"answer_{step.index + 1}", "name": way.name, "args": args}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from handoff_conformance.cases.model import Flow, Team, UserTurn
+from handoff_conformance.cases.model import Flow, Group, Team, UserTurn
 from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.model import Message, parts_of, text_of
@@ -50,21 +50,24 @@ def checked_turns(team: Team, turns: Sequence[UserTurn] | None) -> Iterator[Turn
             _check_inputs(team, given, at)
         else:
             _check_message(given, at)
-            _check_place(schedule, given, at)
+            _check_place(team, schedule, given, at)
         yield schedule.add(given)
 
 
 def has_stored_history(team: Team, turn: Turn) -> bool:
     """Whether there is a `state` to start the turn from."""
-    return not isinstance(team, Flow) and turn.before is not None and turn.before.ending == "output"
+    return not isinstance(team, Flow) and turn.last_finished is not None
 
 
 def features_of(team: Team, turns: Sequence[Turn]) -> set[str]:
     for turn in turns:
         if turn.is_restored and not has_stored_history(team, turn):
-            cause = "this turn never pauses, and does not continue a conversation whose last turn gave an output"
+            cause = "this turn never pauses, and does not continue a conversation that has given an output"
             raise DocumentError(f"turns[{turn.index}].restart", cause)
+    actions = [action for turn in turns for step in turn.steps for action in step.actions]
     needed = {
+        "structured-results": any(action.structured is not None for action in actions),
+        "open-decisions": any(action.is_decided_later for action in actions),
         "saved-state": any(turn.given.restart and not turn.is_restored for turn in turns),
         "stored-history": any(turn.is_restored for turn in turns),
         "long-runs": any(turn.is_long for turn in turns),
@@ -96,11 +99,13 @@ def _check_message(given: UserTurn, at: str) -> None:
     _check_history(given.history or [], f"{at}.history")
 
 
-def _check_place(schedule: Schedule, given: UserTurn, at: str) -> None:
+def _check_place(team: Team, schedule: Schedule, given: UserTurn, at: str) -> None:
     if schedule.before(given) and given.history is not None:
         raise DocumentError(f"{at}.history", "only a conversation's first turn has a history")
     if not schedule.can_follow(given):
         raise DocumentError(at, "the spec does not say how a conversation goes on after an endless cycle")
+    if isinstance(team, Group) and (before := schedule.before(given)) and before.ending == "open":
+        raise DocumentError(at, "the spec does not say which member takes the turn after a reply that ends badly")
 
 
 def _check_history(history: list[Message], at: str) -> None:

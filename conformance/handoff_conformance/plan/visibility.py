@@ -29,6 +29,7 @@ class Visible(NamedTuple):
     requirement: str
     need: Need
     answers: str | None = None  # the call whose result must contain the text
+    only_after: Step | None = None  # for a task that runs at the same time: its last reply, which must have gone out
 
     def optional(self) -> "Visible":
         return self._replace(need="optional", answers=None)
@@ -153,7 +154,9 @@ def _of_other_tasks(plan: Plan, step: Step) -> Iterator[Visible]:
         if at_once or position < own.tasks.index(own):
             # A flow's runs may share nothing, even within one conversation.
             of_earlier_run = "flow" in plan.kinds and all(entry.turn != step.turn for entry in task.entries)
-            yield from _remembered(task, surely=not (at_once or of_earlier_run))
+            last = next((each for each in reversed(plan.steps) if each.thread is task), None) if at_once else None
+            for seen in _remembered(task, surely=not (at_once or of_earlier_run)):
+                yield seen._replace(only_after=last)
 
 
 def _remembered(task: Thread, surely: bool) -> Iterator[Visible]:

@@ -9,7 +9,7 @@ from handoff_conformance.plan.actions import Actions, spec_name
 from handoff_conformance.plan.chain import Chain, Conversation
 from handoff_conformance.plan.fillers import Fillers, transfers_to
 from handoff_conformance.plan.model import Action, Drop, Entry, PlacedReply, Plan, Span, Step, Thread, Turn
-from handoff_conformance.plan.objects import answer_texts, check_object
+from handoff_conformance.plan.objects import answer_texts, check_object, result_texts
 from handoff_conformance.plan.rendering import Value
 from handoff_conformance.plan.script import ReplySource
 from handoff_conformance.plan.spelling import takes_note
@@ -139,8 +139,8 @@ class Walk:
                 _check_cancelled_alone(step)
                 chain.ending = "cancelled"
                 return None
-            if step.fails:
-                chain.ending = "failure"
+            if step.fails or step.ends_badly:
+                chain.ending = "failure" if step.fails else "open"
                 return None
             successor = self._successor(member, step, chain)
             if successor and step.reply.repeat and len(chain.steps) >= CHAIN_LIMIT:
@@ -245,7 +245,8 @@ class Walk:
         if action.kind == "handoff":
             self._transfer(step, action)
         elif action.runs_tool:
-            self._answer(step, action, action.result, "result" if action.outcome == "runs" else "error", action.place)
+            for text in result_texts(action):
+                self._answer(step, action, text, "result" if action.outcome == "runs" else "error", action.place)
         elif action.outcome == "beaten":
             self._plan.choices.add("swarm")
         elif action.outcome == "delegates":
@@ -267,11 +268,19 @@ class Walk:
         self.tracker.add_text(thread, None, action.note, "note", action.place, step.agent)
         task = self._run(step.role.workers[action.target], Chain(thread, "delegation", within, step, [step]))
         action.work, action.awaits = task.steps, task.needs
-        if task.ending in ("failure", "endless"):
-            action.outcome = "worker-fails"
-        elif task.ending == "output":
+        if task.ending == "output":
             self._return_answer(step, action, task)
+        elif task.ending != "cancelled":
+            action.outcome = "worker-fails"
+        if task.ending in ("endless", "open"):
+            self._return_unfinished_work(step, action, thread)
         return task
+
+    def _return_unfinished_work(self, step: Step, delegation: Action, task: Thread) -> None:
+        """An SDK may show the lead how far its worker has got."""
+        said = (entry.item for entry in task.entries if isinstance(entry.item, TrackedText))
+        for tracked in {each.text: each for each in said if each.kind in ("reply", "result")}.values():
+            self._answer(step, delegation, tracked.text, "error", tracked.place)
 
     def _return_answer(self, step: Step, delegation: Action, task: Chain) -> None:
         fallback = self._plan.design["manager"].silent_worker
@@ -283,7 +292,8 @@ class Walk:
                     kind = "error"  # the SDK words this result, and may give it as the answer, so no text is required
                 if call.result.strip() or call is each.ending_call:
                     delegation.result = call.result
-                    self._answer(step, delegation, call.result, kind, call.place)
+                    for text in result_texts(call):
+                        self._answer(step, delegation, text, kind, call.place)
                     return
             if not wording.is_blank(each.text):
                 delegation.result = each.text

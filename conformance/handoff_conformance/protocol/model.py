@@ -121,6 +121,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True, kw_only=True):
     failure: Failure | None = None
     paused: Sequence[PausedCall] = ()
     state: str | None = None
+    streamed: str | None = None  # the text that a user would have seen
+    observations: Sequence[Mapping[str, Any]] = ()  # each with a name and a value
 
 
 def outcome_of(answer: Mapping[str, Any]) -> Outcome:
@@ -134,6 +136,8 @@ def outcome_of(answer: Mapping[str, Any]) -> Outcome:
         raw_events=raw_events,
         paused=convert(answer.get("paused", ()), list[PausedCall]),
         state=answer.get("state"),
+        streamed=answer.get("streamed"),
+        observations=answer.get("observations", ()),
     )
 
 

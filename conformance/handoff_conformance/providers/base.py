@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
 from hashlib import shake_128
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from handoff_conformance.messages.model import Prompt
 from handoff_conformance.providers.models import Models
@@ -64,6 +64,7 @@ class ModelReply:
     reasoning: str = ""
     calls: tuple[ReplyCall, ...] = ()
     empty_text: bool = False  # send an empty `text` beside the calls, on the APIs that accept one in the history
+    stop: Literal["length", "refusal"] | None = None  # a call at "length" has only its complete arguments in `args`
 
     @property
     def has_text(self) -> bool:

@@ -34,9 +34,9 @@ def pieces(text: str) -> list[str]:
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
-def argument_pieces(args: dict[str, Any]) -> list[str]:
-    """Claude streams an empty piece first, and no other if there are no arguments."""
-    return ["", *pieces(to_json(args))] if args else [""]
+def argument_pieces(args: dict[str, Any], is_cut: bool = False) -> list[str]:
+    """Claude streams an empty piece first, and no other if there are no arguments. A cut call is never closed."""
+    return ["", *pieces(to_json(args)[: -1 if is_cut else None])] if args else [""]
 
 
 def token_counts(received: Received, reply: ModelReply) -> tuple[int, int]:

@@ -21,7 +21,7 @@ Level = Literal["error", "fail", "change", "warn", "known"]
 _WORST_FIRST: tuple[Level, ...] = get_args(Level)
 
 # A broken requirement changes these parts of a run. A change to anything else is no result of it.
-_RESULTS_OF_A_FAULT = "messages", "fields", "course", "output", "events", "team"
+_RESULTS_OF_A_FAULT = "messages", "fields", "course", "output", "streamed", "events", "observations", "team"
 
 _SENTENCES = {
     UNFINISHED: "A case must be played to its end before it can be judged",

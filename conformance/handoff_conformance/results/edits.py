@@ -7,9 +7,20 @@ from handoff_conformance.messages.difference import canonical
 from handoff_conformance.results.observations import Difference, Sides
 
 # By topic, the worst first.
-_HAPPENS = "refusal", "unfinished", "failure", "accepted", "route", "pauses", "tool-runs", "output"
+_HAPPENS = (
+    "refusal",
+    "unfinished",
+    "failure",
+    "accepted",
+    "route",
+    "pauses",
+    "tool-runs",
+    "output",
+    "streamed",
+    "overlap",
+)
 _TOLD = "messages", "calls", "system", "text", "result", "tool-name", "fields"
-_SETTINGS = "options", "settings", "tool-parameters", "built", "events"
+_SETTINGS = "options", "settings", "tool-parameters", "observations", "built", "events"
 _TOPICS = (*_HAPPENS, *_TOLD, *_SETTINGS, "tool-description")
 # Placeholders for whole texts of a case, the gravest first. With these, a model is told something else.
 _CONTENT = {

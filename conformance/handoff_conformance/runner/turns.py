@@ -76,7 +76,11 @@ class TurnRunner:
             await self._take_turns()
 
     def _state_before(self, turn: Turn) -> str | None:
-        return self._recording.outcomes[turn.before.index].state if turn.before else None
+        """A turn that fails gives no state."""
+        return self._recording.outcomes[turn.last_finished.index].state if turn.last_finished else None
+
+    def _options_of(self, turn: Turn) -> JsonObject:
+        return self._options | ({"context": turn.context} if self._config.has("context") else {})
 
     async def _restore(self, turn: Turn) -> bool:
         """Prepare the other process for a turn. False if the script cannot go on there, which the judge reports."""
@@ -110,6 +114,8 @@ class TurnRunner:
     def _went_by_script(self, turn: Turn) -> bool:
         """A turn that is meant to break may do so early, as where a tool raises."""
         failed = bool(self._recording.outcomes[turn.index].failure)
+        if turn.ending == "open":
+            return self._playback.finished(turn.index)
         return failed if turn.ending != "output" else not failed and self._playback.finished(turn.index)
 
     async def _take_turn(self, turn: Turn) -> Outcome:
@@ -145,7 +151,7 @@ class TurnRunner:
 
     async def _run_to_end(self, turn: Turn) -> Outcome:
         state = {"state": self._state_before(turn)} if turn.is_restored else {}
-        params: JsonObject = turn.params | state | self._options
+        params: JsonObject = turn.params | state | self._options_of(turn)
         if "history" in params:
             params["history"] = list(map(self._playback.ids.in_history, params["history"]))
         outcome = await self._outcome("run", params)
@@ -157,6 +163,8 @@ class TurnRunner:
                 resumed,
                 events=[*outcome.events, *resumed.events],
                 raw_events=[*outcome.raw_events, *resumed.raw_events],
+                streamed=outcome.streamed + (resumed.streamed or "") if outcome.streamed else resumed.streamed,
+                observations=[*outcome.observations, *resumed.observations],
             )
         if outcome.paused:
             return Outcome(failure=Failure(kind="failed", message="it pauses again after every resume"))
@@ -168,9 +176,10 @@ class TurnRunner:
         if turn.given.restart and has_state and isinstance(rebuilt := await self._restart(), Failure):
             return Outcome(failure=rebuilt)
         decisions = [
-            {"id": call.id, "approved": self._playback.decide(turn.index, call, has_state)} for call in paused.paused
+            {"id": call.id, "approved": self._playback.decide(turn.index, call, has_state)}
+            for call in self._playback.to_decide(turn.index, paused.paused)
         ]
-        params = {"conversation": turn.conversation, "decisions": decisions, **self._options}
+        params = {"conversation": turn.conversation, "decisions": decisions, **self._options_of(turn)}
         return await self._outcome("resume", params | ({"state": paused.state} if has_state else {}))
 
     async def _outcome(self, method: str, params: JsonObject) -> Outcome:
@@ -178,4 +187,4 @@ class TurnRunner:
         answer, ids = await self._drivers[0].call(method, params), self._playback.ids
         if isinstance(answer, Failure):
             return Outcome(failure=replace(answer, message=ids.scripted(answer.message)))
-        return outcome_of(answer | ids.scripted({key: answer[key] for key in ("output", "events") if key in answer}))
+        return outcome_of(answer | ids.scripted({key: answer[key] for key in answer.keys() - {"paused", "state"}}))

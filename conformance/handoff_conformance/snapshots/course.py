@@ -8,8 +8,9 @@ from handoff_conformance.documents.text import quote
 from handoff_conformance.messages.alignment import align, message_key
 from handoff_conformance.messages.difference import same
 from handoff_conformance.messages.model import calls_in, text_of
-from handoff_conformance.snapshots.mismatch import Mismatch, RequestName, Shown, moved
+from handoff_conformance.snapshots.mismatch import Mismatch, RequestName, moved
 from handoff_conformance.snapshots.model import Json, RequestSnapshot, Snapshot
+from handoff_conformance.snapshots.reported import reported_edits
 from handoff_conformance.snapshots.values import content_edits, only_in_each
 from handoff_conformance.snapshots.words import CaseWords
 
@@ -81,11 +82,8 @@ def course_edits(course: Course, words: CaseWords) -> Iterator[Mismatch]:
         yield moved(
             "route", ("course", "request"), f"a request of {name[0]}", order.index(name) < other_order.index(name)
         )
-    own, theirs = only_in_each(left.get("events", []), right.get("events", []))
-    if (own or theirs) and not found:  # another course has other events
-        alone: list[Shown] = [*(([each], []) for each in own), *(([], [each]) for each in theirs)]
-        yield (event := Mismatch("events", ("events",), *alone[0], "items"))
-        yield from (Mismatch("events", ("events",), *sides, "items", follows=event) for sides in alone[1:])
+    if not found:  # another course has other events and observations
+        yield from reported_edits(left, right, words)
 
 
 def _stops(course: Course, side: int) -> Iterator[Mismatch]:

@@ -37,6 +37,7 @@ _REQUIRED = {
     "requests": ("agent", "system", "messages", "tools"),
     "tool_runs": ("tool", "args"),
     "pauses": ("tool", "args"),
+    "observations": ("name", "value"),
     "tools": ("name", "parameters"),
 }
 

@@ -15,6 +15,7 @@ _STRUCTURE = {
     *((*start, "messages", *end) for start in ((), ("requests",)) for end in _OF_A_MESSAGE),
     *(("requests", key) for key in ("agent", "refused")),
     ("requests", "envelope", "system_cuts"),
+    ("observations", "name"),
     ("refused",),
     ("withheld",),
 }
@@ -75,6 +76,10 @@ def path_of(snapshot: Snapshot, place: Place) -> tuple[str, ...]:
             return "fields", *_field_path(snapshot, place)
         case ("requests", _, "envelope", *rest) | ("requests", _, *rest):
             return _up_to_a_list(rest)
+        case ("observations", index, _, *rest):
+            return "observations", snapshot["observations"][index]["name"], *_up_to_a_list(rest)
+        case ("overlaps", *_):
+            return ("overlap",)
         case ("outputs", *_):
             return ("output",)
         case ("tool_runs" | "pauses", *_):

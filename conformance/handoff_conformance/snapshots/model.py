@@ -37,11 +37,14 @@ class Snapshot(TypedDict, total=False):
     pauses: list[Json]
     outputs: list[str | None]
     events: list[str]
+    overlaps: list[str]
+    streamed: list[str]
+    observations: list[Json]
     messages: list[Message]  # what `neutralize` returned
 
 
 def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
-    """All that the SDK did. `other_fields` adds the events, and what only the requests' bodies show."""
+    """All that the SDK did. `other_fields` adds the events and the like, and what only the requests' bodies show."""
     transcript = play.transcript
     assert transcript
     if "messages" in transcript:
@@ -68,6 +71,9 @@ def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
     snapshot["outputs"] = transcript["outputs"]
     if other_fields and play.events:
         snapshot["events"] = event_lines(play.events)
+    for key in ("overlaps", "streamed", "observations") if other_fields else ():
+        if key in transcript:
+            snapshot[key] = transcript[key]
     return snapshot
 
 

@@ -76,6 +76,13 @@ def _parts(steps: list[str], found: Mismatch) -> tuple[str, str, str]:
             return {"request": "a request", "pause": "a pause"}.get(what, "a tool's run"), *_HAPPENINGS[what]
         case ["events"]:
             return "an event", "the run", "has an event"
+        case ["overlap"]:
+            return "the number of calls that run at once", "the run", "reaches the calls whose overlap is recorded"
+        case ["streamed"]:
+            return "a reply in the stream", "the stream", "shows a reply"
+        case ["observations", *_]:
+            name, *rest = found.path[1:]
+            return _within(f'the observation "{name}"', rest) if rest else _observation(name)
         case ["output", *rest]:
             return _within("the turn's answer", rest)
         case ["system"] | ["system_cuts"]:
@@ -119,6 +126,10 @@ def _within(whole: str, steps: list[str]) -> tuple[str, str, str]:
     return (
         (f"the field {name} of {whole}", whole, f"has the field {name}") if steps else (whole, whole, "has this item")
     )
+
+
+def _observation(name: str) -> tuple[str, str, str]:
+    return f'the observation "{name}"', "the driver", f'observes "{name}"'
 
 
 def _of_a_tool(name: str, steps: list[str]) -> tuple[str, str, str]:

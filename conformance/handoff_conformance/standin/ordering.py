@@ -19,6 +19,8 @@ BUSY_SECONDS = 2.0
 SIBLING_SECONDS = 0.25
 # The least that a failure waits for a missing sibling, since the SDK may cancel that sibling once it sees the failure.
 FAILURE_WAIT_SECONDS = 0.1
+# The least wait for a missing sibling where the snapshot records whether calls overlap.
+OVERLAP_WAIT_SECONDS = 1.0
 
 Activity = Callable[[], Hashable | None]  # None while the driver is running; otherwise changes whenever it has run
 
@@ -72,7 +74,12 @@ class HeldCall:
     position: tuple[float, ...]  # in the script's order
     fails: bool = False  # its answer is an error or a refusal, or its turn is cancelled while it waits
     is_next: Callable[[], bool] = lambda: True  # False while the script has another reply go first
+    records_overlap: bool = False
     released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def least_wait(self) -> float:
+        return OVERLAP_WAIT_SECONDS if self.records_overlap else FAILURE_WAIT_SECONDS if self.fails else 0
 
 
 class ReleaseQueue:
@@ -104,7 +111,7 @@ class ReleaseQueue:
     async def _release_all(self) -> None:
         while self._held:
             await self._pace.until_idle()
-            await self._pace.until_arrived(self._has_all_calls, FAILURE_WAIT_SECONDS if self._next().fails else 0)
+            await self._pace.until_arrived(self._has_all_calls, self._next().least_wait)
             self._held.remove(call := self._next())
             call.released.set()
 

@@ -1,12 +1,13 @@
 """Playing one plan to one build: giving the scripted replies and tool results, and recording what comes."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from handoff_conformance.cases.model import JsonObject, ToolResult
+from handoff_conformance.cases.structure import Role
 from handoff_conformance.messages.difference import plain_numbers
 from handoff_conformance.messages.model import Call, Message, Prompt
 from handoff_conformance.plan.model import Action, Plan, Step
@@ -16,20 +17,20 @@ from handoff_conformance.protocol.model import PausedCall
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import (
     Issued,
-    ModelReply,
     Objection,
     Provider,
     Received,
-    ReplyCall,
     Response,
     Unserved,
 )
+from handoff_conformance.providers.settings import TAKES_TEMPERATURE
 from handoff_conformance.standin.cancelling import CancelPoint
 from handoff_conformance.standin.http import http_of
 from handoff_conformance.standin.ids import RunIds
 from handoff_conformance.standin.matching import Matcher
 from handoff_conformance.standin.ordering import DriverPace, HeldCall, ReleaseQueue
-from handoff_conformance.standin.recording import Exchange, Obstacle, Recording, Stray, ToolUse
+from handoff_conformance.standin.recording import Exchange, Recording, Stray, ToolUse
+from handoff_conformance.standin.replies import model_reply, obstacle
 from handoff_conformance.standin.toolbox import Toolbox
 
 _UNSCRIPTED = math.inf  # the position of a call that the script lacks
@@ -38,6 +39,8 @@ _UNSCRIPTED = math.inf  # the position of a call that the script lacks
 class Model(NamedTuple):
     provider: Provider
     id: str
+    reasons: bool  # whether the script has it reason
+    settings: JsonObject
 
 
 class Playback:
@@ -59,7 +62,7 @@ class Playback:
         for name, role in plan.roles.items():
             own = PROVIDERS[role.agent.provider or provider]
             chosen = model if own.name == provider else None
-            self.models[name] = Model(own, role.agent.model or chosen or own.default_model)
+            self.models[name] = _model(plan, role, own, role.agent.model or chosen or own.default_model)
         self.issued = Issued()
         self.rewind()
 
@@ -67,7 +70,8 @@ class Playback:
         self.ids = RunIds()
         self.issued.suffix = self.ids.suffix
         models = {agent: model.id for agent, model in self.models.items()}
-        self.recording = Recording(models=models, split_texts=self.issued.split_texts)
+        settings = {agent: model.settings for agent, model in self.models.items() if model.settings}
+        self.recording = Recording(models=models, settings=settings, split_texts=self.issued.split_texts)
         self._running: Sequence[int] = [0]
         self._waiting: dict[str, list[Step]] = defaultdict(list)
         self.cancel_points: dict[int, CancelPoint] = defaultdict(CancelPoint)  # by turn
@@ -107,10 +111,10 @@ class Playback:
             return await self._refuse(exchange, received.refusal)
         if not step or not prompt:
             return await self._refuse(exchange, Objection("", "The case's script has no reply for this request."))
-        offered = {tool["name"] for tool in prompt["tools"]}
+        offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
         sent = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
-        exchange.obstacle = _obstacle(provider, prompt, step, sent, answers)
+        exchange.obstacle = obstacle(provider, prompt, step, sent, answers)
         if exchange.obstacle:
             objection = Objection("", "This request's tools or options rule out the case's next reply.")
             return await self._refuse(exchange, objection)
@@ -121,20 +125,22 @@ class Playback:
         # Some SDKs call the source of a hand-off again, side by side with its target.
         if self._may_have_siblings or step.via == "handoff" or step.fails or step.reply.cancel:
             fails = step.fails or step.reply.cancel
-            await self.queue.hold(HeldCall(_position(step), fails, lambda: step.reply.after in self._sent_labels))
+            held = HeldCall(_position(step), fails, lambda: step.reply.after in self._sent_labels)
+            await self._hold(held, step.thread.lead)
         if step.reply.cancel:
             await self.cancel_points[step.turn].hold()
         self._note_reply(step, sent, [*sent.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
-        response = provider.answer(received, _reply(step, sent, answers, self.ids), self.issued, self._shape)
+        response = provider.answer(received, model_reply(step, sent, answers, self.ids), self.issued, self._shape)
         reasoning = step.reply.reasoning
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response
 
-    async def use_tool(self, name: str, args: Any) -> tuple[int, str]:
-        """The status and text of a tool's response."""
-        use = ToolUse(name, plain_numbers(args), action := self._toolbox.take(name, plain_numbers(args)))
+    async def use_tool(self, name: str, args: Any, context: str | None = None) -> tuple[int, ToolResult]:
+        """The status and the body of a tool's response."""
+        action = self._toolbox.take(name, plain_numbers(args))
+        use = ToolUse(name, plain_numbers(args), action, context=context)
         if action and self._steps[action].turn in self.recording.cancelled:
             use = use._replace(moment="cancelled")
         elif action and self._toolbox.is_undecided(action):
@@ -143,16 +149,30 @@ class Playback:
         if action and (self._may_have_siblings or action.cancels):
             step = self._steps[action]
             position = (*_position(step), step.actions.index(action))
-            await self.queue.hold(HeldCall(position, fails=action.outcome == "raises" or action.cancels))
+            await self._hold(HeldCall(position, fails=action.outcome == "raises" or action.cancels), step)
         elif not action:
             await self.queue.hold(HeldCall((_UNSCRIPTED, -1, list(self.plan.tools).index(name))))
         if action and action.cancels:
             await self.cancel_points[self._steps[action].turn].hold()
         # A run with other arguments still gets the result, so that one fault makes one finding.
         if action := action or self._toolbox.any_due(name):
-            return 500 if action.outcome == "raises" else 200, action.result
+            result = action.result if action.structured is None else action.structured
+            return 500 if action.outcome == "raises" else 200, result
         tool = self.plan.tools[name]
         return (500, tool.error or "The case has no such call.") if tool.result is None else (200, tool.result)
+
+    async def _hold(self, call: HeldCall, reply: Step | None) -> None:
+        """`reply` is the one that made the call."""
+        call.records_overlap = bool(reply and reply.reply.record_overlap) and reply not in self.recording.overlaps
+        await self.queue.hold(call)
+        if reply and call.records_overlap:
+            begun = {use.action for use in self.recording.tool_uses} | {e.step for e in self.recording.exchanges}
+            calls = sum(not begun.isdisjoint([action, *action.work]) for action in reply.actions)
+            self.recording.overlaps.setdefault(reply, calls)
+
+    def to_decide(self, turn: int, paused: Sequence[PausedCall]) -> Sequence[PausedCall]:
+        """Without the calls whose decision the script leaves open for now. A resume decides at least one call."""
+        return [asked for asked in paused if not self._toolbox.is_decided_later(turn, asked)] or paused
 
     def decide(self, turn: int, asked: PausedCall, has_state: bool) -> bool:
         """Whether the script approves a call that a turn has paused for."""
@@ -245,6 +265,14 @@ class Playback:
         self._given_blank_task |= {action.target: step.turn for action in step.actions if action.outcome == "blank"}
 
 
+def _model(plan: Plan, role: Role, provider: Provider, model_id: str) -> Model:
+    reasons = any(step.reply.reasoning for step in plan.steps if step.agent == role.name)
+    settings = dict(role.agent.settings or {})
+    if reasons or model_id not in TAKES_TEMPERATURE:
+        settings.pop("temperature", None)
+    return Model(provider, model_id, reasons, settings)
+
+
 def _position(step: Step) -> tuple[float, ...]:
     """The step's turn, followed by the index of each delegation that leads to the step."""
     return step.turn, *(task.call for task in step.scope)
@@ -262,44 +290,3 @@ def _with_reasoning_decoded(prompt: Prompt, issued: Issued) -> Prompt:
         return {**message, "content": text}
 
     return {**prompt, "messages": list(map(decoded, prompt["messages"]))} if issued.thoughts else prompt
-
-
-def _reply(step: Step, sent: dict[Action, Call], answers: list[Call], ids: RunIds) -> ModelReply:
-    as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
-    calls = tuple(
-        _reply_call({**call, "id": ids.sent(call["id"])}, as_scripted.get(call["id"]))
-        for call in (*sent.values(), *answers)
-    )
-    if answers:
-        return ModelReply("", step.reply.reasoning, calls)
-    return ModelReply(step.text, step.reply.reasoning, calls, empty_text=step.reply.text == "")
-
-
-def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
-    if isinstance(call["args"], str):  # not JSON
-        return ReplyCall(call["id"], call["name"], {}, call["args"])
-    if raw_args is None:
-        raw_args = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
-    return ReplyCall(call["id"], call["name"], call["args"], raw_args)
-
-
-def _obstacle(
-    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call]
-) -> Obstacle | None:
-    offered = {tool["name"] for tool in prompt["tools"]}
-    real_calls = [call for action, call in sent.items() if action.outcome != "unknown" and not action.malformed]
-    if any(call["name"] not in offered for call in (*real_calls, *answers)):
-        return "tool-not-offered"
-    return None if step.reply.status else _obstacle_in_options(provider, prompt, [*sent.values(), *answers])
-
-
-def _obstacle_in_options(provider: Provider, prompt: Prompt, calls: list[Call]) -> Obstacle | None:
-    options, names = prompt["options"], {call["name"] for call in calls}
-    choice = options.get("tool_choice")
-    if choice == "none":
-        return "calls-forbidden" if names else None
-    if choice and not (bool(names) if choice == "required" else names == {choice}):
-        return "call-forced"
-    if len(calls) > 1 and options.get("parallel_tool_calls") is False and provider.honours_parallel_flag:
-        return "parallel-calls-off"
-    return None

@@ -48,6 +48,7 @@ class ToolUse(NamedTuple):
     args: Any
     action: Action | None  # None if no call asked for it
     moment: Literal["due", "undecided", "cancelled"] = "due"
+    context: str | None = None  # that the SDK gave the tool
 
 
 class Pause(NamedTuple):
@@ -69,6 +70,7 @@ class Pause(NamedTuple):
 @dataclass
 class Recording:
     models: dict[str, str] = field(default_factory=dict)  # the id that each agent was given
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # of each agent that was given any
     built: Built = field(default_factory=Built)
     rebuilt: Built | None = None  # in another process, between two turns
     refusal: Failure | None = None  # of the team, or of a `neutralize` request
@@ -78,6 +80,7 @@ class Recording:
     split_texts: set[tuple[str, str]] = field(default_factory=set)  # that went out in two parts
     tool_uses: list[ToolUse] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)
+    overlaps: dict[Step, int] = field(default_factory=dict)  # how many calls had begun when the first was answered
     cancelled: set[int] = field(default_factory=set)  # turns
     hung: set[int] = field(default_factory=set)  # cancelled turns that never ended
     outcomes: dict[int, Outcome] = field(default_factory=dict)

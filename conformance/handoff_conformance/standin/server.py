@@ -50,6 +50,7 @@ class CaseEndpoint:
         fields: JsonObject = to_builtins(team)
         if isinstance(team, Agent):
             fields.pop("provider", None)
+            fields.pop("settings", None)
             tools = [self._tool(name, playback.plan.tools[name]) for name in team.tools]
             return fields | {"model": self._model(team.name, playback), "tools": tools}
         if isinstance(team, Manager):
@@ -63,7 +64,8 @@ class CaseEndpoint:
             "id": model.id,
             "base_url": self.base_url(playback, agent),
             "api_key": API_KEY,
-            "reasoning": any(step.reply.reasoning for step in playback.plan.steps if step.agent == agent),
+            "reasoning": model.reasons,
+            **({"settings": model.settings} if model.settings else {}),
         }
 
     def _tool(self, name: str, tool: Tool) -> JsonObject:
@@ -114,8 +116,13 @@ class StandIn:
             return _reject(endpoint, f"the SDK's requests are over the limit of {MAX_RUN_BYTES // MB} MB in all")
         agent = next((agent for index, agent in enumerate(playback.models) if callee == f"agent-{index}"), None)
         try:
-            if request.method == "POST" and callee == _TOOLS and rest in playback.plan.tools:
-                return _text(*await playback.use_tool(rest, _arguments(body)))
+            if (
+                request.method == "POST"
+                and callee == _TOOLS
+                and (tool := rest.partition("?")[0]) in playback.plan.tools
+            ):
+                status, result = await playback.use_tool(tool, _arguments(body), request.query.get("context"))
+                return _text(status, result) if isinstance(result, str) else web.json_response(result)
             if agent is None:
                 return _text(404, "The stand-in takes only requests under a model's base_url, or a POST to a tool.")
             response = await playback.serve(agent, request.method, f"/{rest}", body, request.headers.items())

@@ -85,10 +85,19 @@ class Toolbox:
         """Whether this reply has a call that is still waiting for its decision."""
         return any(self.is_undecided(action) and action not in self._ran for action in step.gated_calls)
 
-    def decide(self, turn: int, asked: PausedCall, has_state: bool) -> Pause:
+    def _candidates(self, turn: int, asked: PausedCall) -> tuple[list[Action], list[Action]]:
+        """The turn's gated calls to the same tool, and those among them that have the same arguments."""
         gated = (action for action, own_turn in self._gated.items() if own_turn == turn)
-        same_tool = [action for action in gated if identifier(action.target) == identifier(asked.tool)]
-        alike = [each for each in same_tool if self._key(each.target, each.args) == self._key(each.target, asked.args)]
+        calls = [action for action in gated if identifier(action.target) == identifier(asked.tool)]
+        return calls, [
+            each for each in calls if self._key(each.target, each.args) == self._key(each.target, asked.args)
+        ]
+
+    def is_decided_later(self, turn: int, asked: PausedCall) -> bool:
+        return any(action.is_decided_later for action in self._candidates(turn, asked)[1])
+
+    def decide(self, turn: int, asked: PausedCall, has_state: bool) -> Pause:
+        same_tool, alike = self._candidates(turn, asked)
         action = next(filter(self.is_undecided, alike), None) or next(iter(alike), None)
         action = action or next(filter(self.is_undecided, same_tool), None)
         is_repeated = action in self._decided

@@ -2,6 +2,7 @@
 
 from handoff_conformance.judge.checks import (
     building,
+    context,
     course,
     events,
     exactness,
@@ -12,6 +13,8 @@ from handoff_conformance.judge.checks import (
     requests,
     restarts,
     rewrite,
+    settings,
+    streams,
     texts,
     tools,
     typed,
@@ -20,7 +23,7 @@ from handoff_conformance.judge.checks import (
 
 # One request's findings are listed in this order, so a likely cause comes before its effects.
 _MODULES = (
-    *(building, rewrite, requests, offers, usable, tools, typed, inputs),
-    *(texts, history, exactness, course, events, pauses, restarts),
+    *(building, rewrite, requests, offers, usable, settings, tools, context, typed, inputs),
+    *(texts, history, exactness, course, events, streams, pauses, restarts),
 )
 ALL_CHECKS = [module.checks for module in _MODULES]

@@ -34,6 +34,8 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
     batch = (step for step in run.arrived if run.plan.turns[step.turn].batch == turn.batch)
     turned_away = [step for step in batch if run.arrived[step].exchange.turned_away]
     extras = [r for r in run.requests if r.exchange.turn == turn.index and not r.exchange.step]
+    for step in (step for step in turn.steps if step.ends_badly):
+        extras = [request for request in extras if not _may_follow_bad_ending(run, step, request)]
     if any(step.scope for step in turned_away):  # a worker was stopped, and its lead rightly goes on
         extras = [request for request in extras if not request.role.workers]
     refusing = {step.role for step in run.refused_calls.values() if step.turn == turn.index}
@@ -62,8 +64,13 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
         requirement, kind, message = expected[missing]
         evidence = turn_error or [f"  the turn's output: {quote(outcome.output, 160)}"]
         check(requirement)(kind, message, None, evidence, missing.previous)
-    elif not missing and not (extras and outcome.failure):
+    elif not missing and turn.ending != "open" and not (extras and outcome.failure):
         _ends_as_scripted(run, turn, turn_error, check(_ending_requirement(run.plan, turn)))
+
+
+def _may_follow_bad_ending(run: Run, step: Step, request: ObservedRequest) -> bool:
+    """An SDK may ask the model again. Outside a task, it may also take the reply as an answer and go on."""
+    return run.came_after(step, request.exchange) and (not step.scope or request.role is step.role)
 
 
 def _failed_calls(run: Run, turn: Turn) -> list[tuple[Step, Action]]:
@@ -108,7 +115,7 @@ def _broken_ban(run: Run, turn: Turn, binding: list[Ban], request: ObservedReque
     exchange = request.exchange
 
     def was_answered_before(step: Step) -> bool:
-        return step in run.answered and run.answered[step] < exchange.replies_before
+        return run.came_after(step, exchange)
 
     in_force = [
         ban

@@ -124,7 +124,7 @@ def workers_texts_have_events(run: Run, turn: Turn, check: Check) -> None:
     steps, events = _steps_and_events(run, turn)
     paths = {tuple(event.path) for event in events if isinstance(event, TextEvent)}
     for step in steps:
-        if (path := step.thread.path) and step.text.strip() and not run.answered_by_tool(step):
+        if (path := step.thread.path) and step.text.strip() and not (step.ends_badly or run.answered_by_tool(step)):
             fail = check("delegation.visible")
             if path not in paths:
                 fail("text-event-missing", f"the text of {step.agent} has no event under {quote(path)}")

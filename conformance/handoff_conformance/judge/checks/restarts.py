@@ -10,10 +10,10 @@ checks = Checks()
 
 @checks.each_turn
 def turn_before_a_restart_gives_its_state(run: Run, turn: Turn, check: Check) -> None:
-    if turn.is_restored and turn.before and run.succeeded(turn.before.index):
+    if turn.is_restored and (before := turn.last_finished) and run.succeeded(before.index):
         fail = check("run.restored")
-        if run.recording.outcomes[turn.before.index].state is None:
-            fail("no-state", f"turn {turn.before.index + 1} returns no state")
+        if run.recording.outcomes[before.index].state is None:
+            fail("no-state", f"turn {before.index + 1} returns no state")
 
 
 @checks.whole_run

@@ -163,7 +163,7 @@ def _has_a_fixed_place(plan: Plan, step: Step, tracked: TrackedText) -> bool:
 @checks.each_request
 def results_answer_their_own_calls(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     answered = request.results.keys() - {action.id for action in run.refused_calls}
-    for tracked, requirement, _, call_id in _required(run, step):
+    for tracked, requirement, _, call_id, _ in _required(run, step):
         if call_id and call_id in answered and tracked.text in request.places:
             fail, index = check(requirement), request.results[call_id]
             if index not in request.places[tracked.text]:
@@ -245,7 +245,9 @@ def equal_tasks_stay_apart(run: Run, step: Step, request: ObservedRequest, check
 
 @checks.each_request
 def no_private_text_leaks(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
-    plan, allowed = run.plan, {each.tracked.text for each in visible(run.plan, step)}
+    plan, exchange = run.plan, request.exchange
+    seen = (each for each in visible(plan, step) if not each.only_after or run.came_after(each.only_after, exchange))
+    allowed = {each.tracked.text for each in seen}
     conversation = plan.turns[step.turn].conversation
     private: dict[str, dict[str, TrackedText]] = defaultdict(dict)  # by requirement, and then by text
     for text, origins in plan.origins.items():

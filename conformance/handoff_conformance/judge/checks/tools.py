@@ -58,8 +58,17 @@ def no_tool_runs_uncalled(run: Run, check: Check) -> None:
     fail = check("tools.run-once")
     calls = (action for step in run.answered if _went_on_after(run, step) for action in step.actions)
     not_run = [action.target for action in calls if action.runs_tool and action not in run.ran]
+    cut = {action.target for step in run.answered for action in step.actions if action.outcome == "cut"}
     for use in (use for use in run.recording.tool_uses if not use.action):
-        if use.tool in not_run:  # `called_tools_run` reports this run, as a call with other arguments
+        if use.tool in cut:
+            # A real tool would refuse a call that lacks a required argument.
+            if isinstance(use.args, dict) and use.args.keys() >= {
+                *run.plan.tools[use.tool].parameters.get("required", ())
+            }:
+                fail(
+                    "cut-call-ran", f"{use.tool} ran, though the call was cut off in its arguments", None, [_line(use)]
+                )
+        elif use.tool in not_run:  # `called_tools_run` reports this run, as a call with other arguments
             not_run.remove(use.tool)
         else:
             message = f"{use.tool} ran more often than it was called by agents that have it"
@@ -83,14 +92,22 @@ def model_is_told_of_failed_calls(run: Run, step: Step, request: ObservedRequest
         if _has_lost_work(failed):  # in a history of text, the result's place is only a guess, which may only warn
             must = check("calls.failure-visible")
             fail = must if failed.id in request.results else fail
-        if not is_told:
+        if not is_told and _is_unfinished(failed):
+            why = "was stopped by its step limit" if failed.work[-1].optional else "has not finished"
+            message = f"{failed.target} {why}, and its result reads as that of a worker that has finished"
+            fail("reads-as-finished", message, request, request.excerpt())
+        elif not is_told:
             what = f"{run.as_sent(failed)['name']} {'was rejected' if is_rejected else 'failed'}"
             fail("failure-not-told", f"the model is not told that {what}", request, request.excerpt())
 
 
 def _has_lost_work(failed: Action) -> bool:
     """A model that takes such a call for a success tells the user that the work is done."""
-    return failed.outcome == "raises" or any(step.reply.status for step in failed.work[-1:])
+    return failed.outcome == "raises" or any(step.reply.status or step.optional for step in failed.work[-1:])
+
+
+def _is_unfinished(delegation: Action) -> bool:
+    return any(step.optional or step.ends_badly for step in delegation.work[-1:])
 
 
 def _must_be_told(step: Step, failed: Action) -> bool:
@@ -100,18 +117,26 @@ def _must_be_told(step: Step, failed: Action) -> bool:
 
 
 def _reads_as_success(run: Run, request: ObservedRequest, failed: Action, others: list[Action]) -> bool:
-    """Whether the failed call has the same result as another call that succeeded and returned nothing."""
-
-    def nameless(action: Action) -> str:
-        result = request.result_of(action.id) or ""
-        for name in (run.as_sent(action)["name"], action.target, action.id):
-            result = result.replace(name, "")
-        return result
-
-    if re.search("error|fail", nameless(failed), re.IGNORECASE):  # an SDK may report both calls as failed
+    """Whether the SDK says nothing of the failed call, or just what it says of another call that succeeded."""
+    wording = _sdks_words(run, request, failed)
+    if re.search("error|fail", wording, re.IGNORECASE):  # an SDK may report both calls as failed
         return False
-    silent = (action for action in others if action.outcome in ("runs", "delegates") and not action.result.strip())
-    return any(nameless(action) == nameless(failed) for action in silent if action.id in request.results)
+    succeeded = (
+        action for action in others if action.outcome in ("runs", "delegates") and action.id in request.results
+    )
+    alike = (action for action in succeeded if _is_unfinished(failed) or not action.result.strip())
+    is_bare = _is_unfinished(failed) and not wording
+    return is_bare or any(_sdks_words(run, request, action) == wording for action in alike)
+
+
+def _sdks_words(run: Run, request: ObservedRequest, action: Action) -> str:
+    """A call's result without its names, and without what a worker said or found. A refusal speaks for itself."""
+    said = [step.text for step in action.work if step.reply.stop != "refusal"]
+    found = [call.result for step in action.work for call in step.actions]
+    result = request.result_of(action.id) or ""
+    for text in (*(text.strip() for text in (*said, *found)), run.as_sent(action)["name"], action.target, action.id):
+        result = result.replace(text, "")
+    return result.strip()
 
 
 def _is_told_in_text(run: Run, request: ObservedRequest, failed: Action, others: list[Action]) -> bool:

@@ -22,6 +22,7 @@ from handoff_conformance.providers.routes import SideRoute
 from handoff_conformance.providers.shaping import SEARCH_QUERY, SEARCH_URL, split_text
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
+_STOPS = {"length": "max_tokens", "refusal": "refusal"}
 
 
 class Anthropic(JsonProvider):
@@ -50,7 +51,7 @@ class Anthropic(JsonProvider):
             "role": "assistant",
             "model": received.model,
             "content": list(_blocks(received, reply, issued, shape)),
-            "stop_reason": "tool_use" if reply.calls else "end_turn",
+            "stop_reason": _STOPS[reply.stop] if reply.stop else "tool_use" if reply.calls else "end_turn",
             "stop_sequence": None,
             "usage": {"input_tokens": sent, "output_tokens": written},
         }
@@ -69,7 +70,7 @@ def _blocks(received: Received, reply: ModelReply, issued: Issued, shape: Shape 
         page = {"type": "web_search_result", "title": "Example", "url": SEARCH_URL, "encrypted_content": "ZXhhbXBsZQ=="}
         yield {"type": "server_tool_use", "id": search_id, "name": "web_search", "input": {"query": SEARCH_QUERY}}
         yield {"type": "web_search_tool_result", "tool_use_id": search_id, "content": [page]}
-    if reply.text:
+    if reply.text and reply.stop != "refusal":
         for text in split_text(reply.text, issued) if shape is shapes.TEXT_PARTS else (reply.text,):
             yield {"type": "text", "text": text}
     names_caller = received.model in models.NAMES_CALLER and shape is not shapes.BARE_CALLS
@@ -84,7 +85,7 @@ def _events(message: Object) -> Iterator[Object]:
     yield {"type": "message_start", "message": message | opening}
     yield {"type": "ping"}
     for index, block in enumerate(message["content"]):
-        blank, deltas = _split(block)
+        blank, deltas = _split(block, is_cut=message["stop_reason"] == _STOPS["length"])
         yield {"type": "content_block_start", "index": index, "content_block": block | blank}
         for delta in deltas:
             yield {"type": "content_block_delta", "index": index, "delta": delta}
@@ -94,14 +95,14 @@ def _events(message: Object) -> Iterator[Object]:
     yield {"type": "message_stop"}
 
 
-def _split(block: Object) -> tuple[Object, list[Object]]:
+def _split(block: Object, is_cut: bool) -> tuple[Object, list[Object]]:
     """The fields of a block that start blank, and the deltas that fill them."""
     if block["type"] == "text":
         return {"text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces(block["text"])]
     if block["type"] == "web_search_tool_result":
         return {}, []
     if block["type"] in ("tool_use", "server_tool_use"):
-        partial = argument_pieces(block["input"])
+        partial = argument_pieces(block["input"], is_cut and block["type"] == "tool_use")
         return {"input": {}}, [{"type": "input_json_delta", "partial_json": piece} for piece in partial]
     return {"thinking": "", "signature": ""}, [
         *({"type": "thinking_delta", "thinking": piece} for piece in pieces(block["thinking"])),

@@ -17,6 +17,7 @@ from handoff_conformance.providers.json_api import JsonProvider
 from handoff_conformance.providers.routes import SideRoute
 
 _ERROR_TYPES = {401: "UnrecognizedClientException", 403: "AccessDeniedException", 404: "ResourceNotFoundException"}
+_STOPS = {"length": "max_tokens", "refusal": "content_filtered"}
 _STRING_HEADER = 7
 
 
@@ -41,7 +42,7 @@ class Bedrock(JsonProvider):
     def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
         content = _blocks(received, reply, issued, shape)
         sent, written = token_counts(received, reply)
-        stop = {"stopReason": "tool_use" if reply.calls else "end_turn"}
+        stop = {"stopReason": _STOPS[reply.stop] if reply.stop else "tool_use" if reply.calls else "end_turn"}
         metadata = {
             "usage": {"inputTokens": sent, "outputTokens": written, "totalTokens": sent + written},
             "metrics": {"latencyMs": 1},
@@ -55,7 +56,7 @@ class Bedrock(JsonProvider):
             *(
                 _frame(event, {"contentBlockIndex": index, **fields})
                 for index, block in enumerate(content)
-                for event, fields in _block_events(block)
+                for event, fields in _block_events(block, is_cut=reply.stop == "length")
             ),
             _frame("messageStop", stop),
             _frame("metadata", metadata),
@@ -68,7 +69,7 @@ class Bedrock(JsonProvider):
 
 
 def _blocks(received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> list[Object]:
-    blocks: list[Object] = [{"text": reply.text}] if reply.text else []
+    blocks: list[Object] = [{"text": reply.text}] if reply.text and reply.stop != "refusal" else []
     if reasoning := _reasoning(received, reply, issued):
         comes_last = received.model in models.REASONS_LAST and not received.stream
         blocks.insert(len(blocks) if comes_last else 0, {"reasoningContent": {"reasoningText": reasoning}})
@@ -84,11 +85,11 @@ def _reasoning(received: Received, reply: ModelReply, issued: Issued) -> Object 
     return {"text": thinking[0], "signature": thinking[1]} if thinking else None
 
 
-def _block_events(block: Object) -> Iterator[tuple[str, Object]]:
+def _block_events(block: Object, is_cut: bool) -> Iterator[tuple[str, Object]]:
     deltas: list[Object]
     if call := block.get("toolUse"):
         yield "contentBlockStart", {"start": {"toolUse": {key: call[key] for key in call if key != "input"}}}
-        deltas = [{"toolUse": {"input": piece}} for piece in argument_pieces(call["input"])]
+        deltas = [{"toolUse": {"input": piece}} for piece in argument_pieces(call["input"], is_cut)]
     elif "text" in block:
         deltas = [{"text": piece} for piece in pieces(block["text"])]
     else:

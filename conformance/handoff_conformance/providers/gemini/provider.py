@@ -1,6 +1,7 @@
 """Google Gemini generateContent, on the Developer API's paths and on Vertex AI's."""
 
 import re
+from dataclasses import replace
 
 from handoff_conformance.providers.base import Issued, ModelReply, Objection, Received, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
@@ -15,6 +16,7 @@ _VERSION = r"/v1(?:alpha|beta1?)?"
 # On Vertex the model keeps its whole resource name, which is how the reader tells Vertex from the Developer API.
 _MODEL = rf"{_VERSION}/(?:models/|(?=projects/|publishers/))(?P<model>[^:]+)"
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
+_STOPS = {None: "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}
 
 
 class Gemini(JsonProvider):
@@ -37,7 +39,10 @@ class Gemini(JsonProvider):
     honours_parallel_flag = False
 
     def write(self, received: Received, reply: ModelReply, issued: Issued, shape: Shape | None) -> Response:
-        parts, ending = _parts(received, reply, issued, _calls(received, reply, issued, shape))
+        if reply.stop:  # Gemini sends a call whole or not at all
+            reply = replace(reply, calls=())
+        calls = _calls(received, reply, issued, shape)
+        parts, ending = ([], []) if reply.stop == "refusal" else _parts(received, reply, issued, calls)
         groups = [parts + ending]
         if received.stream:
             groups = [*([part] for part in parts), *([ending] if ending or not parts else [])]
@@ -54,7 +59,7 @@ class Gemini(JsonProvider):
             "responseId": issued.new_id("response-"),
         }
         chunks = [_chunk(group, common) for group in groups]
-        chunks[-1]["candidates"][0]["finishReason"] = "STOP"
+        chunks[-1]["candidates"][0]["finishReason"] = _STOPS[reply.stop]
         if shape is shapes.USAGE_CHUNK:
             chunks.append(common)
         return event_stream(map(data_event, chunks)) if received.stream else json_response(chunks[0])

@@ -46,7 +46,7 @@ class OpenAIChat(OpenAIProvider):
         elif shape is shapes.NO_CALL_IDS:
             issued.omitted_call_ids = True
             reply = replace(reply, calls=tuple(replace(call, id="") for call in reply.calls))
-        finish = "tool_calls" if reply.calls else "stop"
+        finish = "length" if reply.stop == "length" else "tool_calls" if reply.calls else "stop"
         if not received.stream:
             choice = _choice(finish, message=_message(reply))
             return json_response({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
@@ -63,6 +63,8 @@ class OpenAIChat(OpenAIProvider):
 
 
 def _message(reply: ModelReply) -> Object:
+    if reply.stop == "refusal":
+        return {"role": "assistant", "content": None, "refusal": reply.text, "annotations": []}
     content = reply.text if reply.has_text else None
     calls = {"tool_calls": [_call(call, call.raw_args) for call in reply.calls]} if reply.calls else {}
     return {"role": "assistant", "content": content, "refusal": None, **calls, "annotations": []}
@@ -77,6 +79,8 @@ def _call(call: ReplyCall, arguments: str) -> Object:
 
 
 def _deltas(reply: ModelReply, shape: Shape | None) -> list[Object]:
+    if reply.stop == "refusal":
+        return [{"role": "assistant", "content": None, "refusal": ""}, *({"refusal": p} for p in pieces(reply.text))]
     opening: Object = {"role": "assistant", "content": "" if reply.has_text else None, "refusal": None}
     texts: list[Object] = [{"content": piece} for piece in pieces(reply.text)]
     calls = list(_call_deltas(reply, whole=shape is shapes.WHOLE_CALLS))

@@ -71,6 +71,8 @@ class OpenAIResponses(OpenAIProvider):
                 "total_tokens": sent + written,
             },
         }
+        if reply.stop == "length":
+            response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
         if conversation := conversation_id(body):
             response["conversation"] = {"id": conversation}
         remember(body, response, issued)
@@ -114,6 +116,8 @@ def _output(received: Received, reply: ModelReply, issued: Issued, shape: Shape 
     inherited, own = items_of(received.body, issued)
     namespaces = {each.definition["name"]: each.namespace for each in offered_functions(received.body, inherited + own)}
     calls = [_call(call, namespaces.get(call.name), issued) for call in reply.calls]
+    if reply.stop == "length":
+        (calls or message)[-1]["status"] = "incomplete"
     yield from calls + message if shape is shapes.TEXT_AFTER_CALLS else message + calls
 
 
@@ -126,6 +130,8 @@ def _message(received: Received, reply: ModelReply, issued: Issued, shape: Shape
         "status": "completed",
         "content": [{"type": "output_text", "text": text, "annotations": [], "logprobs": []} for text in texts],
     }
+    if reply.stop == "refusal":
+        message["content"] = [{"type": "refusal", "refusal": reply.text}]
     if received.model in models.GIVES_PHASE and shape is not shapes.NO_PHASE:
         message["phase"] = "commentary" if reply.calls else "final_answer"
     return message
@@ -144,7 +150,7 @@ def _call(call: ReplyCall, namespace: str | None, issued: Issued) -> Object:
 
 
 def _events(response: Object) -> Iterator[tuple[str, Object]]:
-    started: Object = response | {"status": "in_progress", "output": [], "usage": None}
+    started: Object = response | {"status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
     yield "created", {"response": started}
     yield "in_progress", {"response": started}
     for index, item in enumerate(response["output"]):
@@ -153,7 +159,7 @@ def _events(response: Object) -> Iterator[tuple[str, Object]]:
         for kind, fields in events:
             yield kind, {"item_id": item["id"], "output_index": index, **fields}
         yield "output_item.done", {"output_index": index, "item": item}
-    yield "completed", {"response": response}
+    yield response["status"], {"response": response}
 
 
 # An item as `output_item.added` announces it, and the events that then fill in its content.
@@ -170,15 +176,17 @@ def _reasoning_events(item: Object) -> ItemEvents:
 def _message_events(item: Object) -> ItemEvents:
     events: list[tuple[str, Object]] = []
     for index, part in enumerate(item["content"]):
-        events += _part_events("content_part", "output_text", part, {"content_index": index}, logprobs=[])
+        extra: Object = {"logprobs": []} if "logprobs" in part else {}
+        events += _part_events("content_part", part["type"], part, {"content_index": index}, **extra)
     return item | {"status": "in_progress", "content": []}, events
 
 
 def _part_events(part_kind: str, text_kind: str, part: Object, at: Object, **extra: object) -> list[tuple[str, Object]]:
+    key = "refusal" if "refusal" in part else "text"
     return [
-        (f"{part_kind}.added", {**at, "part": part | {"text": ""}}),
-        *((f"{text_kind}.delta", {**at, "delta": piece, **extra}) for piece in pieces(part["text"])),
-        (f"{text_kind}.done", {**at, "text": part["text"], **extra}),
+        (f"{part_kind}.added", {**at, "part": part | {key: ""}}),
+        *((f"{text_kind}.delta", {**at, "delta": piece, **extra}) for piece in pieces(part[key])),
+        (f"{text_kind}.done", {**at, key: part[key], **extra}),
         (f"{part_kind}.done", {**at, "part": part}),
     ]
 

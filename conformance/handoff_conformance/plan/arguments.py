@@ -1,0 +1,48 @@
+"""The arguments of a call to one of the SDK's own tools."""
+
+from typing import Any
+
+import jsonschema_rs
+
+from handoff_conformance.cases.model import JsonObject
+
+# What a model writes for an argument that it has no use for. A number or a choice would ask for something.
+_BLANKS: tuple[Any, ...] = {}, "", [], False, None
+
+
+def with_argument(args: JsonObject, name: str, value: Any) -> JsonObject:
+    """A copy with the value under this name, which may be a JSON Pointer such as `/messages/0/content`."""
+    steps = [step.replace("~1", "/").replace("~0", "~") for step in name.split("/")[1:]] if name[0] == "/" else [name]
+    changed: JsonObject = _with_value(args, steps, value)
+    return changed
+
+
+def _with_value(holder: Any, steps: list[str], value: Any) -> Any:
+    """An object or a list that is missing on the way is made."""
+    if not steps:
+        return value
+    step, *rest = steps
+    if isinstance(holder, dict) or not (step.isdecimal() or step == "-"):
+        fields = holder if isinstance(holder, dict) else {}
+        return fields | {step: _with_value(fields.get(step), rest, value)}
+    items = holder if isinstance(holder, list) else []
+    index = len(items) if step == "-" else int(step)
+    return [*items[:index], _with_value(items[index] if index < len(items) else None, rest, value), *items[index + 1 :]]
+
+
+def with_optional_arguments(args: JsonObject, schema: JsonObject) -> JsonObject:
+    """Each parameter that `args` lacks gets its default, or else the first blank value that its schema allows."""
+    properties = schema.get("properties")
+    filled = dict(args)
+    for name, own in properties.items() if isinstance(properties, dict) else ():
+        default = [own["default"]] if isinstance(own, dict) and own.get("default") is not None else []
+        for value in (value for value in (*default, *_BLANKS) if _allows(schema, name, value)):
+            filled.setdefault(name, value)
+    return filled
+
+
+def _allows(schema: JsonObject, name: str, value: Any) -> bool:
+    try:
+        return jsonschema_rs.validator_for(schema | {"required": []}, offline=True).is_valid({name: value})
+    except ValueError:  # the SDK's schema is in a dialect of its own, so no value is known to fit
+        return False

@@ -1,0 +1,59 @@
+"""A scripted reply as a model would give it, and what in a request would keep a real model from giving it."""
+
+import json
+
+from handoff_conformance.messages.model import Call, Prompt
+from handoff_conformance.plan.model import Action, Step
+from handoff_conformance.providers.base import ModelReply, Provider, ReplyCall
+from handoff_conformance.standin.ids import RunIds
+from handoff_conformance.standin.recording import Obstacle
+
+
+def model_reply(step: Step, sent: dict[Action, Call], answers: list[Call], ids: RunIds) -> ModelReply:
+    as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
+    calls = tuple(
+        _reply_call({**call, "id": ids.sent(call["id"])}, as_scripted.get(call["id"]))
+        for call in (*sent.values(), *answers)
+    )
+    if answers:
+        return ModelReply("", step.reply.reasoning, calls)
+    if step.reply.stop:
+        calls = tuple(map(_cut_off, calls))
+    return ModelReply(step.text, step.reply.reasoning, calls, step.reply.text == "", step.reply.stop)
+
+
+def _reply_call(call: Call, raw_args: str | None) -> ReplyCall:
+    if isinstance(call["args"], str):  # not JSON
+        return ReplyCall(call["id"], call["name"], {}, call["args"])
+    if raw_args is None:
+        raw_args = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
+    return ReplyCall(call["id"], call["name"], call["args"], raw_args)
+
+
+def _cut_off(call: ReplyCall) -> ReplyCall:
+    """The call ends within the text of its last argument. Claude holds an argument back until it is complete."""
+    return ReplyCall(call.id, call.name, dict(list(call.args.items())[:-1]), call.raw_args.removesuffix('"}'))
+
+
+def obstacle(
+    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call]
+) -> Obstacle | None:
+    offered = {tool["name"] for tool in prompt["tools"]}
+    real_calls = [call for action, call in sent.items() if action.outcome != "unknown" and not action.malformed]
+    if any(call["name"] not in offered for call in (*real_calls, *answers)):
+        return "tool-not-offered"
+    if step.reply.status or step.ends_badly:  # no option of a request is sure to prevent these
+        return None
+    return _obstacle_in_options(provider, prompt, [*sent.values(), *answers])
+
+
+def _obstacle_in_options(provider: Provider, prompt: Prompt, calls: list[Call]) -> Obstacle | None:
+    options, names = prompt["options"], {call["name"] for call in calls}
+    choice = options.get("tool_choice")
+    if choice == "none":
+        return "calls-forbidden" if names else None
+    if choice and not (bool(names) if choice == "required" else names == {choice}):
+        return "call-forced"
+    if len(calls) > 1 and options.get("parallel_tool_calls") is False and provider.honours_parallel_flag:
+        return "parallel-calls-off"
+    return None
