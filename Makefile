@@ -2,7 +2,7 @@
 PYTHON ?= python3
 TOX = .venv/bin/tox run-parallel --parallel-no-spinner
 
-.PHONY: check test sdks benchmark pins
+.PHONY: check test sdks benchmark mutants pins
 
 check: .venv/reference
 	.venv/bin/handoff-conformance check --quick $(ARGS)
@@ -15,6 +15,9 @@ sdks: .venv/tools
 
 benchmark: .venv/tools
 	.venv/bin/tox -e benchmark -- $(ARGS)
+
+mutants: .venv/tools
+	.venv/bin/tox -e mutants-openai-agents,mutants-strands -- $(ARGS)
 
 pins: .venv/tools
 	PATH=".venv/bin:$$PATH" scripts/pins.sh $(ARGS)

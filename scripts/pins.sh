@@ -13,6 +13,7 @@ lock() {
 
 lock tools 3.11 --group tools
 lock build 3.11 --group build
+lock mutants 3.11 --group mutants
 lock runner 3.11 pyproject.toml
 lock reference 3.11 pyproject.toml --extra reference
 lock tests 3.11 pyproject.toml --extra reference --extra pytest --group test

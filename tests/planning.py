@@ -34,6 +34,8 @@ def expected_of(made, provider):
     recording = Recording(models=dict.fromkeys(made.roles, ""), messages=None if made.structure else made.messages)
     recording.calls = {action: spell(recording.built, action, {}) for action in made.actions}
     recording.tool_uses = [ToolUse(a.target, a.args, a) for a in made.actions if a.runs_tool and not a.is_gated]
+    recording.tool_uses += [ToolUse(a.target, {}, None) for a in made.actions if a.outcome == "cut"]
+    recording.settings = {name: role.agent.settings for name, role in made.roles.items() if role.agent.settings}
     recording.outcomes = {turn.index: Outcome(output=turn.output) for turn in made.turns}
     recording.cancelled = {turn.index for turn in made.turns if turn.ending == "cancelled"}
     for step in made.steps:
@@ -42,6 +44,8 @@ def expected_of(made, provider):
         messages = [{"role": "assistant", "content": "", "calls": calls}]
         tools = [{"name": name, "description": "", "parameters": {}} for name in step.role.tools]
         prompt = {"system": "", "messages": messages, "tools": tools, "options": {}}
-        exchange = Exchange(step.agent, config.provider_of(step.role), "", step.turn, step, prompt, b"", [], True, 0, 0)
+        exchange = Exchange(
+            step.agent, config.provider_of(step.role), "", step.turn, step, prompt, b"{}", [], True, 0, 0
+        )
         recording.exchanges.append(exchange)
     return set(judge(Run(made, recording, config)).checked)

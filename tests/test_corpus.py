@@ -21,7 +21,7 @@ from planning import COMPARED, expected_of, plan
 
 PLAIN_NAME = re.compile(r"[a-z_]{1,40}")
 PLAIN_PROSE = re.compile(r"[A-Za-z0-9][A-Za-z0-9 _,.;:'?!-]*")
-KEYWORD_FIELDS = ("kind", "role", "type", "provider", "refused", "malformed")
+KEYWORD_FIELDS = ("kind", "role", "type", "provider", "refused", "malformed", "stop")
 SCENERY = ("description", "covers", "parameters", "args", "when")
 
 

@@ -14,6 +14,7 @@ EXTRAS, GROUPS = PYPROJECT["project"]["optional-dependencies"], PYPROJECT["depen
 WANTED = {
     "tools": GROUPS["tools"],
     "build": GROUPS["build"] + PYPROJECT["build-system"]["requires"],
+    "mutants": GROUPS["mutants"],
     "runner": RUNNER,
     "reference": RUNNER + EXTRAS["reference"],
     "tests": RUNNER + EXTRAS["reference"] + EXTRAS["pytest"] + GROUPS["test"],

@@ -38,7 +38,13 @@ async def post(model, body):
 
 
 async def complete(model, body):
-    reply = (await post(model, body))["choices"][0]["message"]
+    choice = (await post(model, body))["choices"][0]
+    if choice["finish_reason"] == "length" or choice["message"]["refusal"]:
+        raise RuntimeError("the reply is cut off or refused")
+    return reply_of(choice["message"])
+
+
+def reply_of(reply):
     calls = list(map(_call, reply.get("tool_calls") or ()))
     return {"role": "assistant", "content": reply["content"] or "", "calls": calls}
 

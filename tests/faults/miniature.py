@@ -308,8 +308,11 @@ class Miniature:
     async def use_tool(self, role, call):
         for tool in role.agent["tools"]:
             if tool["name"] == call["name"]:
-                return await kit.acall_tool(tool["url"], call["args"]) or "(no output)"
+                return await self.run_tool(tool, call["args"]) or "(no output)"
         raise LookupError(f"there is no tool named {call['name']}.")
+
+    async def run_tool(self, tool, args):
+        return await kit.acall_tool(tool["url"], args)
 
     def routed(self, role, name):
         return worded(f"{role.group}_routed", name=name)

@@ -39,7 +39,7 @@ function drive(fields: string, ...requests: Request[]) {
   const defaults = 'name: "toy", packages: [], kinds: ["agent"], providers: ["gemini"]';
   writeFileSync(
     script,
-    `import { Broken, Invalid, serve, Unsupported } from "${KIT}"; serve({ ${defaults}, ${fields} });`,
+    `import { Broken, Invalid, observe, serve, Unsupported } from "${KIT}"; serve({ ${defaults}, ${fields} });`,
   );
   const input = requests
     .map(([method, params], id) => JSON.stringify({ jsonrpc: "2.0", id, method, params }))
@@ -236,4 +236,12 @@ test("textOf joins text and leaves out the rest", () => {
     ]),
     "ab",
   );
+});
+
+test("an observation comes once, as it was when it was made", () => {
+  const build = `build: () => ({ run({ user }) {
+    const seen = [user]; if (user) observe("user", seen); seen.pop(); return { output: user }; } })`;
+  const { answers } = drive(build, BUILD, run("a"), run(""));
+  const observed = answers.flatMap(({ result }) => result.observations ?? []);
+  assert.deepEqual(observed, [{ name: "user", value: ["a"] }]);
 });

@@ -54,6 +54,20 @@ def turn(user):
     return "run", {"conversation": "c", "user": user}
 
 
+def test_observations_come_with_the_next_result_and_never_with_another_teams():
+    source = """
+    def build(team):
+        def run(turn):
+            kit.observe("user", seen := [turn["user"]])
+            seen.clear()
+            return str(1 / len(turn["user"]))
+        return run
+    kit.OVERLAPPING.clear()  # so that each request waits for the one before
+    """
+    *_, failed, _, last = replies(drive(source, BUILD, turn(""), BUILD, turn("a")))
+    assert (failed, last["observations"]) == ("failed", [{"name": "user", "value": ["a"]}])
+
+
 def test_hello_declares_versions_and_an_empty_exact():
     (answer,) = answers(drive("build = None; extra = {'exact': []}", ("hello", {"protocol": 1})))
     assert answer["result"] == {

@@ -45,6 +45,25 @@ def test_reply_ids_are_unique_within_a_build(name):
     assert len(set(ids)) == len(ids) >= 3
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("name", "cut", "refused"),
+    [
+        ("openai-chat", b'"finish_reason":"length"', b'"refusal":"'),
+        ("openai-responses", b'"reason":"max_output_tokens"', b'"type":"refusal"'),
+        ("anthropic", b'"stop_reason":"max_tokens"', b'"stop_reason":"refusal"'),
+        ("bedrock", b'"stopReason":"max_tokens"', b'"stopReason":"content_filtered"'),
+        ("gemini", b'"finishReason":"MAX_TOKENS"', b'"finishReason":"SAFETY"'),
+    ],
+)
+def test_a_bad_ending_has_each_providers_own_form(name, cut, refused, stream):
+    plain, at_limit, refusal = (
+        b"".join(chunks(name, ModelReply("Q", stop=stop), stream=stream)) for stop in (None, "length", "refusal")
+    )
+    assert (cut in plain, refused in plain, cut in at_limit, refused in refusal) == (False, False, True, True)
+    assert (b'"Q"' in at_limit, b'"Q"' in refusal) == (True, name.startswith("openai"))
+
+
 def test_openai_passes_raw_arguments_on_as_they_are():
     reply = ModelReply(calls=(ReplyCall("c1", "find", {"n": 1}, '{ "n": 1.0 }'),))
     for name in ("openai-chat", "openai-responses"):

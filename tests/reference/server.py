@@ -81,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
             server.holding.set()
             server.release.wait(PATIENCE)
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", "application/json" if name in server.scripts else "text/plain")
         self.end_headers()
         self.wfile.write(body.encode())
 

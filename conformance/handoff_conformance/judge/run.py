@@ -11,7 +11,7 @@ from handoff_conformance.judge.call_ids import sent_ids, with_scripted_ids
 from handoff_conformance.messages.difference import describe
 from handoff_conformance.messages.model import Call, Message, Prompt, calls_in, text_of
 from handoff_conformance.plan.config import RunConfig
-from handoff_conformance.plan.model import Action, Plan, Step
+from handoff_conformance.plan.model import Action, Plan, Step, Turn
 from handoff_conformance.plan.spelling import target_call
 from handoff_conformance.plan.tracking import SYSTEM, TextMatch, in_two_parts
 from handoff_conformance.protocol.model import TargetCall
@@ -158,6 +158,10 @@ class Run:
             and all(step in self.answered or step.optional for step in self.plan.turns[turn].steps)
             and all(request.exchange.step for request in self.requests if request.exchange.turn == turn)
         )
+
+    def gave_output(self, turn: Turn) -> bool:
+        """Whether the turn was meant to give an output, and went by the script to one."""
+        return bool(turn.steps) and turn.ending == "output" and self.succeeded(turn.index) and self.followed(turn.index)
 
     @property
     def complete(self) -> bool:

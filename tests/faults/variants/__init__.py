@@ -3,6 +3,8 @@
 from faults.miniature import Miniature
 from faults.registry import FAULTS, SOUND, command, sound
 from faults.variants import (  # noqa: F401
+    bad_endings,
+    context_and_settings,
     delegation,
     designs,
     durable,
@@ -13,8 +15,10 @@ from faults.variants import (  # noqa: F401
     harmless,
     interruptions,
     malformed,
+    own_tools,
     real_models,
     reference,
+    streams,
     unlike,
 )
 

@@ -414,6 +414,15 @@ class RememberingWorkerRunsOnBlankTask(BlankTaskRuns, WorkerRemembers):
     pass
 
 
+@fault("delegation.isolated/task-leaked", "delegation/parallel-tool-loops")
+class TasksAtOnceShareOneHistory(WorkerRemembers):
+    async def work(self, worker, chain):
+        task, under_way = chain.messages[0], list(self.memory(worker))
+        self.memory(worker).append(task)
+        chain.messages[:0] = under_way
+        return await Loose.work(self, worker, chain)
+
+
 @sound
 class WorkerRemembersWithinAFlowRun(WorkerRemembers):
     async def flow(self, turn, events):

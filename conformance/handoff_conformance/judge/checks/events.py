@@ -30,13 +30,9 @@ class _ToolEvent(NamedTuple):
     tool: str | None
 
 
-def _gave_output(run: Run, turn: Turn) -> bool:
-    return bool(turn.steps) and turn.ending == "output" and run.succeeded(turn.index) and run.followed(turn.index)
-
-
 def _gave_output_without_pause(run: Run, turn: Turn) -> bool:
     """Good SDKs report again what a pause has interrupted."""
-    return _gave_output(run, turn) and not any(step.gated_calls for step in turn.steps)
+    return run.gave_output(turn) and not any(step.gated_calls for step in turn.steps)
 
 
 def _steps_and_events(run: Run, turn: Turn) -> tuple[list[Step], Sequence[Event]]:
@@ -73,7 +69,7 @@ def _calls_made(run: Run, steps: list[Step]) -> Counter[tuple[tuple[str, ...], s
 
 @checks.each_turn
 def each_handoff_has_one_event(run: Run, turn: Turn, check: Check) -> None:
-    if not _gave_output(run, turn):
+    if not run.gave_output(turn):
         return
     fail, (steps, events) = check("handoff.event"), _steps_and_events(run, turn)
     routed = [(step.role.member, step.transfer.target) for step in steps if step.transfer]

@@ -11,7 +11,7 @@ checks = Checks()
 
 @checks.each_turn
 def stream_shows_the_answer_once_and_last(run: Run, turn: Turn, check: Check) -> None:
-    if not (run.config.stream and turn.ending == "output" and run.succeeded(turn.index) and run.followed(turn.index)):
+    if not (run.config.stream and run.gave_output(turn)):
         return
     *earlier, last = turn.steps
     answer = without_spaces(last.text)

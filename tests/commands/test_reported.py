@@ -1,0 +1,97 @@
+"""What a snapshot holds though no model sees it: observations, the user's stream, and whether calls overlap."""
+
+import pytest
+
+from commands.builds import build
+from faults.variants import command
+from stories import read
+
+TOOLS = "handoff/lone-parallel-calls"
+
+
+def observing(call):
+    """`call` is Python that runs before each tool, with its arguments in `args`."""
+    code = f"""
+import random, uuid
+run_tool = miniature.Miniature.run_tool
+async def observed(self, tool, args):
+    {call}
+    return await run_tool(self, tool, args)
+miniature.Miniature.run_tool = observed
+"""
+    return build(build=f"exec({code!r}, globals()) or build if 'observed' not in globals() else build")
+
+
+@pytest.fixture
+def check(cli, tmp_path):
+    def run(driver, case, *more):
+        return cli("check", "--driver", driver, "--case", case, "--baseline", tmp_path / "baseline.json", *more)
+
+    return run
+
+
+def test_another_observed_value_is_a_change_and_breaks_no_requirement(check):
+    before, after = (observing(f"kit.observe('hook', dict(agent={name!r}, args=args))") for name in ("own", "lead"))
+    assert check(before, TOOLS, "--update-baseline").status == check(before, TOOLS).status == 0
+    changed = check(after, TOOLS)
+    assert changed.status == 1
+    assert changed.out.count('The field agent of the observation "hook" changed') == 1
+    assert "FAIL" not in changed.out
+
+
+def test_a_hook_that_is_no_longer_called_or_called_twice_is_a_change(check):
+    assert check(observing("kit.observe('hook', 1)"), TOOLS, "--update-baseline").status == 0
+    assert 'The driver no longer observes "hook"' in check(command(), TOOLS).out
+    assert (
+        'The driver now observes "hook"'
+        in check(observing("kit.observe('hook', 1); kit.observe('hook', 1)"), TOOLS).out
+    )
+
+
+def test_the_order_of_observations_and_a_random_id_change_nothing(check):
+    shuffled = "[kit.observe('hook', dict(a_run=str(uuid.uuid4()), step=each)) for each in random.sample('abcd', 4)]"
+    assert check(observing(shuffled), TOOLS, "--update-baseline").status == 0
+    assert [check(observing(shuffled), TOOLS).status for _ in range(3)] == [0, 0, 0]
+
+
+def test_observations_of_a_failed_turn_reach_no_snapshot(check, tmp_path):
+    driver, case = observing("kit.observe('hook', args)"), "recovery/model-fails-after-tool"
+    driver = driver.replace("dict()", 'dict(features=[*hello["features"], "recovery"])')
+    assert check(driver, case, "--case", TOOLS, "--update-baseline").status == 0
+    assert "observations" not in read(tmp_path / f"snapshots/{case}.json")
+    assert len(read(tmp_path / f"snapshots/{TOOLS}.json")["observations"]) > 1
+
+
+def test_parity_compares_only_the_names_that_both_builds_use_in_any_case(cli):
+    def parity(*calls):
+        drivers = [word for call in calls for word in ("--driver", observing(call))]
+        return cli("parity", *drivers, "--case", TOOLS, "--case", "handoff/tool-then-transfer")
+
+    assert parity("kit.observe('hook', 1); kit.observe('own', 1)", "kit.observe('hook', 1)").status == 0
+    assert parity("kit.observe('hook', 1)", "kit.observe('hook', 2)").status == 1
+    in_one_case = parity("kit.observe('hook', 1)", "self.team['kind'] == 'agent' and kit.observe('hook', 1)")
+    assert in_one_case.status == 1
+    assert 'observes "hook" only in the first build' in in_one_case.out
+
+
+def test_workers_that_start_to_run_one_by_one_are_a_change(check):
+    one_by_one = """
+async def results(self, role, chain, calls, transfer):
+    return [await self.result(role, chain, call, transfer) for call in calls]
+miniature.Miniature.results = results
+"""
+    serial = build(build=f"exec({one_by_one!r}, globals()) or build")
+    assert check(command(), "delegation/overlap", "--update-baseline").status == 0
+    changed = check(serial, "delegation/overlap", "--fail-fast")
+    assert changed.status == 1
+    assert "- 2 workers run at once" in changed.out
+    assert "+ workers run one by one" in changed.out
+
+
+def test_a_workers_reply_that_starts_to_show_in_the_stream_is_a_change(check):
+    case = "delegation/one-worker"
+    assert check(command("shows-only-the-answer-with-a-label"), case, "--update-baseline").status == 0
+    changed = check(command("shows-every-reply"), case)
+    assert changed.status == 1
+    assert "The stream now shows a reply" in changed.out
+    assert "+ a worker says" in changed.out
