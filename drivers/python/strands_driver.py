@@ -1,4 +1,4 @@
-"""Driver for Strands Agents. Members form a `Swarm`, and workers are agents as tools. Its models always stream."""
+"""Driver for Strands Agents. Members form a `Swarm`, and workers are agents as tools."""
 
 import handoff_kit as kit  # isort: skip
 
@@ -7,28 +7,15 @@ import asyncio
 from itertools import permutations
 from typing import Any
 
-import boto3
-from botocore.config import Config
 from strands import Agent, Snapshot, ToolContext, tool
 from strands.hooks import BeforeToolCallEvent
-from strands.models import BedrockModel
-from strands.models.anthropic import AnthropicModel
-from strands.models.gemini import GeminiModel
-from strands.models.openai import OpenAIModel
-from strands.models.openai_responses import OpenAIResponsesModel
 from strands.multiagent import Status, Swarm
 from strands.session import FileSessionManager
 
-from official_clients import THINKING, anthropic_client, gemini_client, openai_client
 from output_models import ANSWER, output_model, output_text
+from strands_models import PROVIDERS, block_from, model_from
+from strands_observers import context_in, observe_agent, observe_event, observe_result, observe_swarm
 
-AWS = boto3.Session(aws_access_key_id="unset", aws_secret_access_key="unset", region_name="us-east-1")
-MODELS = {
-    "anthropic": (AnthropicModel, anthropic_client, THINKING),
-    "gemini": (GeminiModel, gemini_client, {"thinking_config": {"include_thoughts": True}}),
-    "openai-chat": (OpenAIModel, openai_client, {}),
-    "openai-responses": (OpenAIResponsesModel, openai_client, {"reasoning": {"summary": "auto"}}),
-}
 SWARM = {
     "edges": "own",
     "winner": "last",
@@ -39,22 +26,11 @@ SWARM = {
 }
 
 
-def model_from(model: kit.Json) -> Any:
-    if model["provider"] == "bedrock":
-        return BedrockModel(
-            model_id=model["id"],
-            boto_session=AWS,
-            endpoint_url=model["base_url"],
-            boto_client_config=Config(retries={"total_max_attempts": 1}),
-            additional_request_fields=THINKING if model["reasoning"] and "claude" in model["id"] else None,
-        )
-    make, client, reasoning = MODELS[model["provider"]]
-    return make(model_id=model["id"], client=client(model), params=reasoning if model["reasoning"] else {})
-
-
 def tool_from(spec: kit.Json) -> Any:
     async def call(tool_context: ToolContext) -> Any:
-        return await kit.acall_tool(spec["url"], tool_context.tool_use["input"])
+        kit.observe("tool-caller", {"agent": tool_context.agent.name, "tool": spec["name"]})
+        context = context_in(tool_context.invocation_state)
+        return await kit.acall_tool(spec["url"], tool_context.tool_use["input"], context)
 
     schema = {"json": spec["parameters"]}
     return tool(call, name=spec["name"], description=spec["description"], inputSchema=schema, context=True)
@@ -82,6 +58,7 @@ def agent_from(team: kit.Json, calls: kit.Json, sessions: Any = None) -> Any:
         if event.tool_use["name"] in gated and event.interrupt("approval", reason=event.tool_use) != "approved":
             event.cancel_tool = "The call was rejected."
 
+    observe_agent(agent)
     agent.hooks.add_callback(BeforeToolCallEvent, ask)
     return agent
 
@@ -96,14 +73,9 @@ def team_from(team: kit.Json, calls: kit.Json, turn: kit.Json) -> Any:
         transfer = {"name": "handoff_to_agent", "args": {"agent_name": target["name"]}, "message_arg": "message"}
         calls[kit.lead_of(source)["name"]][target["name"]] = transfer
     limits = dict.fromkeys(("max_handoffs", "max_iterations"), turn["step_limit"]) if "step_limit" in turn else {}
-    return Swarm([*agents.values()], entry_point=agents[team["entry"]], session_manager=sessions, **limits)
-
-
-def block_from(part: kit.Json) -> kit.Json:
-    if part["type"] == "text":
-        return {"text": part["text"]}
-    media_type, data = kit.decode_data_url(part["url"])
-    return {"image": {"format": media_type.removeprefix("image/"), "source": {"bytes": data}}}
+    swarm = Swarm([*agents.values()], entry_point=agents[team["entry"]], session_manager=sessions, **limits)
+    observe_swarm(swarm)
+    return swarm
 
 
 def output_of(result: Any) -> str:
@@ -119,19 +91,25 @@ def output_of(result: Any) -> str:
     )
 
 
-async def go_on(team: Any, prompt: str | list[kit.Json]) -> kit.Json:
-    events = [event async for event in team.stream_async(prompt)]
+async def go_on(team: Any, prompt: str | list[kit.Json], params: kit.Json) -> kit.Json:
+    events = []
+    async for event in team.stream_async(prompt, invocation_state={"context": params.get("context")}):
+        observe_event(event)
+        events.append(event)
     handoffs = [
         {"type": "handoff", "source": event["from_node_ids"][0], "target": event["to_node_ids"][0]}
         for event in events
         if event.get("type") == "multiagent_handoff"
     ]
+    own = (event["event"] if event.get("type") == "multiagent_node_stream" else event for event in events)
+    shown = {"events": handoffs, "streamed": "".join(event.get("data", "") for event in own)}
     result = events[-1]["result"]
+    observe_result(result)
     if not result.interrupts:
-        return {"output": output_of(result), "events": handoffs}
+        return {"output": output_of(result), **shown}
     paused = [{"id": each.id, "tool": each.reason["name"], "args": each.reason["input"]} for each in result.interrupts]
     state = team.serialize_state() if isinstance(team, Swarm) else team.take_snapshot(preset="session").to_dict()
-    return {"paused": paused, "state": repr(state), "events": handoffs}  # not JSON: an image is bytes
+    return {"paused": paused, "state": repr(state), **shown}  # not JSON: an image is bytes
 
 
 def build(team: kit.Json) -> kit.Built:
@@ -148,7 +126,7 @@ def build(team: kit.Json) -> kit.Built:
     async def run(turn: kit.Json) -> kit.Json:
         running[turn["conversation"]] = asyncio.current_task()
         prompt = turn["user"] if isinstance(turn["user"], str) else [*map(block_from, turn["user"])]
-        return {"state": turn.get("store", "")} | await go_on(team_for(turn), prompt)
+        return {"state": turn.get("store", "")} | await go_on(team_for(turn), prompt, turn)
 
     async def resume(params: kit.Json) -> kit.Json:
         paused, state = team_for(params), ast.literal_eval(params["state"])
@@ -161,7 +139,7 @@ def build(team: kit.Json) -> kit.Built:
             {"interruptId": decision["id"], "response": "approved" if decision["approved"] else "rejected"}
             for decision in params["decisions"]
         ]
-        return await go_on(paused, [{"interruptResponse": answer} for answer in answers])
+        return await go_on(paused, [{"interruptResponse": answer} for answer in answers], params)
 
     async def cancel(params: kit.Json) -> None:
         """A swarm has no `cancel` of its own."""
@@ -178,11 +156,12 @@ if __name__ == "__main__":
         name="strands-agents",
         packages=["strands-agents", "boto3", "anthropic", "google-genai", "openai"],
         kinds=["agent", "graph", "swarm", "manager"],
-        providers=["bedrock", *MODELS],
+        providers=PROVIDERS,
         features=[
             *("images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
-            *("stored-history", "long-runs"),
+            *("stored-history", "long-runs", "stream"),
+            *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
         ],
         exact=[],
         design={"graph": SWARM, "swarm": SWARM, "manager": {"silent_worker": "nothing"}},
