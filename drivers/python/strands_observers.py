@@ -72,8 +72,7 @@ def observe_event(event: kit.Json, workers: tuple[str, ...] = ()) -> None:
             kit.observe("node-announced", {"node": event["node_id"], "type": event["node_type"]})
         case {"type": "multiagent_node_stop", "node_result": result}:
             kit.observe("node-result", {"node": event["node_id"], "status": result.status.value})
-            usage = {"runs": result.execution_count, **_tokens(result.accumulated_usage)}
-            kit.observe("node-usage", {"node": event["node_id"], **usage})
+            kit.observe("node-usage", {"node": event["node_id"], **_tokens(result.accumulated_usage)})
         case {"type": "multiagent_node_interrupt"}:
             for tool in _tools_of(event["interrupts"]):
                 kit.observe("node-pause", {"node": event["node_id"], "tool": tool})
@@ -85,8 +84,8 @@ def observe_event(event: kit.Json, workers: tuple[str, ...] = ()) -> None:
             observe_event(event["event"])
         case {"type": "tool_stream", "tool_stream_event": {"tool_use": call, "data": dict(inner)}}:
             observe_event(inner, (*workers, call["name"]))
-        case {"result": _} if workers:
-            kit.observe("worker-streamed", {"path": workers})
+        case {"message": {"role": role}} if workers:
+            kit.observe("worker-streamed", {"path": workers, "role": role})
 
 
 def observe_result(result: Any) -> None:
@@ -97,5 +96,5 @@ def observe_result(result: Any) -> None:
         kit.observe("swarm-result", {"status": result.status.value})
         kit.observe("node-history", [node.node_id for node in result.node_history])
         kit.observe("swarm-usage", _tokens(result.accumulated_usage))
-        statuses = {name: node.status.value for name, node in result.results.items()}
-        kit.observe("swarm-nodes", {"runs": result.execution_count, "statuses": statuses})
+        nodes = {name: [node.status.value, node.execution_count] for name, node in result.results.items()}
+        kit.observe("swarm-nodes", {"runs": result.execution_count, "nodes": nodes})
