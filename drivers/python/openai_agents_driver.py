@@ -5,6 +5,7 @@ import handoff_kit as kit  # isort: skip
 import argparse
 import json
 from functools import partial
+from inspect import Parameter, Signature
 from typing import Any
 
 import agents
@@ -12,6 +13,7 @@ from agents.extensions.handoff_filters import remove_all_tools
 from agents.tool_context import ToolContext
 from openai.types import Reasoning
 
+import openai_agents_observers as observers
 from official_clients import openai_client
 from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
 from output_models import output_model
@@ -30,40 +32,49 @@ HANDOFFS: kit.Json = {
 
 def tool_from(spec: kit.Json) -> Any:
     async def call(context: ToolContext) -> Any:
-        return await kit.acall_tool(spec["url"], json.loads(context.tool_arguments or "{}"))
+        args = json.loads(context.tool_arguments or "{}")
+        return await kit.acall_tool(spec["url"], args, observers.context_of(context))
+
+    async def gated_call(context: ToolContext, **_: Any) -> Any:
+        return await call(context)
+
+    if spec.get("approval"):  # the SDK asks an approval policy only about arguments that the signature names
+        names = [Parameter(name, Parameter.KEYWORD_ONLY) for name in spec["parameters"].get("required", [])]
+        vars(gated_call)["__signature__"] = Signature([Parameter("context", Parameter.POSITIONAL_OR_KEYWORD), *names])
 
     # The helper brings the SDK's error handling, but takes a schema only from a Python signature.
     tool = agents.function_tool(
-        call,
+        gated_call if spec.get("approval") else call,
         name_override=spec["name"],
         description_override=spec["description"],
         strict_mode=False,
-        needs_approval=spec.get("approval", False),
+        **observers.tool_options(spec),
     )
     tool.params_json_schema = spec["parameters"]
     return tool
 
 
-def entry_from(team: kit.Json, calls: kit.Json, handoff_options: kit.Json) -> Any:
+def entry_from(team: kit.Json, calls: kit.Json, handoff_options: kit.Json, guarded: set[str]) -> Any:
     """The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`."""
     workers: kit.Json = {}
-    members = {member["name"]: agent_from(member, calls, workers) for member in team.get("members", [team])}
+    members = {member["name"]: agent_from(member, calls, workers, guarded) for member in team.get("members", [team])}
     for source, target in team.get("edges", []):
-        handoff = agents.handoff(members[target], **handoff_options)
+        handoff = agents.handoff(members[target], **handoff_options, **observers.handoff_options(source, target))
         members[source].handoffs.append(handoff)
         calls.setdefault(source, {})[target] = {"name": handoff.tool_name}
     return members[team["entry" if "members" in team else "name"]]
 
 
-def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
+def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, guarded: set[str]) -> Any:
     spec = kit.lead_of(team)
     tools = [tool_from(tool) for tool in spec["tools"]]
     for worker in team.get("workers", []):
-        workers.setdefault(worker["name"], agent_from(worker, calls, workers))  # managers may share one
+        workers.setdefault(worker["name"], agent_from(worker, calls, workers, set()))  # managers may share one
         tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description")))
         calls.setdefault(spec["name"], {})[worker["name"]] = {"name": tool.name, "task_arg": "input"}
     model = spec["model"]
     reasons = model["reasoning"] and model["provider"] == "openai-responses"
+    reasoning = Reasoning(summary="auto") if reasons else None
     ending_tools = [tool["name"] for tool in spec["tools"] if tool.get("ends_run")]
     return agents.Agent(
         name=team["name"],
@@ -73,13 +84,25 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json) -> Any:
         tool_use_behavior={"stop_at_tool_names": ending_tools} if ending_tools else "run_llm_again",
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),
-        model_settings=agents.ModelSettings(reasoning=Reasoning(summary="auto") if reasons else None),
+        model_settings=agents.ModelSettings(reasoning=reasoning, **model.get("settings", {})),
+        **observers.agent_options(team["name"], guards_output=team["name"] in guarded),
     )
+
+
+def plain_answerers(team: kit.Json) -> set[str]:
+    """The members that can only answer. On any other agent, even a passing output guardrail changes what the SDK does.
+
+    The SDK then stores a reply's calls later, and gives a lead no earlier result in place of a worker's empty answer.
+    """
+    members = [each for each in team.get("members", [team]) if each["kind"] == "agent" and not each["tools"]]
+    return {member["name"] for member in members} - {source for source, _ in team.get("edges", [])}
 
 
 def build(team: kit.Json, memory: type[Conversation], handoff_options: kit.Json) -> kit.Built:
     calls: kit.Json = {}
-    entry = entry_from(team, calls, handoff_options)
+    # The SDK refuses output guardrails if the provider holds the conversation.
+    guarded = plain_answerers(team) if memory is Conversation else set()
+    entry = entry_from(team, calls, handoff_options, guarded)
     conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"])))
     built = kit.Built(
         run=lambda turn: conversation_for(turn).run(turn),
@@ -108,6 +131,7 @@ def main() -> None:
             *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
             *("typed-answers", "ending-tools", "shared-workers"),
             *("stored-history", "long-runs"),
+            *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
         ],
         exact=[],
         design=designs.get(handoff),

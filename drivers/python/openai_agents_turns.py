@@ -8,17 +8,8 @@ from typing import Any
 import agents
 
 import handoff_kit as kit
+import openai_agents_observers as observers
 from output_models import output_text
-
-
-class HandoffLog(agents.RunHooks):  # type: ignore[misc]
-    """A run's items do not show its hand-offs reliably, since an input filter may remove them."""
-
-    def __init__(self) -> None:
-        self.events: list[kit.Json] = []
-
-    async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
-        self.events.append({"type": "handoff", "source": from_agent.name, "target": to_agent.name})
 
 
 class Conversation:
@@ -41,7 +32,8 @@ class Conversation:
         if "state" in turn:
             self.last_response, self.conversation_id = json.loads(turn["state"])
         messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
-        return await self.go_on([item for message in messages for item in items_from(message)], turn)
+        items = [item for message in messages for item in items_from(message)]
+        return await self.go_on(items, turn, context={"text": turn["context"]} if "context" in turn else None)
 
     async def resume(self, params: kit.Json) -> kit.Json:
         saved = json.loads(params["state"])
@@ -49,32 +41,41 @@ class Conversation:
             await self.session.add_items(saved["session"])
         self.conversation_id = saved["conversation_id"]
         state = await agents.RunState.from_string(self.entry, saved["run"])
+        observers.observe_pauses("restored-pause", state.get_interruptions())
         waiting = {item.call_id: item for item in state.get_interruptions()}
         for decision in params["decisions"]:
             (state.approve if decision["approved"] else state.reject)(waiting[decision["id"]])
-        return await self.go_on(state, params)
+        return await self.go_on(state, params)  # the state has the context
 
-    async def go_on(self, given: Any, params: kit.Json) -> kit.Json:
-        handoffs = HandoffLog()
-        options = await self.memory() | ({"max_turns": params["step_limit"]} if "step_limit" in params else {})
+    async def go_on(self, given: Any, params: kit.Json, **options: Any) -> kit.Json:
+        hooks = observers.RunHooks()
+        options |= {"hooks": hooks, "run_config": observers.run_config(), **await self.memory()}
+        options |= {"max_turns": params["step_limit"]} if "step_limit" in params else {}
         if params.get("stream"):
-            result = agents.Runner.run_streamed(self.entry, given, hooks=handoffs, **options)
-            items = [event.item async for event in result.stream_events() if event.type == "run_item_stream_event"]
+            result = agents.Runner.run_streamed(self.entry, given, **options)
+            stream = [event async for event in result.stream_events()]
+            items = [event.item for event in stream if event.type == "run_item_stream_event"]
+            shown = {"streamed": "".join(texts_in(stream))}
         else:
-            result = await agents.Runner.run(self.entry, given, hooks=handoffs, **options)
+            result = await agents.Runner.run(self.entry, given, **options)
             items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
-        events = [*handoffs.events, *call_events(items)]
+            shown = {}
+        observers.observe_result(result)
+        kit.observe("session", observers.kinds_of(await self.session.get_items()))
+        return {**await self.outcome_of(result), **shown, "events": [*hooks.events, *call_events(items)]}
+
+    async def outcome_of(self, result: Any) -> kit.Json:
         if not result.interruptions:
             self.last_response = result.last_response_id
             state = json.dumps([self.last_response, self.conversation_id])
-            return {"output": output_text(result.final_output), "state": state, "events": events}
+            return {"output": output_text(result.final_output), "state": state}
         paused = [
             {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
             for item in result.interruptions
         ]
         saved = {"run": result.to_state().to_string(), "session": await self.session.get_items()}
         state = json.dumps({**saved, "conversation_id": self.conversation_id})
-        return {"paused": paused, "state": state, "events": events}
+        return {"paused": paused, "state": state}
 
 
 class ChainedConversation(Conversation):
@@ -90,6 +91,12 @@ class StoredConversation(Conversation):
     async def memory(self) -> kit.Json:
         self.conversation_id = self.conversation_id or (await self.client.conversations.create()).id
         return {"conversation_id": self.conversation_id}
+
+
+def texts_in(stream: list[Any]) -> Iterator[str]:
+    for event in stream:
+        if event.type == "raw_response_event" and event.data.type == "response.output_text.delta":
+            yield event.data.delta
 
 
 def call_events(items: list[Any]) -> Iterator[kit.Json]:

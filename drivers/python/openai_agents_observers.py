@@ -1,0 +1,157 @@
+"""The OpenAI Agents SDK's hooks, guardrails and other callbacks. Each one observes what it is given, and lets it pass.
+
+There is no `session_input_callback`, since the SDK then merges a session's history by other code than its default.
+"""
+
+from typing import Any
+
+import agents
+
+import handoff_kit as kit
+from output_models import output_text
+
+
+def context_of(wrapper: Any) -> str | None:
+    """A run's context is a mapping, since the SDK saves no other kind with a paused run unless it is told how."""
+    return None if wrapper.context is None else str(wrapper.context["text"])
+
+
+def kinds_of(items: str | list[kit.Json]) -> list[str]:
+    return ["user"] if isinstance(items, str) else [item.get("role") or item["type"] for item in items]
+
+
+def call_of(context: Any, agent: Any) -> kit.Json:
+    return {"agent": agent.name, "tool": context.tool_name, "call": context.tool_call_id}
+
+
+class RunHooks(agents.RunHooks):  # type: ignore[misc]
+    """Also logs the hand-offs, which a run's items do not show reliably, since an input filter may remove them."""
+
+    def __init__(self) -> None:
+        self.events: list[kit.Json] = []
+
+    async def on_agent_start(self, context: Any, agent: Any) -> None:
+        kit.observe("run-agent-start", {"agent": agent.name, "context": context_of(context)})
+
+    async def on_agent_end(self, context: Any, agent: Any, output: Any) -> None:
+        kit.observe("run-agent-end", {"agent": agent.name, "output": output_text(output)})
+
+    async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
+        handoff = {"source": from_agent.name, "target": to_agent.name}
+        self.events.append({"type": "handoff", **handoff})
+        kit.observe("run-handoff", {**handoff, "context": context_of(context)})
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        kit.observe("run-tool-start", call_of(context, agent))
+
+    async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
+        kit.observe("run-tool-end", call_of(context, agent))
+
+    async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
+        kit.observe("run-model-start", {"agent": agent.name, "items": len(input_items)})
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        kit.observe("run-model-end", {"agent": agent.name, "items": len(response.output)})
+
+
+class AgentHooks(agents.AgentHooks):  # type: ignore[misc]
+    """Unlike a run's hooks, these are called in a worker too."""
+
+    def __init__(self, owner: str) -> None:
+        self.owner = owner
+
+    async def on_start(self, context: Any, agent: Any) -> None:
+        kit.observe("agent-start", {"agent": agent.name, "context": context_of(context)})
+
+    async def on_end(self, context: Any, agent: Any, output: Any) -> None:
+        kit.observe("agent-end", {"agent": agent.name, "output": output_text(output)})
+
+    async def on_handoff(self, context: Any, agent: Any, source: Any) -> None:
+        kit.observe("agent-handoff", {"owner": self.owner, "source": source.name, "target": agent.name})
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        kit.observe("agent-tool-start", call_of(context, agent))
+
+    async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
+        kit.observe("agent-tool-end", call_of(context, agent))
+
+
+def agent_options(name: str, guards_output: bool) -> kit.Json:
+    def check_input(context: Any, agent: Any, given: Any) -> Any:
+        kit.observe("input-guardrail", {"agent": agent.name, "context": context_of(context)})
+        return agents.GuardrailFunctionOutput(output_info=name, tripwire_triggered=False)
+
+    def check_output(context: Any, agent: Any, output: Any) -> Any:
+        kit.observe("output-guardrail", {"agent": agent.name, "output": output_text(output)})
+        return agents.GuardrailFunctionOutput(output_info=name, tripwire_triggered=False)
+
+    return {
+        "hooks": AgentHooks(name),
+        "input_guardrails": [agents.InputGuardrail(check_input)],
+        "output_guardrails": [agents.OutputGuardrail(check_output)] if guards_output else [],
+    }
+
+
+def tool_options(spec: kit.Json) -> kit.Json:
+    async def needs_approval(context: Any, args: kit.Json, call_id: str) -> bool:
+        asked = {"tool": spec["name"], "args": args, "call": call_id, "context": context_of(context)}
+        kit.observe("approval-policy", asked)
+        return True
+
+    def check_input(data: Any) -> Any:
+        kit.observe("tool-input-guardrail", call_of(data.context, data.agent))
+        return agents.ToolGuardrailFunctionOutput.allow()
+
+    def check_output(data: Any) -> Any:
+        kit.observe("tool-output-guardrail", call_of(data.context, data.agent))
+        return agents.ToolGuardrailFunctionOutput.allow()
+
+    return {
+        # Other tools get no policy, since the SDK pauses whenever it cannot give a policy the arguments.
+        "needs_approval": needs_approval if spec.get("approval") else False,
+        "tool_input_guardrails": [agents.ToolInputGuardrail(check_input)],
+        "tool_output_guardrails": [agents.ToolOutputGuardrail(check_output)],
+    }
+
+
+def handoff_options(source: str, target: str) -> kit.Json:
+    def on_handoff(context: Any) -> None:
+        kit.observe("on-handoff", {"source": source, "target": target, "context": context_of(context)})
+
+    return {"on_handoff": on_handoff}
+
+
+def run_config() -> Any:
+    """Options for a whole run, which its workers inherit."""
+
+    def filter_input(data: Any) -> Any:
+        kit.observe("model-input-filter", {"agent": data.agent.name, "items": len(data.model_data.input)})
+        return data.model_data
+
+    def format_error(error: Any) -> None:
+        name = "rejection-formatter" if error.kind == "approval_rejected" else "error-formatter"
+        kit.observe(name, {"tool": error.tool_name, "call": error.call_id})
+
+    return agents.RunConfig(call_model_input_filter=filter_input, tool_error_formatter=format_error)
+
+
+def observe_pauses(name: str, interruptions: list[Any]) -> None:
+    for item in interruptions:
+        kit.observe(name, {"agent": item.agent.name, "tool": item.name, "call": item.call_id})
+
+
+def observe_result(result: Any) -> None:
+    observe_pauses("pause", result.interruptions)
+    kit.observe("last-agent", result.last_agent.name)
+    for item in result.new_items:
+        kit.observe("new-item", {"agent": item.agent.name, "kind": item.type})
+    kit.observe("next-input", kinds_of(result.to_input_list()))
+    usage = result.context_wrapper.usage
+    kit.observe("usage", {"requests": usage.requests, "input": usage.input_tokens, "output": usage.output_tokens})
+    guardrails = {
+        "input": len(result.input_guardrail_results),
+        "output": len(result.output_guardrail_results),
+        "tool-input": len(result.tool_input_guardrail_results),
+        "tool-output": len(result.tool_output_guardrail_results),
+    }
+    kit.observe("guardrail-results", guardrails)
