@@ -135,4 +135,4 @@ class Interruptible(Miniature):
         """The result that ends the agent's run, if any."""
         pairs = zip(latest[0]["calls"], latest[1:], strict=False)
         ends = (result["content"] for call, result in pairs if self.tool_of(role, call).get("ends_run"))
-        return next(ends, None)
+        return next((text for text in ends if not text.startswith("Error:")), None)

@@ -16,7 +16,7 @@ from handoff_conformance.plan.model import CALL_ERRORS
 
 def cases_for(variant):
     """Those in which it differs from the miniature, and that it declares the features for."""
-    added = set(variant.features) - set(Miniature.features) - {"stream"}
+    added = set(variant.features) - set(Miniature.features) - {"stream", "streamed-text"}
     return [
         case.id
         for case in corpus().values()
@@ -63,6 +63,14 @@ def test_a_sound_variant_passes(name):
     assert len(unplayed) < len(results) / 2
 
 
+@pytest.mark.parametrize("name", ["shows-every-reply", "shows-only-the-answer-with-a-label"])
+def test_a_stream_may_show_earlier_replies_or_not(name):
+    cases = ["delegation/lead-repeats-worker", "delegation/parallel-tool-loops", "handoff/same-words-twice"]
+    results = judge(name, [*cases, "flow/output-feeds-next-step", "swarm/texts-with-markers"], stream=True)
+    assert {result.status for result in results} == {"pass"}
+    assert sum("run.streamed-text" in result.checked for result in results) == 5
+
+
 def test_a_worker_that_remembers_may_recall_an_earlier_run_of_a_flow_or_not():
     for name in ("worker-remembers", "worker-remembers-within-a-flow-run"):
         assert [result.status for result in judge(name, ["flow/manager-step-second-run"])] == ["pass"]
@@ -88,3 +96,8 @@ def test_results_may_come_in_another_order_in_each_run_unless_the_sdk_is_exact(c
     assert (free.status, free.variation) == ("pass", None)
     (exact,) = judge("exact-results-by-completion", [case], repeat=2)
     assert {"results-out-of-order", "runs-differ"} <= {finding.kind for finding in exact.findings}
+
+
+def test_a_model_that_is_asked_again_after_a_bad_ending_answers():
+    (result,) = judge("asks-the-model-to-go-on", ["endings/cut-off"])
+    assert (result.status, result.transcript["outputs"][0]) == ("pass", "Supplied answer 1 after a bad ending.")

@@ -36,7 +36,9 @@ def with_optional_arguments(args: JsonObject, schema: JsonObject) -> JsonObject:
     filled = dict(args)
     for name, own in properties.items() if isinstance(properties, dict) else ():
         default = [own["default"]] if isinstance(own, dict) and own.get("default") is not None else []
-        for value in (value for value in (*default, *_BLANKS) if _allows(schema, name, value)):
+        # A number may be allowed as a text too, and no model then writes an empty one.
+        takes_numbers = _allows(schema, name, 1) and not _allows(schema, name, {})
+        for value in (value for value in (*default, *([None] if takes_numbers else _BLANKS)) if _allows(schema, name, value)):
             filled.setdefault(name, value)
     return filled
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from handoff_conformance.cases.model import JsonObject, ToolResult
@@ -17,6 +18,7 @@ from handoff_conformance.protocol.model import PausedCall
 from handoff_conformance.providers import PROVIDERS
 from handoff_conformance.providers.base import (
     Issued,
+    ModelReply,
     Objection,
     Provider,
     Received,
@@ -34,6 +36,8 @@ from handoff_conformance.standin.replies import model_reply, obstacle
 from handoff_conformance.standin.toolbox import Toolbox
 
 _UNSCRIPTED = math.inf  # the position of a call that the script lacks
+_AFTER_BAD_ENDING = "Supplied answer 1 after a bad ending."
+_TRIES_AFTER_BAD_ENDING = 3
 
 
 class Model(NamedTuple):
@@ -109,6 +113,8 @@ class Playback:
         self._unstarted -= {step}
         if received.refusal:
             return await self._refuse(exchange, received.refusal)
+        if not step and self._may_try_again(exchange):
+            return provider.answer(received, ModelReply(_AFTER_BAD_ENDING), self.issued)
         if not step or not prompt:
             return await self._refuse(exchange, Objection("", "The case's script has no reply for this request."))
         offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
@@ -178,6 +184,12 @@ class Playback:
         """Whether the script approves a call that a turn has paused for."""
         self.recording.pauses.append(pause := self._toolbox.decide(turn, asked, has_state))
         return pause.is_approved
+
+    def _may_try_again(self, exchange: Exchange) -> bool:
+        """Whether the agent's last reply ended badly. A real model would answer a further request, so a few get one."""
+        *earlier, _ = (each for each in self.recording.exchanges if each.agent == exchange.agent)
+        steps = (each.step for each in earlier[-_TRIES_AFTER_BAD_ENDING:][::-1] if each.step)
+        return any(step.ends_badly and step.turn in self._running for step in islice(steps, 1))
 
     def _match(self, agent: str, prompt: Prompt | None, matcher: Matcher) -> tuple[Step | None, Stray | None]:
         # An SDK may run a worker on a blank task, and that request must not take the reply meant for a real one.

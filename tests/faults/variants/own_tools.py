@@ -39,7 +39,7 @@ class OptionalParameters(Miniature):
             "resume": {"type": "object"},
             "thread": {"type": "string", "minLength": 8},
             "model": {"enum": ["small", "large"]},
-            "steps": {"type": "integer"},
+            "steps": {"type": ["integer", "string"]},
             "effort": {"type": "string", "default": "normal"},
         }
         return tool

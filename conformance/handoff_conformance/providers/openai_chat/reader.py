@@ -83,6 +83,9 @@ class ChatReader(OpenAIReader):
 
     def read_content(self, index: int, wire: Object) -> str | list[Part]:
         if wire.get("content") is None:
+            # The API itself gives a refusal in this form, and nobody has reported an error for sending one back.
+            if refusal := optional(wire, "refusal", ""):
+                return refusal
             has_other_content = wire.get("tool_calls") or wire.get("function_call") or wire.get("audio")
             if not has_other_content and ("content" in wire or wire.get("role") != "user"):
                 message = "Invalid value for 'content': expected a string, got null."
