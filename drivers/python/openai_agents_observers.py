@@ -147,7 +147,9 @@ def observe_result(result: Any) -> None:
         kit.observe("new-item", {"agent": item.agent.name, "kind": item.type})
     kit.observe("next-input", kinds_of(result.to_input_list()))
     usage = result.context_wrapper.usage
-    kit.observe("usage", {"requests": usage.requests, "input": usage.input_tokens, "output": usage.output_tokens})
+    kit.observe("usage", {"requests": usage.requests})
+    # Parity must skip the tokens: this build asks a Chat Completions stream for them only on OpenAI's own host.
+    kit.observe("python-tokens", {"input": usage.input_tokens, "output": usage.output_tokens})
     guardrails = {
         "input": len(result.input_guardrail_results),
         "output": len(result.output_guardrail_results),

@@ -5,6 +5,7 @@ import * as agents from "@openai/agents";
 import { removeAllTools } from "@openai/agents-core/extensions";
 import { cancellation, once, workersOf } from "./bookkeeping.ts";
 import { itemsFrom } from "./openai-agents-items.ts";
+import * as observers from "./openai-agents-observers.ts";
 
 agents.setTracingDisabled(true); // Or traces go to OpenAI
 
@@ -13,31 +14,48 @@ const { handoff: mode = "plain" } = parseArgs({ options: { handoff: { type: "str
 if (!["plain", "remove-tools"].includes(mode)) throw new Error(`--handoff is plain or remove-tools, not ${mode}.`);
 const removesTools = mode === "remove-tools";
 
-type Agent = agents.Agent<unknown, agents.AgentOutputType>;
+type Agent = observers.Agent;
 type State = agents.RunState<unknown, Agent>;
 
 function toolFrom(spec: kit.Tool) {
-  const { name, description, parameters, approval: needsApproval } = spec;
-  const execute = (args: unknown) => kit.callTool(spec, args);
-  return agents.tool({ name, description, parameters: parameters as never, strict: false, needsApproval, execute });
+  const { name, description, parameters } = spec;
+  const execute = (args: unknown, run?: agents.RunContext) => kit.callTool(spec, args, observers.contextOf(run));
+  const options = observers.toolOptions(spec);
+  return agents.tool({ name, description, parameters: parameters as never, strict: false, execute, ...options });
 }
 
-async function agentFrom(team: kit.Team, workers: agents.Tool[]): Promise<Agent> {
+/**
+ * Whether an agent is a member that can only answer. On any other agent, even a passing output guardrail changes what
+ * the SDK does: when it stores a reply's calls, and which text it takes for a worker's answer.
+ */
+function onlyAnswers(part: kit.Team, team: kit.Team) {
+  if (part.kind !== "agent" || part.tools.length > 0) return false;
+  if (team.kind !== "graph") return part === team;
+  return team.members.includes(part) && !team.edges.some(([source]) => source === part.name);
+}
+
+async function agentFrom(team: kit.Team, workers: agents.Tool[], guardsOutput: boolean): Promise<Agent> {
   if (team.kind !== "agent" && team.kind !== "manager") throw new kit.Unsupported(`A ${team.kind} is no agent.`);
   const { instructions, model, tools, output_schema: schema } = kit.leadOf(team);
   const stopAtToolNames = tools.filter((tool) => tool.ends_run).map((tool) => tool.name);
   const useResponses = model.provider === "openai-responses";
   const provider = new agents.OpenAIProvider({ baseURL: model.base_url, apiKey: model.api_key, useResponses });
-  return new agents.Agent<unknown, agents.AgentOutputType>({
+  const { temperature, max_tokens: maxTokens } = model.settings ?? {};
+  const agent = new agents.Agent<unknown, agents.AgentOutputType>({
     name: team.name,
     instructions,
     handoffDescription: team.description,
     tools: [...tools.map(toolFrom), ...workers],
     model: await provider.getModel(model.id),
-    modelSettings: model.reasoning && useResponses ? { reasoning: { summary: "auto" } } : {},
+    modelSettings: {
+      ...(model.settings && { temperature, maxTokens }),
+      ...(model.reasoning && useResponses && { reasoning: { summary: "auto" } }),
+    },
     ...(stopAtToolNames.length > 0 && { toolUseBehavior: { stopAtToolNames } }),
     ...(schema && { outputType: { type: "json_schema", name: "answer", strict: true, schema: schema as never } }),
+    ...observers.agentOptions(guardsOutput),
   });
+  return observers.withHooks(agent);
 }
 
 /** The agent that a team starts at, and how the SDK names each transfer and delegation. */
@@ -50,13 +68,17 @@ async function entryFrom(team: kit.Team) {
       tools.push(tool);
       calls[lead] = { ...calls[lead], [worker.name]: { name: tool.name, task_arg: "input" } };
     }
-    return agentFrom(part, tools);
+    return agentFrom(part, tools, onlyAnswers(part, team));
   });
   if (team.kind !== "graph") return { entry: await agentOf(team), calls };
 
   const member = (name: string) => agentOf(team.members.find((each) => each.name === name) as kit.Team);
   for (const [source, target] of team.edges) {
-    const handoff = agents.handoff(await member(target), removesTools ? { inputFilter: removeAllTools } : {});
+    const options = {
+      ...observers.handoffOptions(source, target),
+      ...(removesTools && { inputFilter: removeAllTools }),
+    };
+    const handoff = agents.handoff(await member(target), options);
     (await member(source)).handoffs.push(handoff);
     calls[source] = { ...calls[source], [target]: { name: handoff.toolName } };
   }
@@ -70,24 +92,29 @@ async function build(team: kit.Team): Promise<kit.Built> {
 
   async function play(input: agents.AgentInputItem[] | State, turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
     const session = await sessionOf(turn);
-    const options = { session, ...(turn.step_limit && { maxTurns: turn.step_limit }) };
-    const [runner, events] = [new agents.Runner(), [] as kit.Event[]];
+    const context = "user" in turn && turn.context ? { text: turn.context } : undefined; // A saved state has its own
+    const options = { session, context, ...(turn.step_limit && { maxTurns: turn.step_limit }) };
+    const [runner, events] = [observers.observedRunner(), [] as kit.Event[]];
     runner.on("agent_handoff", (_, from, to) => events.push({ type: "handoff", source: from.name, target: to.name }));
+    let streamed: string | undefined;
     const result = await cancellable(turn, async (signal) => {
       if (!turn.stream) return runner.run(entry, input, { ...options, signal });
-      const streamed = await runner.run(entry, input, { ...options, signal, stream: true });
-      for await (const _ of streamed);
-      await streamed.completed;
-      return streamed;
+      const stream = await runner.run(entry, input, { ...options, signal, stream: true });
+      streamed = "";
+      for await (const text of stream.toTextStream()) streamed += text;
+      await stream.completed;
+      return stream;
     });
+    observers.observeResult(result);
     const paused = result.interruptions.map((call, index) => {
       return { id: String(index), tool: call.name ?? "", args: JSON.parse(call.arguments || "{}") };
     });
     const items = await session.getItems(); // The SDK has no session that writes to disk
-    if (paused.length > 0) return { paused, state: JSON.stringify({ run: result.state.toString(), items }), events };
-    const output = result.finalOutput ?? "";
+    kit.observe("session", observers.kindsOf(items));
+    const shown = { events, streamed };
+    if (paused.length > 0) return { paused, state: JSON.stringify({ run: result.state.toString(), items }), ...shown };
     const state = turn.store && JSON.stringify(items);
-    return { output: typeof output === "string" ? output : JSON.stringify(output), state, events };
+    return { output: observers.textOf(result.finalOutput ?? ""), state, ...shown };
   }
 
   async function run(turn: kit.Turn) {
@@ -103,6 +130,7 @@ async function build(team: kit.Team): Promise<kit.Built> {
     if ((await session.getItems()).length === 0) await session.addItems(saved.items); // Another process began the turn
     const state: State = await agents.RunState.fromString(entry, saved.run);
     const asked = state.getInterruptions();
+    observers.observePauses("restored-pause", asked);
     for (const { id, approved } of resumption.decisions) {
       state[approved ? "approve" : "reject"](asked[Number(id)] as agents.RunToolApprovalItem);
     }
@@ -122,6 +150,7 @@ kit.serve({
     ...(["approval", "worker-approval", "saved-state", "cancel", "recovery"] as const),
     ...(["typed-answers", "ending-tools", "shared-workers"] as const),
     ...(["stored-history", "long-runs"] as const),
+    ...(["context", "model-settings", "streamed-text", "structured-results", "open-decisions"] as const),
   ],
   exact: [],
   design: removesTools ? { graph: { carries: "text" } } : { manager: { silent_worker: "nothing" } },
