@@ -39,6 +39,16 @@ def test_another_observed_value_is_a_change_and_breaks_no_requirement(check):
     assert "FAIL" not in changed.out
 
 
+def test_a_tool_that_is_credited_to_the_lead_is_one_item_in_all_cases(check):
+    own, lead = (
+        observing(f"[kit.observe('hook', dict(agent={agent}, n=n)) for n, role in enumerate(self.roles.values())]")
+        for agent in ("role.agent['name']", "self.team['lead']['name']")
+    )
+    cases = "delegation/worker-uses-tools", "--case", "delegation/parallel-tool-loops", "--case", "delegation/overlap"
+    assert check(own, *cases, "--update-baseline").status == 0
+    assert check(lead, *cases).out.count("CHANGE") == 1
+
+
 def test_a_hook_that_is_no_longer_called_or_called_twice_is_a_change(check):
     assert check(observing("kit.observe('hook', 1)"), TOOLS, "--update-baseline").status == 0
     assert 'The driver no longer observes "hook"' in check(command(), TOOLS).out

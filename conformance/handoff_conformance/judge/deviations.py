@@ -128,17 +128,7 @@ def _if_target_runs(step: Step, action: Action) -> Deviation | None:
     return None
 
 
-def _if_filled_call_fails(step: Step) -> Deviation | None:
-    """The model could try again without the optional arguments, so this has a requirement of its own."""
-    if not (filled := next((action for action in step.actions if action.fills_optional), None)):
-        return None
-    message = f"{filled.target} does not run when the call gives the optional arguments"
-    return Deviation("calls.optional-arguments", "filled-call-fails", message)
-
-
 def _if_called_again(step: Step) -> Deviation:
-    if deviation := _if_filled_call_fails(step):
-        return deviation
     if step.ending_call:
         message = f"the agent is called again after {step.ending_call.target} has ended its run"
         return Deviation("tools.ends-run", "called-after-ending-tool", message)
@@ -199,8 +189,6 @@ def _if_missing_without_pause(turn: Turn, step: Step) -> Deviation:
         )
     if turn.is_long and step.number > SHORT_CHAIN and step.via == "resume":
         return _stopped_early(step)
-    if step.via in ("handoff", "closing", "delegation") and (deviation := _if_filled_call_fails(previous)):
-        return deviation
     match step.via:
         case "handoff":
             message = f"{previous.agent} hands off to {step.role.member}, which is never called"

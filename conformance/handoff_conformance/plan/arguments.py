@@ -38,7 +38,9 @@ def with_optional_arguments(args: JsonObject, schema: JsonObject) -> JsonObject:
         default = [own["default"]] if isinstance(own, dict) and own.get("default") is not None else []
         # A number may be allowed as a text too, and no model then writes an empty one.
         takes_numbers = _allows(schema, name, 1) and not _allows(schema, name, {})
-        for value in (value for value in (*default, *([None] if takes_numbers else _BLANKS)) if _allows(schema, name, value)):
+        for value in (
+            value for value in (*default, *([None] if takes_numbers else _BLANKS)) if _allows(schema, name, value)
+        ):
             filled.setdefault(name, value)
     return filled
 

@@ -167,7 +167,7 @@ class Step:
         """Whether the reply is cut off, is a refusal, or is prose from a typed agent."""
         reply = self.reply
         is_prose = bool(self.role.agent.output_schema and reply.text) and not (reply.calls or reply.cancel)
-        return bool(reply.stop) or is_prose
+        return self.placed.position is not None and (bool(reply.stop) or is_prose)
 
     @property
     def is_retried(self) -> bool:

@@ -136,7 +136,9 @@ def _label(found: Mismatch, error: str | None, words: CaseWords, has_patterns: b
     if found.manner == "renamed" and found.left[0].lower() == found.right[0].lower():
         return f"capitals on the {'left' if found.left < found.right else 'right'}"
     general = [[words.general(str(item)) for item in side] for side in (found.left, found.right)]
-    return str(general) if found.is_specific or (general[0] == general[1] and not has_patterns) else None
+    # One agent's name in place of another's is the same edit, whatever a case calls its agents.
+    is_one_edit = general[0] == general[1] and (found.topic == "observations" or not has_patterns)
+    return str(general) if found.is_specific or is_one_edit else None
 
 
 def _error(found: Mismatch, play: Play | None) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from handoff_conformance.messages.difference import canonical
@@ -39,11 +40,20 @@ def _values(snapshot: Snapshot, name: str) -> list[Any]:
 def _observations(name: str, left: list[Any], right: list[Any], words: CaseWords) -> Iterator[Mismatch]:
     path, ones, others = ("observations", name), _surplus(left, right), _surplus(right, left)
     if len(ones) == len(others):
-        for one, other in zip(ones, others, strict=True):
+        for one in ones:
+            other = min(others, key=partial(_distance, one))
+            others.remove(other)
             yield from value_edits("observations", path, one, other, words)
     else:
         yield from (Mismatch("observations", path, [each], []) for each in ones)
         yield from (Mismatch("observations", path, [], [each]) for each in others)
+
+
+def _distance(one: Any, other: Any) -> int:
+    """In how many fields two values differ."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return sum(one.get(key) != other.get(key) for key in one | other)
+    return 0
 
 
 def _surplus(values: list[Any], others: list[Any]) -> list[Any]:

@@ -4,10 +4,11 @@ from handoff_conformance.documents.errors import DocumentError
 from handoff_conformance.documents.strict_json import parse_json
 from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks, Fail, error_lines
-from handoff_conformance.judge.deviations import Ban, bans, if_missing
+from handoff_conformance.judge.deviations import Ban, Deviation, bans, if_missing
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import plain_numbers, same
 from handoff_conformance.plan.model import CALL_ERRORS, Action, CallOutcome, Plan, Step, Turn
+from handoff_conformance.plan.spelling import spell
 
 checks = Checks()
 
@@ -56,12 +57,14 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
     expected = {step: if_missing(turn, step) for step in turn.steps if not step.optional}
     for step in expected.keys() & run.arrived.keys():
         check(expected[step].requirement)
+        if any(action.fills_optional for action in step.actions):
+            check("calls.optional-arguments")
     if turned_away or stopped:
         return
     overdue = (step for step in expected if step not in run.arrived and run.has_answered(step.needs))
     missing = next((step for step in overdue if run.config.binds(expected[step].requirement)), None)
     if missing and not extras:
-        requirement, kind, message = expected[missing]
+        requirement, kind, message = _if_filled_call_fails(run, missing.previous) or expected[missing]
         evidence = turn_error or [f"  the turn's output: {quote(outcome.output, 160)}"]
         check(requirement)(kind, message, None, evidence, missing.previous)
     elif not missing and turn.ending != "open" and not (extras and outcome.failure):
@@ -71,6 +74,15 @@ def turn_follows_the_script(run: Run, turn: Turn, check: Check) -> None:
 def _may_follow_bad_ending(run: Run, step: Step, request: ObservedRequest) -> bool:
     """An SDK may ask the model again. Outside a task, it may also take the reply as an answer and go on."""
     return run.came_after(step, request.exchange) and (not step.scope or request.role is step.role)
+
+
+def _if_filled_call_fails(run: Run, reply: Step | None) -> Deviation | None:
+    """The model could try again without the optional arguments, so this has a requirement of its own."""
+    for action in reply.actions if reply and reply in run.answered else ():
+        if action.fills_optional and run.as_sent(action)["args"] != spell(run.recording.built, action, {})["args"]:
+            message = f"{action.target} does not run when the call gives the optional arguments"
+            return Deviation("calls.optional-arguments", "filled-call-fails", message)
+    return None
 
 
 def _failed_calls(run: Run, turn: Turn) -> list[tuple[Step, Action]]:
@@ -106,7 +118,8 @@ def _no_extra_request(
     if stopped_at:
         broken = [(ban, request) for ban, request in broken if _is_wrong_after_error(stopped_at, ban, request)]
     for ban, request in broken:
-        _report_extra(run, ban, request, check(ban.deviation.requirement))
+        deviation = _if_filled_call_fails(run, next(iter(ban.after), None)) or ban.deviation
+        _report_extra(run, ban._replace(deviation=deviation), request, check(deviation.requirement))
     return bool(broken)
 
 
