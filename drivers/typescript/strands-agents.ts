@@ -4,13 +4,18 @@ import * as strands from "@strands-agents/sdk";
 import { z } from "zod";
 import { workersOf } from "./bookkeeping.ts";
 import { modelFrom } from "./strands-models.ts";
+import { nameOf, observeAgent, observeSwarm } from "./strands-observers.ts";
 
 /** An agent gives an object through this tool. A swarm's member always does, and hands off if it names an agent. */
 const STRUCTURED = "strands_structured_output";
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: inputSchema } = spec;
-  return strands.tool({ name, description, inputSchema, callback: (args: unknown) => kit.callTool(spec, args) });
+  const callback = (args: unknown, { agent, invocationState }: strands.ToolContext) => {
+    kit.observe("tool-caller", { agent: nameOf(agent), tool: name });
+    return kit.callTool(spec, args, invocationState.context);
+  };
+  return strands.tool({ name, description, inputSchema, callback });
 }
 
 function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): strands.Agent {
@@ -27,6 +32,7 @@ function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): str
     sessionManager,
     printer: false,
   });
+  observeAgent(agent);
   agent.addHook(strands.BeforeToolCallEvent, (event) => {
     const { name, input: reason } = event.toolUse;
     const isGated = tools.some((tool) => tool.name === name && tool.approval);
@@ -36,9 +42,11 @@ function agentFrom(team: kit.Team, sessionManager?: strands.SessionManager): str
 }
 
 export function teamFrom(team: kit.Team, sessionManager: strands.SessionManager) {
-  return "members" in team
-    ? new strands.Swarm({ nodes: team.members.map((member) => agentFrom(member)), start: team.entry, sessionManager })
-    : agentFrom(team, sessionManager);
+  if (!("members" in team)) return agentFrom(team, sessionManager);
+  const nodes = team.members.map((member) => agentFrom(member));
+  const swarm = new strands.Swarm({ nodes, start: team.entry, sessionManager });
+  observeSwarm(swarm);
+  return swarm;
 }
 
 /** How Strands spells each call. In a swarm, every member reaches every other. */

@@ -1,7 +1,6 @@
 /** Driver for Strands Agents. */
 import * as kit from "./handoff-kit.mjs";
 import * as strands from "@strands-agents/sdk";
-import { MultiAgentHandoffEvent } from "@strands-agents/sdk/multiagent";
 import { InMemoryStorage } from "@strands-agents/sdk/storage";
 import { cancellation } from "./bookkeeping.ts";
 import { declarationsOf, teamFrom } from "./strands-agents.ts";
@@ -15,21 +14,44 @@ const pausedAt = (interrupts: strands.Interrupt[]) =>
 
 type Input = ReturnType<typeof blocksFrom> | strands.InterruptResponseContent[];
 
-async function askAgent(agent: strands.Agent, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
-  const { interrupts, structuredOutput, lastMessage } = await agent.invoke(input, { cancelSignal });
-  if (interrupts?.length) return { paused: pausedAt(interrupts) };
-  return { output: structuredOutput ? JSON.stringify(structuredOutput) : textOf(lastMessage.content), events: [] };
+type Options = Pick<strands.InvokeOptions, "cancelSignal" | "invocationState">;
+
+/** The text that an event adds to what the user sees. */
+function textIn(event: strands.AgentStreamEvent) {
+  if (event.type !== "modelStreamUpdateEvent" || event.event.type !== "modelContentBlockDeltaEvent") return "";
+  return event.event.delta.type === "textDelta" ? event.event.delta.text : "";
 }
 
-async function askSwarm(swarm: strands.Swarm, input: Input, cancelSignal: AbortSignal): Promise<kit.Outcome> {
-  const events: kit.Event[] = [];
-  const unhook = swarm.addHook(MultiAgentHandoffEvent, ({ source, targets: [target] }) => {
-    events.push({ type: "handoff", source, target });
-  });
-  const { status, interrupts, content, error, results } = await swarm.invoke(input, { cancelSignal }).finally(unhook);
-  if (interrupts?.length) return { paused: pausedAt(interrupts), events };
+/** `for await` would drop the result, which a stream returns at its end. */
+async function readAll<Event, Result>(stream: AsyncGenerator<Event, Result, undefined>) {
+  const all: Event[] = [];
+  let next = await stream.next();
+  for (; !next.done; next = await stream.next()) all.push(next.value);
+  return { all, result: next.value };
+}
+
+async function askAgent(agent: strands.Agent, input: Input, options: Options): Promise<kit.Outcome> {
+  const { all, result } = await readAll(agent.stream(input, options));
+  const { interrupts, structuredOutput, lastMessage } = result;
+  const shown = { events: [], streamed: all.map(textIn).join("") };
+  if (interrupts?.length) return { paused: pausedAt(interrupts), ...shown };
+  return { output: structuredOutput ? JSON.stringify(structuredOutput) : textOf(lastMessage.content), ...shown };
+}
+
+async function askSwarm(swarm: strands.Swarm, input: Input, options: Options): Promise<kit.Outcome> {
+  const { all, result } = await readAll(swarm.stream(input, options));
+  const shown = { events: [] as kit.Event[], streamed: "" };
+  for (const event of all) {
+    if (event.type === "multiAgentHandoffEvent") {
+      shown.events.push({ type: "handoff", source: event.source, target: event.targets[0] });
+    } else if (event.type === "nodeStreamUpdateEvent" && event.inner.source === "agent") {
+      shown.streamed += textIn(event.inner.event);
+    }
+  }
+  const { status, interrupts, content, error, results } = result;
+  if (interrupts?.length) return { paused: pausedAt(interrupts), ...shown };
   if (status !== "COMPLETED") throw error ?? results.at(-1)?.error ?? new Error(status);
-  return { output: textOf(content), events };
+  return { output: textOf(content), ...shown };
 }
 
 /** What a database would hold. */
@@ -49,12 +71,13 @@ async function build(team: kit.Team): Promise<kit.Built> {
   });
   const { cancel, cancellable } = cancellation();
   const play = (input: Input, turn: kit.Turn | kit.Resumption) =>
-    cancellable(turn, async (signal) => {
+    cancellable(turn, async (cancelSignal) => {
       const { own, storage } = await conversationOf(turn);
       if (turn.state) await load(storage, turn.state);
+      const options = { cancelSignal, invocationState: { context: turn.context } };
       const outcome = await (own instanceof strands.Swarm
-        ? askSwarm(own, input, signal)
-        : askAgent(own, input, signal));
+        ? askSwarm(own, input, options)
+        : askAgent(own, input, options));
       return "paused" in outcome || turn.store ? { ...outcome, state: await dump(storage) } : outcome;
     });
   const answerTo = ({ id, approved }: kit.Resumption["decisions"][number]) =>
@@ -84,6 +107,7 @@ kit.serve({
     ...(["images", "turns", "concurrent", "handoff-events", "nested-managers", "manager-members"] as const),
     ...(["approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
     ...(["stored-history", "long-runs"] as const), // Neither an agent nor a swarm has a step limit by default
+    ...(["stream", "context", "model-settings", "streamed-text", "structured-results", "open-decisions"] as const),
   ],
   exact: [],
   design: { graph: swarm, swarm, manager: { silent_worker: "nothing" } },

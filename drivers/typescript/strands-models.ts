@@ -8,8 +8,10 @@ import { OpenAIModel } from "@strands-agents/sdk/models/openai";
 
 const THINKING = { thinking: { type: "adaptive" } };
 
-export function modelFrom({ provider, id: modelId, base_url, api_key: apiKey, reasoning }: kit.Model): strands.Model {
-  const common = { modelId, apiKey, clientConfig: { baseURL: base_url, maxRetries: 0 } };
+export function modelFrom(model: kit.Model): strands.Model {
+  const { provider, id: modelId, base_url, api_key: apiKey, reasoning, settings } = model;
+  const config = { modelId, ...(settings && { temperature: settings.temperature, maxTokens: settings.max_tokens }) };
+  const common = { ...config, apiKey, clientConfig: { baseURL: base_url, maxRetries: 0 } };
   const ifReasoning = <T>(params: T) => (reasoning ? params : undefined);
   switch (provider) {
     case "openai-chat":
@@ -19,14 +21,15 @@ export function modelFrom({ provider, id: modelId, base_url, api_key: apiKey, re
     case "anthropic":
       return new AnthropicModel({ ...common, params: ifReasoning(THINKING) });
     case "gemini": {
-      const params = ifReasoning({ thinkingConfig: { includeThoughts: true } });
+      const own = settings && { temperature: settings.temperature, maxOutputTokens: settings.max_tokens };
+      const params = { ...own, ...ifReasoning({ thinkingConfig: { includeThoughts: true } }) };
       return new GoogleModel({ modelId, apiKey, params, clientConfig: { httpOptions: { baseUrl: base_url } } });
     }
     case "bedrock": {
       const credentials = { accessKeyId: apiKey, secretAccessKey: apiKey }; // Or the client looks for real ones
       const clientConfig = { endpoint: base_url, credentials, maxAttempts: 1, requestHandler: new NodeHttpHandler() };
       const additionalRequestFields = ifReasoning(THINKING);
-      return new strands.BedrockModel({ modelId, region: "us-east-1", clientConfig, additionalRequestFields });
+      return new strands.BedrockModel({ ...config, region: "us-east-1", clientConfig, additionalRequestFields });
     }
   }
 }
