@@ -13,7 +13,8 @@ from google.adk.models.google_llm import Gemini
 from google.adk.tools import FunctionTool
 from google.genai import types
 
-from adk_turns import Turns, state_key
+from adk_callbacks import CALLBACKS
+from adk_turns import CONTEXT_KEY, Turns, state_key
 from official_clients import anthropic_client, gemini_client, openai_client
 from output_models import output_model
 
@@ -34,10 +35,10 @@ class Tool(FunctionTool):  # type: ignore[misc]
     """A `FunctionTool` with the case's schema, in place of the one that it would read off a Python signature."""
 
     def __init__(self, spec: kit.Json) -> None:
-        async def call(**args: Any) -> Any:
-            return await kit.acall_tool(spec["url"], args)
+        async def call(tool_context: Any, **args: Any) -> Any:
+            return await kit.acall_tool(spec["url"], args, tool_context.state.get(CONTEXT_KEY))
 
-        names = spec["parameters"].get("properties", {})
+        names = ["tool_context", *spec["parameters"].get("properties", {})]
         call.__signature__ = Signature([Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in names])  # type: ignore[attr-defined]
         super().__init__(call, require_confirmation=spec.get("approval", False))
         self.name, self.description, self.schema = spec["name"], spec["description"], spec["parameters"]
@@ -52,10 +53,13 @@ def model_fields(model: kit.Json) -> kit.Json:
     llm, client = MODELS[model["provider"]]
     reasons_on = model["provider"] if model["reasoning"] else ""
     options = {"reasoning": {"summary": "auto"}} if reasons_on == "openai-responses" else {}
-    return {
-        "model": llm(model=model["id"], client=client(model), **options),
-        "generate_content_config": types.GenerateContentConfig(thinking_config=THINKING.get(reasons_on)),
-    }
+    settings = model.get("settings", {})
+    config = types.GenerateContentConfig(
+        thinking_config=THINKING.get(reasons_on),
+        temperature=settings.get("temperature"),
+        max_output_tokens=settings.get("max_tokens"),
+    )
+    return {"model": llm(model=model["id"], client=client(model), **options), "generate_content_config": config}
 
 
 class Builder:
@@ -82,6 +86,7 @@ class Builder:
             sub_agents=[*workers, *children],
             output_schema=output_model(spec),
             **model_fields(spec["model"]),
+            **CALLBACKS,
             **(WORKER if is_worker else {}),
         )
         has_tools = agent.tools or any(team["name"] in edge for edge in self.edges)
@@ -128,7 +133,8 @@ class Builder:
 
 def build(team: kit.Json) -> kit.Built:
     builder = Builder()
-    turns = Turns(builder.team(team), is_flow=team["kind"] == "flow")
+    may_pause = any(tool.get("approval") for part in kit.walk(team) for tool in part.get("tools", []))
+    turns = Turns(builder.team(team), is_flow=team["kind"] == "flow", may_pause=may_pause)
     facts: kit.Json = {"calls": builder.calls, "edges": builder.edges, "answers": builder.answers}
     return kit.Built(turns.run, resume=turns.resume, cancel=turns.cancel, **facts)
 
@@ -145,6 +151,7 @@ if __name__ == "__main__":
             *("handoff-events", "nested-managers", "manager-members"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers"),
             *("stored-history", "long-runs"),
+            *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
         ],
         exact=[],
         design={"graph": TREE, "swarm": TREE, "agent": EVERY_TEAM, "manager": EVERY_TEAM, "flow": EVERY_TEAM},

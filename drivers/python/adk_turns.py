@@ -16,14 +16,18 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai import types
 
 import handoff_kit as kit
+from adk_callbacks import Observer
 
 CONFIRMATION = "adk_request_confirmation"
+CONTEXT_KEY = "run_context"  # in the session's state
 
 
 class Turns:
-    def __init__(self, root: Any, is_flow: bool) -> None:
-        resumability = {"is_resumable": is_flow}  # or a flow that has paused never reaches its later steps
-        self.runner = InMemoryRunner(app=App(name="app", root_agent=root, resumability_config=resumability))
+    def __init__(self, root: Any, is_flow: bool, may_pause: bool) -> None:
+        # Without this, a paused flow never reaches its later steps, and no agent waits for a call that is left open.
+        resumability = {"is_resumable": is_flow or may_pause}
+        app = App(name="app", root_agent=root, plugins=[Observer("observer")], resumability_config=resumability)
+        self.runner = InMemoryRunner(app=app)
         self.is_flow = is_flow
         self.sessions: dict[str, str] = {}  # by conversation
         self.aborts: dict[str, asyncio.Event] = {}
@@ -66,29 +70,44 @@ class Turns:
         config = RunConfig(streaming_mode=StreamingMode.SSE if params.get("stream") else StreamingMode.NONE)
         config.max_llm_calls = params.get("step_limit", config.max_llm_calls)
         message = types.Content(role="user", parts=parts)
-        stream = self.runner.run_async(**self.ids(params), new_message=message, run_config=config, abort_signal=abort)
-        events = [event async for event in stream if not (event.partial or event.actions.end_of_agent)]
+        delta = {CONTEXT_KEY: params["context"]} if "context" in params else None
+        stream = self.runner.run_async(
+            **self.ids(params), new_message=message, state_delta=delta, run_config=config, abort_signal=abort
+        )
+        shown = [event async for event in stream]
+        events = [event for event in shown if not (event.partial or event.actions.end_of_agent)]
         handoffs = [
             {"type": "handoff", "source": event.author, "target": str(event.actions.transfer_to_agent)}
             for event in events
             if event.actions.transfer_to_agent
         ]
-        if paused := [*paused_calls(events)]:
-            session = await self.runner.session_service.get_session(app_name="app", **self.ids(params))
-            return {"paused": paused, "state": session.model_dump_json(), "events": handoffs}
-        return {"output": output_of(events[-1]), "state": self.sessions[params["conversation"]], "events": handoffs}
+        # Only partial events are shown, since a whole event repeats their text.
+        common = {"events": handoffs, "streamed": "".join(text_of(event) for event in shown if event.partial)}
+        session = await self.runner.session_service.get_session(app_name="app", **self.ids(params))
+        if paused := [*paused_calls(session.events)]:
+            return {"paused": paused, "state": session.model_dump_json(), **common}
+        return {"output": output_of(events[-1]), "state": self.sessions[params["conversation"]], **common}
 
 
 def paused_calls(events: list[Any]) -> Iterator[kit.Json]:
-    for request in (call for event in events for call in event.get_function_calls() if call.name == CONFIRMATION):
-        call = request.args["originalFunctionCall"]
-        yield {"id": request.id, "tool": call["name"], "args": call.get("args", {})}
+    """The last invocation's open requests for confirmation. ADK does not repeat one that a resume leaves open."""
+    answered = {response.id for event in events for response in event.get_function_responses()}
+    for event in (each for each in events if each.invocation_id == events[-1].invocation_id):
+        for request in event.get_function_calls():
+            if request.name == CONFIRMATION and request.id not in answered:
+                call = request.args["originalFunctionCall"]
+                kit.observe("pause", {"agent": event.author, "tool": call["name"]})
+                yield {"id": request.id, "tool": call["name"], "args": call.get("args", {})}
 
 
 def output_of(last: Any) -> str:
     if last.error_code:
         raise RuntimeError(f"{last.error_code}: {last.error_message}")
-    parts = (last.content and last.content.parts) or []
+    return text_of(last)
+
+
+def text_of(event: Any) -> str:
+    parts = (event.content and event.content.parts) or []
     return "".join(part.text or "" for part in parts if not part.thought)
 
 

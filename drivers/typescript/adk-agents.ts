@@ -1,21 +1,32 @@
 /** Teams in Google's ADK. A graph or swarm is a tree of sub-agents, a worker an `AgentTool`, a flow a sequence. */
 import * as kit from "./handoff-kit.mjs";
 import * as adk from "@google/adk";
+import { callbacks } from "./adk-callbacks.ts";
 import { LocalGemini } from "./adk-content.ts";
 import { once, workersOf } from "./bookkeeping.ts";
 
 type Options = Partial<adk.LlmAgentConfig>;
+
+/** Where the session's state holds a turn's context. */
+export const CONTEXT_KEY = "run_context";
 
 export const stateKey = (port: string) => port.replace(/\W/g, "_");
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters, approval: requireConfirmation } = spec;
   async function execute(args: unknown, context?: adk.Context) {
-    const result = await kit.callTool(spec, args);
+    const result = await kit.callTool(spec, args, context?.state.get(CONTEXT_KEY));
     if (spec.ends_run && context) context.actions.skipSummarization = true;
     return result;
   }
   return new adk.FunctionTool({ name, description, parameters, requireConfirmation, execute });
+}
+
+function configFrom({ reasoning, settings }: kit.Model) {
+  return {
+    ...(reasoning && { thinkingConfig: { includeThoughts: true } }),
+    ...(settings && { temperature: settings.temperature, maxOutputTokens: settings.max_tokens }),
+  };
 }
 
 /** Makes one team's agents, and notes what `build` must declare of them. */
@@ -40,9 +51,10 @@ export class Agents {
       description: team.description,
       instruction: () => instructions, // In a string, ADK takes braces for placeholders
       model: new LocalGemini(model),
-      generateContentConfig: model.reasoning ? { thinkingConfig: { includeThoughts: true } } : {},
+      generateContentConfig: configFrom(model),
       tools: [...tools.map(toolFrom), ...workers.map((each) => new adk.AgentTool({ agent: this.#worker(each) }))],
       outputSchema: output_schema,
+      ...callbacks,
       ...options,
     });
   }

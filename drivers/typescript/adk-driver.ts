@@ -3,7 +3,8 @@ import * as kit from "./handoff-kit.mjs";
 import { once } from "node:events";
 import * as adk from "@google/adk";
 import type { Part } from "@google/genai";
-import { Agents, stateKey } from "./adk-agents.ts";
+import { Agents, CONTEXT_KEY, stateKey } from "./adk-agents.ts";
+import { Observer } from "./adk-callbacks.ts";
 import { eventsFrom, partsFrom, textOf } from "./adk-content.ts";
 import { cancellation } from "./bookkeeping.ts";
 
@@ -16,6 +17,7 @@ function pausesIn(event: adk.Event): kit.PausedCall[] {
   const requests = adk.getFunctionCalls(event).filter(({ name }) => name === CONFIRMATION);
   return requests.map(({ id = "", args }) => {
     const call = args?.originalFunctionCall as kit.Call;
+    kit.observe("pause", { agent: event.author, tool: call.name });
     return { id, tool: call.name, args: call.args };
   });
 }
@@ -32,7 +34,13 @@ function build(team: kit.Team): kit.Built {
   const sessionService = new adk.InMemorySessionService();
   // Without this, a decision may go to another agent than the one that asked for it.
   const isResumable = kit.walk(team).some((part) => "tools" in part && part.tools.some((tool) => tool.approval));
-  const runner = new adk.Runner({ appName: USER.appName, agent, sessionService, resumabilityConfig: { isResumable } });
+  const runner = new adk.Runner({
+    appName: USER.appName,
+    agent,
+    sessionService,
+    plugins: [new Observer("observer")],
+    resumabilityConfig: { isResumable },
+  });
   const { cancel, cancellable } = cancellation();
 
   async function play(sessionId: string, parts: Part[], turn: kit.Turn | kit.Resumption): Promise<kit.Outcome> {
@@ -41,18 +49,28 @@ function build(team: kit.Team): kit.Built {
       streamingMode: turn.stream ? adk.StreamingMode.SSE : adk.StreamingMode.NONE,
       maxLlmCalls: turn.step_limit,
     };
+    const stateDelta = turn.context === undefined ? undefined : { [CONTEXT_KEY]: turn.context };
     const whole: adk.Event[] = [];
+    let streamed = ""; // Only partial events are shown, since a whole event repeats their text
     async function collect(abortSignal: AbortSignal) {
-      for await (const event of runner.runAsync({ ...USER, sessionId, newMessage, runConfig, abortSignal })) {
-        if (!event.partial) whole.push(event);
+      for await (const event of runner.runAsync({
+        ...USER,
+        sessionId,
+        newMessage,
+        stateDelta,
+        runConfig,
+        abortSignal,
+      })) {
+        if (event.partial) streamed += textOf(event);
+        else whole.push(event);
       }
     }
     // ADK runs tools while a stream is open, and Node's fetch may never end a stream that is aborted then.
     await cancellable(turn, (signal) => Promise.race([collect(signal), once(signal, "abort")]));
     const [paused, events, last] = [whole.flatMap(pausesIn), whole.flatMap(handoffsIn), whole.at(-1)];
     if (last?.errorCode) throw new Error(`${last.errorCode}: ${last.errorMessage}`); // How ADK reports a failure
-    const state = JSON.stringify(await sessionsOf(sessionId));
-    return paused.length > 0 ? { paused, events, state } : { output: textOf(whole.findLast(isAnswer)), events, state };
+    const common = { events, streamed, state: JSON.stringify(await sessionsOf(sessionId)) };
+    return paused.length > 0 ? { paused, ...common } : { output: textOf(whole.findLast(isAnswer)), ...common };
   }
 
   /** What a database would hold. A worker's session has the same id, under the worker's name. */
@@ -106,6 +124,7 @@ kit.serve({
     ...(["manager-members", "approval", "saved-state", "cancel", "recovery", "typed-answers"] as const),
     ...(["worker-approval", "ending-tools", "shared-workers"] as const),
     ...(["stored-history", "long-runs"] as const),
+    ...(["context", "model-settings", "streamed-text", "structured-results", "open-decisions"] as const),
   ],
   exact: [],
   // AgentTool keeps a worker's session on purpose: https://github.com/google/adk-js/pull/302
