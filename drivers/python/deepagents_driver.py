@@ -8,16 +8,18 @@ from deepagents import create_deep_agent
 from langchain.agents.structured_output import ProviderStrategy
 from langgraph.checkpoint.memory import InMemorySaver
 
-from langchain_models import chat_model
-from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, built, gated_tools, tool_from
+from langgraph_observers import Observer
+from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, Context, built, gated_tools, model_of, tool_from
 
 
 def fields_of(spec: kit.Json) -> kit.Json:
     schema = spec.get("output_schema")
     return {
-        "model": chat_model(**spec["model"]),
+        "name": spec["name"],
+        "model": model_of(spec),
         "system_prompt": spec["instructions"],
         "tools": [*map(tool_from, spec["tools"])],
+        "middleware": [Observer(spec["name"])],
         "interrupt_on": gated_tools(spec) or None,
         "response_format": schema and ProviderStrategy({"title": "Answer", **schema}),
     }
@@ -36,7 +38,7 @@ def agent_from(team: kit.Json, calls: kit.Json, checkpointer: Any = None) -> Any
         for worker in workers
     }
     subagents = [subagent_from(worker, calls) for worker in workers]
-    return create_deep_agent(**fields_of(lead), subagents=subagents, checkpointer=checkpointer)
+    return create_deep_agent(**fields_of(lead), subagents=subagents, context_schema=Context, checkpointer=checkpointer)
 
 
 def build(team: kit.Json) -> kit.Built:

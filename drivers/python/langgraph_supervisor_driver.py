@@ -8,19 +8,23 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_supervisor import create_handoff_tool, create_supervisor
 
-from langchain_models import chat_model
-from langgraph_turns import FEATURES, PACKAGES, built, tool_from
+from langgraph_turns import FEATURES, PACKAGES, Context, built, model_of, tool_from
 
 
 def graph_from(team: kit.Json, calls: kit.Json, checkpointer: Any = None) -> Any:
     spec = kit.lead_of(team)
-    model, tools = chat_model(**spec["model"]), [*map(tool_from, spec["tools"])]
+    model, tools = model_of(spec), [*map(tool_from, spec["tools"])]
     if team["kind"] == "agent":
         return create_agent(model, tools, system_prompt=spec["instructions"], name=team["name"])
     workers = [graph_from(worker, calls) for worker in team["workers"]]
     calls[spec["name"]] = {each.name: {"name": create_handoff_tool(agent_name=each.name).name} for each in workers}
     supervisor = create_supervisor(
-        workers, model=model, tools=tools, prompt=spec["instructions"], supervisor_name=spec["name"]
+        workers,
+        model=model,
+        tools=tools,
+        prompt=spec["instructions"],
+        supervisor_name=spec["name"],
+        context_schema=Context,
     )
     return supervisor.compile(checkpointer, name=team["name"])
 

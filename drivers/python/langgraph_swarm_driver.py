@@ -7,8 +7,9 @@ from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_swarm import create_handoff_tool, create_swarm
 
-from langchain_models import CLIENTS, chat_model
-from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, built, gated_tools, tool_from
+from langchain_models import CLIENTS
+from langgraph_observers import Observer
+from langgraph_turns import FEATURES, INTERRUPTIONS, PACKAGES, Context, built, gated_tools, model_of, tool_from
 
 
 def build(team: kit.Json) -> kit.Built:
@@ -20,10 +21,10 @@ def build(team: kit.Json) -> kit.Built:
         }
         calls[name] = {target: {"name": handoff.name} for target, handoff in handoffs.items()}
         tools = [*map(tool_from, spec["tools"]), *handoffs.values()]
-        middleware = [HumanInTheLoopMiddleware(gated)] if (gated := gated_tools(spec)) else []
-        model = chat_model(**spec["model"])
+        middleware = [Observer(name), *([HumanInTheLoopMiddleware(gated)] if (gated := gated_tools(spec)) else [])]
+        model = model_of(spec)
         members.append(create_agent(model, tools, system_prompt=spec["instructions"], middleware=middleware, name=name))
-    swarm = create_swarm(members, default_active_agent=team["entry"])
+    swarm = create_swarm(members, default_active_agent=team["entry"], context_schema=Context)
     return built(swarm.compile(checkpointer=InMemorySaver()), team, calls)
 
 

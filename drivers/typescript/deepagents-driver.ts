@@ -5,17 +5,19 @@ import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { Command, type Interrupt, MemorySaver } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 import { type CompiledSubAgent, createDeepAgent, type SubAgent } from "deepagents";
-import { type HITLRequest, providerStrategy, tool } from "langchain";
+import { createMiddleware, type HITLRequest, providerStrategy, tool } from "langchain";
 import { cancellation, workersOf } from "./bookkeeping.ts";
 import { toLangChain } from "./langchain-messages.ts";
+import { namedAgent } from "./langgraph-observers.ts";
 import { configFor, dump, load } from "./langgraph-threads.ts";
+import { optionsFor, runTool, STREAM, shownText } from "./langgraph-turns.ts";
 
 /** The same classes and options as in the Python driver. */
-function modelFrom({ provider, id: model, base_url: url, api_key: apiKey, reasoning }: kit.Model) {
-  const common = { model, apiKey, maxRetries: 0 };
+function modelFrom({ provider, id: model, base_url: url, api_key: apiKey, reasoning, settings }: kit.Model) {
+  const common = { model, apiKey, maxRetries: 0, temperature: settings?.temperature, maxTokens: settings?.max_tokens };
   if (provider === "anthropic") {
     const thinking = reasoning ? ({ type: "adaptive" } as const) : undefined;
-    return new ChatAnthropic({ ...common, anthropicApiUrl: url, maxTokens: 4096, thinking });
+    return new ChatAnthropic({ ...common, anthropicApiUrl: url, maxTokens: common.maxTokens ?? 4096, thinking });
   }
   const options = reasoning ? ({ reasoning: { summary: "auto" } } as const) : {};
   return new ChatOpenAI({ ...common, ...options, configuration: { baseURL: url }, useResponsesApi: true });
@@ -23,15 +25,33 @@ function modelFrom({ provider, id: model, base_url: url, api_key: apiKey, reason
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: schema, ends_run: returnDirect } = spec;
-  return tool((args) => kit.callTool(spec, args), { name, description, schema, returnDirect });
+  const fields = { name, description, schema, returnDirect };
+  return tool((args, config) => runTool(spec, args, config, namedAgent), fields);
 }
 
-function fieldsOf({ model, instructions, tools, output_schema: schema }: kit.Agent) {
+/** Hooks that wrap a call add no step to the graph. */
+function observerFor(owner: string) {
+  return createMiddleware({
+    name: "Observer",
+    wrapModelCall(request, handler) {
+      kit.observe("middleware-model-call", { owner, last_message: request.messages.at(-1)?.type });
+      return handler(request);
+    },
+    wrapToolCall(request, handler) {
+      kit.observe("middleware-tool-call", { owner, tool: request.toolCall.name });
+      return handler(request);
+    },
+  });
+}
+
+function fieldsOf({ name, model, instructions, tools, output_schema: schema }: kit.Agent) {
   const gated = tools.filter(({ approval }) => approval).map(({ name }) => [name, true] as const);
   return {
+    name,
     model: modelFrom(model),
     systemPrompt: instructions,
     tools: tools.map(toolFrom),
+    middleware: [observerFor(name)],
     ...(gated.length > 0 && { interruptOn: Object.fromEntries(gated) }),
     ...(schema && { responseFormat: providerStrategy({ type: "object", title: "Answer", ...schema }) }),
   };
@@ -41,7 +61,7 @@ function fieldsOf({ model, instructions, tools, output_schema: schema }: kit.Age
 function subagentFrom(worker: kit.Team): SubAgent | CompiledSubAgent {
   const { name, description = "" } = worker as kit.Agent | kit.Manager;
   if (worker.kind === "manager") return { name, description, runnable: agentFrom(worker) };
-  return { name, description, ...fieldsOf(kit.leadOf(worker)) };
+  return { description, ...fieldsOf(kit.leadOf(worker)) };
 }
 
 function agentFrom(team: kit.Team, checkpointer?: MemorySaver) {
@@ -75,15 +95,15 @@ function build(team: kit.Team): kit.Built {
   const { cancel, cancellable } = cancellation();
 
   async function play(input: Parameters<typeof agent.invoke>[0], turn: kit.Turn | kit.Resumption) {
-    const thread = configFor(turn);
-    await cancellable(turn, async (signal) => {
-      if (!turn.stream) return agent.invoke(input, { ...thread, signal });
-      for await (const _ of await agent.stream(input, { ...thread, signal, streamMode: "messages", subgraphs: true }));
+    const streamed = await cancellable(turn, async (signal) => {
+      const options = optionsFor(turn, signal, namedAgent);
+      if (turn.stream) return shownText(await agent.stream(input, { ...options, ...STREAM }));
+      await agent.invoke(input, options);
     });
-    const { values, tasks } = await agent.graph.getState(thread);
+    const { values, tasks } = await agent.graph.getState(configFor(turn));
     const paused = tasks.flatMap(({ result, interrupts }) => (result ? [] : interrupts.flatMap(pausesIn)));
-    if (paused.length === 0) return { output: outputOf(values, endingTools), state: turn.store && dump(checkpointer) };
-    return { paused, state: dump(checkpointer) };
+    if (paused.length > 0) return { paused, streamed, state: dump(checkpointer) };
+    return { output: outputOf(values, endingTools), streamed, state: turn.store && dump(checkpointer) };
   }
 
   function run(turn: kit.Turn) {
@@ -122,7 +142,8 @@ kit.serve({
   features: [
     ...(["stream", "images", "history", "turns", "concurrent", "nested-managers", "shared-workers"] as const),
     ...(["approval", "worker-approval", "saved-state", "cancel", "recovery", "typed-answers", "ending-tools"] as const),
-    ...(["stored-history", "long-runs"] as const),
+    ...(["stored-history", "long-runs", "context", "model-settings", "streamed-text", "structured-results"] as const),
+    // Not `open-decisions`: the middleware throws unless a resume decides every paused call of a reply.
   ],
   exact: [],
   build,

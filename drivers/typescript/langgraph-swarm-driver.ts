@@ -1,19 +1,21 @@
 /** Driver for @langchain/langgraph-swarm, with stock chat clients and `createReactAgent`, the one agent it supports. */
 import * as kit from "./handoff-kit.mjs";
 import { tool } from "@langchain/core/tools";
-import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
+import { Command, interrupt, type LangGraphRunnableConfig, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createHandoffTool, createSwarm } from "@langchain/langgraph-swarm";
 import { cancellation } from "./bookkeeping.ts";
 import { toLangChain } from "./langchain-messages.ts";
 import { stockChatModel } from "./langchain-models.ts";
+import { outermostNode } from "./langgraph-observers.ts";
 import { configFor, dump, load } from "./langgraph-threads.ts";
+import { optionsFor, runTool, STREAM, shownText } from "./langgraph-turns.ts";
 
 function toolFrom(spec: kit.Tool) {
   const { name, description, parameters: schema, ends_run: returnDirect } = spec;
-  async function call(args: unknown) {
+  async function call(args: unknown, config: LangGraphRunnableConfig) {
     const isRejected = spec.approval && !interrupt({ tool: name, args }).approved;
-    return isRejected ? "The call was rejected." : kit.callTool(spec, args);
+    return isRejected ? "The call was rejected." : runTool(spec, args, config, outermostNode);
   }
   return tool(call, { name, description, schema, returnDirect });
 }
@@ -38,15 +40,15 @@ async function build(team: kit.Team): Promise<kit.Built> {
     input: Parameters<typeof swarm.invoke>[0],
     turn: kit.Turn | kit.Resumption,
   ): Promise<kit.Outcome> {
-    const thread = configFor(turn);
-    await cancellable(turn, async (signal) => {
-      if (!turn.stream) return swarm.invoke(input, { ...thread, signal });
-      for await (const _ of await swarm.stream(input, { ...thread, signal, streamMode: "messages", subgraphs: true }));
+    const streamed = await cancellable(turn, async (signal) => {
+      const options = optionsFor(turn, signal, outermostNode);
+      if (turn.stream) return shownText(await swarm.stream(input, { ...options, ...STREAM }));
+      await swarm.invoke(input, options);
     });
-    const { values, tasks } = await swarm.getState(thread);
+    const { values, tasks } = await swarm.getState(configFor(turn));
     const paused = tasks.flatMap((task) => task.interrupts.map(({ id, value }) => ({ id, ...value })));
-    if (paused.length === 0) return { output: values.messages.at(-1).text, state: turn.store && dump(checkpointer) };
-    return { paused, state: dump(checkpointer) };
+    if (paused.length > 0) return { paused, streamed, state: dump(checkpointer) };
+    return { output: values.messages.at(-1).text, streamed, state: turn.store && dump(checkpointer) };
   }
 
   function run(turn: kit.Turn) {
@@ -85,6 +87,10 @@ kit.serve({
     "ending-tools",
     "stored-history",
     "long-runs",
+    "context",
+    "model-settings",
+    "streamed-text",
+    "structured-results",
   ],
   exact: [],
   design: { swarm: { broken_turn: "kept" } }, // The checkpointer saves each step
