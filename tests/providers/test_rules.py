@@ -12,7 +12,7 @@ from handoff_conformance.providers.gemini import models as gemini
 from handoff_conformance.providers.openai_responses import models as responses
 from handoff_conformance.providers.rules import RULES, disputed_rules
 from providers.examples import EXAMPLES, anthropic, bedrock
-from providers.wire import REPLY, send, without
+from providers.wire import REPLY, STRICT, send, without
 
 RULE_ID = r"(?:OC|OR|AN|BR|GE)-[a-z-]+"
 BROKEN = [(name, example) for name, module in EXAMPLES.items() for example in module.BROKEN]
@@ -58,6 +58,13 @@ def test_a_disputed_rule_only_warns_and_the_request_is_answered(name, example):
         assert {objection.rule for objection in received.objections} == {example.rule, *example.also}
         assert received.refusal is None
         assert PROVIDERS[name].answer(received, REPLY, Issued()).status == 200
+
+
+def test_bedrock_keeps_the_usual_strict_limits_on_a_model_that_has_higher_ones():
+    tool = bedrock.spec(inputSchema={"json": STRICT}, strict=True)["toolConfig"]["tools"][0]["toolSpec"]
+    tools = [{"toolSpec": tool | {"name": f"tool_{number}"}} for number in range(21)]
+    body = bedrock.request(model="us.anthropic.claude-sonnet-5-6", toolConfig={"tools": tools})
+    assert send("bedrock", body).refusal.rule == "AN-strict-limit"
 
 
 def test_disputing_one_rule_leaves_the_others():
@@ -116,10 +123,15 @@ def test_source_examples_and_manual_name_the_same_rules():
         ),
         (
             claude.NO_FORCED_CHOICE,
-            "claude-sonnet-5-5 claude-fable-5-1",
-            "claude-sonnet-5 claude-fable-5 claude-opus-4-8",
+            "claude-sonnet-5-5 claude-fable-5-1 claude-mythos-5-1 claude-mythos-5-2",
+            "claude-sonnet-5 claude-fable-5 claude-mythos-5 claude-opus-4-8",
         ),
-        (claude.BINDS_THINKING, "claude-fable-5-1 claude-fable-5-2", "claude-fable-5 claude-mythos-5-1"),
+        (
+            claude.BINDS_THINKING,
+            "claude-fable-5-1 claude-fable-5-2 claude-opus-5-6 us.anthropic.claude-sonnet-5-5",
+            "claude-fable-5 claude-mythos-5-1 claude-opus-5 claude-sonnet-5 claude-haiku-4-5 claude-sonnet-4-6",
+        ),
+        (claude.RAISED_STRICT_LIMITS, "claude-opus-5-6", "claude-opus-5-5 claude-fable-5-2 claude-sonnet-4-6"),
         (gemini.NEEDS_SIGNATURES, "gemini-3-flash-preview gemini-4-neon", "gemini-3-pro-image gemini-2.5-pro"),
         (responses.REASONS, "o3 gpt-5-mini gpt-5.5", "gpt-4.1 gpt-5.2 gpt-5-chat-latest"),
         (claude.REASONS, "claude-opus-5", "claude-opus-4-8"),

@@ -14,6 +14,9 @@ _OPENAI_TYPES = "the types of openai 3.76.1"
 _ANTHROPIC_TYPES = "the types of anthropic 2.25.0"
 _GEMINI_TYPES = "the types of google-genai 3.12.0"
 _BOTOCORE_MODEL = "the service model of botocore 1.45.10"
+_CLAUDE_PROFILES = "profiles/anthropic.py of pydantic-ai 2.85.0"
+_CLAUDE_FORCING = "https://platform.claude.com/docs/en/models/fable-5-1/migration-guide"
+_CLAUDE_LIMITS = "https://platform.claude.com/docs/en/build-with-claude/structured-outputs/earlier-models"
 _CLAUDE_SYSTEM = "https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages"
 _CLAUDE_THINKING = "https://platform.claude.com/docs/build-with-claude/preserved-thinking"
 _CLAUDE_TOOLS = "https://platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls"
@@ -25,6 +28,7 @@ _BEDROCK_NOTES = (
 )
 _PI_NOTES = "https://github.com/badlogic/pi-mono/blob/0f616a5f42/packages/ai/src/providers/amazon-bedrock.ts"
 _PYDANTIC_AI = "https://github.com/pydantic/pydantic-ai/tree/4fda389/tests/models/cassettes"
+_BINDING_RECORDINGS = "https://github.com/pydantic/pydantic-ai/tree/b077e2a585/tests/models/anthropic/cassettes/test_thinking_block_binding"
 _RIG = "https://github.com/0xPlaygrounds/rig/tree/b75850e89/tests/cassettes/anthropic"
 _VERTEX_RECORDING = "test_generate_content_invalid_role.yaml in open-telemetry/opentelemetry-python-contrib"
 _DD_TRACE_RECORDING = "openai_responses_post_c4a90328.yaml in DataDog/dd-trace-js"
@@ -85,7 +89,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "AN-error-empty": (_UNLINKED,),
     "AN-extra-field": ("amrit110/oli#7", _ANTHROPIC_TYPES),
     "AN-field-required": (_ANTHROPIC_TYPES,),
-    "AN-forced-choice": ("the checks of langchain-anthropic 1.9.3",),
+    "AN-forced-choice": (_CLAUDE_FORCING, _CLAUDE_PROFILES, "the checks of langchain-anthropic 1.9.3"),
     "AN-max-tokens": (_ANTHROPIC_TYPES,),
     "AN-messages-empty": ("langchain-ai/langchain#30764",),
     "AN-prefill": (_ANTHROPIC_TYPES, "agno-agi/docs#570"),
@@ -94,7 +98,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "AN-result-dup": (_UNLINKED,),
     "AN-result-not-first": (_CLAUDE_TOOLS,),
     "AN-result-orphan": ("anthropics/claude-code#18947",),
-    "AN-strict-limit": (_RIG, "camel-ai/camel#4171"),
+    "AN-strict-limit": (_RIG, "camel-ai/camel#4171", _CLAUDE_LIMITS, _CLAUDE_PROFILES),
     "AN-strict-schema": ("future-agi/future-agi#412", "vercel/ai#17597"),
     "AN-system-model": (_CLAUDE_SYSTEM, "pydantic/pydantic-ai#6765"),
     "AN-system-position": (_CLAUDE_SYSTEM,),
@@ -105,7 +109,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "AN-thinking-foreign": ("ENTERPILOT/GoModel#964",),
     "AN-thinking-missing": ("openai/openai-agents-python#1704",),
     "AN-thinking-modified": (_ANTHROPIC_TYPES, "minpeter/minpeter.v2#78"),
-    "AN-thinking-prefix": (_CLAUDE_THINKING,),
+    "AN-thinking-prefix": (_CLAUDE_THINKING, _BINDING_RECORDINGS, _CLAUDE_PROFILES),
     "AN-thinking-unsigned": (_ANTHROPIC_TYPES,),
     "AN-tool-name": (_UNLINKED,),
     "AN-tool-name-dup": ("anthropics/claude-code#10669",),

@@ -63,6 +63,7 @@ USER = {"role": "user", "content": "Hi."}
 SAID = {"role": "assistant", "content": "Hello."}
 SYSTEM = {"role": "system", "content": "Be brief."}
 OLD, NEW, FABLE = "claude-haiku-4-5-20251001", "claude-opus-4-8", "claude-fable-5-1"
+RAISED = {"model": "claude-sonnet-5-6"}
 MANUAL = {"type": "enabled", "budget_tokens": 1024}
 THINKING, LATER = thought(), thought()
 EDITED = THINKING | {"thinking": "Something else."}
@@ -92,6 +93,11 @@ BROKEN = [
     Example("AN-strict-limit", strict(*[STRICT] * 21), strict(*[STRICT] * 20)),
     Example("AN-strict-limit", strict(*[OPTIONAL] * 6, STRICT | {"required": []}), strict(*[OPTIONAL] * 6)),
     Example("AN-strict-limit", strict(*[UNION] * 16) | typed(UNION), strict(*[UNION] * 16)),
+    Example("AN-strict-limit", strict(*[STRICT] * 257) | RAISED, strict(*[STRICT] * 256) | RAISED, warns=True),
+    *(
+        Example("AN-strict-limit", over | {"model": "claude-sonnet-5-5"}, over | RAISED)
+        for over in (strict(*[STRICT] * 21), strict(*[OPTIONAL] * 7), strict(*[UNION] * 17))
+    ),
     Example("AN-thinking-forced", FORCED, FORCED | {"thinking": {"type": "adaptive"}}),
     Example(
         "AN-thinking-forced",
@@ -160,6 +166,11 @@ BROKEN = [
             (kept | {"tools": [tool()]}, kept | {"tools": [tool()], "thinking": DROPPING}),
             (kept | {"messages": [USER, *kept["messages"]]}, kept | {"system": "You refund.", "model": NEW}),
         )
+    ),
+    *(
+        Example("AN-thinking-prefix", kept | {"system": "You refund."}, kept, needs_memory=True)
+        for model in ("claude-opus-5-5", "claude-sonnet-5-6", "claude-haiku-5-5", "claude-mythos-5-2")
+        for kept in [loop(thought(model=model, system="You route."), model=model, system="You route.")]
     ),
     Example("AN-thinking-missing", loop(thinking=MANUAL), loop(THINKING, thinking=MANUAL), warns=True),
     Example(

@@ -48,6 +48,7 @@ _WAIT_TOOL = "wait_20261101"  # lets a result with the status "running" keep its
 
 class AnthropicReader(BlockReader):
     prefix = "AN"
+    raises_strict_limits = True
 
     def read(self) -> None:
         self.tool_names: list[str] = []

@@ -44,6 +44,7 @@ class BlockReader(Reader):
     """Subclasses open each message, pass its blocks to the `add_` methods and close it."""
 
     model_error_prefix = ""  # in front of an error that comes from the model and not from the API around it
+    raises_strict_limits = False  # for the models that have higher ones; nobody has shown that Bedrock does
 
     def __init__(self, body: Object, model: str, issued: Issued | None) -> None:
         super().__init__(body, model, issued)
@@ -132,8 +133,9 @@ class BlockReader(Reader):
         for where, schema in {**self.strict_tools, "output_config.format.schema": output}.items():
             if error := next(strict.schema_errors(schema), None):
                 self.model_objection("AN-strict-schema", f"{where}: {error}")
-        for error in strict.limit_errors(list(self.strict_tools.values()), output):
-            self.model_objection("AN-strict-limit", error)
+        raised = self.raises_strict_limits and self.model in models.RAISED_STRICT_LIMITS
+        for error in strict.limit_errors(list(self.strict_tools.values()), output, raised=raised):
+            self.model_objection("AN-strict-limit", error, refuses=not raised)  # the raised number has one source
 
     def check_unmodified(self) -> None:
         latest = next((turn for turn in reversed(self.turns) if turn.role == "assistant"), None)

@@ -8,6 +8,7 @@ from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.schemas import has_type, is_open_object, optional_properties, subschemas
 
 MAX_TOOLS = 20
+RAISED_MAX_TOOLS = 256
 MAX_OPTIONAL_PARAMETERS = 24
 MAX_UNION_PARAMETERS = 16
 _UNSUPPORTED = {"integer": ("maximum", "minimum"), "number": ("maximum", "minimum"), "array": ("maxItems",)}
@@ -29,13 +30,15 @@ def schema_errors(schema: Object) -> Iterator[str]:
         yield "Invalid schema: Circular reference detected in schema definitions."
 
 
-def limit_errors(tools: list[Object], output: Object) -> Iterator[str]:
-    """The limits hold for the request as a whole."""
+def limit_errors(tools: list[Object], output: Object, *, raised: bool) -> Iterator[str]:
+    """The limits hold for the request as a whole. Where they are raised, only that on tools is left."""
+    if len(tools) > (most := RAISED_MAX_TOOLS if raised else MAX_TOOLS):
+        yield f"Too many strict tools ({len(tools)}). The maximum number of strict tools supported is {most}."
+    if raised:
+        return
     schemas = [inner for schema in (*tools, output) for _, inner in subschemas(schema)]
     optional = sum(len(optional_properties(schema)) for schema in schemas)
     unions = sum(_is_union(inner) for schema in schemas for inner in section(schema, "properties").values())
-    if len(tools) > MAX_TOOLS:
-        yield f"Too many strict tools ({len(tools)}). The maximum number of strict tools supported is {MAX_TOOLS}."
     if optional > MAX_OPTIONAL_PARAMETERS:
         yield f"Schemas contains too many optional parameters ({optional}) (limit: {MAX_OPTIONAL_PARAMETERS})."
     if unions > MAX_UNION_PARAMETERS:
