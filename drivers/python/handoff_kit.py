@@ -12,6 +12,8 @@
 
     kit.serve(build, name="my-sdk", packages=["my-sdk"], kinds=["agent"], providers=["openai-chat"])
 
+`python handoff_kit.py driver.py` turns the guard on before the driver starts, so that its imports may be in any order.
+
 Each handler may be sync, and then runs in a thread, or async. `ImportError` is reported as `broken` and
 `NotImplementedError` as `unsupported`. Any other error is `invalid` from `build`, and `failed` from the rest.
 """
@@ -26,6 +28,7 @@ import ipaddress
 import json
 import os
 import queue
+import runpy
 import socket
 import sys
 import threading
@@ -90,6 +93,12 @@ def serve(
     neutralize: Neutralize | None = None,
 ) -> None:
     """Answer the runner until input ends, then end the process. `packages` names installed distributions."""
+    packages = list(packages)
+    if early := [package for package in packages if _loaded_before_the_guard(package)]:
+        sys.exit(
+            f"{early[0]} was imported before handoff_kit, and so could reach the network. "
+            "Import the kit first, or start the driver with `python handoff_kit.py driver.py`."
+        )
     hello = {
         "protocol": 1,
         "name": name,
@@ -342,6 +351,7 @@ def _quit() -> None:
 # The loopback guard. It covers Python's socket module, and so not native code that opens sockets of its own.
 
 ALLOWED = [ipaddress.ip_network("127.0.0.0/8"), ipaddress.ip_network("::1/128")]
+_EARLIER_MODULES = frozenset(sys.modules)
 
 
 class BeyondLoopback(PermissionError):
@@ -357,6 +367,15 @@ def is_allowed(host: str | bytes) -> bool:
         return False
     address = getattr(address, "ipv4_mapped", None) or address
     return any(address in network for network in ALLOWED)
+
+
+def _loaded_before_the_guard(package: str) -> bool:
+    """An editable install lists none of its modules, so it is known only if its module has the package's name."""
+    files = (
+        line.partition(",")[0] for line in (importlib.metadata.distribution(package).read_text("RECORD") or "").split()
+    )
+    modules = {file.removesuffix("/__init__.py").replace("/", ".") for file in files if file.endswith("/__init__.py")}
+    return not _EARLIER_MODULES.isdisjoint({package.replace("-", "_"), *modules})
 
 
 def _guard(owner: object, name: str, host_in: Callable[..., Any]) -> None:
@@ -388,3 +407,9 @@ _guard(socket.socket, "sendmsg", lambda sock, buffers, ancdata=(), flags=0, addr
 _guard(socket, "getnameinfo", lambda address, flags: address[0])
 for _look_up in ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr"):
     _guard(socket, _look_up, lambda host, *args, **kwargs: host)
+
+if __name__ == "__main__":
+    importlib.import_module("handoff_kit")  # the copy that the driver will import
+    del sys.argv[0]
+    sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))  # noqa: PTH120
+    runpy.run_path(sys.argv[0], run_name="__main__")

@@ -12,10 +12,11 @@
  *       },
  *     });
  *
- * Import it before the SDK: from then on, this process can reach nothing but loopback.
+ * Import it before the SDK: from then on, this process can reach nothing but loopback. With
+ * `node --import ./handoff-kit.mjs driver.mjs`, the driver's imports may be in any order.
  */
 import dns from "node:dns";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { createRequire, syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import path from "node:path";
@@ -220,6 +221,15 @@ export async function perConversation(make) {
  * @param {Driver} driver
  */
 export async function serve(driver) {
+  const names = Array.isArray(driver.packages) ? driver.packages : Object.keys(driver.packages ?? {});
+  const early = names.find(loadedBeforeTheGuard);
+  if (early) {
+    console.error(
+      `${early} was imported before handoff-kit, and so could reach the network. ` +
+        "Import the kit first, or start the driver with `node --import ./handoff-kit.mjs`.",
+    );
+    process.exit(1);
+  }
   const send = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr); // Half a line of log would spoil the next answer
   const methods = methodsOf(driver);
@@ -369,6 +379,24 @@ export const guard = {
     return family ? loopback.check(host, family === 4 ? "ipv4" : "ipv6") : host.toLowerCase() === "localhost";
   },
 };
+
+/**
+ * Node does not tell which ES modules have run, so this reads the imports at the top of the driver. It stops at the
+ * first local file, which may be the kit or may import it.
+ * @param {string} name
+ */
+function loadedBeforeTheGuard(name) {
+  const script = process.argv[1] ?? "";
+  const options = `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`;
+  if (/handoff-kit|[= ]handoff-conformance\b/.test(options) || !existsSync(script)) return false;
+  if (!statSync(script).isFile()) return false;
+  const source = readFileSync(script, "utf8").replace(/\/\*[\s\S]*?\*\//g, "");
+  for (const [, from = ""] of source.matchAll(/^import\s+(?!type\s)(?:[^"';]*\sfrom\s*)?["']([^"']+)/gm)) {
+    if (/^([./#]|file:|handoff-conformance)/.test(from)) return false;
+    if (`${from}/`.startsWith(`${name}/`)) return true;
+  }
+  return false;
+}
 
 /** @param {string} host */
 function refusal(host) {

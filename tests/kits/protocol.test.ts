@@ -245,3 +245,18 @@ test("an observation comes once, as it was when it was made", () => {
   const observed = answers.flatMap(({ result }) => result.observations ?? []);
   assert.deepEqual(observed, [{ name: "user", value: ["a"] }]);
 });
+
+test("an SDK that is imported before the kit is refused, unless the kit is preloaded", () => {
+  mkdirSync(path.join(folder, "node_modules/early"));
+  writeFileSync(path.join(folder, "node_modules/early/index.js"), "");
+  const [sdk, kit] = ['import * as sdk\n  from "early";', `import { serve } from "${KIT}";`];
+  const start = (imports: string[], ...options: string[]) => {
+    const script = path.join(folder, "ordered.mjs");
+    writeFileSync(script, [...imports, 'serve({ packages: { early: "1" } });'].join("\n"));
+    const { status, stderr } = spawnSync(process.execPath, [...options, script], { input: "", encoding: "utf8" });
+    return [status, stderr.includes("early was imported before handoff-kit")];
+  };
+  assert.deepEqual(start([sdk, kit]), [1, true]);
+  assert.deepEqual(start([kit, sdk]), [0, false]);
+  assert.deepEqual(start([sdk, kit], "--import", KIT.href), [0, false]);
+});

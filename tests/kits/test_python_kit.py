@@ -294,3 +294,14 @@ def test_only_loopback_is_allowed():
     others = ["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "", "host.invalid", "127.0.0.1.invalid"]
     process = python(f"print([host for host in {allowed + others} if kit.is_allowed(host)])")  # opens no socket
     assert process.stdout.strip() == str(allowed)
+
+
+@pytest.mark.parametrize(("first", "status"), [([], 1), ([ROOT / "drivers/python/handoff_kit.py"], 0)])
+@pytest.mark.parametrize("module", ["pytest", "_pytest"])
+def test_an_sdk_that_is_imported_before_the_kit_is_refused_unless_the_kit_starts_it(tmp_path, first, status, module):
+    source = f"import {module}, sys\nimport handoff_kit as kit\nassert sys.argv[1:] == ['-x']\nbuild, extra = 0, {{}}\n"
+    (tmp_path / "driver.py").write_text(source + SERVE)
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "drivers/python")}
+    words = [sys.executable, *first, tmp_path / "driver.py", "-x"]
+    done = subprocess.run(words, input="", capture_output=True, text=True, env=environment, timeout=60)
+    assert (done.returncode, "pytest was imported before handoff_kit" in done.stderr) == (status, bool(status))
