@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
+from handoff_conformance.documents.errors import UserError
 from handoff_conformance.driver.output import BrokenInstall, DriverEnded, DriverFault
 from handoff_conformance.plan.adapt import Contradiction, Meaningless
 from handoff_conformance.plan.config import RunConfig
@@ -27,7 +28,7 @@ from handoff_conformance.runner.turns import TurnRunner
 from handoff_conformance.runner.warm_driver import WarmDriver
 from handoff_conformance.standin.ordering import DriverPace
 from handoff_conformance.standin.playback import Playback
-from handoff_conformance.standin.server import StandIn
+from handoff_conformance.standin.server import HTTP2_ADVICE, StandIn
 
 # How long after a cancel the SDK is kept alive, at the least, to show that its loop goes on.
 LATE_CALL_SECONDS = 2.0
@@ -186,6 +187,8 @@ class CaseRunner:
             played.ending = str(ending)
         except DriverFault as fault:
             played.fault, driver_is_fit = str(fault), isinstance(fault, BrokenInstall)
+        if self._stand_in.met_http2.is_set():  # the failed turn must not be taken for a fault of the SDK
+            raise UserError(HTTP2_ADVICE)
         played.plan, played.logs = playback.plan, [line for driver in drivers for line in driver.logs]
         played.surroundings = replace(
             self._surroundings,

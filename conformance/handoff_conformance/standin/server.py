@@ -1,5 +1,6 @@
 """The stand-in's HTTP side: one loopback server, with a path for each build, agent and tool."""
 
+import asyncio
 import logging
 import math
 from collections.abc import Callable
@@ -25,7 +26,13 @@ MAX_RUN_BYTES = 512 * MB
 # Model requests and tool runs that a run may make beyond its script.
 MAX_EXTRA_REQUESTS = 1000
 
+HTTP2_ADVICE = (
+    "a model client speaks HTTP/2, and the stand-in speaks only HTTP/1.1. Turn HTTP/2 off in the client.\n"
+    "  Give AWS's JavaScript client `requestHandler: new NodeHttpHandler()`, from @smithy/node-http-handler."
+)
+
 _TOOLS = "tools"
+_HTTP2_PREFACE = b"PRI * HTTP/2.0"
 
 
 @dataclass
@@ -74,14 +81,39 @@ class CaseEndpoint:
         return {"name": name, "url": url, "description": tool.description, "parameters": tool.parameters, **flags}
 
 
+class _Connection(web.RequestHandler):
+    """Notices HTTP/2, which aiohttp refuses before any handler is called."""
+
+    met_http2: asyncio.Event
+    _is_new = True
+
+    def data_received(self, data: bytes) -> None:
+        if self._is_new and data.startswith(_HTTP2_PREFACE):
+            self.met_http2.set()
+        self._is_new = False
+        super().data_received(data)
+
+
+class _Server(web.Server):
+    met_http2: asyncio.Event
+
+    def __call__(self) -> _Connection:
+        quiet = logging.Logger(__name__, logging.CRITICAL)  # a client that disconnects is not an error
+        connection = _Connection(self, loop=asyncio.get_running_loop(), access_log=quiet, logger=quiet)
+        connection.met_http2 = self.met_http2
+        return connection
+
+
 class StandIn:
     def __init__(self) -> None:
+        self.met_http2 = asyncio.Event()  # such a client's path cannot be read, so no one build is to blame
         self._endpoints: WeakValueDictionary[str, CaseEndpoint] = WeakValueDictionary()
         self._numbers = count(1)
 
     async def __aenter__(self) -> Self:
-        quiet = logging.Logger(__name__, logging.CRITICAL)  # a client that disconnects is not an error
-        self._runner = web.ServerRunner(web.Server(self._handle, access_log=None, logger=quiet), shutdown_timeout=0.1)
+        server = _Server(self._handle)
+        server.met_http2 = self.met_http2
+        self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, HOST, 0, backlog=1024).start()
         self.port: int = self._runner.addresses[0][1]
