@@ -1,14 +1,38 @@
 """Reading stored files, and masking secrets."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
 import pytest
 
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import read_json
+from handoff_conformance.documents.files import locked, read_json
 from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.documents.text import quote, shorten
 from handoff_conformance.driver.output import KEPT_LOG_WIDTH, STDERR, Output
 
 SECRET = 'Zq7"Xw9\\Kv3Jm5Ht1Gr8Fp2Dn6Cb4'
+
+
+@pytest.mark.parametrize("platform", [sys.platform, "win32"])
+def test_a_lock_makes_the_next_update_wait(tmp_path, monkeypatch, platform):
+    def update():
+        with locked(tmp_path / "baseline.json"):
+            return "updated"
+
+    import_module("filelock")  # before the platform changes, so that it takes a lock that exists here
+    monkeypatch.setattr(sys, "platform", platform)
+    with ThreadPoolExecutor() as pool:
+        with locked(tmp_path / "baseline.json"), pytest.raises(TimeoutError):
+            (second := pool.submit(update)).result(0.2)
+        assert second.result(60) == "updated"
+
+
+def test_a_lock_leaves_no_file(tmp_path):
+    with locked(tmp_path / "baseline.json"):
+        pass
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

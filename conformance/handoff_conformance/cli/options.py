@@ -9,6 +9,7 @@ from typing import Any
 from handoff_conformance.cases.files import case_files, json_files
 from handoff_conformance.documents.secrets import Secrets
 from handoff_conformance.driver.launch import Launch
+from handoff_conformance.driver.process import require_posix
 from handoff_conformance.providers.rules import disputed_rules
 from handoff_conformance.results.file import Saved
 from handoff_conformance.runner.settings import Settings, driver_command
@@ -29,6 +30,7 @@ def comparison_for(args: Namespace, secrets: Secrets | None = None, saved: Seque
 
 def settings_for(args: Namespace, driver: str | None, **fixed: Any) -> Settings:
     """An option that the command lacks keeps its default. `fixed` has what the command chooses by itself."""
+    require_posix()
     given = vars(args).get
     require_known(given("shape"))
     debug, updating = given("debug", False), given("update_baseline", False)

@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     stored = [_stored(path, saved.get(path), args) for path in args.files]
     cases = load_files(select(args).files) if args.driver else []
     builds = [settings_for(args, command, compared=True, replays=False) for command in args.driver]
-    hellos = greet(*builds)
+    hellos = greet(*builds) if builds else []
     first, second = [side.providers for side in stored] + [list(hello.providers) for hello in hellos]
     providers = compared_providers(first, second, args.provider)
     both_stream = all("stream" in driver.features for driver in (*(side.driver for side in stored), *hellos))

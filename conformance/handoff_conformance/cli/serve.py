@@ -1,6 +1,5 @@
 """`serve`: the stand-in alone, playing one case over and over, for someone who is writing a driver."""
 
-import asyncio
 import json
 from argparse import Namespace
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 from handoff_conformance.cli import INTERRUPTED
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.secrets import Secrets
+from handoff_conformance.driver.process import require_posix
 from handoff_conformance.plan.load import Case, find_case
 from handoff_conformance.providers.base import Received, Response
 from handoff_conformance.reports.terminal import say
 from handoff_conformance.runner.suite import until_interrupted
 from handoff_conformance.standin.playback import Playback
 from handoff_conformance.standin.recording import Exchange
-from handoff_conformance.standin.server import StandIn
+from handoff_conformance.standin.server import HTTP2_ADVICE, StandIn
 
 
 class LoopingPlayback(Playback):
@@ -48,10 +48,12 @@ async def _serve(case: Case, provider: str, model: str | None) -> None:
         print(json.dumps({agent: endpoint.base_url(playback, agent) for agent in playback.models}))
         turns = [turn.params for turn in case.plan.turns]
         print(json.dumps({"team": endpoint.wire(playback), "turns": turns}), flush=True)
-        await asyncio.Future()
+        await stand_in.met_http2.wait()
+        raise UserError(HTTP2_ADVICE)
 
 
 def run(args: Namespace) -> int:
+    require_posix()
     case = find_case(args.case, args.cases)
     if not case.plan.steps:
         raise UserError(f"{case.id} has no script to serve")

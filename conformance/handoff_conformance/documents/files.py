@@ -1,6 +1,5 @@
 """Reading JSON and TOML files within limits, and writing files whole or not at all."""
 
-import fcntl
 import json
 import os
 import re
@@ -9,7 +8,7 @@ import sys
 import tomllib
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -158,12 +157,15 @@ def draft_of(target: Path, data: bytes) -> Path:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """One process at a time. The lock is on the folder, since writing replaces the file."""
+    import filelock  # slow to import, and only an update needs it
+
     folder = real(path).parent
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with ExitStack() as held:
         with suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if sys.platform == "win32":  # which cannot open a folder
+                held.enter_context(filelock.FileLock(folder / ".handoff-conformance.lock"))
+            else:  # where a `FileLock` would leave its file in the user's repository
+                held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                filelock.lock_descriptor(descriptor)
         yield
-    finally:
-        os.close(descriptor)

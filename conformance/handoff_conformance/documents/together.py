@@ -10,6 +10,7 @@ from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import draft_of, encode, real
 
 Changes = Mapping[Path, str | None]  # each file's new text, or None to delete the file
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]  # Windows lacks SIGHUP
 
 
 def write_together(changes: Changes) -> None:
@@ -47,7 +48,7 @@ def _restore(path: Path, data: bytes | None) -> None:
 def _signals_deferred() -> Iterator[None]:
     received: list[int] = []
     in_main_thread = threading.current_thread() is threading.main_thread()  # only there can a handler be set
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
+    numbers = STOP_SIGNALS if in_main_thread else []
     handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
     try:
         yield

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+import sys
 import uuid
 from contextlib import suppress
 from itertools import count
@@ -11,7 +12,7 @@ from typing import Any, Self, cast
 
 import psutil
 
-from handoff_conformance.documents.errors import DocumentError
+from handoff_conformance.documents.errors import DocumentError, UserError
 from handoff_conformance.documents.schemas import validate
 from handoff_conformance.documents.text import shorten
 from handoff_conformance.driver.launch import Launch
@@ -22,6 +23,14 @@ from handoff_conformance.protocol.model import Failure
 _MARKER = "HANDOFF_CONFORMANCE_DRIVER"
 _LAST_OUTPUT_SECONDS = 3.0
 _QUIT_SECONDS = 2.0
+
+
+def require_posix() -> None:
+    """Stopping a run needs asyncio's signal handlers, and killing a driver needs process groups."""
+    if sys.platform == "win32":
+        raise UserError(
+            "cases cannot be played on Windows itself; run this command in WSL: https://learn.microsoft.com/windows/wsl"
+        )
 
 
 class Driver(asyncio.SubprocessProtocol):
@@ -101,8 +110,9 @@ class Driver(asyncio.SubprocessProtocol):
             self._transport.close()
 
     def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
+        if sys.platform != "win32":  # for the type checker, since `require_posix` has refused it
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if process.environ().get(_MARKER) == self._marker:

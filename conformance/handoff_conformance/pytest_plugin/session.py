@@ -21,6 +21,7 @@ from handoff_conformance.cli.selection import select
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.files import relative
 from handoff_conformance.documents.text import for_a_log
+from handoff_conformance.documents.together import STOP_SIGNALS
 from handoff_conformance.gate.decide import decide
 from handoff_conformance.plan.load import load_files
 from handoff_conformance.reports import failure_text
@@ -67,7 +68,7 @@ def _interrupt_on_termination() -> list[signal.Signals]:
 
     if threading.current_thread() is not threading.main_thread():
         return []
-    unhandled = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    unhandled = [each for each in STOP_SIGNALS if each != signal.SIGINT and signal.getsignal(each) == signal.SIG_DFL]
     for number in unhandled:
         signal.signal(number, interrupt)
     return list(unhandled)
@@ -154,7 +155,8 @@ class Conformance:
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
         lines = ["nothing was judged, since every chosen case was skipped"] if self._judged_nothing else []
         if (results := self._results) and wants_hints(self._settings, results.driver):
-            explained = self._loop.run(explanations(self._runner, self._cases, results.results, self._settings))
+            with _usage_errors():
+                explained = self._loop.run(explanations(self._runner, self._cases, results.results, self._settings))
             lines += hints(self._decided(with_hints(results.observations.runs, explained))) if explained else ()
         for line in lines:
             terminalreporter.line(for_a_log(f"{_NAME}: {line}"))

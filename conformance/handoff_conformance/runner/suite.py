@@ -1,13 +1,13 @@
 """Many cases on several jobs, keeping what is finished if the run is cut short."""
 
 import asyncio
-import signal
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any
 
 import psutil
 
+from handoff_conformance.documents.together import STOP_SIGNALS
 from handoff_conformance.gate.decide import Decision, decide
 from handoff_conformance.gate.replays import Replay
 from handoff_conformance.plan.config import RunConfig
@@ -41,7 +41,7 @@ def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
 
     async def main() -> bool:
         task = asyncio.ensure_future(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             # Only once: a second signal must not cut short the stopping of drivers.
             asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
         try:
