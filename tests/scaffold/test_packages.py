@@ -12,8 +12,8 @@ import pytest
 import uv
 
 from handoff_conformance import __version__
-from handoff_conformance.scaffold.drivers import sdks, shipped
 from handoff_conformance.scaffold.model import LANGUAGES
+from handoff_conformance.scaffold.shipped import sdks, shipped
 from handoff_conformance.spec.model import SPEC
 from stories import ROOT
 
@@ -100,7 +100,7 @@ def test_init_copies_every_driver_whole_and_with_its_pins(command, tmp_path, lan
     if language == "python":
         assert lacking_in_python(folder) == []
         pins = (ROOT / f"drivers/python/requirements/{sdk}.txt").read_text().splitlines()
-        assert (folder / "requirements.txt").read_text().split() == [pin for pin in pins if pin and pin[0] != "#"]
+        assert (folder / "requirements.txt").read_text().splitlines()[1:] == [p for p in pins if p and p[0] != "#"]
     else:
         assert lacking_in_typescript(folder) == []
         packages = re.search("npm install --save-dev (.*)", advice)[1].split()

@@ -1,6 +1,7 @@
 """The workflow from `init --parity`."""
 
 import json
+import subprocess
 
 import yaml
 
@@ -17,3 +18,16 @@ def test_it_follows_the_snapshot_folder_that_the_baseline_names(cli, tmp_path):
     assert set(events) == {"schedule", "pull_request", "workflow_dispatch"}
     assert "sent requests/**" in events["pull_request"]["paths"]
     assert workflow["jobs"]["parity"]["steps"][-1]["run"].startswith("handoff-conformance parity 'sent requests' ")
+
+
+def test_it_goes_to_the_top_and_runs_in_the_sdks_folder(cli, tmp_path):
+    subprocess.run(["git", "init"], cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "py").mkdir()
+    (tmp_path / "py/handoff-conformance.toml").write_text('baseline = "conformance/baseline.json"')
+    assert cli("init", "--parity", "acme/sdk/js/conformance/snapshots", tmp_path).status == 0
+    workflow = yaml.safe_load((tmp_path / ".github/workflows/handoff-parity-py.yml").read_text())
+    *_, theirs, _, compare = workflow["jobs"]["parity"]["steps"]
+    assert "py/conformance/snapshots/**" in workflow[True]["pull_request"]["paths"]
+    assert (theirs["with"]["repository"], theirs["with"]["path"]) == ("acme/sdk", "py/other-repository")
+    assert compare["working-directory"] == "py"
+    assert compare["run"].split()[2:4] == ["conformance/snapshots", "other-repository/js/conformance/snapshots"]

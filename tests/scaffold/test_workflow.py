@@ -8,10 +8,10 @@ import tomllib
 import pytest
 import yaml
 
-from handoff_conformance.scaffold.drivers import copy_of
-
-AGENTS = "@openai/agents"
-PINS = copy_of("openai-agents", "typescript").pins
+from handoff_conformance.cli.arguments import parsers
+from handoff_conformance.scaffold.model import LANGUAGES
+from handoff_conformance.scaffold.render import FILL_IN
+from handoff_conformance.scaffold.shipped import sdks
 
 
 def workflow(root):
@@ -61,9 +61,23 @@ def init(cli, tmp_path):
             ["corepack enable", "pnpm install --frozen-lockfile"],
             "node",
         ),
-        ({"pyproject.toml": "", "uv.lock": ""}, ["pipx install uv", "uv sync --locked --all-packages"], ".venv/bin/"),
+        (
+            {"package.json": {"packageManager": "bun@1.3.0", "scripts": {"build": "tsc"}}, "bun.lock": ""},
+            ["npm install --global bun@1.3.0", "bun install --frozen-lockfile", "bun run build"],
+            "node",
+        ),
+        (
+            {"pyproject.toml": "", "uv.lock": ""},
+            ["pipx install uv", "uv sync --locked --inexact --all-packages"],
+            ".venv/bin/",
+        ),
+        (
+            {"pyproject.toml": "", "pdm.lock": ""},
+            ["pipx install pdm", "pdm sync", "pdm run python -m ensurepip"],
+            "pdm run python",
+        ),
         ({"pyproject.toml": "", "poetry.lock": ""}, ["pipx install poetry", "poetry install"], "poetry run python"),
-        ({"pyproject.toml": "[project]\nname = 'sdk'"}, ["pip install ."], "python"),
+        ({"pyproject.toml": "[project]\nname = 'sdk'"}, ["pip install -e ."], "python"),
         ({"pyproject.toml": "[tool.ruff]", "requirements.txt": ""}, ["pip install -r requirements.txt"], "python"),
     ],
 )
@@ -109,70 +123,32 @@ def test_it_runs_on_the_default_branch(init, tmp_path, commands, branch):
     assert workflow(tmp_path)[True]["push"]["branches"] == [branch]  # YAML reads the key `on` as true
 
 
-def added(steps):
-    (command,) = steps["Install what the driver needs"]
-    return [word.strip("'") for word in command.split()]
-
-
-def test_a_driver_gets_our_pins_for_what_the_repository_lacks(init):
-    steps = init({"package.json": {"devDependencies": {"tsx": "^4"}}}, "--from", "openai-agents")
-    lacking = [f"{name}@{version}" for name, version in PINS.items() if name != "tsx"]
-    assert added(steps) == ["npm", "install", "--save-dev", *lacking]
-    assert f"{AGENTS}@{PINS[AGENTS]}" in lacking
-
-
 @pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({"package.json": {"name": AGENTS}}, []),
-        ({"package.json": {"workspaces": ["packages/*"]}, "yarn.lock": ""}, []),
-        ({"package.json": {"workspaces": {"packages": ["./packages/agents/"]}}}, []),
-        (
-            {"package.json": {}, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: ['packages/**']"},
-            [f"{AGENTS}@workspace:*"],
-        ),
-        ({"package.json": {"workspaces": ["packages/*", "!packages/agents"]}}, [f"{AGENTS}@{PINS[AGENTS]}"]),
-    ],
+    "files",
+    [{"package.json": {"packageManager": "vlt@1.0.0"}}, {"package.json": {}, "deno.lock": ""}, {"Pipfile": ""}],
 )
-def test_a_release_never_takes_the_place_of_the_repositorys_own_package(init, files, expected):
-    steps = init(files | {"packages/agents/package.json": {"name": AGENTS}}, "--from", "openai-agents")
-    assert [word for word in added(steps) if word.startswith(f"{AGENTS}@")] == expected
+def test_an_unknown_manager_gets_a_step_that_fails_until_it_is_filled_in(init, files):
+    steps = init(files, "--language", "typescript" if "package.json" in files else "python")
+    assert "Install the SDK" not in steps
+    done = subprocess.run(["bash", "-e", "-c", "\n".join(steps[FILL_IN])], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.startswith("::error::Replace this step")) == (1, True)
 
 
-UV_LOCK = """
-[[package]]
-name = "openai-agents"
-version = "9.0"
-source = { editable = "packages/agents" }
+def test_an_action_takes_the_ref_that_the_repository_uses_most(cli, tmp_path):
+    commit = "a1" * 20
+    uses = ["checkout@v3", *[f"checkout@{commit} # v7.0.1"] * 2, "setup-node@v4"]
+    (tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".github/workflows/ci.yaml").write_text("".join(f"  - uses: actions/{each}\n" for each in uses))
+    said = cli("init", "--language", "typescript", tmp_path).out
+    checkout, node, *_ = workflow(tmp_path)["jobs"]["check"]["steps"]
+    assert checkout == {"uses": f"actions/checkout@{commit}", "with": {"persist-credentials": False}}
+    assert node == {"uses": "actions/setup-node@v4", "with": {"node-version": "24"}}
+    assert "pin actions/upload-artifact to a commit" in said
 
-[[package]]
-name = "openai"
-version = "1.2.3"
-source = { registry = "https://example.com/simple" }
-"""
 
-
-@pytest.mark.parametrize(
-    ("files", "pip", "openai"),
-    [
-        ({"pyproject.toml": "", "uv.lock": UV_LOCK}, "uv pip", "openai==1.2.3"),
-        (
-            {
-                "pyproject.toml": "[tool.poetry]\nname = 'openai-agents'",
-                "poetry.lock": "[[package]]\nname = 'openai'\nversion = '1.2.3'",
-            },
-            "poetry run pip",
-            "openai==1.2.3",
-        ),
-        ({"pyproject.toml": "[project]\nname = 'OpenAI_Agents'\ndependencies = ['openai>=1']"}, "pip", "openai"),
-    ],
-)
-def test_a_python_repository_keeps_its_own_code_and_versions(init, tmp_path, files, pip, openai):
-    steps = init(files, "--from", "openai-agents")
-    assert steps["Install what the driver needs"] == [f"{pip} install -r conformance/requirements.txt"]
-    requirements = (tmp_path / "conformance/requirements.txt").read_text().split()
-    assert [line for line in requirements if line.startswith("openai")] == [openai]
-    assert any(line.startswith("pydantic==") for line in requirements)
+def test_the_help_lists_what_from_takes():
+    said = " ".join(parsers()[1]["init"].format_help().replace("-\n", "-\0").split()).replace("\0 ", "")
+    assert [sdk for language in LANGUAGES for sdk in sdks(language) if sdk not in said] == []
 
 
 @pytest.mark.parametrize(
@@ -187,6 +163,7 @@ def test_a_python_repository_keeps_its_own_code_and_versions(init, tmp_path, fil
         ({}, ["--driver", "./driver --api-key abcdefgh"], "holds a credential"),
         ({}, ["--parity", "https://example.com/a/b"], "OWNER/REPO"),
         ({}, ["--parity", "a/b\n"], "OWNER/REPO"),
+        ({}, ["--parity", "a/b/../c"], "OWNER/REPO"),
         ({"package.json": "{,}"}, [], "package.json: "),
         ({"package.json": '{"workspaces": 3}'}, [], "workspaces"),
         ({"pyproject.toml": "[project"}, [], "pyproject.toml: "),

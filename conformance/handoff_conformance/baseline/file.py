@@ -10,7 +10,7 @@ from msgspec import convert, to_builtins
 from handoff_conformance.baseline.model import Baseline, Contents, Entry
 from handoff_conformance.baseline.old_formats import converted
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import LINE_WIDTH, layout
+from handoff_conformance.documents.files import LINE_WIDTH, layout, visible
 from handoff_conformance.documents.schemas import read_document
 from handoff_conformance.snapshots.own import INDEX, OwnSnapshots
 
@@ -73,8 +73,8 @@ def text(contents: Contents) -> str:
     entries = document.pop("entries")
     head = layout(document).removesuffix("\n}\n")
     if any(entry.differences for entry in contents.entries):
-        return f'{head},\n  "entries": [\n' + ",\n".join(map(_parity_entry, entries)) + "\n  ]\n}\n"
-    return f"{head},{json.dumps({'entries': entries}, indent=2, ensure_ascii=False)[1:]}\n"
+        return visible(f'{head},\n  "entries": [\n' + ",\n".join(map(_parity_entry, entries)) + "\n  ]\n}\n")
+    return visible(f"{head},{json.dumps({'entries': entries}, indent=2, ensure_ascii=False)[1:]}\n")
 
 
 def _parity_entry(entry: dict[str, Any]) -> str:

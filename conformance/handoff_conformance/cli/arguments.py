@@ -7,6 +7,7 @@ from pathlib import Path
 from handoff_conformance import __version__
 from handoff_conformance.providers import PROVIDER_NAMES
 from handoff_conformance.runner.options import TIMEOUT, seconds
+from handoff_conformance.scaffold.shipped import sdks
 
 _EXIT_STATUS = "exit status: 0 conforms, 1 does not, 2 the check could not be made, 130 interrupted"
 _DRIVER = "the command that starts the driver, split into words as a shell would"
@@ -218,10 +219,18 @@ def _serve(command: ArgumentParser) -> None:
 def _init(command: ArgumentParser) -> None:
     command.add_argument("--language", choices=("python", "typescript"), help="by default, the repository's")
     add_one = command.add_mutually_exclusive_group().add_argument
-    add_one("--from", dest="sdk", metavar="SDK", help="start from the shipped driver for this SDK")
+    known = f"In Python: {', '.join(sdks('python'))}. In TypeScript: {', '.join(sdks('typescript'))}"
+    add_one("--from", dest="sdk", metavar="SDK", help=f"start from the shipped driver for this SDK. {known}")
     add_one("--driver", metavar="CMD", help="write no driver, since this command starts yours")
-    add_one("--parity", metavar="OWNER/REPO", help="write only a workflow that compares with that GitHub repository")
-    command.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="the repository's root")
+    add_one(
+        "--parity",
+        metavar="OWNER/REPO[/FOLDER]",
+        help="write only a workflow that compares with that GitHub repository's snapshots, in conformance/snapshots "
+        "unless a folder is given",
+    )
+    command.add_argument(
+        "folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="the repository's root, or the SDK's folder"
+    )
 
 
 def _list(command: ArgumentParser) -> None:

@@ -4,110 +4,169 @@ import os
 import re
 import shlex
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from handoff_conformance.documents.errors import UserError
-from handoff_conformance.documents.files import write_file
+from handoff_conformance.documents.files import real, relative, write_file
 from handoff_conformance.documents.locations import DEFAULTS_FILE
 from handoff_conformance.documents.text import printable, quote
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.scaffold import node, python, render, repository
-from handoff_conformance.scaffold.drivers import copy_of, kit_for, sdks
-from handoff_conformance.scaffold.model import FOLDER, LANGUAGES, Language, Setup
+from handoff_conformance.scaffold import actions, existing, git, linters, node, python, render
+from handoff_conformance.scaffold.drivers import copy_of, kit_for
+from handoff_conformance.scaffold.manifests import read_text
+from handoff_conformance.scaffold.model import FOLDER, LANGUAGES, Language, Project, Setup
+from handoff_conformance.scaffold.project import Repository
+from handoff_conformance.scaffold.shipped import sdks
 
-_CHECK_WORKFLOW = Path(".github/workflows/handoff-conformance.yml")
-_PARITY_WORKFLOW = Path(".github/workflows/handoff-parity.yml")
 _SETUPS = {"python": python.setup, "typescript": node.setup}
+_OTHER_REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]*/(?!\.\.?(?:/|$))[\w.-]+)((?:/\w[\w.-]*)*)/?", re.ASCII)
 
 
 def run(args: Namespace) -> int:
-    root: Path = args.folder
-    if root.exists() and not root.is_dir():
-        raise UserError(f"{root}: not a folder")
+    if args.folder.exists() and not args.folder.is_dir():
+        raise UserError(f"{args.folder}: not a folder")
+    repository = Repository(args.folder)
     if args.parity is not None:
-        _init_parity(root, args.parity)
+        _init_parity(repository, args.parity)
     elif args.driver is not None:
-        _init_own_driver(root, args.driver, args.language)
+        _init_own_driver(repository, args.driver, args.language)
     else:
-        _init_copied_driver(root, args.sdk, _language(args.sdk, args.language, root))
+        _init_copied_driver(repository, args.sdk, _language(repository, args.sdk, args.language))
     return 0
 
 
-def _init_own_driver(root: Path, command: str, language: Language | None) -> None:
+def _init_own_driver(repository: Repository, command: str, language: Language | None) -> None:
     launch = Launch(command)
     launch.words()  # raises on a command that cannot be run
     if launch.credentials():
         raise UserError("--driver holds a credential, which would be committed; export it, and use `pass-env`")
-    setups = [_SETUPS[each](root, {}) for each in ([language] if language else repository.languages(root))]
-    _init_check(root, command, setups, {})
+    home = repository.folder  # the command's paths start there
+    setups = [
+        _SETUPS[each](replace(repository.project(each), home=home), {}, home / existing.driver_folder(home))
+        for each in ([language] if language else repository.languages_here())
+    ]
+    _init_check(repository.top, home, command, setups, {})
 
 
-def _init_copied_driver(root: Path, sdk: str | None, language: Language) -> None:
-    existing = None if sdk else repository.existing_driver(root, language)
-    driver = kit_for(existing, language) if existing else copy_of(sdk or "starter", language)
-    setup = _SETUPS[language](root, driver.pins)
-    files = {FOLDER / path: text for path, text in driver.files.items()} | setup.files
-    _init_check(root, f"{setup.program} {FOLDER / driver.main}", [setup], files)
+def _init_copied_driver(repository: Repository, sdk: str | None, language: Language) -> None:
+    driver = copy_of(sdk or "starter", language)
+    project = repository.project(language, sdk, driver.pins)
+    home, folder = project.home, existing.driver_folder(project.home)
+    if not sdk and (main := existing.driver(home, language)):
+        driver = kit_for(main, language)
+    setup = _SETUPS[language](project, driver.pins, home / folder)
+    files = {path: linters.marked(path, text) for path, text in driver.files.items()} | setup.files
+    words = [folder / driver.main]
+    # The Python kit starts the driver with its guard on, unless the repository has a copy from before it could.
+    kit = folder / "handoff_kit.py"
+    if language == "python" and "__main__" in (read_text(home / kit) or files[Path(kit.name)]):
+        words.insert(0, kit)
+    command = " ".join([setup.program, *(word.as_posix() for word in words)])
+    _init_check(project.top, home, command, [setup], files, _what_is_judged(project, sdk))
 
 
-def _init_check(root: Path, command: str, setups: list[Setup], driver_files: dict[Path, str]) -> None:
-    baseline = repository.baseline_file(root)
-    files = driver_files | {
-        DEFAULTS_FILE: render.options_file(command),
-        FOLDER / ".gitignore": "/results.json\n/report.html\n",
-        _CHECK_WORKFLOW: render.check_workflow(setups, repository.default_branch(root)),
+def _what_is_judged(project: Project, sdk: str | None) -> str:
+    if project.sdk:
+        found = ", ".join(f"{each.name} ({relative(each.folder, project.top)})" for each in project.sdk)
+        return f"The job will judge this repository's own {found}."
+    missing = f"The SDK {sdk}" if sdk else "A package"
+    return f"{missing} was not found in this repository, so the job will judge a published release."
+
+
+def _init_check(
+    top: Path, home: Path, command: str, setups: list[Setup], driver_files: dict[Path, str], judged: str = ""
+) -> None:
+    folder, baseline = existing.driver_folder(home), home / existing.baseline_file(home)
+    files = {home / folder / path: text for path, text in driver_files.items()} | {
+        home / DEFAULTS_FILE: render.options_file(command, folder),
+        home / folder / ".gitignore": "/results.json\n/report.html\n/installed.txt\n",
+        render.workflow_file("conformance", top, home): render.check_workflow(setups, top, home, folder),
     }
-    written = _write_missing(root, files)
-    if DEFAULTS_FILE not in written and repository.driver_command(root) != command:
-        print(printable(f"\n{DEFAULTS_FILE} does not name this driver. To use it, set driver = {quote(command, 999)}"))
-    commands = [setup.add for setup in setups if setup.add]
-    if (root / baseline).exists():
-        _print_next(root, [*commands, "handoff-conformance check"])
-    else:
-        print("\nThe workflow needs a baseline. Record one once the driver runs your SDK.")
-        _print_next(root, [*commands, "handoff-conformance check --update-baseline"])
+    written = _write_missing(files)
+    _say(judged)
+    if home / DEFAULTS_FILE not in written and existing.driver_command(home) != command:
+        _say(f"{DEFAULTS_FILE} does not name this driver. To use it, set driver = {quote(command, 999)}")
+    ignored = git.ignored(top, [*files, baseline, baseline.with_name("snapshots") / "case.json"])
+    warning = "Git ignores these files, which must be committed. Change the rule that `git check-ignore -v` names:"
+    _say(warning, [_shown(path) for path in ignored])
+    advice = list(dict.fromkeys(linters.advice(home / folder, top)))
+    _say("So that your linters and formatters leave the copied files and the snapshots alone:", advice)
+    if any(setup.once for setup in setups):
+        _say("The job installs only what your lock file lists, so add the driver's packages and commit the change.")
+    if not baseline.exists():
+        _say("The workflow needs a baseline. Record one once the driver runs your SDK.")
+    steps = [(setup.root, command) for setup in setups for command in (*setup.once, *setup.install, *setup.add)]
+    _print_next([*steps, (home, "handoff-conformance check" + ("" if baseline.exists() else " --update-baseline"))])
 
 
-def _init_parity(root: Path, other: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", other, re.ASCII):
-        raise UserError("--parity takes a GitHub repository as OWNER/REPO, without a URL")
-    snapshots, baseline = repository.snapshot_folder(root), FOLDER / "parity-baseline.json"
-    _write_missing(root, {_PARITY_WORKFLOW: render.parity_workflow(other, snapshots)})
-    commands = [] if (root / snapshots).is_dir() else ["handoff-conformance check --update-baseline"]
-    compare = ["handoff-conformance", "parity", str(snapshots), f"../{other.partition('/')[2]}/{FOLDER}/snapshots"]
-    compare += ["--baseline", str(baseline), *([] if (root / baseline).exists() else ["--update-baseline"])]
-    print("\nThe workflow needs both repositories' snapshots, and a baseline of the accepted differences.")
-    print(f"Clone {other} beside this repository.")
-    _print_next(root, [*commands, shlex.join(compare)])
+def _init_parity(repository: Repository, other: str) -> None:
+    if not (match := _OTHER_REPOSITORY.fullmatch(other)):
+        raise UserError("--parity takes a GitHub repository as OWNER/REPO or OWNER/REPO/FOLDER, without a URL")
+    name, theirs = match[1], match[2].removeprefix("/") or f"{FOLDER}/snapshots"
+    top, home = repository.top, repository.home()
+    snapshots, baseline = existing.snapshot_folder(home), existing.driver_folder(home) / "parity-baseline.json"
+    workflow = render.parity_workflow(name, theirs, top, home, snapshots, baseline)
+    _write_missing({render.workflow_file("parity", top, home): workflow})
+    commands = [] if (home / snapshots).is_dir() else ["handoff-conformance check --update-baseline"]
+    clone = relative(top.parent / name.partition("/")[2], home)
+    compare = ["handoff-conformance", "parity", snapshots.as_posix(), f"{clone}/{theirs}"]
+    compare += ["--baseline", baseline.as_posix(), *([] if (home / baseline).exists() else ["--update-baseline"])]
+    _say("The workflow needs both repositories' snapshots, and a baseline of the accepted differences.")
+    print(f"Clone {name} beside this repository.")
+    _print_next([(home, command) for command in (*commands, shlex.join(compare))])
 
 
-def _language(sdk: str | None, chosen: Language | None, root: Path) -> Language:
+def _language(repository: Repository, sdk: str | None, chosen: Language | None) -> Language:
     shipped = [language for language in LANGUAGES if sdk is None or sdk in sdks(language)]
-    wanted = [chosen] if chosen else repository.languages(root) or list(LANGUAGES)
+    pins = {language: copy_of(sdk, language).pins for language in shipped} if sdk else {}
+    wanted = [chosen] if chosen else repository.languages(pins) or list(LANGUAGES)
     possible = [language for language in wanted if language in shipped]
     if not possible:
         known = "; ".join(f"in {language}: {', '.join(sdks(language))}" for language in wanted)
         elsewhere = f" For the one in {shipped[0]}, give --language {shipped[0]}." if shipped else ""
         raise UserError(f"there is no driver for {quote(sdk)} in {' or '.join(wanted)}.{elsewhere} There are, {known}")
     if len(possible) > 1:
-        raise UserError(f"{root}: its files do not tell the SDK's language; give --language python or typescript")
+        folder = _shown(repository.folder)
+        raise UserError(f"{folder}: its files do not tell the SDK's language; give --language python or typescript")
     return possible[0]
 
 
-def _write_missing(root: Path, files: dict[Path, str]) -> list[Path]:
-    written = [name for name in files if not os.path.lexists(root / name)]
-    for name in written:  # before any printing, which a closed pipe ends
-        write_file(root / name, files[name])
-    for name, text in files.items():
-        if name not in written:
-            print(printable(f"kept   {root / name}, which is there already"))
+def _write_missing(files: dict[Path, str]) -> list[Path]:
+    written = [path for path in files if not os.path.lexists(path)]
+    for path in written:  # before any printing, which a closed pipe ends
+        write_file(path, files[path])
+    for path, text in files.items():
+        if path not in written:
+            print(printable(f"kept   {_shown(path)}, which is there already"))
             continue
-        print(printable(f"wrote  {root / name}"))
+        print(printable(f"wrote  {_shown(path)}"))
         if render.UNKNOWN_SOURCE in text:
             print("       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from.")
+        if render.FILL_IN in text:
+            print("       Your package manager is not one that init knows. The step FILL IN fails until you write it.")
+        for action in actions.unpinned(text):
+            print(f"       In it, pin {action} to a commit, as your workflows do with other actions.")
     return written
 
 
-def _print_next(root: Path, commands: list[str]) -> None:
-    enter = [] if root.resolve() == Path.cwd() else [f"cd {shlex.quote(str(root))}"]
-    print("Next:", *map(printable, [*enter, *commands]), sep="\n  ")
+def _shown(path: Path) -> str:
+    """From the current folder, if the path is near it."""
+    way = os.path.relpath(path)
+    return min(way, str(path), key=len)
+
+
+def _say(text: str, items: list[str] | None = None) -> None:
+    """A paragraph. One that introduces a list is left out if the list is empty."""
+    if text and items != []:
+        print(f"\n{printable(text)}", *map(printable, items or ()), sep="\n  ")
+
+
+def _print_next(commands: list[tuple[Path, str]]) -> None:
+    print("Next:")
+    here = real(Path.cwd())
+    for folder, command in commands:
+        if folder != here:
+            print(printable(f"  cd {shlex.quote(min(relative(folder, here), str(folder), key=len))}"))
+        here = folder
+        print(printable(f"  {command}"))

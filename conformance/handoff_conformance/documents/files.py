@@ -19,6 +19,7 @@ MB = 2**20
 MAX_FILE_BYTES = 32 * MB
 LINE_WIDTH = 120
 _DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
+_INVISIBLE = re.compile(r"[^\S \n]|[\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 
@@ -67,7 +68,12 @@ def _parse_file(path: Path, max_bytes: int, parse: Callable[[bytes], Any]) -> An
 
 def layout(value: Any, rows: bool = False) -> str:
     """JSON for people and for diffs: whatever fits on a line stays on one. With `rows`, every item of a list does."""
-    return _layout(value, "", 0, rows) + "\n"
+    return visible(_layout(value, "", 0, rows)) + "\n"
+
+
+def visible(json_text: str) -> str:
+    """Escape unusual white space and invisible marks, which editors and commit hooks would rewrite."""
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def _layout(value: Any, indent: str, key_width: int, rows: bool) -> str:

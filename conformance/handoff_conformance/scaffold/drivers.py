@@ -9,9 +9,8 @@ from pathlib import Path
 from handoff_conformance.documents.files import read_json
 from handoff_conformance.documents.locations import DRIVERS, HOME
 from handoff_conformance.scaffold.model import Language, Pins
+from handoff_conformance.scaffold.shipped import NOT_SDKS, shipped
 
-_DRIVER_NAME = re.compile(r"(.+)[-_]driver\.(py|ts|mjs)")
-_NOT_SDKS = ("reference", "starter")
 _KIT_TYPES = HOME / "types" / "handoff-kit.d.mts"
 _LOCAL_IMPORT = re.compile(r'"\./([\w-]+)\.ts"')
 _SPECIFIER = re.compile(r'(?:(?<=\bfrom ")|(?<=\bimport ")|(?<=\bimport\("))[^"]+')
@@ -23,16 +22,6 @@ class DriverCopy:
     main: Path
     files: dict[Path, str]  # by their paths in the driver's folder
     pins: Pins
-
-
-def shipped(language: Language) -> dict[str, Path]:
-    """Every driver in that language, by name."""
-    matches = ((_DRIVER_NAME.fullmatch(path.name), path) for path in sorted((DRIVERS / language).iterdir()))
-    return {match[1].replace("_", "-"): path for match, path in matches if match}
-
-
-def sdks(language: Language) -> list[str]:
-    return [name for name in shipped(language) if name not in _NOT_SDKS]
 
 
 def copy_of(name: str, language: Language) -> DriverCopy:
@@ -61,7 +50,7 @@ def _with_imports(main: Path, imports_of: Callable[[Path], Iterator[Path]]) -> d
 def _python_copy(name: str, main: Path) -> DriverCopy:
     texts = _with_imports(main, _python_imports)
     files = {Path("driver.py" if path == main else path.name): text for path, text in texts.items()}
-    return DriverCopy(Path("driver.py"), files, {} if name in _NOT_SDKS else _python_pins(name))
+    return DriverCopy(Path("driver.py"), files, {} if name in NOT_SDKS else _python_pins(name))
 
 
 def _python_imports(path: Path) -> Iterator[Path]:

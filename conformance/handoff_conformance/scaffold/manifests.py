@@ -1,7 +1,7 @@
 """Reading a repository's own manifests and lock files. One that is missing reads as empty."""
 
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,3 +27,12 @@ def read_manifest(path: Path, form: type[T]) -> T:
         return msgspec.convert((text and parse(text)) or {}, form)
     except (ValueError, msgspec.MsgspecError, yaml.YAMLError) as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def folders_up(start: Path, top: Path) -> list[Path]:
+    return [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+
+
+def nearest(names: Sequence[str], start: Path, top: Path) -> Path | None:
+    """The first file with one of these names, in the folder or above it."""
+    return next(filter(Path.exists, (folder / name for folder in folders_up(start, top) for name in names)), None)

@@ -1,4 +1,4 @@
-"""How a repository gets ready to run a driver."""
+"""Where a repository keeps its SDK, and how it gets ready to run a driver."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,28 @@ LANGUAGES: tuple[Language, ...] = ("python", "typescript")
 Pins = dict[str, str]  # versions by package
 
 FOLDER = Path("conformance")
-BASELINE = FOLDER / "baseline.json"
+# setuptools takes any folder for a second package of a flat project, unless its name is no identifier.
+UNIMPORTABLE_FOLDER = Path("handoff-conformance")
+
+
+@dataclass(frozen=True)
+class Package:
+    """One that the repository itself holds."""
+
+    name: str
+    folder: Path
+    requires: set[str] = field(default_factory=set)
+    extras: dict[str, set[str]] = field(default_factory=dict)
+    groups: dict[str, set[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Project:
+    top: Path  # git's top level
+    root: Path  # where the package manager runs
+    home: Path  # where the options file is, and `check` runs
+    packages: dict[str, Package]  # all of the repository's in this language
+    sdk: list[Package]  # those that the driver uses, with the main one first
 
 
 @dataclass(frozen=True)
@@ -23,7 +44,11 @@ class Toolchain:
 @dataclass(frozen=True)
 class Setup:
     toolchain: Toolchain
-    program: str  # runs the driver
+    root: Path  # where the commands run
+    program: str  # runs the driver, from the folder of the options file
+    tools: list[str]  # commands that install the package manager
     install: list[str]  # commands that install and build the SDK
-    add: str | None = None  # the command that installs the driver's own dependencies
-    files: dict[Path, str] = field(default_factory=dict)  # that `add` reads
+    add: list[str] = field(default_factory=list)  # commands that install what else the driver needs
+    once: list[str] = field(default_factory=list)  # commands for the user alone, which change the manifest and lock
+    files: dict[Path, str] = field(default_factory=dict)  # that `add` reads, by their paths in the driver's folder
+    unknown: str = ""  # what shows a package manager that `init` has no commands for

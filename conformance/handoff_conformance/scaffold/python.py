@@ -1,106 +1,208 @@
-"""Setting up a repository that uses uv, Poetry or pip."""
+"""Setting up a repository that uses uv, Poetry, pdm or pip."""
 
 import re
+import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import Struct, field
+import msgspec
+from msgspec import Struct
 
-from handoff_conformance.scaffold.manifests import read_manifest, read_text
-from handoff_conformance.scaffold.model import FOLDER, Pins, Setup, Toolchain
+from handoff_conformance.documents.files import relative
+from handoff_conformance.scaffold.manifests import folders_up, nearest, read_manifest, read_text
+from handoff_conformance.scaffold.model import Package, Pins, Project, Setup, Toolchain
+from handoff_conformance.scaffold.python_packages import key, package, pyproject
 
-_REQUIREMENTS = FOLDER / "requirements.txt"
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
-
-
-class _Project(Struct, rename="kebab"):
-    name: str = ""
-    requires_python: str = ""
-    dependencies: list[str] = []
+_LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}
+_OTHER_MANAGERS = ("Pipfile", "pixi.lock", "conda-lock.yml", "requirements.lock", "pylock.toml")
+_MISSING = "# What the driver needs besides the repository's own dependencies, whose versions always come first."
 
 
-class _Poetry(Struct):
-    name: str = ""
-    dependencies: dict[str, object] = {}
-
-
-class _Tools(Struct):
-    poetry: _Poetry = field(default_factory=_Poetry)
-
-
-class _PyProject(Struct, rename="kebab"):
-    project: _Project = field(default_factory=_Project)
-    build_system: object = None
-    tool: _Tools = field(default_factory=_Tools)
+class _Edge(Struct):
+    name: str
+    marker: str = ""
 
 
 class _Locked(Struct):
     name: str
-    version: str = ""
     source: dict[str, object] = {}
+    path: str = ""
+    dependencies: list[_Edge | str] | dict[str, object] = []
 
     @property
-    def is_from_registry(self) -> bool:
-        """uv names its registry. Poetry names no source for PyPI, and calls any other registry legacy."""
-        return not self.source or "registry" in self.source or self.source.get("type") == "legacy"
+    def is_local(self) -> bool:
+        """As uv, Poetry and pdm each mark a folder."""
+        is_uvs = self.source.keys() & {"editable", "directory", "virtual"}
+        return bool(is_uvs or self.source.get("type") == "directory" or self.path)
+
+    @property
+    def requires(self) -> set[str]:
+        """Only uv says which of them are installed on every machine."""
+        return {key(edge.name) for edge in self.dependencies if isinstance(edge, _Edge) and not edge.marker}
+
+
+class _Workspace(Struct):
+    members: list[str] = []
 
 
 class _Lock(Struct):
     package: list[_Locked] = []
+    manifest: _Workspace = msgspec.field(default_factory=_Workspace)
 
 
-def setup(root: Path, pins: Pins) -> Setup:
-    pyproject = read_manifest(root / "pyproject.toml", _PyProject)
-    if (lock := root / "uv.lock").exists():
-        pip, program, install = "uv pip", ".venv/bin/python", ["pipx install uv", "uv sync --locked --all-packages"]
-    elif (lock := root / "poetry.lock").exists():
-        pip, program, install = "poetry run pip", "poetry run python", ["pipx install poetry", "poetry install"]
+@dataclass
+class _Choice:
+    """A package to install, with the extras and dependency groups that hold the driver's packages."""
+
+    package: Package
+    extras: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+
+    @property
+    def provides(self) -> set[str]:
+        own = self.package
+        chosen = [*(own.extras[name] for name in self.extras), *(own.groups[name] for name in self.groups)]
+        return {own.name}.union(own.requires, *chosen)
+
+
+def root_of(sdk: Package, top: Path) -> Path:
+    """The nearest folder whose lock file or workspace covers the package."""
+    for folder in folders_up(sdk.folder, top):
+        manager, lock = _manager(folder)
+        is_listed = any(key(each.name) == sdk.name and each.is_local for each in lock.package)
+        if is_listed or (manager != "pip" and (folder == sdk.folder or not lock.package)):
+            return folder
+    return sdk.folder
+
+
+def setup(project: Project, pins: Pins, folder: Path) -> Setup:
+    root = project.root
+    manager, lock = _manager(root)
+    at_root = package(root)
+    members = [each for each in project.sdk if each.name in lock.manifest.members]
+    managed = [_Choice(each) for each in members or [at_root]]
+    # These would otherwise come from a registry.
+    local = {at_root.name, *(key(each.name) for each in lock.package if each.is_local)}
+    used = _reached([each.name for each in project.sdk], {name: p.requires for name, p in project.packages.items()})
+    beside = [_Choice(project.packages[name]) for name in sorted(used & project.packages.keys() - local)]
+
+    listed = {key(line) for line in read_text(root / "requirements.txt").splitlines() if manager == "pip"}
+    edges = {key(each.name): each.requires for each in lock.package}
+    provided = _choose(managed, beside, pins, listed, edges, has_groups=manager in ("uv", "pdm"))
+    missing = _missing(pins, provided | project.packages.keys(), set(edges))
+
+    pip, program = _programs(manager, root, project.home)
+    unknown = next((name for name in _OTHER_MANAGERS if manager == "pip" and (root / name).exists()), "")
+    install = [] if unknown else _install(manager, root, managed, beside, pip, is_workspace=bool(members))
+    tools = [] if manager == "pip" else [f"pipx install {manager}"]
+    requirements, installed = (shlex.quote(relative(folder / n, root)) for n in ("requirements.txt", "installed.txt"))
+    add = [f"{pip} list --format=freeze > {installed}", f"{pip} install -r {requirements} -c {installed}"]
+    files = {Path("requirements.txt"): "\n".join([_MISSING, *missing, ""])} if missing else {}
+    return Setup(_toolchain(project), root, program, tools, install, add if missing else [], [], files, unknown)
+
+
+def _manager(root: Path) -> tuple[str, _Lock]:
+    for file, name in _LOCK_FILES.items():
+        if (root / file).exists():
+            return name, read_manifest(root / file, _Lock)
+    return "uv" if "workspace" in pyproject(root).tool.uv else "pip", _Lock()
+
+
+def _reached(names: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
+    found = list(names)
+    for name in found:
+        found += edges.get(name, set()).difference(found)
+    return set(found)
+
+
+def _choose(
+    managed: list[_Choice],
+    beside: list[_Choice],
+    pins: Pins,
+    listed: set[str],
+    edges: Mapping[str, set[str]],
+    has_groups: bool,
+) -> set[str]:
+    """Add the smallest extra, or else group, that holds each of the pins. Gives all that is installed then."""
+    choices = [*managed, *beside]
+
+    def provided() -> set[str]:
+        return _reached(listed.union(*(choice.provides for choice in choices)), edges)
+
+    for choice in choices:
+        asked = (each.partition("[")[2] for each in pins if key(each) == choice.package.name)
+        choice.extras += [name for name in re.findall(r"[\w.-]+", ",".join(asked)) if name in choice.package.extras]
+    tables = [(choice.extras, choice.package.extras) for choice in choices]
+    groups = [(choice.groups, choice.package.groups) for choice in managed if has_groups]
+    for kind in (tables, groups):
+        for wanted in map(key, pins):
+            offers = [(to, name, table[name]) for to, table in kind for name in table if wanted in table[name]]
+            if offers and wanted not in provided():
+                to, name, _ = min(offers, key=lambda offer: (offer[1] != wanted, len(offer[2])))
+                to.append(name)
+    return provided()
+
+
+def _missing(pins: Pins, provided: set[str], locked: set[str]) -> list[str]:
+    """Our versions suit each other, but not always the repository's. Without a lock, it may manage any of them."""
+    stands_alone = not locked and provided.isdisjoint(map(key, pins))
+
+    def line(name: str) -> str:
+        if stands_alone:
+            return f"{name}=={pins[name]}"
+        return f"{name}<={pins[name]}" if locked and key(name) not in locked else name
+
+    return [line(name) for name in pins if key(name) not in provided]
+
+
+def _programs(manager: str, root: Path, home: Path) -> tuple[str, str]:
+    """pip as it is run from the root, and Python as it is run from the folder of the options file."""
+    way = relative(root, home)
+    if manager == "uv":  # `uv pip` would prefer any active environment to the project's
+        return "UV_PYTHON=.venv uv pip", shlex.quote(Path(way, ".venv/bin/python").as_posix())
+    if manager == "pip":
+        return "pip", "python" if shutil.which("python") else "python3"
+    project = "" if root == home else f" --project {shlex.quote(way)}"
+    if manager == "poetry":
+        return "poetry run pip", f"poetry{project} run python"
+    return "pdm run python -m pip", f"pdm run{project} python"
+
+
+def _install(
+    manager: str, root: Path, managed: list[_Choice], beside: list[_Choice], pip: str, is_workspace: bool
+) -> list[str]:
+    def options(option: str, values: Iterable[str]) -> str:
+        return "".join(f" {option} {shlex.quote(value)}" for value in dict.fromkeys(values))
+
+    def target(choice: _Choice) -> str:
+        path = relative(choice.package.folder, root)
+        return (path if path[0] == "." else f"./{path}") + (f"[{','.join(choice.extras)}]" if choice.extras else "")
+
+    extras = [name for choice in managed for name in choice.extras]
+    groups = [name for choice in managed for name in choice.groups]
+    if manager == "uv":
+        which = options("--package", (each.package.name for each in managed)) if is_workspace else " --all-packages"
+        locked = " --locked" if (root / "uv.lock").exists() else ""
+        commands = [f"uv sync{locked} --inexact{which}{options('--extra', extras)}{options('--group', groups)}"]
+    elif manager == "poetry":
+        commands = [f"poetry install{options('--extras', extras)}"]
+    elif manager == "pdm":  # its environments have no pip
+        commands = [f"pdm sync{options('--group', [*extras, *groups])}", "pdm run python -m ensurepip"]
     else:
-        pip, program, install = "pip", "python" if shutil.which("python") else "python3", _pip_commands(root, pyproject)
-    toolchain = _toolchain(root, pyproject)
-    if lines := list(_requirements(pins, root, pyproject, read_manifest(lock, _Lock).package)):
-        files = {_REQUIREMENTS: "\n".join([*lines, ""])}
-        return Setup(toolchain, program, install, f"{pip} install -r {_REQUIREMENTS}", files)
-    return Setup(toolchain, program, install)
+        commands = ["pip install -r requirements.txt"] if (root / "requirements.txt").exists() else []
+        is_package = managed[0].package.name or pyproject(root).build_system or (root / "setup.py").exists()
+        beside = [*managed, *beside] if is_package else beside
+    return [*commands, f"{pip} install{options('-e', map(target, beside))}"] if beside else commands
 
 
-def _toolchain(root: Path, pyproject: _PyProject) -> Toolchain:
-    if (root / ".python-version").exists():
-        version = {"python-version-file": ".python-version"}
-    elif pyproject.project.requires_python or "python" in pyproject.tool.poetry.dependencies:
-        version = {"python-version-file": "pyproject.toml"}
-    else:
-        version = {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"}
-    return Toolchain("actions/setup-python@v6", version)
-
-
-def _pip_commands(root: Path, pyproject: _PyProject) -> list[str]:
-    commands = ["pip install -r requirements.txt"] if (root / "requirements.txt").exists() else []
-    is_package = pyproject.project.name or pyproject.build_system or (root / "setup.py").exists()
-    return [*commands, "pip install ."] if is_package else commands
-
-
-def _requirements(pins: Pins, root: Path, pyproject: _PyProject, locked: list[_Locked]) -> Iterator[str]:
-    """The repository's own packages and versions take the place of our pins, since they are what is checked."""
-    own = {_key(pyproject.project.name), _key(pyproject.tool.poetry.name)}
-    own |= {_key(package.name) for package in locked if not package.is_from_registry}
-    declared = {*map(_key, [*pyproject.project.dependencies, *read_text(root / "requirements.txt").splitlines()])}
-    for requirement, pin in pins.items():
-        name = _key(requirement)
-        versions = [package.version for package in locked if _key(package.name) == name]
-        if name in own:
-            continue
-        if len(versions) == 1:
-            yield f"{requirement}=={versions[0]}"
-        elif versions or name in declared:
-            yield requirement  # whichever version the repository has installed stays
-        else:
-            yield f"{requirement}=={pin}"
-
-
-def _key(requirement: str) -> str:
-    """The name of the package, as package indexes spell it."""
-    name = _NAME.match(requirement.strip())
-    return re.sub(r"[-_.]+", "-", name[0]).lower() if name else ""
+def _toolchain(project: Project) -> Toolchain:
+    read = pyproject(project.root)
+    file = nearest([".python-version"], project.root, project.top)
+    if not file and (read.project.requires_python or "python" in read.tool.poetry.dependencies):
+        file = project.root / "pyproject.toml"
+    if file:
+        return Toolchain("actions/setup-python", {"python-version-file": relative(file, project.top)})
+    return Toolchain("actions/setup-python", {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"})

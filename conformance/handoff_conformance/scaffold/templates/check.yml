@@ -1,4 +1,4 @@
-name: Hand-off conformance
+name: @NAME@
 
 on:
   push:
@@ -13,16 +13,18 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@@CHECKOUT@
+        with:
+          persist-credentials: false
 @SETUP@
       - name: Install handoff-conformance
         run: pipx install @RUNNER@
-      - name: Check the SDK
+      - name: Check the SDK@DIRECTORY@
         run: handoff-conformance check
-      - uses: actions/upload-artifact@v7
+      - uses: actions/upload-artifact@@UPLOAD@
         if: ${{ !cancelled() }}
         with:
           name: handoff-conformance
           path: |
-            conformance/results.json
-            conformance/report.html
+            @FOLDER@/results.json
+            @FOLDER@/report.html

@@ -1,0 +1,57 @@
+"""Keeping a repository's linters and formatters off our files, which follow another style."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from handoff_conformance.documents.files import relative
+from handoff_conformance.scaffold.manifests import folders_up, read_text
+
+_WHY = "Copied by handoff-conformance. To lint and format this file, delete the lines down to the first blank one."
+_PYTHON_MARKERS = f"""\
+# {_WHY}
+# ruff: noqa: PGH004
+# flake8: noqa
+# pylint: skip-file
+# isort: skip_file
+# mypy: ignore-errors
+# type: ignore
+# fmt: off
+
+"""
+_NODE_MARKERS = f"""\
+// biome-ignore-all lint: copied
+// biome-ignore-all assist: copied
+// biome-ignore-all format: copied
+/* eslint-disable */
+// {_WHY}
+
+"""
+
+# JSON has no comments, and some tools have no marker for a whole file. Each row has the tool's files, a text that one
+# of them must hold, and the advice.
+_TOOLS = [
+    ("biome.json*", "", 'in {file}, add "!{folder}" to files.includes, after "**" if the list is new'),
+    (".prettier*", "", "in {beside}.prettierignore, add the line {folder}/"),
+    ("prettier.config.*", "", "in {beside}.prettierignore, add the line {folder}/"),
+    ("package.json", '"prettier"', "in {beside}.prettierignore, add the line {folder}/"),
+    (".oxfmtrc.json*", "", 'in {file}, add "{folder}" to ignorePatterns'),
+    ("*dprint.json*", "", 'in {file}, add "{folder}" to excludes'),
+    ("eslint.config.*", "", 'in {file}, add {{ ignores: ["{folder}/"] }}'),
+    (".pre-commit-config.yaml", "", "in {file}, add ^{folder}/ to the exclude pattern at the top level"),
+    ("tsconfig.json", r'\A(?![\s\S]*"(include|files)")', 'in {file}, add "{folder}" to exclude'),
+]
+
+
+def marked(path: Path, text: str) -> str:
+    return (_PYTHON_MARKERS if path.suffix == ".py" else _NODE_MARKERS) + text
+
+
+def advice(folder: Path, top: Path) -> Iterator[str]:
+    """What to add to the settings of each tool that would reach the driver's folder."""
+    for above in folders_up(folder.parent, top):
+        beside = "" if relative(above) == "." else f"{relative(above)}/"
+        for pattern, content, line in _TOOLS:
+            for file in sorted(filter(Path.is_file, above.glob(pattern))):
+                if re.search(content, read_text(file)):
+                    yield line.format(file=relative(file), beside=beside, folder=relative(folder, above))
