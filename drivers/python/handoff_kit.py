@@ -37,6 +37,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlencode, urlsplit
 
@@ -411,5 +412,5 @@ for _look_up in ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbya
 if __name__ == "__main__":
     importlib.import_module("handoff_kit")  # the copy that the driver will import
     del sys.argv[0]
-    sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))  # noqa: PTH120
+    sys.path[0] = str(Path(sys.argv[0]).resolve().parent)
     runpy.run_path(sys.argv[0], run_name="__main__")

@@ -1,6 +1,7 @@
 """The workflow that `init` writes follows the repository's own tools."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -139,11 +140,11 @@ def test_an_action_takes_the_ref_that_the_repository_uses_most(cli, tmp_path):
     uses = ["checkout@v3", *[f"checkout@{commit} # v7.0.1"] * 2, "setup-node@v4"]
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".github/workflows/ci.yaml").write_text("".join(f"  - uses: actions/{each}\n" for each in uses))
-    said = cli("init", "--language", "typescript", tmp_path).out
-    checkout, node, *_ = workflow(tmp_path)["jobs"]["check"]["steps"]
+    cli("init", "--language", "typescript", tmp_path)
+    checkout, node, *_, upload = workflow(tmp_path)["jobs"]["check"]["steps"]
     assert checkout == {"uses": f"actions/checkout@{commit}", "with": {"persist-credentials": False}}
     assert node == {"uses": "actions/setup-node@v4", "with": {"node-version": "24"}}
-    assert "pin actions/upload-artifact to a commit" in said
+    assert re.fullmatch("actions/upload-artifact@[0-9a-f]{40}", upload["uses"])
 
 
 def test_the_help_lists_what_from_takes():

@@ -12,7 +12,7 @@ from handoff_conformance.documents.files import real, relative, write_file
 from handoff_conformance.documents.locations import DEFAULTS_FILE
 from handoff_conformance.documents.text import printable, quote
 from handoff_conformance.driver.launch import Launch
-from handoff_conformance.scaffold import actions, existing, git, linters, node, python, render
+from handoff_conformance.scaffold import existing, git, linters, node, python, render
 from handoff_conformance.scaffold.drivers import copy_of, kit_for
 from handoff_conformance.scaffold.manifests import read_text
 from handoff_conformance.scaffold.model import FOLDER, LANGUAGES, Language, Project, Setup
@@ -145,8 +145,6 @@ def _write_missing(files: dict[Path, str]) -> list[Path]:
             print("       In it, replace REPOSITORY-URL and COMMIT with where you install handoff-conformance from.")
         if render.FILL_IN in text:
             print("       Your package manager is not one that init knows. The step FILL IN fails until you write it.")
-        for action in actions.unpinned(text):
-            print(f"       In it, pin {action} to a commit, as your workflows do with other actions.")
     return written
 
 

@@ -1,4 +1,4 @@
-"""The refs of GitHub's actions. A repository's own take the place of ours, since it may insist on commits."""
+"""The refs of GitHub's actions. A repository's own take the place of ours, since it may allow no others."""
 
 import re
 from collections import Counter
@@ -8,11 +8,11 @@ from handoff_conformance.scaffold.manifests import read_text
 
 Refs = dict[str, str]  # by action, each with the comment that follows it
 
-_OURS = {
-    "actions/checkout": "v6",
-    "actions/setup-node": "v6",
-    "actions/setup-python": "v6",
-    "actions/upload-artifact": "v7",
+_OURS = {  # by commit, since linters of workflows refuse a tag
+    "actions/checkout": "d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0",
+    "actions/setup-node": "249970729cb0ef3589644e2896645e5dc5ba9c38 # v6.5.0",
+    "actions/setup-python": "ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0",
+    "actions/upload-artifact": "bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0",
 }
 _USES = re.compile(r"""^[ -]*uses: *["']?([\w/-]+)@([\w./-]+)["']?( +#.*)?""", re.MULTILINE)
 
@@ -22,9 +22,3 @@ def refs(top: Path) -> Refs:
     files = sorted(filter(Path.is_file, (top / ".github").rglob("*.y*ml")))
     uses = Counter(use for file in files for use in _USES.findall(read_text(file)) if use[0] in _OURS)
     return _OURS | {action: ref + comment.rstrip() for (action, ref, comment), _ in reversed(uses.most_common())}
-
-
-def unpinned(workflow: str) -> list[str]:
-    """The actions that name a tag, in a workflow whose other actions name commits."""
-    by_commit = {action: bool(re.fullmatch("[0-9a-f]{40}", ref)) for action, ref, _ in _USES.findall(workflow)}
-    return [action for action, is_pinned in by_commit.items() if not is_pinned and any(by_commit.values())]

@@ -8,14 +8,16 @@ from handoff_conformance.documents.files import relative
 from handoff_conformance.scaffold.manifests import folders_up, read_text
 
 _WHY = "Copied by handoff-conformance. To lint and format this file, delete the lines down to the first blank one."
+# ruff follows flake8's markers. PGH004 and ty's two rules would complain of the markers themselves.
 _PYTHON_MARKERS = f"""\
 # {_WHY}
-# ruff: noqa: PGH004
+# flake8: noqa: PGH004
 # flake8: noqa
 # pylint: skip-file
 # isort: skip_file
 # mypy: ignore-errors
 # type: ignore
+# ty: ignore[unused-type-ignore-comment, unused-ignore-comment]
 # fmt: off
 
 """
