@@ -196,6 +196,14 @@ def test_poetry_and_pdm_install_the_extras_too(init, lock, install):
     assert install in init({"pyproject.toml": pyproject, lock: ""}, "--from", "openai-agents").commands
 
 
+def test_an_extra_that_pdm_has_not_locked_is_installed_with_its_own_ranges(init):
+    pyproject = "project = {name = 'openai-agents', optional-dependencies.models = ['openai<1', 'pydantic']}"
+    written = init(
+        {"pyproject.toml": pyproject, "pdm.lock": "metadata.groups = ['default']"}, "--from", "openai-agents"
+    )
+    assert ("pdm sync" in written.commands, written.requirements) == (True, ["-e .[models]"])
+
+
 def test_without_the_sdk_it_says_that_a_release_is_judged(init):
     written = init({"pyproject.toml": "project.name = 'app'"}, "--from", "openai-agents")
     assert "the job will judge a published release" in written.said
@@ -230,6 +238,14 @@ def test_node_packages_are_added_once_and_the_job_installs_from_the_lock(init):
     assert (
         written.options["driver"] == "node --import ./conformance/handoff-kit.mjs --import tsx conformance/driver.mts"
     )
+
+
+@pytest.mark.parametrize(
+    "lock", [{"package-lock.json": {"packages": {"node_modules/tsx": {}}}}, {"yarn.lock": 'tsx@^4:\n  version "4.0.0"'}]
+)
+def test_a_package_that_the_lock_hoists_is_not_added(init, lock):
+    added = init({"package.json": {}} | lock, "--from", "openai-agents").added
+    assert added == [f"{name}@{pin}" for name, pin in PINS.items() if name != "tsx"]
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,12 @@ def _workspaces(root: Path) -> list[Path]:
         raise UserError(f"{root}: its workspaces cannot be listed: {error}") from None
 
 
+def _hoisted(root: Path) -> set[str]:
+    """What npm's or yarn's lock puts at the top. Adding one of these by name would change its version."""
+    npms = re.findall(r'"node_modules/([^"]+)":', read_text(root / "package-lock.json"))
+    return {*npms, *re.findall(r'^"?(@?[^@\s]+)@', read_text(root / "yarn.lock"), re.MULTILINE)}
+
+
 def _missing(project: Project, pins: Pins, manager: _Manager | None) -> list[str]:
     """The packages that the root cannot import yet. The repository's own folders and ranges replace our pins."""
     root, folders = _manifest(project.root), _workspaces(project.root)
@@ -161,6 +167,7 @@ def _missing(project: Project, pins: Pins, manager: _Manager | None) -> list[str
     present = {root.name, *root.installed}
     if manager and manager.hoists:
         present |= {name for each in workspaces for name in (each.name, *each.installed)}
+        present |= _hoisted(project.root)
     ranges: dict[str, str] = {}
     for each in (*workspaces, root, *(_manifest(own.folder) for own in reversed(project.sdk))):  # the last one wins
         ranges |= each.peer_dependencies | each.installed

@@ -48,7 +48,12 @@ class _Workspace(Struct):
     members: list[str] = []
 
 
+class _Metadata(Struct):
+    groups: list[str] | None = None  # pdm locks only these extras
+
+
 class _Lock(Struct):
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
     package: list[_Locked] = []
     manifest: _Workspace = msgspec.field(default_factory=_Workspace)
 
@@ -91,8 +96,11 @@ def setup(project: Project, pins: Pins, folder: Path) -> Setup:
 
     listed = {key(line) for line in read_text(root / "requirements.txt").splitlines() if manager == "pip"}
     edges = {key(each.name): each.requires for each in lock.package}
-    provided = _choose(managed, beside, pins, listed, edges, has_groups=manager in ("uv", "pdm"))
+    provided = _choose(managed, beside, pins, listed, edges, has_groups=manager == "uv")
     missing = _missing(pins, provided | project.packages.keys(), set(edges))
+    if (groups := lock.metadata.groups) and (unlocked := [name for name in managed[0].extras if name not in groups]):
+        managed[0].extras = [name for name in managed[0].extras if name in groups]
+        missing.insert(0, f"-e .[{','.join(unlocked)}]")
 
     pip, program = _programs(manager, root, project.home)
     unknown = next((name for name in _OTHER_MANAGERS if manager == "pip" and (root / name).exists()), "")
@@ -190,7 +198,7 @@ def _install(
     elif manager == "poetry":
         commands = [f"poetry install{options('--extras', extras)}"]
     elif manager == "pdm":  # its environments have no pip
-        commands = [f"pdm sync{options('--group', [*extras, *groups])}", "pdm run python -m ensurepip"]
+        commands = [f"pdm sync{options('--group', extras)}", "pdm run python -m ensurepip"]
     else:
         commands = ["pip install -r requirements.txt"] if (root / "requirements.txt").exists() else []
         is_package = managed[0].package.name or pyproject(root).build_system or (root / "setup.py").exists()
