@@ -4,8 +4,9 @@ from typing import Any
 
 from handoff_conformance.providers.models import Models
 
-# Newer models refuse or ignore a temperature, and their clients rightly leave it out.
-TAKES_TEMPERATURE = Models(r"gpt-4|claude-[a-z]+-4-[0-6]\b|gemini-[12]\.")
+# Newer models refuse or ignore a temperature, and their clients rightly leave it out. ADK also leaves it out under the
+# newest version of Anthropic's own API, so Claude gets one only on Bedrock.
+TAKES_TEMPERATURE = Models(r"gpt-4|anthropic\.claude-[a-z]+-4-[0-6]\b|gemini-[12]\.")
 
 _SECTIONS = "generationConfig", "generation_config", "inferenceConfig"
 _NAMES = {"temperature": "temperature"} | dict.fromkeys(
