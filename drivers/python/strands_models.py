@@ -24,7 +24,7 @@ def claude_client(model: kit.Json) -> Any:
 
 
 # The class, its client, the parameters that turn reasoning on, and the name of the token limit.
-MODELS = {
+MODELS: dict[str, tuple[Any, Any, kit.Json, str]] = {
     "anthropic": (AnthropicModel, claude_client, THINKING, "max_tokens"),
     "gemini": (GeminiModel, gemini_client, {"thinking_config": {"include_thoughts": True}}, "max_output_tokens"),
     "openai-chat": (OpenAIModel, openai_client, {}, "max_completion_tokens"),
