@@ -16,16 +16,9 @@ from official_clients import THINKING, anthropic_client, gemini_client, openai_c
 
 AWS = boto3.Session(aws_access_key_id="unset", aws_secret_access_key="unset", region_name="us-east-1")
 
-
-def claude_client(model: kit.Json) -> Any:
-    """Strands tells users who set a temperature to pin the last version of the API that takes one."""
-    client, pin = anthropic_client(model), {"anthropic-version": "2023-06-01"}
-    return client.copy(default_headers=pin) if "temperature" in model.get("settings", {}) else client
-
-
 # The class, its client, the parameters that turn reasoning on, and the name of the token limit.
 MODELS: dict[str, tuple[Any, Any, kit.Json, str]] = {
-    "anthropic": (AnthropicModel, claude_client, THINKING, "max_tokens"),
+    "anthropic": (AnthropicModel, anthropic_client, THINKING, "max_tokens"),
     "gemini": (GeminiModel, gemini_client, {"thinking_config": {"include_thoughts": True}}, "max_output_tokens"),
     "openai-chat": (OpenAIModel, openai_client, {}, "max_completion_tokens"),
     "openai-responses": (OpenAIResponsesModel, openai_client, {"reasoning": {"summary": "auto"}}, "max_output_tokens"),

@@ -58,7 +58,7 @@ def _edits(node: ast.AST) -> Iterator[tuple[Node, str]]:
             yield test, f"(not ({ast.unparse(test)}))"
         case ast.Compare(left=left, ops=[operator], comparators=right):
             yield node, f"({ast.unparse(ast.Compare(left, [_SWAPPED[type(operator)]()], right))})"
-        case ast.keyword(arg=str(name), value=value) if ast.unparse(value) != "None":
+        case ast.keyword(arg=str(name), value=value) if ast.unparse(value) not in ("None", "False"):
             yield node, f"{name}=None"
         case ast.Expr(value=ast.Call() | ast.Await()) | ast.AugAssign():
             yield node, "pass"
