@@ -89,11 +89,11 @@ function build(team: kit.Team): kit.Built {
     const agent = turn.step_limit ? entryFrom(team, stream, turn.step_limit) : stream ? streaming : plain;
     const result = await cancellable(turn, (abortSignal) => ask(agent, { messages: given, abortSignal }, stream));
     const messages = [...given, ...(await result.responseMessages)];
-    conversations.set(conversation, messages);
     const paused = (await result.content)
       .filter((part) => part.type === "tool-approval-request")
       .map(({ approvalId, toolCall }) => ({ id: approvalId, tool: toolCall.toolName, args: toolCall.input }));
     if (paused.length > 0) return { paused, state: JSON.stringify(messages) };
+    conversations.set(conversation, messages); // Not at a pause, or a resume that fails would leave its call open
     const answer = await answerOf(kit.leadOf(team), result);
     return { output: typeof answer === "string" ? answer : JSON.stringify(answer), state: JSON.stringify(messages) };
   }
