@@ -35,7 +35,12 @@ def test_results_files_are_compared_under_shapes_and_each_difference_counts_once
     for name, path in zip(("Responses", "DropsInstructions"), files, strict=True):
         cli("check", "--driver", reader(name), *SHAPED, "--json", path)
     ran = cli("parity", *files, "--json", tmp_path / "p.json")
-    assert (ran.status, ran.out.count("FAIL The system text"), ran.out.count("FAIL The turn's answer")) == (1, 1, 1)
+    lost = (
+        "FAIL The system text holds the agent's instructions",
+        "FAIL The turn's answer has this text only in the first",
+    )
+    assert (ran.status, *map(ran.out.count, lost)) == (1, 1, 1)
+    assert "4 causes" in ran.out  # what stands in the place of each lost text is an item of its own
     results = read(tmp_path / "p.json")["results"]
     assert [each.get("shape") for each in results if "parity.output" in {f["rule"] for f in each["findings"]}] == [
         "text-parts"

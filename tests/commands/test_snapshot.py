@@ -151,6 +151,7 @@ def test_own_cases_cannot_overwrite_the_specs_snapshots(cli, tmp_path):
 
 def test_a_team_with_its_own_wording_skips_no_case_and_keeps_the_specs_choices(cli, folder, tmp_path):
     own = ("--snapshots", folder, "--case", "handoff/[fou]*", "--case", "swarm/manager-*")
+    own += ("--exclude", "handoff/own-settings")  # the miniature has no model settings
     worded = ("--driver", command("other-routing-answer"))
     assert cli("check", *worded, "--case", "handoff/one-child").status == 1
     assert cli("snapshot", *worded, *own).status == 0

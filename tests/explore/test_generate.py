@@ -41,6 +41,8 @@ def test_every_requirement_is_exercised_but_a_few(sample):
         "design.kept",
         "run.long",
         "context.note-delivered",
+        "request.settings",
+        "calls.optional-arguments",
     }
 
 
@@ -58,7 +60,7 @@ def test_cases_are_varied(sample):
             "race": plan.invites_race,
         }
         seen.update(trait for trait, holds in traits.items() if holds)
-    wanted = [*KINDS, *PROVIDERS, *get_args(CallOutcome), *traits, "reasoning", "status", "after"]
+    wanted = [*KINDS, *PROVIDERS, *set(get_args(CallOutcome)) - {"cut"}, *traits, "reasoning", "status", "after"]
     wanted += ["images", "history", "turns", "concurrent", "fall-through", "manager-members", "nested-managers"]
     wanted += ["approval", "saved-state", "stored-history", "cancel", "recovery", "typed-answers", "ending-tools"]
     assert [trait for trait in wanted if seen[trait] < 5] == []

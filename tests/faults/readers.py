@@ -53,7 +53,7 @@ class Reader:
         return [{key: tool[key] for key in ("name", "description", "parameters")} for tool in self.tools]
 
     def post(self, path, body):
-        return json.loads(kit.call_tool(self.model["base_url"] + path, body))
+        return kit.call_tool(self.model["base_url"] + path, body)
 
     def stream(self, path, body):
         lines = kit.call_tool(self.model["base_url"] + path, body).splitlines()

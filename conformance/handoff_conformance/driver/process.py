@@ -93,7 +93,8 @@ class Driver(asyncio.SubprocessProtocol):
     async def ending(self, seconds: float) -> DriverEnded | None:
         """How the process ended, if it does so within this time."""
         with suppress(TimeoutError):
-            await (asyncio.wait_for(self._exited.wait(), seconds) if seconds else asyncio.sleep(0))
+            async with asyncio.timeout(seconds):
+                await self._exited.wait()
         if self._exited.is_set():
             await self._aborted.wait()  # which is after its last output
         return self.fault if isinstance(self.fault, DriverEnded) else None
@@ -103,7 +104,8 @@ class Driver(asyncio.SubprocessProtocol):
             if gently and not self.fault:
                 self._stdin.close()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._exited.wait(), _QUIT_SECONDS)
+                    async with asyncio.timeout(_QUIT_SECONDS):
+                        await self._exited.wait()
         finally:
             self._kill()
             await self._exited.wait()

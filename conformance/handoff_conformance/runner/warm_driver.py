@@ -54,7 +54,8 @@ class WarmDriver:
         self.process, self.started = uuid.uuid4().hex[:8], time.time()
         self._driver = driver = await Driver.start(self._launch, self._stray_url)
         try:
-            hello = await asyncio.wait_for(driver.call("hello", {"protocol": PROTOCOL}), self._start_timeout)
+            async with asyncio.timeout(self._start_timeout):
+                hello = await driver.call("hello", {"protocol": PROTOCOL})
         except DriverEnded as ended:  # no case is to blame for that
             raise DriverFault(str(ended)) from None
         except TimeoutError:
