@@ -32,21 +32,17 @@ def _with_value(holder: Any, steps: list[str], value: Any) -> Any:
 
 def with_optional_arguments(args: JsonObject, schema: JsonObject) -> JsonObject:
     """Each parameter that `args` lacks gets its default, or else the first blank value that its schema allows."""
+    try:
+        is_valid = jsonschema_rs.validator_for(schema | {"required": []}, offline=True).is_valid
+    except ValueError:  # the SDK's schema is in a dialect of its own, so no value is known to fit
+        return args
     properties = schema.get("properties")
     filled = dict(args)
     for name, own in properties.items() if isinstance(properties, dict) else ():
         default = [own["default"]] if isinstance(own, dict) and own.get("default") is not None else []
         # A number may be allowed as a text too, and no model then writes an empty one.
-        takes_numbers = _allows(schema, name, 1) and not _allows(schema, name, {})
-        for value in (
-            value for value in (*default, *([None] if takes_numbers else _BLANKS)) if _allows(schema, name, value)
-        ):
-            filled.setdefault(name, value)
+        takes_numbers = is_valid({name: 1}) and not is_valid({name: {}})
+        for value in (*default, *([None] if takes_numbers else _BLANKS)):
+            if name not in filled and is_valid({name: value}):
+                filled[name] = value
     return filled
-
-
-def _allows(schema: JsonObject, name: str, value: Any) -> bool:
-    try:
-        return jsonschema_rs.validator_for(schema | {"required": []}, offline=True).is_valid({name: value})
-    except ValueError:  # the SDK's schema is in a dialect of its own, so no value is known to fit
-        return False

@@ -127,17 +127,14 @@ def _broken_ban(run: Run, turn: Turn, binding: list[Ban], request: ObservedReque
     """Of the bans in force when the request came, the one with the highest precedence, and then the latest."""
     exchange = request.exchange
 
-    def was_answered_before(step: Step) -> bool:
-        return run.came_after(step, exchange)
-
     in_force = [
         ban
         for ban in binding
         if ban.agent in (None, exchange.agent)
         and ban.only_for in (None, exchange.stray)
         and (turn.index in run.recording.cancelled or not ban.only_if_cancelled)
-        and all(map(was_answered_before, ban.after))
-        and not (ban.until and was_answered_before(ban.until))
+        and all(run.came_after(step, exchange) for step in ban.after)
+        and not (ban.until and run.came_after(ban.until, exchange))
     ]
     return max(reversed(in_force), key=lambda ban: ban.precedence)
 

@@ -21,11 +21,8 @@ def _is_close(sent: object, given: float) -> bool:
 def request_has_its_own_agents_settings(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     if not (given := run.recording.settings):
         return
-    fail, sent, own = (
-        check("request.settings"),
-        settings_in(json.loads(request.exchange.body)),
-        given.get(step.agent, {}),
-    )
+    fail, own = check("request.settings"), given.get(step.agent, {})
+    sent = settings_in(json.loads(request.exchange.body))
     for name in sorted(own.keys() | sent.keys()):
         if name in own and _is_close(sent.get(name), own[name]):
             continue

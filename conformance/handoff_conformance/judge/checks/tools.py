@@ -62,12 +62,10 @@ def no_tool_runs_uncalled(run: Run, check: Check) -> None:
     for use in (use for use in run.recording.tool_uses if not use.action):
         if use.tool in cut:
             # A real tool would refuse a call that lacks a required argument.
-            if isinstance(use.args, dict) and use.args.keys() >= {
-                *run.plan.tools[use.tool].parameters.get("required", ())
-            }:
-                fail(
-                    "cut-call-ran", f"{use.tool} ran, though the call was cut off in its arguments", None, [_line(use)]
-                )
+            required = set(run.plan.tools[use.tool].parameters.get("required", ()))
+            if isinstance(use.args, dict) and required <= use.args.keys():
+                message = f"{use.tool} ran, though the call was cut off in its arguments"
+                fail("cut-call-ran", message, None, [_line(use)])
         elif use.tool in not_run:  # `called_tools_run` reports this run, as a call with other arguments
             not_run.remove(use.tool)
         else:
