@@ -57,6 +57,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "OC-tools-empty": ("vllm-project/vllm#39780", "local-inference-lab/vllm#193"),
     "OC-unknown-field": (_OPENAI_TYPES,),
     "OR-call-id-length": ("AnswerDotAI/fastllm#45",),
+    "OR-call-namespace": ("vercel/ai#15193", "earendil-works/pi#7709", "experientiallabs/experiential#784"),
     "OR-call-unanswered": ("LionSR/TeXRA#1552",),
     "OR-conversation-limit": (_OPENAI_TYPES,),
     "OR-conversation-not-found": (_INFERRED,),

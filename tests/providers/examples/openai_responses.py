@@ -46,6 +46,7 @@ def after(call_ids):
 USER = {"role": "user", "content": "Hi."}
 SAID = said("output_text")
 LOOP = request(USER, call(), result())
+ORDERS = {"type": "namespace", "name": "orders", "description": "Orders.", "tools": [tool()]}
 FIRST = answer("openai-responses", request())
 REASONING, MESSAGE, *CALLS = OUTPUT = FIRST["output"]
 REST = OUTPUT[1:]
@@ -101,6 +102,13 @@ BROKEN = [
     ),
     Example("OR-call-unanswered", request(USER, call()), request(USER, call() | {"async": True})),
     Example("OR-call-unanswered", CONTINUED | {"input": "Hi."}, CONTINUED, needs_memory=True),
+    Example(
+        "OR-call-namespace",
+        request(USER, call(), result(), tools=[ORDERS]),
+        request(USER, call() | {"namespace": "orders"}, result(), tools=[ORDERS]),
+    ),
+    Example("OR-call-namespace", LOOP | {"tools": [ORDERS]}, LOOP | {"tools": [ORDERS, tool()]}),
+    Example("OR-call-namespace", LOOP | {"tools": [ORDERS]}, LOOP | {"tools": [ORDERS | {"tools": [tool("other")]}]}),
     Example("OR-result-orphan", request(USER, result()), request(USER, without(result(), "call_id"))),
     Example("OR-reasoning-no-follower", request(USER, REASONING, USER), REPLAYED, needs_memory=True),
     Example("OR-reasoning-no-follower", replay(REASONING, *WITHOUT_IDS), REPLAYED, needs_memory=True),

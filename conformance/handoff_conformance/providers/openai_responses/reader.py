@@ -22,7 +22,7 @@ from handoff_conformance.providers.openai_responses.store import (
     no_conversation,
     type_of,
 )
-from handoff_conformance.providers.openai_responses.tools import offered_functions
+from handoff_conformance.providers.openai_responses.tools import Function, offered_functions
 from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
 # The fields in the official SDK's types, betas included, then Codex's and Azure's.
@@ -56,12 +56,13 @@ class ResponsesReader(OpenAIReader):
         self.each("inherited", inherited, self.read_item)
         self.stored_messages, self.reply = len(self.messages), None
         self.each("input", own, self.read_item)
-        for param, function, _ in offered_functions(self.body, [*inherited, *own]):
+        for param, function, _ in (offered := offered_functions(self.body, [*inherited, *own])):
             self.check_name(required(function, "name", str), f"{param}.name")
             self.read_function(function, param, "OR-tool-schema", "OR-strict-schema")
         self.read_options()
         self.read_text_format()
         self.check_pairs()
+        self.check_namespaces(own, offered)
         self.check_item_ids()
         self.check_fields("OR-unknown-field", _REQUEST_FIELDS)
         if section(self.body, "reasoning").get("effort") and self.model in models.NO_REASONING_ITEMS:
@@ -227,6 +228,17 @@ class ResponsesReader(OpenAIReader):
         for call_id, needs_output in self.needs_output.items():
             if needs_output and call_id not in answered:
                 self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
+
+    def check_namespaces(self, items: list[Object], offered: list[Function]) -> None:
+        outside = {each.definition["name"] for each in offered if not each.namespace}
+        only_inside = {each.definition["name"] for each in offered} - outside
+        for index, item in enumerate(items):
+            if type_of(item) == "function_call" and item["name"] in only_inside and not item.get("namespace"):
+                message = (
+                    f"Missing namespace for function_call '{item['name']}'. It does not exist in the default "
+                    "namespace. Round-trip the model's function_call item with its namespace field included."
+                )
+                self.objection("OR-call-namespace", message, f"input[{index}].namespace")
 
     def check_item_ids(self) -> None:
         ids = [item_id for item_id, _ in self.item_ids if item_id]
