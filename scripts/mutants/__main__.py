@@ -1,113 +1,65 @@
 import argparse
+import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-from importlib.util import find_spec
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from queue import SimpleQueue
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-import coverage
-
+from mutants.checks import Check, Copy
 from mutants.edits import Mutant, mutants_of
-
-HERE = Path(__file__).parent
-DRIVERS = HERE.parents[1] / "drivers/python"
+from mutants.sdks import SDKS, Sdk
 
 
-class Sdk(NamedTuple):
-    package: str
-    driver: str
-    provider: str
-    scope: str  # the functions for hand-offs, workers, approval and history, as a pattern for `file:function`
-
-
-SDKS = {
-    "openai-agents": Sdk(
-        "agents",
-        "openai_agents_driver.py",
-        "openai-responses",
-        r"^(?!tracing|sandbox|models).*(handoff|as_tool|agent_tool|nested|approv|reject|interrupt|resum|session|history)",
-    ),
-    "strands": Sdk(
-        "strands",
-        "strands_driver.py",
-        "anthropic",
-        r"^(?!telemetry|models).*(multiagent/swarm|as_tool|interrupt|resum|session|conversation_manager)",
-    ),
-}
-
-
-class Copy:
-    """A private copy of an SDK, with a baseline and snapshots of its own."""
-
-    def __init__(self, sdk: Sdk, folder: Path, cases: list[str]) -> None:
-        installed = find_spec(sdk.package)
-        assert installed
-        self.sdk, self.folder, self.package = sdk, folder, folder / "site" / sdk.package
-        self.selection = [f"--case={glob}" for glob in cases]
-        shutil.copytree(Path(str(installed.origin)).parent, self.package)
-
-    def check(self, *options: str, launcher: tuple[object, ...] = ()) -> subprocess.CompletedProcess[str]:
-        driver = "env", f"PYTHONPATH={self.package.parent}", sys.executable, *launcher, DRIVERS / self.sdk.driver
-        command = [sys.executable, "-m", "handoff_conformance", "check", "--no-config", "--provider", self.sdk.provider]
-        command += ["--driver", shlex.join(map(str, driver)), "--baseline", str(self.folder / "baseline.json")]
-        return subprocess.run([*command, *self.selection, *options], capture_output=True, text=True, check=False)
-
-    def record(self) -> None:
-        update, baseline = self.check("--update-baseline"), self.folder / "baseline.json"
-        if update.returncode > 1 or not baseline.exists():
-            sys.exit(update.stdout + update.stderr)
-        baseline.write_text(baseline.read_text("utf-8").replace('"reason": ""', '"reason": "As published."'), "utf-8")
+class Benchmark:
+    def __init__(self, sdk: Sdk, folder: Path, globs: list[str], jobs: int) -> None:
+        self.sdk, self.pool = sdk, ThreadPoolExecutor(jobs)
+        self.unchanged = Copy(sdk.package, folder / "unchanged")
+        self.free_copies = SimpleQueue[Copy]()
+        for job in range(jobs):
+            self.free_copies.put(Copy(sdk.package, folder / f"job-{job}"))
+        self.checks = [Check(sdk, each, folder / f"check-{n}", globs) for n, each in enumerate(sdk.settings)]
+        list(self.pool.map(lambda check: check.prepare(self.unchanged), self.checks))
 
     def mutants(self) -> list[Mutant]:
-        """On the lines that a check runs. That check must be green, or every mutant would count as caught."""
-        data_file = self.folder / "coverage"
-        if (check := self.check("--timeout=300", launcher=(HERE / "covered.py", self.package, data_file))).returncode:
-            sys.exit(check.stdout + check.stderr)
-        (measured := coverage.Coverage(data_file)).combine()
+        """On the lines that a check runs with the SDK's defaults."""
         found: list[Mutant] = []
-        for path in sorted(self.package.rglob("*.py")):
-            file, lines = path.relative_to(self.package).as_posix(), measured.get_data().lines(str(path.resolve()))
-            found += mutants_of(file, path.read_bytes(), set(lines), re.compile(self.sdk.scope)) if lines else ()
+        for file, cases_at in sorted(self.checks[0].cases_at.items()):
+            found += mutants_of(file, (self.unchanged.path / file).read_bytes(), cases_at, re.compile(self.sdk.scope))
         return found
 
-    def catches(self, mutant: Mutant) -> bool:
-        source = (path := self.package / mutant.file).read_bytes()
-        compile(mutated := mutant.applied_to(source), mutant.file, "exec")  # a syntax error would count as caught
+    def first_red(self, mutant: Mutant) -> tuple[str, str] | None:
+        """The name of the first check that is red for the mutant, and the first line of its output."""
+        copy = self.free_copies.get()
         try:
-            _write(path, mutated)
-            return self.check("--fail-fast").returncode != 0
+            return next(((check.name, line) for check in self.checks if (line := check.complaint(copy, mutant))), None)
         finally:
-            _write(path, source)
+            self.free_copies.put(copy)
 
 
-def _write(path: Path, source: bytes) -> None:
-    """Python would miss an edit of the same size within the same second."""
-    path.write_bytes(source)
-    for compiled in path.parent.glob(f"__pycache__/{path.stem}.*"):
-        compiled.unlink()
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="mutants", description="Count the small faults in an SDK that CI catches.")
+    parser.add_argument("sdk", choices=SDKS)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--case", action="append", default=[], metavar="GLOB", help="play only these cases")
+    parser.add_argument("--defaults-only", action="store_true", help="leave out the checks under the SDK's options")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    args = parser.parse_args()
+    sdk = SDKS[args.sdk]
+    sdk = sdk._replace(settings=sdk.settings[:1]) if args.defaults_only else sdk
+
+    with TemporaryDirectory() as scratch:
+        benchmark = Benchmark(sdk, Path(scratch), args.case, args.jobs)
+        drawn = Random(args.seed).sample(possible := benchmark.mutants(), args.count)
+        print(f"Drawing {args.count} of {len(possible):,} mutants with the seed {args.seed}", flush=True)
+        caught = Counter[str]()
+        for mutant, red in zip(drawn, benchmark.pool.map(benchmark.first_red, drawn), strict=True):
+            print(f"caught   {mutant}\n         with {red[0]}: {red[1]}" if red else f"SURVIVED {mutant}", flush=True)
+            caught.update(red[:1] if red else ())
+        print(f"{caught.total()} of {args.count} caught", *(f"{n} with {name}" for name, n in caught.items()), sep="; ")
 
 
-parser = argparse.ArgumentParser(prog="mutants", description="Count the small faults in an SDK that a check catches.")
-parser.add_argument("sdk", choices=SDKS)
-parser.add_argument("--seed", type=int, default=1)
-parser.add_argument("--count", type=int, default=30)
-parser.add_argument("--case", action="append", default=[], metavar="GLOB", help="play only these cases")
-args = parser.parse_args()
-
-with TemporaryDirectory() as scratch:
-    copy = Copy(SDKS[args.sdk], Path(scratch), args.case)
-    copy.record()
-    possible = copy.mutants()
-    print(f"Drawing {args.count} of {len(possible):,} mutants with the seed {args.seed}", flush=True)
-    caught = 0
-    for drawn in Random(args.seed).sample(possible, args.count):
-        caught += (is_caught := copy.catches(drawn))
-        print("caught  " if is_caught else "SURVIVED", drawn, flush=True)
-    if (last := copy.check()).returncode:
-        sys.exit(f"The unchanged SDK is red, so the count is void.\n{last.stdout}")
-    print(f"{caught} of {args.count} caught")
+main()
