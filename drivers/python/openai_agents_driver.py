@@ -9,25 +9,22 @@ from inspect import Parameter, Signature
 from typing import Any
 
 import agents
-from agents.extensions.handoff_filters import remove_all_tools
 from agents.tool_context import ToolContext
 from openai.types import Reasoning
 
 import openai_agents_observers as observers
 from official_clients import openai_client
+from openai_agents_mcp import ToolServer
+from openai_agents_options import OPTIONS, Options, ending_callback
+from openai_agents_results import Spans
 from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
 from output_models import output_model
 
-agents.set_tracing_disabled(True)  # or traces go to OpenAI
+agents.set_trace_processors([Spans()])  # or traces go to OpenAI
+agents.set_tracing_disabled(False)  # the runner's environment turns tracing off
 
 MODELS = {"openai-chat": agents.OpenAIChatCompletionsModel, "openai-responses": agents.OpenAIResponsesModel}
 MEMORIES = {"session": Conversation, "previous-response": ChainedConversation, "conversation": StoredConversation}
-# What a hand-off does to the history, as options of `agents.handoff`.
-HANDOFFS: kit.Json = {
-    "plain": {},
-    "remove-tools": {"input_filter": remove_all_tools},
-    "nest-history": {"nest_handoff_history": True},
-}
 
 
 def tool_from(spec: kit.Json) -> Any:
@@ -54,38 +51,43 @@ def tool_from(spec: kit.Json) -> Any:
     return tool
 
 
-def entry_from(team: kit.Json, calls: kit.Json, handoff_options: kit.Json, guarded: set[str]) -> Any:
+def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[str]) -> Any:
     """The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`."""
     workers: kit.Json = {}
-    members = {member["name"]: agent_from(member, calls, workers, guarded) for member in team.get("members", [team])}
+    members = {each["name"]: agent_from(each, calls, workers, options, guarded) for each in team.get("members", [team])}
     for source, target in team.get("edges", []):
-        handoff = agents.handoff(members[target], **handoff_options, **observers.handoff_options(source, target))
+        handoff = agents.handoff(members[target], **observers.handoff_options(source, target, options.handoff))
         members[source].handoffs.append(handoff)
-        calls.setdefault(source, {})[target] = {"name": handoff.tool_name}
+        note = {"message_arg": "reason"} if "input_type" in options.handoff else {}
+        calls.setdefault(source, {})[target] = {"name": handoff.tool_name, **note}
     return members[team["entry" if "members" in team else "name"]]
 
 
-def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, guarded: set[str]) -> Any:
+def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Options, guarded: set[str]) -> Any:
     spec = kit.lead_of(team)
-    tools = [tool_from(tool) for tool in spec["tools"]]
+    tools = [] if options.tools_from_mcp else [tool_from(tool) for tool in spec["tools"]]
     for worker in team.get("workers", []):
-        workers.setdefault(worker["name"], agent_from(worker, calls, workers, set()))  # managers may share one
-        tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description")))
+        workers.setdefault(worker["name"], agent_from(worker, calls, workers, options, set()))  # managers may share one
+        tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description"), **options.worker))
         calls.setdefault(spec["name"], {})[worker["name"]] = {"name": tool.name, "task_arg": "input"}
+    if options.namespace:
+        tools = agents.tool_namespace(name=options.namespace, description="The tools of this office.", tools=tools)
     model = spec["model"]
     reasons = model["reasoning"] and model["provider"] == "openai-responses"
     reasoning = Reasoning(summary="auto") if reasons else None
     ending_tools = [tool["name"] for tool in spec["tools"] if tool.get("ends_run")]
+    by_name = {"stop_at_tool_names": ending_tools} if ending_tools else "run_llm_again"
     return agents.Agent(
         name=team["name"],
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        tool_use_behavior={"stop_at_tool_names": ending_tools} if ending_tools else "run_llm_again",
+        mcp_servers=[ToolServer(spec["tools"])] if options.tools_from_mcp else [],
+        tool_use_behavior=ending_callback(ending_tools) if options.ends_by_callback else by_name,
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),
         model_settings=agents.ModelSettings(reasoning=reasoning, **model.get("settings", {})),
-        **observers.agent_options(team["name"], guards_output=team["name"] in guarded),
+        **observers.agent_options(team["name"], guards_output=options.guards_every_output or team["name"] in guarded),
     )
 
 
@@ -98,12 +100,12 @@ def plain_answerers(team: kit.Json) -> set[str]:
     return {member["name"] for member in members} - {source for source, _ in team.get("edges", [])}
 
 
-def build(team: kit.Json, memory: type[Conversation], handoff_options: kit.Json) -> kit.Built:
+def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.Built:
     calls: kit.Json = {}
     # The SDK refuses output guardrails if the provider holds the conversation.
     guarded = plain_answerers(team) if memory is Conversation else set()
-    entry = entry_from(team, calls, handoff_options, guarded)
-    conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"])))
+    entry = entry_from(team, calls, options, guarded)
+    conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"]), options))
     built = kit.Built(
         run=lambda turn: conversation_for(turn).run(turn),
         resume=lambda params: conversation_for(params).resume(params),
@@ -115,17 +117,16 @@ def build(team: kit.Json, memory: type[Conversation], handoff_options: kit.Json)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", choices=MEMORIES, default="session", help="what holds the conversation")
-    parser.add_argument("--handoff", choices=HANDOFFS, default="plain", help="what a hand-off does to the history")
-    options = parser.parse_args()
-    memory, handoff = options.memory, options.handoff
-    settings = [value for name, value in vars(options).items() if value != parser.get_default(name)]
-    designs = {"plain": {"manager": {"silent_worker": "last-result"}}, "remove-tools": {"graph": {"carries": "text"}}}
+    parser.add_argument("--options", choices=OPTIONS, default="plain", help="which of the SDK's options are set")
+    args = parser.parse_args()
+    options = OPTIONS[args.options]
+    settings = [value for name, value in vars(args).items() if value != parser.get_default(name)]
     kit.serve(
-        partial(build, memory=MEMORIES[memory], handoff_options=HANDOFFS[handoff]),
+        partial(build, memory=MEMORIES[args.memory], options=options),
         name="-".join(["openai-agents", *settings]),
         packages=["openai-agents", "openai"],
-        kinds=["agent", "graph", "manager"] if handoff == "plain" else ["graph"],
-        providers=MODELS if memory == "session" else ["openai-responses"],
+        kinds=options.kinds,
+        providers=MODELS if args.memory == "session" and not options.namespace else ["openai-responses"],
         features=[
             *("stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
@@ -134,7 +135,7 @@ def main() -> None:
             *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
         ],
         exact=[],
-        design=designs.get(handoff),
+        design=options.design,
     )
 
 

@@ -1,6 +1,6 @@
 """The OpenAI Agents SDK's hooks, guardrails and other callbacks. Each one observes what it is given, and lets it pass.
 
-There is no `session_input_callback`, since the SDK then merges a session's history by other code than its default.
+Callbacks that make the SDK leave its default code, such as `session_input_callback`, are among the driver's options.
 """
 
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import agents
 
 import handoff_kit as kit
+from openai_agents_results import kinds_of, observe_progress
 from output_models import output_text
 
 
@@ -16,12 +17,16 @@ def context_of(wrapper: Any) -> str | None:
     return None if wrapper.context is None else str(wrapper.context["text"])
 
 
-def kinds_of(items: str | list[kit.Json]) -> list[str]:
-    return ["user"] if isinstance(items, str) else [item.get("role") or item["type"] for item in items]
-
-
 def call_of(context: Any, agent: Any) -> kit.Json:
     return {"agent": agent.name, "tool": context.tool_name, "call": context.tool_call_id}
+
+
+def observe_tool_context(context: Any) -> None:
+    """Older releases lack some of these fields, and a release can be checked against the one before."""
+    name, call = getattr(context, "qualified_tool_name", context.tool_name), context.tool_call_id
+    agent, config = getattr(context, "agent", None), getattr(context, "run_config", None)
+    seen = {"tool": name, "call": call, "agent": agent and agent.name, "approved": context.is_tool_approved(name, call)}
+    kit.observe("tool-context", {**seen, "input": kinds_of(context.turn_input), "has_config": bool(config)})
 
 
 class RunHooks(agents.RunHooks):  # type: ignore[misc]
@@ -40,6 +45,7 @@ class RunHooks(agents.RunHooks):  # type: ignore[misc]
         handoff = {"source": from_agent.name, "target": to_agent.name}
         self.events.append({"type": "handoff", **handoff})
         kit.observe("run-handoff", {**handoff, "context": context_of(context)})
+        observe_progress("at-handoff")
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         kit.observe("run-tool-start", call_of(context, agent))
@@ -49,6 +55,7 @@ class RunHooks(agents.RunHooks):  # type: ignore[misc]
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
         kit.observe("run-model-start", {"agent": agent.name, "items": len(input_items)})
+        observe_progress("at-model-call")
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         kit.observe("run-model-end", {"agent": agent.name, "items": len(response.output)})
@@ -62,6 +69,7 @@ class AgentHooks(agents.AgentHooks):  # type: ignore[misc]
 
     async def on_start(self, context: Any, agent: Any) -> None:
         kit.observe("agent-start", {"agent": agent.name, "context": context_of(context)})
+        kit.observe("turn-input", {"agent": agent.name, "items": kinds_of(context.turn_input)})
 
     async def on_end(self, context: Any, agent: Any, output: Any) -> None:
         kit.observe("agent-end", {"agent": agent.name, "output": output_text(output)})
@@ -71,6 +79,7 @@ class AgentHooks(agents.AgentHooks):  # type: ignore[misc]
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         kit.observe("agent-tool-start", call_of(context, agent))
+        observe_tool_context(context)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
         kit.observe("agent-tool-end", call_of(context, agent))
@@ -100,11 +109,11 @@ def tool_options(spec: kit.Json) -> kit.Json:
 
     def check_input(data: Any) -> Any:
         kit.observe("tool-input-guardrail", call_of(data.context, data.agent))
-        return agents.ToolGuardrailFunctionOutput.allow()
+        return agents.ToolGuardrailFunctionOutput.allow(spec["name"])
 
     def check_output(data: Any) -> Any:
         kit.observe("tool-output-guardrail", call_of(data.context, data.agent))
-        return agents.ToolGuardrailFunctionOutput.allow()
+        return agents.ToolGuardrailFunctionOutput.allow(spec["name"])
 
     return {
         # Other tools get no policy, since the SDK pauses whenever it cannot give a policy the arguments.
@@ -114,14 +123,18 @@ def tool_options(spec: kit.Json) -> kit.Json:
     }
 
 
-def handoff_options(source: str, target: str) -> kit.Json:
+def handoff_options(source: str, target: str, options: kit.Json) -> kit.Json:
     def on_handoff(context: Any) -> None:
         kit.observe("on-handoff", {"source": source, "target": target, "context": context_of(context)})
 
-    return {"on_handoff": on_handoff}
+    def on_handoff_with_input(context: Any, given: Any) -> None:
+        on_handoff(context)
+        kit.observe("handoff-input", vars(given))
+
+    return {**options, "on_handoff": on_handoff_with_input if "input_type" in options else on_handoff}
 
 
-def run_config() -> Any:
+def run_config(options: kit.Json) -> Any:
     """Options for a whole run, which its workers inherit."""
 
     def filter_input(data: Any) -> Any:
@@ -131,29 +144,7 @@ def run_config() -> Any:
     def format_error(error: Any) -> None:
         name = "rejection-formatter" if error.kind == "approval_rejected" else "error-formatter"
         kit.observe(name, {"tool": error.tool_name, "call": error.call_id})
+        seen = {"type": error.tool_type, "message": error.default_message, "context": context_of(error.run_context)}
+        kit.observe(f"{name}-input", seen)
 
-    return agents.RunConfig(call_model_input_filter=filter_input, tool_error_formatter=format_error)
-
-
-def observe_pauses(name: str, interruptions: list[Any]) -> None:
-    for item in interruptions:
-        kit.observe(name, {"agent": item.agent.name, "tool": item.name, "call": item.call_id})
-
-
-def observe_result(result: Any) -> None:
-    observe_pauses("pause", result.interruptions)
-    kit.observe("last-agent", result.last_agent.name)
-    for item in result.new_items:
-        kit.observe("new-item", {"agent": item.agent.name, "kind": item.type})
-    kit.observe("next-input", kinds_of(result.to_input_list()))
-    usage = result.context_wrapper.usage
-    kit.observe("usage", {"requests": usage.requests})
-    # Parity must skip the tokens: this build asks a Chat Completions stream for them only on OpenAI's own host.
-    kit.observe("python-tokens", {"input": usage.input_tokens, "output": usage.output_tokens})
-    guardrails = {
-        "input": len(result.input_guardrail_results),
-        "output": len(result.output_guardrail_results),
-        "tool-input": len(result.tool_input_guardrail_results),
-        "tool-output": len(result.tool_output_guardrail_results),
-    }
-    kit.observe("guardrail-results", guardrails)
+    return agents.RunConfig(call_model_input_filter=filter_input, tool_error_formatter=format_error, **options)

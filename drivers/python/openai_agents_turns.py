@@ -9,16 +9,20 @@ import agents
 
 import handoff_kit as kit
 import openai_agents_observers as observers
+import openai_agents_results as results
+from openai_agents_options import Options
 from output_models import output_text
 
 
 class Conversation:
     """Its messages are in one of the SDK's sessions."""
 
-    def __init__(self, entry: Any, client: Any) -> None:
+    def __init__(self, entry: Any, client: Any, options: Options) -> None:
         self.entry = entry
         self.client = client
-        self.session = agents.SQLiteSession("conversation")  # in memory
+        self.options = options
+        self.session = options.session("conversation", ":memory:")
+        self.paused: Any = None  # the state of a run that has paused in this process
         self.last_response: str | None = None
         self.conversation_id: str | None = None
 
@@ -28,40 +32,53 @@ class Conversation:
 
     async def run(self, turn: kit.Json) -> kit.Json:
         if "store" in turn:
-            self.session = agents.SQLiteSession("conversation", Path(turn["store"], "sessions.db"))
+            self.session = self.options.session("conversation", Path(turn["store"], "sessions.db"))
         if "state" in turn:
             self.last_response, self.conversation_id = json.loads(turn["state"])
         messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
-        items = [item for message in messages for item in items_from(message)]
-        return await self.go_on(items, turn, context={"text": turn["context"]} if "context" in turn else None)
+        items = [item for message in messages for item in items_from(message, self.options.namespace)]
+        try:
+            return await self.go_on(items, turn, context={"text": turn["context"]} if "context" in turn else None)
+        except agents.UserError as error:
+            if "Ambiguous function tool configuration" in str(error):  # two tools in a namespace share a name
+                raise kit.Invalid(error) from error
+            raise
 
     async def resume(self, params: kit.Json) -> kit.Json:
         saved = json.loads(params["state"])
         if not await self.session.get_items():  # another process began it, and would share its database
             await self.session.add_items(saved["session"])
         self.conversation_id = saved["conversation_id"]
-        state = await agents.RunState.from_string(self.entry, saved["run"])
-        observers.observe_pauses("restored-pause", state.get_interruptions())
+        state = self.options.resumes_from_object and self.paused
+        state = state or await agents.RunState.from_string(self.entry, saved["run"])
+        results.observe_pauses("restored-pause", state.get_interruptions())
         waiting = {item.call_id: item for item in state.get_interruptions()}
         for decision in params["decisions"]:
-            (state.approve if decision["approved"] else state.reject)(waiting[decision["id"]])
+            if decision["approved"]:
+                state.approve(waiting[decision["id"]], **self.options.approval)
+            else:
+                state.reject(waiting[decision["id"]], **self.options.rejection)
+        results.resumed_state.set(state)
+        results.observe_progress("after-decisions")
         return await self.go_on(state, params)  # the state has the context
 
     async def go_on(self, given: Any, params: kit.Json, **options: Any) -> kit.Json:
         hooks = observers.RunHooks()
-        options |= {"hooks": hooks, "run_config": observers.run_config(), **await self.memory()}
+        options |= {"hooks": hooks, "run_config": observers.run_config(self.options.run), **await self.memory()}
         options |= {"max_turns": params["step_limit"]} if "step_limit" in params else {}
         if params.get("stream"):
             result = agents.Runner.run_streamed(self.entry, given, **options)
             stream = [event async for event in result.stream_events()]
             items = [event.item for event in stream if event.type == "run_item_stream_event"]
+            results.observe_stream(stream)
             shown = {"streamed": "".join(texts_in(stream))}
         else:
             result = await agents.Runner.run(self.entry, given, **options)
             items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
             shown = {}
-        observers.observe_result(result)
-        kit.observe("session", observers.kinds_of(await self.session.get_items()))
+        results.observe_result(result)
+        results.observe_progress("at-end")
+        kit.observe("session", results.kinds_of(await self.session.get_items()))
         return {**await self.outcome_of(result), **shown, "events": [*hooks.events, *call_events(items)]}
 
     async def outcome_of(self, result: Any) -> kit.Json:
@@ -73,7 +90,9 @@ class Conversation:
             {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
             for item in result.interruptions
         ]
-        saved = {"run": result.to_state().to_string(), "session": await self.session.get_items()}
+        self.paused = result.to_state()
+        results.observe_fields("saved-state", self.paused.to_json())
+        saved = {"run": self.paused.to_string(), "session": await self.session.get_items()}
         state = json.dumps({**saved, "conversation_id": self.conversation_id})
         return {"paused": paused, "state": state}
 
@@ -106,7 +125,7 @@ def call_events(items: list[Any]) -> Iterator[kit.Json]:
             yield {"type": "call", "path": [], "name": item.raw_item.name, "call_id": item.raw_item.call_id}
 
 
-def items_from(message: kit.Json) -> Iterator[kit.Json]:
+def items_from(message: kit.Json, namespace: str | None) -> Iterator[kit.Json]:
     """Reasoning is left out: the SDK takes it only with the id that a provider gave it."""
     role, content = message["role"], message["content"]
     if role == "tool":
@@ -117,8 +136,8 @@ def items_from(message: kit.Json) -> Iterator[kit.Json]:
         parts = [{"type": "output_text", "text": text, "annotations": []}]
         yield {"type": "message", "role": role, "status": "completed", "content": parts}
     for call in message.get("calls", []):
-        arguments = json.dumps(call["args"])
-        yield {"type": "function_call", "call_id": call["id"], "name": call["name"], "arguments": arguments}
+        name = {"name": call["name"], **({"namespace": namespace} if namespace else {})}
+        yield {"type": "function_call", "call_id": call["id"], **name, "arguments": json.dumps(call["args"])}
 
 
 def part_from(part: kit.Json) -> kit.Json:

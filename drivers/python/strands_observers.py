@@ -1,11 +1,34 @@
-"""What Strands tells its users and no model: the events of its hooks and its stream, and its results."""
+"""What Strands tells its users and no model: the events of its hooks and its stream, its results and what it saves."""
 
 import handoff_kit as kit  # isort: skip
 
+import json
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from strands import Agent, hooks
 from strands.multiagent import Swarm
+from strands.multiagent.swarm import SwarmNode
+
+from public_fields import public_fields
+
+# These hold times, durations or random ids.
+VARYING = {
+    *("created_at", "updated_at", "start_time", "execution_time"),
+    *("latencyMs", "timeToFirstByteMs", "metrics", "tracking_id"),
+}
+
+
+def observe_fields(name: str, value: Any) -> None:
+    kit.observe(name, public_fields(value, lambda each: each.node_id if isinstance(each, SwarmNode) else None, VARYING))
+
+
+def observe_store(folder: Path) -> None:
+    """The files of a session."""
+    for path in folder.rglob("*"):
+        entry = {"path": path.relative_to(folder).as_posix(), "is_private": not path.stat().st_mode & 0o077}
+        observe_fields("session-file", {**entry, "content": json.loads(path.read_bytes()) if path.is_file() else None})
 
 
 def context_in(invocation_state: kit.Json | None) -> Any:
@@ -56,6 +79,10 @@ def observe_swarm(swarm: Swarm) -> None:
         def observe(event: Any) -> None:
             node = {"node": event.node_id} if hasattr(event, "node_id") else {}
             kit.observe(name, {**node, "context": context_in(event.invocation_state)})
+            if kind is hooks.BeforeNodeCallEvent:
+                observe_fields("swarm-state", replace(swarm.state, results={}))  # `result` has the results
+            if request := event.invocation_context:
+                kit.observe(f"{name}-request", {**node, "turns": request.usage["turns_taken"]})
 
         swarm.hooks.add_callback(kind, observe)
 
@@ -90,6 +117,7 @@ def observe_event(event: kit.Json, workers: tuple[str, ...] = ()) -> None:
 
 def observe_result(result: Any) -> None:
     """The result of a turn, or of its part up to a pause."""
+    observe_fields("result", result)
     if request := result.invocation_context:
         kit.observe("request-usage", {"turns": request.usage["turns_taken"], **_tokens(request.usage)})
     if hasattr(result, "node_history"):

@@ -9,9 +9,9 @@ import * as observers from "./openai-agents-observers.ts";
 
 agents.setTracingDisabled(true); // Or traces go to OpenAI
 
-/** With `--handoff remove-tools`, every hand-off has the SDK's filter that removes calls and results from the history. */
-const { handoff: mode = "plain" } = parseArgs({ options: { handoff: { type: "string" } } }).values;
-if (!["plain", "remove-tools"].includes(mode)) throw new Error(`--handoff is plain or remove-tools, not ${mode}.`);
+/** With `--options remove-tools`, every hand-off has the SDK's filter that removes calls and results from the history. */
+const { options: mode = "plain" } = parseArgs({ options: { options: { type: "string" } } }).values;
+if (!["plain", "remove-tools"].includes(mode)) throw new Error(`--options is plain or remove-tools, not ${mode}.`);
 const removesTools = mode === "remove-tools";
 
 type Agent = observers.Agent;
