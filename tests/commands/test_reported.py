@@ -64,6 +64,20 @@ def test_the_order_of_observations_and_a_random_id_change_nothing(check):
     assert [check(observing(shuffled), TOOLS).status for _ in range(3)] == [0, 0, 0]
 
 
+def test_an_id_that_the_sdk_makes_up_for_a_call_is_observed_as_the_scripts(check, tmp_path):
+    code = """
+result = miniature.Miniature.result
+async def observed(self, role, chain, call, transfer):
+    kit.observe("pending", {f"v1:{call['id']}": call["id"]})
+    return await result(self, role, chain, call, transfer)
+miniature.Miniature.result = observed
+"""
+    driver = build("json-and-own-ids", build=f"exec({code!r}, globals()) or build")
+    assert check(driver, TOOLS, "--update-baseline").status == check(driver, TOOLS, "--repeat", 3).status == 0
+    observed = [each["value"] for each in read(tmp_path / f"snapshots/{TOOLS}.json")["observations"]]
+    assert observed == [{f"v1:{id}": id} for id in ("call_a", "call_m", "call_z")]
+
+
 def test_observations_of_a_failed_turn_reach_no_snapshot(check, tmp_path):
     driver, case = observing("kit.observe('hook', args)"), "recovery/model-fails-after-tool"
     driver = driver.replace("dict()", 'dict(features=[*hello["features"], "recovery"])')

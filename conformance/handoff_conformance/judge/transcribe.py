@@ -10,6 +10,7 @@ from msgspec import to_builtins
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.judge.streamed import shown_replies
 from handoff_conformance.messages.difference import canonical, plain_numbers
+from handoff_conformance.messages.invented_ids import invented_ids, without_invented_ids
 from handoff_conformance.messages.model import Message, Part, content_of, parts_of
 from handoff_conformance.messages.transcript import Decision, Request, ToolRun, Transcript
 from handoff_conformance.plan.model import Step
@@ -62,6 +63,8 @@ def _observations(run: Run) -> list[dict[str, Any]]:
     broken = min((turns[index].batch for index in outcomes if not run.succeeded(index)), default=len(turns))
     made = (each for index in outcomes if turns[index].batch < broken for each in outcomes[index].observations)
     listed = [{"name": each["name"], "value": plain_numbers(each["value"])} for each in made]
+    if listed and (invented := invented_ids(request.sent_ids for request in run.requests)):
+        listed = json.loads(without_invented_ids(json.dumps(listed), invented))  # an id may be a key too
     return sorted(listed, key=lambda each: (each["name"], _MAY_VARY.sub("", text := canonical(each["value"])), text))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
+from handoff_conformance.messages.invented_ids import invented_ids, without_invented_ids
 from handoff_conformance.messages.model import Message
 from handoff_conformance.messages.transcript import Request
 from handoff_conformance.results.observations import Play
@@ -10,9 +11,6 @@ from handoff_conformance.snapshots.events import event_lines
 from handoff_conformance.snapshots.wire import Field, unread_fields
 
 Json = dict[str, Any]
-
-# A shorter id could stand in any text by chance.
-_SHORTEST_INVENTED_ID = 8
 
 
 class RequestSnapshot(TypedDict):
@@ -60,7 +58,7 @@ def snapshot_of(play: Play, *, other_fields: bool = True) -> Snapshot:
         snapshot["refused"] = transcript["refused"]
     if "built" in transcript:
         snapshot["built"] = transcript["built"]
-    invented = {sent: own for ids in play.raw_ids for own, sent in ids.items() if len(sent) >= _SHORTEST_INVENTED_ID}
+    invented = invented_ids(play.raw_ids)
     bodies = [*(play.raw if other_fields else ()), *["{}"] * len(transcript["requests"])]
     http = [*(play.http if other_fields else ()), *[None] * len(transcript["requests"])]
     snapshot["requests"] = [
@@ -104,12 +102,8 @@ def _request(request: Request, body: str, http: Mapping[str, Any] | None, invent
 
 
 def _without_ids(message: Message, invented: dict[str, str]) -> Message:
-    """If the message's text quotes an id that the SDK made up for a call, put the script's id in its place."""
-    if not isinstance(text := message["content"], str):
-        return message
-    for sent, own in invented.items():
-        text = text.replace(sent, own)
-    return {**message, "content": text}
+    text = message["content"]
+    return {**message, "content": without_invented_ids(text, invented)} if isinstance(text, str) else message
 
 
 def for_sharing(play: Play, design: Json | None = None) -> Snapshot:
