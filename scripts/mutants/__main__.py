@@ -31,7 +31,7 @@ class Benchmark:
         return found
 
     def first_red(self, mutant: Mutant) -> tuple[str, str] | None:
-        """The name of the first check that is red for the mutant, and the first line of its output."""
+        """The name of the first check that is red for the mutant, and why."""
         copy = self.free_copies.get()
         try:
             return next(((check.name, line) for check in self.checks if (line := check.complaint(copy, mutant))), None)

@@ -117,4 +117,5 @@ class Check:
             return None
         # The same copy must now be green in the case that was red, or else the mutant was not the cause.
         self.require_green(copy, re.findall(r"rerun: .* --case (\S+)", check.stdout)[:1] or cases)
-        return (check.stdout or check.stderr).strip().splitlines()[0]
+        verdict = re.search(r"^(FAIL|CHANGE|FIXED|ERROR|error:) .*", check.stdout + check.stderr, re.MULTILINE)
+        return verdict[0] if verdict else f"exit status {check.returncode}"
