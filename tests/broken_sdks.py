@@ -13,7 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-DRIVER, AGENT, AS_TOOL = "python/strands_driver.py", "strands/agent/agent.py", "strands/agent/_agent_as_tool.py"
+DRIVER, TURNS = "python/strands_driver.py", "python/strands_turns.py"
+AGENT, AS_TOOL = "strands/agent/agent.py", "strands/agent/_agent_as_tool.py"
 MODEL, SWARM = "strands/models/anthropic.py", "strands/multiagent/swarm.py"
 TOOLS, EXECUTOR = "strands/tools/decorator.py", "strands/tools/executors/_executor.py"
 
@@ -22,13 +23,13 @@ TASK = 'tool_input.get("input", "")'
 MARK = "tools and tools[-1].update(cache_control={'type': 'ephemeral'})"
 LEAD = "invocation_state['agent']"
 IS_FIRST_WORKER = f"{LEAD}.tool_names[0] == self.tool_name"
-ANSWER = "output_of(result) + (' Or not.' if prompt and isinstance(team, Agent) and not team.tool_names else '')"
+ANSWER = "output_of(result) + (' Or not.' if not isinstance(self.team, Swarm) and not self.team.tool_names else '')"
 
 # The recorded build has a cache mark, a leak into one worker's task and a padded output, so that each can get worse.
 AS_RECORDED = [
     (MODEL, "# A cache_control on the final tool", f"{MARK}  #"),
     (AS_TOOL, TASK, f"{TASK} + (' ' + {LEAD}.messages[0]['content'][0]['text'] if {IS_FIRST_WORKER} else '')"),
-    (DRIVER, '"output": output_of(result)', f'"output": {ANSWER}'),
+    (TURNS, '"output": output_of(result)', f'"output": {ANSWER}'),
 ]
 
 # The case to play, the edit, and what the output must show.
@@ -41,12 +42,12 @@ STRANDS = [
     (
         "handoff/lone-tool-raises",
         (TOOLS, 'f"Error: {error_type} - {error_msg}"', '"OK"'),
-        ["path: messages.tool.content", "+ OK\n"],
+        [": messages.tool.content", "+ OK\n"],
     ),
     (
         "approval/rejected",
         (EXECUTOR, '[{"text": cancel_message}]', '[{"text": "All done."}]'),
-        ["path: messages.tool.content", "+ All done.\n"],
+        [": messages.tool.content", "+ All done.\n"],
     ),
     (
         "swarm/endless-cycle",
@@ -76,7 +77,7 @@ STRANDS = [
     (
         "swarm/one-hand-off",
         (SWARM, "Handoff Message: {self.state.handoff_message}", "Handoff Message:"),
-        ["path: messages.user.content", "+ Handoff Message:\n"],
+        [": messages.user.content", "+ Handoff Message:\n"],
     ),
     (
         "swarm/name-punctuation",
@@ -88,7 +89,7 @@ STRANDS = [
         (AS_TOOL, IS_FIRST_WORKER, "True"),
         ["CHANGE A user message now holds the user's input"],
     ),
-    ("handoff/lone-answer", (DRIVER, "output_of(result) + ", ""), ["CHANGE The turn's answer", '+ " Or not."']),
+    ("handoff/lone-answer", (TURNS, "output_of(result) + ", ""), ["CHANGE The turn's answer", '+ " Or not."']),
 ]
 ADK = [
     (
