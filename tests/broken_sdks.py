@@ -42,12 +42,12 @@ STRANDS = [
     (
         "handoff/lone-tool-raises",
         (TOOLS, 'f"Error: {error_type} - {error_msg}"', '"OK"'),
-        [": messages.tool.content", "+ OK\n"],
+        ["path: messages.tool.content", "+ OK\n"],
     ),
     (
         "approval/rejected",
         (EXECUTOR, '[{"text": cancel_message}]', '[{"text": "All done."}]'),
-        [": messages.tool.content", "+ All done.\n"],
+        ["paths: messages.tool.content (1 case), observations.saved-state.", "+ All done.\n"],
     ),
     (
         "swarm/endless-cycle",
@@ -77,7 +77,7 @@ STRANDS = [
     (
         "swarm/one-hand-off",
         (SWARM, "Handoff Message: {self.state.handoff_message}", "Handoff Message:"),
-        [": messages.user.content", "+ Handoff Message:\n"],
+        ["path: messages.user.content", "+ Handoff Message:\n"],
     ),
     (
         "swarm/name-punctuation",
