@@ -14,7 +14,6 @@ from openai.types import Reasoning
 
 import openai_agents_observers as observers
 from official_clients import openai_client
-from openai_agents_mcp import ToolServer
 from openai_agents_options import OPTIONS, Options, ending_callback
 from openai_agents_results import Spans
 from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
@@ -51,6 +50,12 @@ def tool_from(spec: kit.Json) -> Any:
     return tool
 
 
+def mcp_server_from(specs: list[kit.Json]) -> Any:
+    from openai_agents_mcp import ToolServer  # only here, since importing `mcp` slows every start of the driver
+
+    return ToolServer(specs)
+
+
 def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[str]) -> Any:
     """The agent that a team starts at. How the SDK names each transfer and delegation goes into `calls`."""
     workers: kit.Json = {}
@@ -82,7 +87,7 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Opti
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        mcp_servers=[ToolServer(spec["tools"])] if options.tools_from_mcp else [],
+        mcp_servers=[mcp_server_from(spec["tools"])] if options.tools_from_mcp else [],
         tool_use_behavior=ending_callback(ending_tools) if options.ends_by_callback else by_name,
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),

@@ -10,8 +10,8 @@ from public_fields import public_fields
 
 # These hold random ids, or hashes of the ids that the provider gave.
 VARYING = {"trace_id", "input_id", "item_digests", "before"}
-# An outline of a state leaves these out, since they do not change while a turn is resumed.
-SETTLED = {"usage", "model_responses", "last_model_response", "tool", "trace", "context_meta", "guardrail"}
+# An outline of a state leaves these out, since they are large and other observations hold them.
+LEFT_OUT = {"usage", "model_responses", "last_model_response", "tool", "trace", "context_meta", "guardrail"}
 
 resumed_state = ContextVar[Any]("resumed_state", default=None)
 
@@ -39,7 +39,7 @@ def outline(state: Any) -> Any:
         case {"call_id": call, "type": kind}:
             return f"{kind} {call}"
         case dict():
-            return {key: outline(each) for key, each in state.items() if each and key not in SETTLED}
+            return {key: outline(each) for key, each in state.items() if each and key not in LEFT_OUT}
         case list():
             return [*map(outline, state)]
     return state
