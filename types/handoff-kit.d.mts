@@ -198,6 +198,10 @@ export type Built = {
         text_arg?: string;
     }>;
     /**
+     * By tool, its type if it is no function
+     */
+    tool_types?: Record<string, "custom" | "shell" | "apply_patch">;
+    /**
      * Goes on with a turn that paused
      */
     resume?: (resumption: Resumption) => Outcome | Promise<Outcome>;
@@ -284,6 +288,7 @@ export type Driver = {
  * @property {[string, string][]} [edges] The source and target members that the built team really joins
  * @property {string[]} [keeps_turn] The members that take the next turn after they have answered
  * @property {Record<string, {name: string, text_arg?: string}>} [answers] By agent, the tool that takes its final answer
+ * @property {Record<string, "custom" | "shell" | "apply_patch">} [tool_types] By tool, its type if it is no function
  * @property {(resumption: Resumption) => Outcome | Promise<Outcome>} [resume] Goes on with a turn that paused
  * @property {(which: {conversation: string}) => unknown} [cancel] Stops that running turn, whose `run` then rejects
  */

@@ -64,6 +64,7 @@ class Built:
     answers: Json | None = None  # by agent, the tool that takes its final answer: {"name", "text_arg"?}
     resume: Run | None = None  # goes on with a turn that answered {"paused": [...]}
     cancel: Cancel | None = None  # stops the running turn of {"conversation": ...}, whose `run` then raises
+    tool_types: Json | None = None  # by tool, if it is no function: "custom", "shell" or "apply_patch"
 
 
 Build = Callable[[Json], Run | Built | Awaitable[Run | Built]]
@@ -150,6 +151,11 @@ def observe(name: str, value: Any) -> None:
 
 def _take_observations() -> list[Json]:
     return [_observations.get() for _ in range(_observations.qsize())]
+
+
+def _with_observations(fields: Json) -> Json:
+    observations = [*fields.get("observations", ()), *_take_observations()]
+    return fields | ({"observations": observations} if observations else {})
 
 
 def text_of(content: str | list[Json]) -> str:
@@ -269,9 +275,7 @@ class _Server:
             return await self.build_team(params["team"])
         if method in ("run", "resume"):
             outcome = await _call(self.team_handler(method), params)
-            outcome = outcome if isinstance(outcome, dict) else {"output": outcome}
-            observations = [*outcome.get("observations", ()), *_take_observations()]
-            return outcome | ({"observations": observations} if observations else {})
+            return _with_observations(outcome if isinstance(outcome, dict) else {"output": outcome})
         if method == "cancel":
             await _call(self.team_handler(method), params)
             return {}
@@ -281,11 +285,10 @@ class _Server:
 
     async def build_team(self, team: Json) -> Json:
         self.built = None
-        _take_observations()  # Discard what a failed turn of the last case left behind.
+        _take_observations()  # Discard what came after the last case had ended.
         made = await _call(self.build, team)
         self.built = made if isinstance(made, Built) else Built(made)
-        facts = {name: getattr(self.built, name) for name in ("calls", "ports", "edges", "keeps_turn", "answers")}
-        return {name: value for name, value in facts.items() if value is not None}
+        return {name: value for name, value in vars(self.built).items() if not (value is None or callable(value))}
 
     def team_handler(self, method: str) -> Any:
         if self.built is None:
@@ -314,7 +317,7 @@ def _describe(error: BaseException, method: str) -> Json:
     message = f"{type(error).__name__}: {error}"
     if (innermost := _innermost(error)) is not error:
         message += f"\nCaused by: {''.join(traceback.format_exception_only(type(innermost), innermost)).strip()}"
-    return {"code": -32000, "message": message, "data": {"kind": kind}}
+    return {"code": -32000, "message": message, "data": _with_observations({"kind": kind})}
 
 
 def _innermost(error: BaseException) -> BaseException:

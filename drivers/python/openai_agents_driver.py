@@ -3,57 +3,28 @@
 import handoff_kit as kit  # isort: skip
 
 import argparse
-import json
+from dataclasses import replace
 from functools import partial
-from inspect import Parameter, Signature
 from typing import Any
 
 import agents
-from agents.tool_context import ToolContext
 from openai.types import Reasoning
 
-import openai_agents_observers as observers
+from log_observer import observe_log
 from official_clients import openai_client
 from openai_agents_options import OPTIONS, Options, ending_callback
 from openai_agents_results import Spans
+from openai_agents_tools import tools_from
 from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
 from output_models import output_model
 
 agents.set_trace_processors([Spans()])  # or traces go to OpenAI
 agents.set_tracing_disabled(False)  # the runner's environment turns tracing off
+observe_log("openai.agents")
 
 MODELS = {"openai-chat": agents.OpenAIChatCompletionsModel, "openai-responses": agents.OpenAIResponsesModel}
 MEMORIES = {"session": Conversation, "previous-response": ChainedConversation, "conversation": StoredConversation}
-
-
-def tool_from(spec: kit.Json) -> Any:
-    async def call(context: ToolContext) -> Any:
-        args = json.loads(context.tool_arguments or "{}")
-        return await kit.acall_tool(spec["url"], args, observers.context_of(context))
-
-    async def gated_call(context: ToolContext, **_: Any) -> Any:
-        return await call(context)
-
-    if spec.get("approval"):  # the SDK asks an approval policy only about arguments that the signature names
-        names = [Parameter(name, Parameter.KEYWORD_ONLY) for name in spec["parameters"].get("required", [])]
-        vars(gated_call)["__signature__"] = Signature([Parameter("context", Parameter.POSITIONAL_OR_KEYWORD), *names])
-
-    # The helper brings the SDK's error handling, but takes a schema only from a Python signature.
-    tool = agents.function_tool(
-        gated_call if spec.get("approval") else call,
-        name_override=spec["name"],
-        description_override=spec["description"],
-        strict_mode=False,
-        **observers.tool_options(spec),
-    )
-    tool.params_json_schema = spec["parameters"]
-    return tool
-
-
-def mcp_server_from(specs: list[kit.Json]) -> Any:
-    from openai_agents_mcp import ToolServer  # only here, since importing `mcp` slows every start of the driver
-
-    return ToolServer(specs)
+TEXT_TOOLS = "custom", "shell", "apply_patch"  # only the Responses API has these types
 
 
 def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[str]) -> Any:
@@ -61,7 +32,7 @@ def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[s
     workers: kit.Json = {}
     members = {each["name"]: agent_from(each, calls, workers, options, guarded) for each in team.get("members", [team])}
     for source, target in team.get("edges", []):
-        handoff = agents.handoff(members[target], **observers.handoff_options(source, target, options.handoff))
+        handoff = agents.handoff(members[target], **options.callbacks.handoff(source, target, options.handoff))
         members[source].handoffs.append(handoff)
         note = {"message_arg": "reason"} if "input_type" in options.handoff else {}
         calls.setdefault(source, {})[target] = {"name": handoff.tool_name, **note}
@@ -70,7 +41,7 @@ def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[s
 
 def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Options, guarded: set[str]) -> Any:
     spec = kit.lead_of(team)
-    tools = [] if options.tools_from_mcp else [tool_from(tool) for tool in spec["tools"]]
+    tools, mcp_servers = tools_from(spec["tools"], options.tools, options.callbacks.tool)
     for worker in team.get("workers", []):
         workers.setdefault(worker["name"], agent_from(worker, calls, workers, options, set()))  # managers may share one
         tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description"), **options.worker))
@@ -87,12 +58,12 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Opti
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        mcp_servers=[mcp_server_from(spec["tools"])] if options.tools_from_mcp else [],
+        mcp_servers=mcp_servers,
         tool_use_behavior=ending_callback(ending_tools) if options.ends_by_callback else by_name,
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),
-        model_settings=agents.ModelSettings(reasoning=reasoning, **model.get("settings", {})),
-        **observers.agent_options(team["name"], guards_output=options.guards_every_output or team["name"] in guarded),
+        model_settings=agents.ModelSettings(reasoning=reasoning, **options.model, **model.get("settings", {})),
+        **options.callbacks.agent(team["name"], options.guards_every_output or team["name"] in guarded),
     )
 
 
@@ -111,10 +82,12 @@ def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.B
     guarded = plain_answerers(team) if memory is Conversation else set()
     entry = entry_from(team, calls, options, guarded)
     conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"]), options))
+    names = [tool["name"] for part in kit.walk(team) for tool in part.get("tools", [])]
     built = kit.Built(
         run=lambda turn: conversation_for(turn).run(turn),
         resume=lambda params: conversation_for(params).resume(params),
         calls=calls,
+        tool_types=dict.fromkeys(names, options.tools) if options.tools in TEXT_TOOLS else None,
     )
     return kit.cancellable(built)
 
@@ -122,25 +95,30 @@ def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.B
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", choices=MEMORIES, default="session", help="what holds the conversation")
+    parser.add_argument("--tools", choices=("function", "mcp", *TEXT_TOOLS), default="function", help="their type")
     parser.add_argument("--options", choices=OPTIONS, default="plain", help="which of the SDK's options are set")
     args = parser.parse_args()
-    options = OPTIONS[args.options]
+    options = replace(OPTIONS[args.options], tools=args.tools)
+    takes_text = args.tools in TEXT_TOOLS
+    needs_responses = args.memory != "session" or options.namespace or takes_text
     settings = [value for name, value in vars(args).items() if value != parser.get_default(name)]
     kit.serve(
         partial(build, memory=MEMORIES[args.memory], options=options),
         name="-".join(["openai-agents", *settings]),
         packages=["openai-agents", "openai"],
         kinds=options.kinds,
-        providers=MODELS if args.memory == "session" and not options.namespace else ["openai-responses"],
+        providers=["openai-responses"] if needs_responses else MODELS,
         features=[
             *("stream", "images", "history", "turns", "concurrent", "handoff-events", "nested-managers"),
             *("approval", "worker-approval", "saved-state", "cancel", "recovery"),
-            *("typed-answers", "ending-tools", "shared-workers"),
-            *("stored-history", "long-runs"),
-            *("context", "model-settings", "streamed-text", "structured-results", "open-decisions"),
+            *("typed-answers", "shared-workers", "stored-history", "long-runs"),
+            *("context", "model-settings", "streamed-text", "open-decisions"),
+            # `tool_use_behavior` sees only the results of functions, and the other types return only a text.
+            *(() if takes_text else ("ending-tools", "structured-results")),
         ],
         exact=[],
-        design=options.design,
+        # The SDK takes only a plain text for a silent worker's last result, and an MCP tool gives none.
+        design={} if args.tools == "mcp" else options.design,
     )
 
 

@@ -3,9 +3,11 @@
 Callbacks that make the SDK leave its default code, such as `session_input_callback`, are among the driver's options.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import agents
+from agents.tool_context import ToolContext
 
 import handoff_kit as kit
 from openai_agents_results import kinds_of, observe_progress
@@ -18,7 +20,14 @@ def context_of(wrapper: Any) -> str | None:
 
 
 def call_of(context: Any, agent: Any) -> kit.Json:
+    """A shell and a patch tool get the run's own context, which names no call."""
+    if not isinstance(context, ToolContext):
+        return {"agent": agent.name}
     return {"agent": agent.name, "tool": context.tool_name, "call": context.tool_call_id}
+
+
+def observe_policy(context: Any, tool: str, args: Any, call_id: str) -> None:
+    kit.observe("approval-policy", {"tool": tool, "args": args, "call": call_id, "context": context_of(context)})
 
 
 def observe_tool_context(context: Any) -> None:
@@ -79,7 +88,8 @@ class AgentHooks(agents.AgentHooks):  # type: ignore[misc]
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         kit.observe("agent-tool-start", call_of(context, agent))
-        observe_tool_context(context)
+        if isinstance(context, ToolContext):
+            observe_tool_context(context)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
         kit.observe("agent-tool-end", call_of(context, agent))
@@ -103,8 +113,7 @@ def agent_options(name: str, guards_output: bool) -> kit.Json:
 
 def tool_options(spec: kit.Json) -> kit.Json:
     async def needs_approval(context: Any, args: kit.Json, call_id: str) -> bool:
-        asked = {"tool": spec["name"], "args": args, "call": call_id, "context": context_of(context)}
-        kit.observe("approval-policy", asked)
+        observe_policy(context, spec["name"], args, call_id)
         return True
 
     def check_input(data: Any) -> Any:
@@ -134,7 +143,7 @@ def handoff_options(source: str, target: str, options: kit.Json) -> kit.Json:
     return {**options, "on_handoff": on_handoff_with_input if "input_type" in options else on_handoff}
 
 
-def run_config(options: kit.Json) -> Any:
+def run_options() -> kit.Json:
     """Options for a whole run, which its workers inherit."""
 
     def filter_input(data: Any) -> Any:
@@ -147,4 +156,23 @@ def run_config(options: kit.Json) -> Any:
         seen = {"type": error.tool_type, "message": error.default_message, "context": context_of(error.run_context)}
         kit.observe(f"{name}-input", seen)
 
-    return agents.RunConfig(call_model_input_filter=filter_input, tool_error_formatter=format_error, **options)
+    return {"call_model_input_filter": filter_input, "tool_error_formatter": format_error}
+
+
+class Callbacks(NamedTuple):
+    """Each field gives the options of one kind of object."""
+
+    agent: Callable[[str, bool], kit.Json] = agent_options
+    tool: Callable[[kit.Json], kit.Json] = tool_options
+    handoff: Callable[[str, str, kit.Json], kit.Json] = handoff_options
+    run: Callable[[], kit.Json] = run_options
+    hooks: Callable[[], RunHooks] = RunHooks
+
+
+# The SDK has shorter paths for a run without guardrails, policies or filters.
+NO_CALLBACKS = Callbacks(
+    agent=lambda name, guards_output: {},
+    tool=lambda spec: {"needs_approval": spec.get("approval", False)},
+    handoff=lambda source, target, options: options,
+    run=dict,
+)

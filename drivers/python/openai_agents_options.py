@@ -10,7 +10,8 @@ from agents.extensions.handoff_filters import remove_all_tools
 from pydantic import BaseModel, Field
 
 import handoff_kit as kit
-from openai_agents_observers import context_of
+from openai_agents_observers import NO_CALLBACKS, Callbacks, context_of
+from openai_agents_outages import FailingHooks, FailingSession
 from openai_agents_results import kinds_of, observe_fields, observe_progress
 from output_models import output_text
 
@@ -26,7 +27,9 @@ class Options:
     approval: kit.Json = field(default_factory=dict)  # of `RunState.approve`
     rejection: kit.Json = field(default_factory=dict)  # of `RunState.reject`
     session: Callable[[str, str | Path], Any] = agents.SQLiteSession  # takes an id and the database's path
-    tools_from_mcp: bool = False
+    model: kit.Json = field(default_factory=dict)  # of `ModelSettings`
+    callbacks: Callbacks = field(default_factory=Callbacks)
+    tools: str = "function"  # their type, which `--tools` sets
     ends_by_callback: bool = False  # and not by a list of the tools that end a run
     guards_every_output: bool = False
     resumes_from_object: bool = False  # and from text only in another process
@@ -125,16 +128,28 @@ class WorkerHooks(agents.RunHooks):  # type: ignore[misc]
         kit.observe("worker-start", {"agent": agent.name, "context": context_of(context)})
 
 
+DESIGN = {"manager": {"silent_worker": "last-result"}}
+NOT_STORED = {"store": False, "response_include": ["reasoning.encrypted_content"]}
+
 OPTIONS = {
-    "plain": Options({"manager": {"silent_worker": "last-result"}}),
+    "plain": Options(DESIGN),
     "remove-tools": Options({"graph": {"carries": "text"}}, ("graph",), handoff={"input_filter": remove_all_tools}),
     "nest-history": Options({}, ("graph",), handoff={"nest_handoff_history": True}),
     # Each decision also holds for the run's later calls to that tool.
-    "mcp-always": Options(
-        {},  # the SDK takes only a plain text for a silent worker's last result, and an MCP tool gives none
-        tools_from_mcp=True,
+    "always": Options(
+        DESIGN,
         approval={"always_approve": True},
         rejection={"always_reject": True, "rejection_message": "The user rejects all such calls."},
+    ),
+    "outages": Options(DESIGN, callbacks=Callbacks(hooks=FailingHooks), session=FailingSession),
+    # Only options that are plain values.
+    "no-callbacks": Options(
+        DESIGN,
+        callbacks=NO_CALLBACKS,
+        model=NOT_STORED,
+        handoff={"tool_description_override": "Lets a colleague take over."},
+        run={"session_settings": agents.SessionSettings(limit=60)},
+        resumes_from_object=True,
     ),
     # Every callback and option that leaves a case's script as it is.
     "customized": Options(
@@ -153,6 +168,7 @@ OPTIONS = {
             "custom_output_extractor": answer_from,
             "on_stream": observe_worker_event,
             "hooks": WorkerHooks(),
+            "failure_error_function": lambda context, error: "The worker failed.",
             "is_enabled": is_enabled,
         },
         run={
@@ -161,7 +177,9 @@ OPTIONS = {
             "reasoning_item_id_policy": "omit",
             "run_handoff_input_guardrails": True,
             "tool_not_found_behavior": "return_error_to_model",
+            "tool_execution": {"pre_approval_tool_input_guardrails": True},
         },
+        model=NOT_STORED,
         rejection={"rejection_message": "The user rejected this call."},
         session=compacting_session,
         ends_by_callback=True,

@@ -60,6 +60,17 @@ def observe_stream(events: list[Any]) -> None:
     observe_fields("stream", shown)
 
 
+def observe_session(items: list[kit.Json]) -> None:
+    kit.observe("session", kinds_of(items))
+    observe_fields("session-items", items)
+
+
+def observe_error(error: Exception) -> None:
+    run = getattr(error, "run_data", None)
+    so_far = run and {"last_agent": run.last_agent, "new_items": [item.type for item in run.new_items]}
+    observe_fields("error", {"type": type(error).__name__, "text": str(error), "run": so_far})
+
+
 def observe_result(result: Any) -> None:
     observe_summary(result)
     names = "input", "new_items", "last_response_id"

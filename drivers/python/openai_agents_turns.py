@@ -8,9 +8,10 @@ from typing import Any
 import agents
 
 import handoff_kit as kit
-import openai_agents_observers as observers
 import openai_agents_results as results
 from openai_agents_options import Options
+from openai_agents_outages import is_outage, past_outages
+from openai_agents_tools import call_in
 from output_models import output_text
 
 
@@ -59,37 +60,53 @@ class Conversation:
             else:
                 state.reject(waiting[decision["id"]], **self.options.rejection)
         results.resumed_state.set(state)
+        past_outages.set(set())
         results.observe_progress("after-decisions")
         return await self.go_on(state, params)  # the state has the context
 
     async def go_on(self, given: Any, params: kit.Json, **options: Any) -> kit.Json:
-        hooks = observers.RunHooks()
-        options |= {"hooks": hooks, "run_config": observers.run_config(self.options.run), **await self.memory()}
+        hooks, config = self.options.callbacks.hooks(), self.options.callbacks.run() | self.options.run
+        options |= {"hooks": hooks, "run_config": agents.RunConfig(**config), **await self.memory()}
         options |= {"max_turns": params["step_limit"]} if "step_limit" in params else {}
-        if params.get("stream"):
-            result = agents.Runner.run_streamed(self.entry, given, **options)
-            stream = [event async for event in result.stream_events()]
+        stream: list[Any] | None = [] if params.get("stream") else None
+        try:
+            result = await self.result_of(given, options, stream)
+        finally:
+            results.observe_progress("at-end")
+            results.observe_session(await self.session.get_items())
+        results.observe_result(result)
+        if stream is not None:
             items = [event.item for event in stream if event.type == "run_item_stream_event"]
             results.observe_stream(stream)
             shown = {"streamed": "".join(texts_in(stream))}
         else:
-            result = await agents.Runner.run(self.entry, given, **options)
             items = [] if result.interruptions else result.new_items  # the last result has those of the whole turn
             shown = {}
-        results.observe_result(result)
-        results.observe_progress("at-end")
-        kit.observe("session", results.kinds_of(await self.session.get_items()))
         return {**await self.outcome_of(result), **shown, "events": [*hooks.events, *call_events(items)]}
+
+    async def result_of(self, given: Any, options: kit.Json, stream: list[Any] | None) -> Any:
+        """If `stream` is a list, the run is streamed, and its events are added there."""
+        try:
+            if stream is None:
+                return await agents.Runner.run(self.entry, given, **options)
+            result = agents.Runner.run_streamed(self.entry, given, **options)
+            async for event in result.stream_events():
+                stream.append(event)
+            return result
+        except Exception as error:
+            results.observe_error(error)
+            if not is_outage(error):
+                raise
+        results.observe_progress("after-outage")
+        return await self.result_of(given, options, stream)
 
     async def outcome_of(self, result: Any) -> kit.Json:
         if not result.interruptions:
             self.last_response = result.last_response_id
             state = json.dumps([self.last_response, self.conversation_id])
             return {"output": output_text(result.final_output), "state": state}
-        paused = [
-            {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
-            for item in result.interruptions
-        ]
+        calls = {item.call_id: call_in(item) for item in result.interruptions}
+        paused = [{"id": id, "tool": tool, "args": args} for id, (tool, args) in calls.items()]
         self.paused = result.to_state()
         results.observe_fields("saved-state", self.paused.to_json())
         saved = {"run": self.paused.to_string(), "session": await self.session.get_items()}
@@ -121,7 +138,7 @@ def texts_in(stream: list[Any]) -> Iterator[str]:
 def call_events(items: list[Any]) -> Iterator[kit.Json]:
     for item in items:
         is_call = item.type in ("tool_call_item", "handoff_call_item")  # streamed as tool_called and handoff_requested
-        if is_call and item.raw_item.type == "function_call":  # a provider's own tool has no name or call id
+        if is_call and getattr(item.raw_item, "type", None) == "function_call":  # not every other type has a name
             yield {"type": "call", "path": [], "name": item.raw_item.name, "call_id": item.raw_item.call_id}
 
 

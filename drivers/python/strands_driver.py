@@ -11,11 +11,14 @@ from strands import Agent, ToolContext, tool
 from strands.hooks import BeforeToolCallEvent
 from strands.multiagent import Swarm
 
+from log_observer import observe_log
 from output_models import ANSWER, output_model
 from strands_models import PROVIDERS, model_from
 from strands_observers import context_in, observe_agent, observe_swarm
 from strands_options import OPTIONS, Options
 from strands_turns import Conversation, RestoredConversation
+
+observe_log("strands")
 
 SWARM = {
     "edges": "own",

@@ -19,10 +19,11 @@ class Options:
 
 
 def count_visit(event: hooks.BeforeInvocationEvent) -> None:
-    """Changes the agent's state, so that a snapshot shows whether the SDK resets or restores that state."""
+    """Changes the agent, so that a snapshot shows whether the SDK resets or restores its state and its instructions."""
     state = event.agent.state
     kit.observe("agent-state", {"agent": event.agent.name, "state": state.get()})
     state.set("visits", (state.get("visits") or 0) + 1)
+    event.agent.system_prompt = f"{event.agent.system_prompt}\nYou have been called."
 
 
 def customized_agent(name: str) -> kit.Json:

@@ -59,9 +59,15 @@ class Conversation:
 
     async def outcome_of(self, prompt: Prompt, params: kit.Json) -> kit.Json:
         self.task, events = asyncio.current_task(), []
-        async for event in self.team.stream_async(prompt, invocation_state={"context": params.get("context")}):
-            observe_event(event)
-            events.append(event)
+        try:
+            async for event in self.team.stream_async(prompt, invocation_state={"context": params.get("context")}):
+                observe_event(event)
+                events.append(event)
+        except Exception as error:
+            kit.observe("error", {"type": type(error).__name__, "text": str(error)})
+            raise
+        finally:
+            observe_fields("saved-state", saved(self.team))
         handoffs = [
             {"type": "handoff", "source": event["from_node_ids"][0], "target": event["to_node_ids"][0]}
             for event in events
@@ -71,7 +77,6 @@ class Conversation:
         shown = {"events": handoffs, "streamed": "".join(event.get("data", "") for event in own)}
         result = events[-1]["result"]
         observe_result(result)
-        observe_fields("saved-state", saved(self.team))
         if not result.interrupts:
             return {"output": output_of(result), **shown}
         calls = {each.id: each.reason for each in result.interrupts}
@@ -95,9 +100,9 @@ class RestoredConversation(Conversation):
                 self.team = self.make_team(params, FileSessionManager("conversation", folder))
                 outcome = await self.outcome_of(prompt, params)
             finally:
+                observe_store(store)
                 found = {path.relative_to(store).as_posix(): path for path in sorted(store.rglob("*"))}
                 self.files = {name: None if path.is_dir() else path.read_text("utf-8") for name, path in found.items()}
-            observe_store(store)
         return outcome | {"state": json.dumps(self.files)}
 
 

@@ -79,6 +79,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {[string, string][]} [edges] The source and target members that the built team really joins
  * @property {string[]} [keeps_turn] The members that take the next turn after they have answered
  * @property {Record<string, {name: string, text_arg?: string}>} [answers] By agent, the tool that takes its final answer
+ * @property {Record<string, "custom" | "shell" | "apply_patch">} [tool_types] By tool, its type if it is no function
  * @property {(resumption: Resumption) => Outcome | Promise<Outcome>} [resume] Goes on with a turn that paused
  * @property {(which: {conversation: string}) => unknown} [cancel] Stops that running turn, whose `run` then rejects
  */
@@ -146,10 +147,10 @@ export function observe(name, value) {
   observations.push({ name, value: JSON.parse(JSON.stringify(value) ?? "null") });
 }
 
-/** @param {Outcome} outcome */
-function withObservations(outcome) {
-  const all = [...(outcome?.observations ?? []), ...observations.splice(0)];
-  return all.length ? { ...outcome, observations: all } : outcome;
+/** @param {Outcome | {kind: string, observations?: never}} fields Of a turn's outcome, or of an error */
+function withObservations(fields) {
+  const all = [...(fields?.observations ?? []), ...observations.splice(0)];
+  return all.length ? { ...fields, observations: all } : fields;
 }
 
 /**
@@ -270,10 +271,10 @@ function methodsOf(driver) {
     },
     async build(params) {
       built = undefined; // A refused team must not leave the last one in place
-      observations.length = 0; // Discard what a failed turn of the last case left behind
+      observations.length = 0; // Discard what came after the last case had ended
       built = await driver.build(params.team);
-      const { calls, ports, edges, keeps_turn, answers } = built;
-      return { calls, ports, edges, keeps_turn, answers };
+      const { calls, ports, edges, keeps_turn, answers, tool_types } = built;
+      return { calls, ports, edges, keeps_turn, answers, tool_types };
     },
     async run(turn) {
       return withObservations(await team().run(turn));
@@ -309,7 +310,7 @@ async function answer(methods, { id, method, params }) {
   } catch (error) {
     console.error(error);
     const message = (error instanceof Error ? error.message || error.name : String(error)) + causedBy(error);
-    return line({ error: { code: -32000, message, data: { kind: kindOf(error, method) } } });
+    return line({ error: { code: -32000, message, data: withObservations({ kind: kindOf(error, method) }) } });
   }
 }
 

@@ -4,7 +4,7 @@ import pytest
 
 from commands.builds import build
 from faults.variants import command
-from stories import read
+from stories import agent, desk, office, read, save
 
 TOOLS = "handoff/lone-parallel-calls"
 
@@ -12,7 +12,7 @@ TOOLS = "handoff/lone-parallel-calls"
 def observing(call):
     """`call` is Python that runs before each tool, with its arguments in `args`."""
     code = f"""
-import random, uuid
+import asyncio, random, uuid
 run_tool = miniature.Miniature.run_tool
 async def observed(self, tool, args):
     {call}
@@ -78,12 +78,33 @@ miniature.Miniature.result = observed
     assert observed == [{f"v1:{id}": id} for id in ("call_a", "call_m", "call_z")]
 
 
-def test_observations_of_a_failed_turn_reach_no_snapshot(check, tmp_path):
-    driver, case = observing("kit.observe('hook', args)"), "recovery/model-fails-after-tool"
-    driver = driver.replace("dict()", 'dict(features=[*hello["features"], "recovery"])')
-    assert check(driver, case, "--case", TOOLS, "--update-baseline").status == 0
-    assert "observations" not in read(tmp_path / f"snapshots/{case}.json")
-    assert len(read(tmp_path / f"snapshots/{TOOLS}.json")["observations"]) > 1
+def recovering(call):
+    return observing(call).replace("dict()", 'dict(features=[*hello["features"], "recovery"])')
+
+
+def test_a_change_in_what_a_failed_turn_observes_is_a_change(check):
+    case, driver = "recovery/model-fails-after-tool", recovering("kit.observe('hook', 1)")
+    assert check(driver, case, "--update-baseline").status == check(driver, case).status == 0
+    assert 'The observation "hook" changed' in check(recovering("kit.observe('hook', 2)"), case).out
+
+
+def test_observations_of_a_turn_that_fails_beside_other_calls_reach_no_snapshot(cli, tmp_path):
+    case = office("Plan it.", "Cost it.") | {"exact": False}
+    case["team"]["workers"] = [agent("writer", tools=["find"])]
+    case["script"]["writer"] = [{"calls": [{"tool": "find"}]}, {"text": "Planned."}, {"text": "Costed."}]
+    cases = save(tmp_path / "cases", two=case | {"tools": desk()["tools"]})
+
+    def stored(driver, folder):
+        baseline = tmp_path / folder / "baseline.json"
+        cli(
+            "check", "--driver", driver, "--cases", cases, "--case", "*two", "--baseline", baseline, "--update-baseline"
+        )
+        (snapshot,) = baseline.parent.rglob("*two.json")
+        return read(snapshot)
+
+    assert stored(observing("kit.observe('hook', 1)"), "ends")["observations"] == [{"name": "hook", "value": 1}]
+    failed = stored(observing("kit.observe('hook', 1); raise asyncio.CancelledError"), "fails")
+    assert (failed["outputs"], failed.get("observations")) == ([None], None)
 
 
 def test_parity_compares_only_the_names_that_both_builds_use_in_any_case(cli):

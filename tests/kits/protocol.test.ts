@@ -258,6 +258,12 @@ test("an observation comes once, as it was when it was made", () => {
   assert.deepEqual(observed, [{ name: "user", value: ["a"] }]);
 });
 
+test("a failed turn gives its observations", () => {
+  const build = `build: () => ({ run() { observe("hook", 1); throw new Error("The model failed."); } })`;
+  const { answers } = drive(build, BUILD, run("a"));
+  assert.deepEqual(answers.at(-1)?.error.data, { kind: "failed", observations: [{ name: "hook", value: 1 }] });
+});
+
 test("an SDK that is imported before the kit is refused, unless the kit is preloaded", () => {
   mkdirSync(path.join(folder, "node_modules/early"));
   writeFileSync(path.join(folder, "node_modules/early/index.js"), "");

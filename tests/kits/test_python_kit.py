@@ -54,8 +54,9 @@ def turn(user):
     return "run", {"conversation": "c", "user": user}
 
 
-def test_observations_come_with_the_next_result_and_never_with_another_teams():
+def test_observations_come_with_the_next_result_or_error_and_never_with_another_teams():
     source = """
+    kit.observe("stale", 0)
     def build(team):
         def run(turn):
             kit.observe("user", seen := [turn["user"]])
@@ -64,8 +65,9 @@ def test_observations_come_with_the_next_result_and_never_with_another_teams():
         return run
     kit.OVERLAPPING.clear()  # so that each request waits for the one before
     """
-    *_, failed, _, last = replies(drive(source, BUILD, turn(""), BUILD, turn("a")))
-    assert (failed, last["observations"]) == ("failed", [{"name": "user", "value": ["a"]}])
+    *_, failed, _, last = answers(drive(source, BUILD, turn(""), BUILD, turn("a")))
+    assert failed["error"]["data"] == {"kind": "failed", "observations": [{"name": "user", "value": [""]}]}
+    assert last["result"]["observations"] == [{"name": "user", "value": ["a"]}]
 
 
 def test_hello_declares_versions_and_an_empty_exact():

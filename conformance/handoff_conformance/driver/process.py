@@ -162,11 +162,11 @@ class Driver(asyncio.SubprocessProtocol):
 
 def _failure(error: dict[str, Any], message: str, method: str) -> Failure:
     """Turn a JSON-RPC error into a `Failure`. Its `data` may be anything, and without a `kind` there it is "failed"."""
-    data, message = error.get("data"), bounded(message)
-    kind: Any = data.get("kind", "failed") if isinstance(data, dict) else "failed"
+    data, message = given if isinstance(given := error.get("data"), dict) else {}, bounded(message)
+    kind = data.get("kind", "failed")
     if kind == "broken":
         raise BrokenInstall(f"the driver is unable to {method}: {message}")
-    return Failure(kind=kind, message=message)
+    return Failure(kind=kind, message=message, observations=data.get("observations", ()))
 
 
 def _ended(status: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,7 +36,7 @@ def transcribe(run: Run) -> Transcript:
         transcript["overlaps"] = overlaps
     if run.config.stream and run.config.has("streamed-text"):
         transcript["streamed"] = list(shown_replies(run))
-    if observations := _observations(run):
+    if observations := _observations(run, cut):
         transcript["observations"] = observations
     if recording.cancelled:
         transcript["cancelled"] = [turn + 1 for turn in sorted(recording.cancelled)]
@@ -53,19 +54,31 @@ def _overlap(step: Step, at_once: int) -> str:
     return f"{calls} run one by one" if at_once == 1 else f"{at_once} {calls} run at once"
 
 
-def _observations(run: Run) -> list[dict[str, Any]]:
+def _observations(run: Run, cut: set[int]) -> list[dict[str, Any]]:
     """What the driver observed, sorted by name and value, since hooks that run side by side report in any order.
 
-    Words with digits are left out of the sort key, since they may be ids or times. Observations from the first failed
-    turn onwards are dropped, since timing decides how far that turn got.
+    Words with digits are left out of the sort key, since they may be ids or times.
     """
     turns, outcomes = run.plan.turns, run.recording.outcomes
-    broken = min((turns[index].batch for index in outcomes if not run.succeeded(index)), default=len(turns))
-    made = (each for index in outcomes if turns[index].batch < broken for each in outcomes[index].observations)
+    end = _first_unsettled_batch(run, cut)
+    made = (each for index in outcomes if turns[index].batch < end for each in outcomes[index].observations)
     listed = [{"name": each["name"], "value": plain_numbers(each["value"])} for each in made]
     if listed and (invented := invented_ids(request.sent_ids for request in run.requests)):
         listed = json.loads(without_invented_ids(json.dumps(listed), invented))  # an id may be a key too
     return sorted(listed, key=lambda each: (each["name"], _MAY_VARY.sub("", text := canonical(each["value"])), text))
+
+
+def _first_unsettled_batch(run: Run, cut: set[int]) -> int:
+    """The first batch with a turn that was cancelled, or that failed while other calls or turns were running.
+
+    Timing decides how far such a turn gets, and whether what it still observes arrives with a later turn.
+    """
+    turns = run.plan.turns
+    sizes = Counter(turn.batch for turn in turns)
+    beside_others = {index for index in run.recording.outcomes if sizes[turns[index].batch] > 1}
+    unsettled = {index for index in beside_others if not run.succeeded(index)}
+    unsettled |= run.recording.cancelled | {run.plan.steps[index].turn for index in cut}
+    return min((turns[index].batch for index in unsettled), default=len(turns))
 
 
 def _cut_short(run: Run) -> set[int]:

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypedDict
 
+# The names in a `Prompt` of the tools that a request offers by their type alone. No function can have such a name.
+BUILT_IN_TOOLS = {"shell": "openai.shell", "apply_patch": "openai.apply_patch"}
+TEXT_INPUT = {"type": "string"}  # the parameters of a tool that is no function
+
 
 class Part(TypedDict):
     type: Literal["text", "reasoning", "image"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.cases.structure import Role
-from handoff_conformance.messages.model import Call
+from handoff_conformance.messages.model import BUILT_IN_TOOLS, Call
 from handoff_conformance.plan.actions import spec_name
 from handoff_conformance.plan.arguments import with_argument, with_optional_arguments
 from handoff_conformance.plan.malformed import spoiled
@@ -25,6 +25,11 @@ def offered_as(role: Role, tool: str, offered: Collection[str]) -> str:
     """The name under which an ordinary tool is offered. An SDK may change its case and punctuation, as for agents."""
     alike = (n for n in offered if n not in role.tools and wording.identifier(n) == wording.identifier(tool))
     return tool if tool in offered else min(alike, default=tool)
+
+
+def carrier_of(built: Built, tool: str, offered: Collection[str]) -> str:
+    """The tool that takes a call to this one: the tool itself, or the shell or patch tool that runs it."""
+    return tool if tool in offered else BUILT_IN_TOOLS.get(built.tool_types.get(tool, ""), tool)
 
 
 def takes_note(built: Built, action: Action) -> bool:

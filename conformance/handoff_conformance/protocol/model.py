@@ -62,11 +62,13 @@ class Built(Struct, frozen=True, omit_defaults=True, kw_only=True):
     edges: Sequence[tuple[str, str]] | None = None
     keeps_turn: Sequence[str] | None = None
     answers: Mapping[str, AnswerCall] = {}
+    tool_types: Mapping[str, str] = {}
 
 
 class Failure(Struct, frozen=True, omit_defaults=True, kw_only=True):
     kind: FailureKind
     message: str
+    observations: Sequence[Mapping[str, Any]] = ()  # what the driver observed before the error
 
 
 class HandoffEvent(Struct, frozen=True, omit_defaults=True, kw_only=True, tag="handoff"):

@@ -56,6 +56,7 @@ class ReplyCall:
     name: str
     args: dict[str, Any]
     raw_args: str  # the same arguments as text, for the APIs that carry text
+    tool_type: str = "function"  # only the Responses API has others
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,7 @@ class Issued:
     call_ids: set[str] = field(default_factory=set)  # of every call, whether or not the id was sent
     omitted_call_ids: bool = False  # whether any call was sent without its id
     split_texts: set[tuple[str, str]] = field(default_factory=set)  # the texts that were sent in two parts
+    unnamed_calls: dict[str, tuple[str, str]] = field(default_factory=dict)  # name and arguments, by command or patch
     suffix: str = ""  # ends every new id, so that no other run has the same one
 
     def new_id(self, prefix: str) -> str:

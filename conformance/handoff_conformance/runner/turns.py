@@ -195,5 +195,6 @@ class TurnRunner:
         """
         answer, ids = await self._drivers[0].call(method, params), self._playback.ids
         if isinstance(answer, Failure):
-            return Outcome(failure=replace(answer, message=ids.scripted(answer.message)))
+            failure = Failure(kind=answer.kind, message=ids.scripted(answer.message))
+            return Outcome(failure=failure, observations=ids.scripted(answer.observations))
         return outcome_of(answer | ids.scripted({key: answer[key] for key in answer.keys() - {"paused", "state"}}))

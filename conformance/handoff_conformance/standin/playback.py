@@ -32,7 +32,7 @@ from handoff_conformance.standin.ids import RunIds
 from handoff_conformance.standin.matching import Matcher
 from handoff_conformance.standin.ordering import DriverPace, HeldCall, ReleaseQueue
 from handoff_conformance.standin.recording import Exchange, Recording, Stray, ToolUse
-from handoff_conformance.standin.replies import model_reply, obstacle
+from handoff_conformance.standin.replies import model_reply, obstacle, types_of_tools
 from handoff_conformance.standin.toolbox import Toolbox
 
 _UNSCRIPTED = math.inf  # the position of a call that the script lacks
@@ -120,7 +120,7 @@ class Playback:
         offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
         sent = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
-        exchange.obstacle = obstacle(provider, prompt, step, sent, answers)
+        exchange.obstacle = obstacle(provider, prompt, step, sent, answers, self.recording.built)
         if exchange.obstacle:
             objection = Objection("", "This request's tools or options rule out the case's next reply.")
             return await self._refuse(exchange, objection)
@@ -138,7 +138,8 @@ class Playback:
         self._note_reply(step, sent, [*sent.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
-        response = provider.answer(received, model_reply(step, sent, answers, self.ids), self.issued, self._shape)
+        reply = model_reply(step, sent, answers, self.ids, types_of_tools(self.recording.built, prompt))
+        response = provider.answer(received, reply, self.issued, self._shape)
         reasoning = step.reply.reasoning
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())
         return response

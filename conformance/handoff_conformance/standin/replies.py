@@ -1,18 +1,27 @@
 """A scripted reply as a model would give it, and what in a request would keep a real model from giving it."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 
-from handoff_conformance.messages.model import Call, Prompt
+from handoff_conformance.messages.model import BUILT_IN_TOOLS, TEXT_INPUT, Call, Prompt
 from handoff_conformance.plan.model import Action, Step
+from handoff_conformance.protocol.model import Built
 from handoff_conformance.providers.base import ModelReply, Provider, ReplyCall
 from handoff_conformance.standin.ids import RunIds
 from handoff_conformance.standin.recording import Obstacle
 
 
-def model_reply(step: Step, sent: dict[Action, Call], answers: list[Call], ids: RunIds) -> ModelReply:
+def model_reply(
+    step: Step, sent: dict[Action, Call], answers: list[Call], ids: RunIds, tool_types: Mapping[str, str]
+) -> ModelReply:
     as_scripted = {action.id: action.raw_args for action, call in sent.items() if call["args"] == action.args}
     calls = tuple(
-        _reply_call({**call, "id": ids.sent(call["id"])}, as_scripted.get(call["id"]))
+        replace(
+            _reply_call(call, as_scripted.get(call["id"])),
+            id=ids.sent(call["id"]),
+            tool_type=tool_types.get(call["name"], "function"),
+        )
         for call in (*sent.values(), *answers)
     )
     if answers:
@@ -35,13 +44,26 @@ def _cut_off(call: ReplyCall) -> ReplyCall:
 
     The parsed arguments then lack that one, since Claude sends an argument only once it is complete.
     """
-    return ReplyCall(call.id, call.name, dict(list(call.args.items())[:-1]), call.raw_args.removesuffix('"}'))
+    return replace(call, args=dict(list(call.args.items())[:-1]), raw_args=call.raw_args.removesuffix('"}'))
+
+
+def types_of_tools(built: Built, prompt: Prompt) -> dict[str, str]:
+    """The declared type of each tool that this request offers as that type.
+
+    The same tool may be a function for an agent on another API.
+    """
+    offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
+    return {
+        name: kind
+        for name, kind in built.tool_types.items()
+        if offered.get(BUILT_IN_TOOLS.get(kind, name)) == TEXT_INPUT
+    }
 
 
 def obstacle(
-    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call]
+    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call], built: Built
 ) -> Obstacle | None:
-    offered = {tool["name"] for tool in prompt["tools"]}
+    offered = {tool["name"] for tool in prompt["tools"]} | types_of_tools(built, prompt).keys()
     real_calls = [call for action, call in sent.items() if action.outcome != "unknown" and not action.malformed]
     if any(call["name"] not in offered for call in (*real_calls, *answers)):
         return "tool-not-offered"

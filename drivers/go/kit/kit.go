@@ -221,6 +221,8 @@ type Built struct {
 	Edges     [][2]string                 `json:"edges"`             // the members that the team really joins
 	KeepsTurn []string                    `json:"keeps_turn"`        // the members that take the next turn
 	Answers   map[string]Answer           `json:"answers,omitempty"` // by agent
+
+	ToolTypes map[string]string `json:"tool_types,omitempty"` // by tool, if it is no function
 }
 
 // Route is the call by which an agent reaches a target.
@@ -428,7 +430,7 @@ func (s *server) handle(r request) (any, error) {
 		return s.driver.hello()
 	case r.Method == "build":
 		s.built = Built{}
-		takeObservations() // of a turn that failed in the last case
+		takeObservations() // that came after the last case had ended
 		built, err := s.driver.Build(r.Params.Team)
 		if err != nil {
 			return nil, err
@@ -495,7 +497,10 @@ func (s *server) answer(r request, handle func() (any, error)) {
 		response["result"] = result
 	} else {
 		fmt.Fprintln(os.Stderr, err)
-		data := map[string]string{"kind": kindOf(err, r.Method)}
+		data := map[string]any{"kind": kindOf(err, r.Method)}
+		if taken := takeObservations(); taken != nil {
+			data["observations"] = taken
+		}
 		response["error"] = map[string]any{"code": -32000, "message": withCause(err), "data": data}
 	}
 	s.writing.Lock()

@@ -22,7 +22,10 @@ type response struct {
 	Result json.RawMessage
 	Error  struct {
 		Message string
-		Data    struct{ Kind string }
+		Data    struct {
+			Kind         string
+			Observations json.RawMessage
+		}
 	}
 }
 
@@ -133,12 +136,23 @@ func TestATurnGivesItsOutputAndObservationsOrItsPause(t *testing.T) {
 		seen["parts"] = 0
 		return Outcome{}, nil
 	}
-	Observe("left", "by a turn that failed")
+	Observe("left", "by the last case")
 	parts := `run {"user": [{"type": "text", "text": "Look."}, {"type": "image", "url": "data:image/png;base64,AA=="}]}`
 	wantResult(t, exchange(t, building(Built{Run: run}), buildAgent, parts)[1],
 		`{"output": "", "observations": [{"name": "user", "value": {"parts": 2}}]}`)
 	wantResult(t, exchange(t, building(Built{Run: run}), buildAgent, `run {"user": "Refund it."}`)[1],
 		`{"paused": [{"id": "1", "tool": "refund", "args": null}], "state": "saved"}`)
+}
+
+func TestAFailedTurnGivesItsObservations(t *testing.T) {
+	run := func(context.Context, Turn) (Outcome, error) {
+		Observe("hook", 1)
+		return Outcome{}, errors.New("the model failed")
+	}
+	got := exchange(t, building(Built{Run: run}), buildAgent, `run {"user": "Hello."}`)[1].Error.Data.Observations
+	if want := `[{"name":"hook","value":1}]`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }
 
 func TestTurnsOverlapAndCancelStopsOnlyItsOwn(t *testing.T) {

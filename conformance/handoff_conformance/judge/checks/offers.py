@@ -9,7 +9,7 @@ from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical
 from handoff_conformance.messages.model import calls_in
 from handoff_conformance.plan.model import Step
-from handoff_conformance.plan.spelling import answer_call, offered_as
+from handoff_conformance.plan.spelling import answer_call, carrier_of, offered_as
 from handoff_conformance.protocol.model import TargetCall
 from handoff_conformance.spec import wording
 from handoff_conformance.spec.model import SPEC
@@ -51,7 +51,13 @@ def offers_own_tools_and_no_others(run: Run, step: Step, request: ObservedReques
 def _own_tools(run: Run, step: Step, request: ObservedRequest) -> dict[str, tuple[str, str]]:
     """The tools that the request must offer. Each name has the kind of finding if it is missing, and words for it."""
     role, built = request.role, run.recording.built
-    own = {offered_as(role, name, request.tools): ("tool-not-offered", f"its tool {name}") for name in role.tools}
+    own = {
+        carrier_of(built, offered_as(role, name, request.tools), request.tools): (
+            "tool-not-offered",
+            f"its tool {name}",
+        )
+        for name in role.tools
+    }
     if (answer := built.answers.get(role.name)) and (answer.name in request.tools or answer_call(built, step)):
         own[answer.name] = "answer-not-offered", f"{answer.name}, its way to answer"
     for target, call in request.target_calls.items():

@@ -8,6 +8,7 @@ from handoff_conformance.documents.text import quote
 from handoff_conformance.judge.check import Check, Checks
 from handoff_conformance.judge.run import ObservedRequest, Run
 from handoff_conformance.messages.difference import canonical
+from handoff_conformance.messages.model import TEXT_INPUT
 from handoff_conformance.plan.model import Step
 from handoff_conformance.plan.spelling import offered_as
 from handoff_conformance.plan.tracking import contains_text
@@ -38,7 +39,7 @@ def each_agent_asks_its_own_model(run: Run, check: Check) -> None:
 def own_tools_are_described(run: Run, step: Step, request: ObservedRequest, check: Check) -> None:
     for name in step.role.tools:
         if not (offered := request.tools.get(offered_as(step.role, name, request.tools))):
-            continue  # `tools.offered` reports a tool that is missing.
+            continue  # The tool is missing, which `tools.offered` reports, or a shell or a patch tool runs it.
         given, sent = run.plan.tools[name], offered["parameters"]
         if offered["description"] == given.description and sent == given.parameters:
             check("tools.described")
@@ -47,7 +48,8 @@ def own_tools_are_described(run: Run, step: Step, request: ObservedRequest, chec
         if _words(given.description) not in words:
             evidence = [f"- {quote(given.description, 160)}", f"+ {quote(offered['description'], 160)}"]
             fail("description-missing", f"the tool {name} is offered without its description", request, evidence)
-        for kind, loss in _losses(given.parameters, sent, sent, words, ""):
+        takes_text = name in run.recording.built.tool_types and sent == TEXT_INPUT
+        for kind, loss in () if takes_text else _losses(given.parameters, sent, sent, words, ""):
             evidence = [f"- {quote(given.parameters, 160)}", f"+ {quote(sent, 160)}"]
             fail(kind, f"the schema of {name} lacks {loss}", request, evidence)
 

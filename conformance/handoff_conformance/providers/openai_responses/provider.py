@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handoff_conformance.providers.base import Issued, ModelReply, Received, ReplyCall, Response, Shape
+from handoff_conformance.providers.base import Issued, ModelReply, Received, Response, Shape
 from handoff_conformance.providers.decoding import Object, section
 from handoff_conformance.providers.encoding import (
     CREATED,
@@ -15,9 +15,10 @@ from handoff_conformance.providers.encoding import (
 )
 from handoff_conformance.providers.openai_common import ROOT, OpenAIProvider
 from handoff_conformance.providers.openai_responses import conversations, models, shapes
+from handoff_conformance.providers.openai_responses.calls import CALL_EVENTS, ItemEvents, call_item
 from handoff_conformance.providers.openai_responses.reader import ResponsesReader
 from handoff_conformance.providers.openai_responses.store import conversation_id, items_of, remember
-from handoff_conformance.providers.openai_responses.tools import offered_functions
+from handoff_conformance.providers.openai_responses.tools import offered_tools
 from handoff_conformance.providers.routes import SideRequest, SideRoute
 from handoff_conformance.providers.shaping import SEARCH_QUERY, split_text
 
@@ -114,8 +115,8 @@ def _output(received: Received, reply: ModelReply, issued: Issued, shape: Shape 
         yield {"type": "web_search_call", "id": issued.new_id("ws_"), "status": "completed", "action": action}
     message = [_message(received, reply, issued, shape)] if reply.has_text else []
     inherited, own = items_of(received.body, issued)
-    namespaces = {each.definition["name"]: each.namespace for each in offered_functions(received.body, inherited + own)}
-    calls = [_call(call, namespaces.get(call.name), issued) for call in reply.calls]
+    namespaces = {each.name: each.namespace for each in offered_tools(received.body, inherited + own)}
+    calls = [call_item(call, namespaces.get(call.name), issued) for call in reply.calls]
     if reply.stop == "length":
         (calls or message)[-1]["status"] = "incomplete"
     yield from calls + message if shape is shapes.TEXT_AFTER_CALLS else message + calls
@@ -137,18 +138,6 @@ def _message(received: Received, reply: ModelReply, issued: Issued, shape: Shape
     return message
 
 
-def _call(call: ReplyCall, namespace: str | None, issued: Issued) -> Object:
-    return {
-        "type": "function_call",
-        "id": issued.new_id("fc_"),
-        "call_id": call.id,
-        "name": call.name,
-        **({"namespace": namespace} if namespace else {}),
-        "arguments": call.raw_args or "{}",  # only Chat Completions is known to send ""
-        "status": "completed",
-    }
-
-
 def _events(response: Object) -> Iterator[tuple[str, Object]]:
     started: Object = response | {"status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
     yield "created", {"response": started}
@@ -160,10 +149,6 @@ def _events(response: Object) -> Iterator[tuple[str, Object]]:
             yield kind, {"item_id": item["id"], "output_index": index, **fields}
         yield "output_item.done", {"output_index": index, "item": item}
     yield response["status"], {"response": response}
-
-
-# An item as `output_item.added` announces it, and the events that then fill in its content.
-ItemEvents = tuple[Object, list[tuple[str, Object]]]
 
 
 def _reasoning_events(item: Object) -> ItemEvents:
@@ -191,13 +176,6 @@ def _part_events(part_kind: str, text_kind: str, part: Object, at: Object, **ext
     ]
 
 
-def _call_events(item: Object) -> ItemEvents:
-    return item | {"status": "in_progress", "arguments": ""}, [
-        *(("function_call_arguments.delta", {"delta": piece}) for piece in pieces(item["arguments"])),
-        ("function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}),
-    ]
-
-
 def _search_events(item: Object) -> ItemEvents:
     stages = ("in_progress", "searching", "completed")
     return item | {"status": "in_progress"}, [(f"web_search_call.{stage}", {}) for stage in stages]
@@ -207,5 +185,5 @@ _ITEM_EVENTS = {
     "web_search_call": _search_events,
     "reasoning": _reasoning_events,
     "message": _message_events,
-    "function_call": _call_events,
+    **CALL_EVENTS,
 }

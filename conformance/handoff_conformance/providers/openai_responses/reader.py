@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from handoff_conformance.messages.model import Message, Part, content_of, parts_of
+from handoff_conformance.messages.model import TEXT_INPUT, Message, Part, content_of, parts_of
 from handoff_conformance.providers.base import Objection
 from handoff_conformance.providers.decoding import (
     Object,
@@ -15,6 +15,12 @@ from handoff_conformance.providers.decoding import (
 )
 from handoff_conformance.providers.openai_common import OpenAIReader
 from handoff_conformance.providers.openai_responses import models
+from handoff_conformance.providers.openai_responses.calls import (
+    CALL_TYPES,
+    name_and_arguments,
+    patch_result,
+    shell_result,
+)
 from handoff_conformance.providers.openai_responses.store import (
     ID_PREFIXES,
     conversation_id,
@@ -22,7 +28,7 @@ from handoff_conformance.providers.openai_responses.store import (
     no_conversation,
     type_of,
 )
-from handoff_conformance.providers.openai_responses.tools import Function, offered_functions
+from handoff_conformance.providers.openai_responses.tools import OfferedTool, offered_tools
 from handoff_conformance.providers.reader import image_part, is_plain_name, names, reasoning_part, repeated, text_part
 
 # The fields in the official SDK's types, betas included, then Codex's and Azure's.
@@ -44,7 +50,10 @@ class ResponsesReader(OpenAIReader):
 
     def read(self) -> None:
         self.item_ids: list[tuple[str, str]] = []  # each item's id, empty where it has none, and its type
-        self.needs_output: dict[str, bool] = {}  # by call id
+        self.needs_output: dict[str, str | None] = {}  # by call id: what OpenAI names the call, if it needs an output
+        # A captured request may hold calls of a shell that OpenAI ran itself, so only its functions are judged.
+        call_types = CALL_TYPES.values() if self.issued else [CALL_TYPES["function"]]
+        self.nouns = {each.item: each.noun for each in call_types}
         self.answered: list[str] = []
         self.reply: Message | None = None  # the assistant message that further output items join
         if all(self.body.get(key) is None for key in ("input", "previous_response_id", "conversation", "prompt")):
@@ -56,9 +65,8 @@ class ResponsesReader(OpenAIReader):
         self.each("inherited", inherited, self.read_item)
         self.stored_messages, self.reply = len(self.messages), None
         self.each("input", own, self.read_item)
-        for param, function, _ in (offered := offered_functions(self.body, [*inherited, *own])):
-            self.check_name(required(function, "name", str), f"{param}.name")
-            self.read_function(function, param, "OR-tool-schema", "OR-strict-schema")
+        for tool in (offered := offered_tools(self.body, [*inherited, *own])):
+            self.read_tool(tool)
         self.read_options()
         self.read_text_format()
         self.check_pairs()
@@ -68,6 +76,13 @@ class ResponsesReader(OpenAIReader):
         if section(self.body, "reasoning").get("effort") and self.model in models.NO_REASONING_ITEMS:
             message = "Unsupported parameter: 'reasoning.effort' is not supported with this model."
             self.objection("OR-effort-model", message, "reasoning.effort", "unsupported_parameter")
+
+    def read_tool(self, tool: OfferedTool) -> None:
+        if tool.definition["type"] == "function":
+            self.check_name(tool.name, f"{tool.param}.name")
+            self.read_function(tool.definition, tool.param, "OR-tool-schema", "OR-strict-schema")
+        else:
+            self.add_tool(tool.name, optional(tool.definition, "description", ""), TEXT_INPUT)
 
     def check_stored_history(self) -> None:
         previous, conversation = optional(self.body, "previous_response_id", ""), conversation_id(self.body)
@@ -95,17 +110,14 @@ class ResponsesReader(OpenAIReader):
             self.check_prefix(index, item_id, ID_PREFIXES[kind])
         if kind == "message":
             self.read_message(index, item)
-        elif kind == "function_call":
+        elif kind in self.nouns:
             self.read_call(index, item)
-        elif kind == "function_call_output":
-            self.reply = None
-            if call_id := self.read_call_id(index, item):
-                self.answered.append(call_id)
-            self.add_result(call_id, self.read_content(index, item, "output"))
+        elif kind.removesuffix("_output") in self.nouns:
+            self.read_result(index, item)
         elif kind == "reasoning":
             self.read_reasoning(index, item_id, item)
         elif kind == "tool_search_call":  # the client's own search, which a function's output may answer
-            self.needs_output.setdefault(optional(item, "call_id", ""), False)
+            self.needs_output.setdefault(optional(item, "call_id", ""), None)
 
     def read_message(self, index: int, item: Object) -> None:
         role, content = item.get("role"), self.read_content(index, item, "content")
@@ -152,13 +164,21 @@ class ResponsesReader(OpenAIReader):
         return content_of(parts)
 
     def read_call(self, index: int, item: Object) -> None:
-        name, arguments = required(item, "name", str), required(item, "arguments", str)
+        name, arguments = name_and_arguments(item, self.issued)
         required(item, "call_id", str)
         call_id = self.read_call_id(index, item)
-        self.check_name(name, f"input[{index}].name")
-        self.needs_output[call_id] = not item.get("async")
+        if item["type"] == "function_call":
+            self.check_name(name, f"input[{index}].name")
+        self.needs_output[call_id] = None if item.get("async") else self.nouns[item["type"]]
         reply = self.reply or self.open_reply("")
         reply.setdefault("calls", []).append({"id": call_id, "name": name, "args": parse_arguments(arguments)})
+
+    def read_result(self, index: int, item: Object) -> None:
+        self.reply = None
+        if call_id := self.read_call_id(index, item):
+            self.answered.append(call_id)
+        text_of = {"shell_call_output": shell_result, "apply_patch_call_output": patch_result}.get(item["type"])
+        self.add_result(call_id, text_of(item) if text_of else self.read_content(index, item, "output"))
 
     def read_call_id(self, index: int, item: Object) -> str:
         if len(call_id := optional(item, "call_id", "")) > 64:
@@ -225,13 +245,13 @@ class ResponsesReader(OpenAIReader):
             if call_id not in self.needs_output:
                 message = f"No tool call found for function call output with call_id {call_id}."
                 self.objection("OR-result-orphan", message, "input")
-        for call_id, needs_output in self.needs_output.items():
-            if needs_output and call_id not in answered:
-                self.objection("OR-call-unanswered", f"No tool output found for function call {call_id}.", "input")
+        for call_id, noun in self.needs_output.items():
+            if noun and call_id not in answered:
+                self.objection("OR-call-unanswered", f"No tool output found for {noun} {call_id}.", "input")
 
-    def check_namespaces(self, items: list[Object], offered: list[Function]) -> None:
-        outside = {each.definition["name"] for each in offered if not each.namespace}
-        only_inside = {each.definition["name"] for each in offered} - outside
+    def check_namespaces(self, items: list[Object], offered: list[OfferedTool]) -> None:
+        outside = {each.name for each in offered if not each.namespace}
+        only_inside = {each.name for each in offered} - outside
         for index, item in enumerate(items):
             if type_of(item) == "function_call" and item["name"] in only_inside and not item.get("namespace"):
                 message = (

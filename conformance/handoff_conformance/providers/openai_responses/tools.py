@@ -1,37 +1,39 @@
-"""The functions that a Responses request offers, in `tools` or in an item of its input."""
+"""The tools that a Responses request offers and its client runs, in `tools` or in an item of its input."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from handoff_conformance.messages.model import BUILT_IN_TOOLS
 from handoff_conformance.providers.decoding import Object, objects, required
+from handoff_conformance.providers.openai_responses.calls import CALL_TYPES
 from handoff_conformance.providers.openai_responses.store import type_of
 
 
-class Function(NamedTuple):
+class OfferedTool(NamedTuple):
     param: str  # its place in the request, as OpenAI's errors give it
     definition: Object
     namespace: str | None
 
+    @property
+    def name(self) -> str:
+        return BUILT_IN_TOOLS.get(self.definition["type"]) or required(self.definition, "name", str)
 
-def offered_functions(body: Object, items: list[Object]) -> list[Function]:
-    """An item that defines a function again replaces the earlier definition, as a tool search's output does."""
-    functions = list(_functions(body, "tools", None))
+
+def offered_tools(body: Object, items: list[Object]) -> list[OfferedTool]:
+    """An item that defines a tool again replaces the earlier definition, as a tool search's output does."""
+    tools = list(_tools(body, "tools", None))
     for index, item in enumerate(items):
         if type_of(item) in ("additional_tools", "tool_search_output"):
-            added = list(_functions(item, f"input[{index}].tools", None))
-            replaced = set(map(_identity, added))
-            functions = [function for function in functions if _identity(function) not in replaced] + added
-    return functions
+            added = list(_tools(item, f"input[{index}].tools", None))
+            replaced = {(tool.namespace, tool.name) for tool in added}
+            tools = [tool for tool in tools if (tool.namespace, tool.name) not in replaced] + added
+    return tools
 
 
-def _functions(holder: Object, param: str, namespace: str | None) -> Iterator[Function]:
+def _tools(holder: Object, param: str, namespace: str | None) -> Iterator[OfferedTool]:
     for index, tool in enumerate(objects(holder, "tools")):
         kind = required(tool, "type", str)
-        if kind == "function":
-            yield Function(f"{param}[{index}]", tool, namespace)
+        if kind in CALL_TYPES:
+            yield OfferedTool(f"{param}[{index}]", tool, namespace)
         elif kind == "namespace":
-            yield from _functions(tool, f"{param}[{index}].tools", required(tool, "name", str))
-
-
-def _identity(function: Function) -> tuple[str | None, str]:
-    return function.namespace, required(function.definition, "name", str)
+            yield from _tools(tool, f"{param}[{index}].tools", required(tool, "name", str))

@@ -181,6 +181,11 @@ public final class HandoffKit {
       return tell("answers", answers);
     }
 
+    /** By tool, its type if it is no function: {@code custom}, {@code shell} or {@code apply_patch}. */
+    public Built toolTypes(Map<String, String> types) {
+      return tell("tool_types", types);
+    }
+
     private Built tell(String name, Object value) {
       facts.set(name, JSON.valueToTree(value));
       return this;
@@ -351,7 +356,7 @@ public final class HandoffKit {
         error.printStackTrace();
         ObjectNode described = response.putObject("error").put("code", -32000);
         described.put("message", messageOf(error));
-        described.putObject("data").put("kind", kindOf(error, method));
+        withObservations(described.putObject("data").put("kind", kindOf(error, method)));
       }
       synchronized (out) {
         try {
@@ -372,7 +377,7 @@ public final class HandoffKit {
         case "hello" -> hello.fields;
         case "build" -> {
           built = null;
-          OBSERVATIONS.clear(); // Discard what a failed turn of the last case left behind.
+          OBSERVATIONS.clear(); // Discard what came after the last case had ended.
           built = build.build(params.get("team"));
           yield built.facts;
         }
@@ -401,6 +406,10 @@ public final class HandoffKit {
     private static JsonNode resultOf(Object outcome) {
       JsonNode value = JSON.valueToTree(outcome);
       ObjectNode result = value instanceof ObjectNode fields ? fields : JSON.createObjectNode().set("output", value);
+      return withObservations(result);
+    }
+
+    private static ObjectNode withObservations(ObjectNode result) {
       for (JsonNode each = OBSERVATIONS.poll(); each != null; each = OBSERVATIONS.poll()) {
         result.withArray("observations").add(each);
       }

@@ -62,6 +62,17 @@ class ServeTest {
   }
 
   @Test
+  void failedTurnGivesItsObservations() throws Exception {
+    Build build = team -> new Built(turn -> {
+      HandoffKit.observe("hook", 1);
+      throw new IllegalStateException("the model failed");
+    });
+    assertEquals(
+        json("{\"kind\": \"failed\", \"observations\": [{\"name\": \"hook\", \"value\": 1}]}"),
+        answers(HELLO, build, "build", "run").get(1).at("/error/data"));
+  }
+
+  @Test
   void cancelIsAnsweredWhileTheTurnRuns() throws Exception {
     CountDownLatch cancelled = new CountDownLatch(1);
     Build build = team -> new Built(turn -> {
