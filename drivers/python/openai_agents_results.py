@@ -1,6 +1,9 @@
 """What a run of the OpenAI Agents SDK leaves for its user: the result, the stream, the saved state and the trace."""
 
+import sqlite3
+from contextlib import closing
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import agents
@@ -63,6 +66,14 @@ def observe_stream(events: list[Any]) -> None:
 def observe_session(items: list[kit.Json]) -> None:
     kit.observe("session", kinds_of(items))
     observe_fields("session-items", items)
+
+
+def observe_database(path: Path) -> None:
+    """The tables and indexes of a stored session, which a later release must still open."""
+    with closing(sqlite3.connect(path)) as database:
+        for kind, name, definition in database.execute("SELECT type, name, sql FROM sqlite_master").fetchall():
+            rows = database.execute(f"SELECT count(*) FROM {name}").fetchone()[0] if kind == "table" else None
+            kit.observe("database", {"name": name, "definition": " ".join((definition or "").split()), "rows": rows})
 
 
 def observe_error(error: Exception) -> None:

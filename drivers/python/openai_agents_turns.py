@@ -14,6 +14,8 @@ from openai_agents_outages import is_outage, past_outages
 from openai_agents_tools import call_in
 from output_models import output_text
 
+DATABASE = "sessions.db"
+
 
 class Conversation:
     """Its messages are in one of the SDK's sessions."""
@@ -33,7 +35,7 @@ class Conversation:
 
     async def run(self, turn: kit.Json) -> kit.Json:
         if "store" in turn:
-            self.session = self.options.session("conversation", Path(turn["store"], "sessions.db"))
+            self.session = self.options.session("conversation", Path(turn["store"], DATABASE))
         if "state" in turn:
             self.last_response, self.conversation_id = json.loads(turn["state"])
         messages = [*turn.get("history", []), {"role": "user", "content": turn["user"]}]
@@ -75,6 +77,8 @@ class Conversation:
             results.observe_progress("at-end")
             results.observe_session(await self.session.get_items())
         results.observe_result(result)
+        if "store" in params:
+            results.observe_database(Path(params["store"], DATABASE))
         if stream is not None:
             items = [event.item for event in stream if event.type == "run_item_stream_event"]
             results.observe_stream(stream)

@@ -104,13 +104,12 @@ async function build(team: kit.Team): Promise<kit.Built> {
       for await (const text of stream.toTextStream()) streamed += text;
       await stream.completed;
       return stream;
-    });
+    }).finally(async () => kit.observe("session", observers.kindsOf(await session.getItems())));
     observers.observeResult(result);
     const paused = result.interruptions.map((call, index) => {
       return { id: String(index), tool: call.name ?? "", args: JSON.parse(call.arguments || "{}") };
     });
     const items = await session.getItems(); // The SDK has no session that writes to disk
-    kit.observe("session", observers.kindsOf(items));
     const shown = { events, streamed };
     if (paused.length > 0) return { paused, state: JSON.stringify({ run: result.state.toString(), items }), ...shown };
     const state = turn.store && JSON.stringify(items);

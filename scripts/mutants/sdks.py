@@ -35,6 +35,7 @@ SDKS = {
             Setting("--tools mcp --options always", "approval/*", streams=False),
             Setting("--options no-callbacks", streams=False),
             Setting("--options nest-history"),
+            Setting("--options remove-tools", "approval/*"),
             Setting("--memory previous-response", "approval/*"),
         ),
     ),
