@@ -36,7 +36,7 @@ def transcribe(run: Run) -> Transcript:
         transcript["overlaps"] = overlaps
     if run.config.stream and run.config.has("streamed-text"):
         transcript["streamed"] = list(shown_replies(run))
-    if observations := _observations(run, cut):
+    if observations := _observations(run):
         transcript["observations"] = observations
     if recording.cancelled:
         transcript["cancelled"] = [turn + 1 for turn in sorted(recording.cancelled)]
@@ -54,13 +54,13 @@ def _overlap(step: Step, at_once: int) -> str:
     return f"{calls} run one by one" if at_once == 1 else f"{at_once} {calls} run at once"
 
 
-def _observations(run: Run, cut: set[int]) -> list[dict[str, Any]]:
+def _observations(run: Run) -> list[dict[str, Any]]:
     """What the driver observed, sorted by name and value, since hooks that run side by side report in any order.
 
     Words with digits are left out of the sort key, since they may be ids or times.
     """
     turns, outcomes = run.plan.turns, run.recording.outcomes
-    end = _first_unsettled_batch(run, cut)
+    end = _first_unsettled_batch(run)
     made = (each for index in outcomes if turns[index].batch < end for each in outcomes[index].observations)
     listed = [{"name": each["name"], "value": plain_numbers(each["value"])} for each in made]
     if listed and (invented := invented_ids(request.sent_ids for request in run.requests)):
@@ -68,17 +68,17 @@ def _observations(run: Run, cut: set[int]) -> list[dict[str, Any]]:
     return sorted(listed, key=lambda each: (each["name"], _MAY_VARY.sub("", text := canonical(each["value"])), text))
 
 
-def _first_unsettled_batch(run: Run, cut: set[int]) -> int:
-    """The first batch with a turn that was cancelled, or that failed while other calls or turns were running.
+def _first_unsettled_batch(run: Run) -> int:
+    """The first batch with a turn that was cancelled, or that failed and has calls or other turns side by side.
 
-    Timing decides how far such a turn gets, and whether what it still observes arrives with a later turn.
+    Timing decides how far such a turn gets, and whether what it still observes arrives with a later turn. The script
+    says which turns have such calls, so that two builds that fail at different points leave out the same turns.
     """
-    turns = run.plan.turns
-    sizes = Counter(turn.batch for turn in turns)
-    beside_others = {index for index in run.recording.outcomes if sizes[turns[index].batch] > 1}
-    unsettled = {index for index in beside_others if not run.succeeded(index)}
-    unsettled |= run.recording.cancelled | {run.plan.steps[index].turn for index in cut}
-    return min((turns[index].batch for index in unsettled), default=len(turns))
+    turns, sizes = run.plan.turns, Counter(turn.batch for turn in run.plan.turns)
+    failed = (turns[index] for index in run.recording.outcomes if not run.succeeded(index))
+    unsettled = [turn for turn in failed if sizes[turn.batch] > 1 or any(step.actions[1:] for step in turn.steps)]
+    unsettled += [turns[index] for index in run.recording.cancelled]
+    return min((turn.batch for turn in unsettled), default=len(turns))
 
 
 def _cut_short(run: Run) -> set[int]:
