@@ -88,6 +88,15 @@ def test_a_change_in_what_a_failed_turn_observes_is_a_change(check):
     assert 'The observation "hook" changed' in check(recovering("kit.observe('hook', 2)"), case).out
 
 
+def test_a_secret_that_a_failed_turn_observes_is_stored_nowhere(check, tmp_path, monkeypatch):
+    monkeypatch.setenv("ACME_KEY", secret := "open-sesame-1234")
+    driver = recovering("kit.observe('error', __import__('os').environ['ACME_KEY'])")
+    options = "--pass-env", "ACME_KEY", "--json", tmp_path / "results.json", "--update-baseline"
+    assert check(driver, case := "recovery/model-fails-after-tool", *options).status == 0
+    assert {"name": "error", "value": "***"} in read(tmp_path / f"snapshots/{case}.json")["observations"]
+    assert secret not in str(read(tmp_path / "results.json"))
+
+
 def test_observations_of_a_turn_that_fails_beside_other_calls_reach_no_snapshot(cli, tmp_path):
     case = office("Plan it.", "Cost it.") | {"exact": False}
     case["team"]["workers"] = [agent("writer", tools=["find"])]

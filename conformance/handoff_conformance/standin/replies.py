@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from handoff_conformance.messages.model import BUILT_IN_TOOLS, TEXT_INPUT, Call, Prompt
+from handoff_conformance.messages.model import TEXT_INPUT, Call, Prompt
 from handoff_conformance.plan.model import Action, Step
+from handoff_conformance.plan.spelling import carrier_of
 from handoff_conformance.protocol.model import Built
 from handoff_conformance.providers.base import ModelReply, Provider, ReplyCall
 from handoff_conformance.standin.ids import RunIds
@@ -53,11 +54,8 @@ def types_of_tools(built: Built, prompt: Prompt) -> dict[str, str]:
     The same tool may be a function for an agent on another API.
     """
     offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
-    return {
-        name: kind
-        for name, kind in built.tool_types.items()
-        if offered.get(BUILT_IN_TOOLS.get(kind, name)) == TEXT_INPUT
-    }
+    declared = built.tool_types.items()
+    return {name: kind for name, kind in declared if offered.get(carrier_of(built, name, offered)) == TEXT_INPUT}
 
 
 def obstacle(

@@ -51,13 +51,8 @@ def offers_own_tools_and_no_others(run: Run, step: Step, request: ObservedReques
 def _own_tools(run: Run, step: Step, request: ObservedRequest) -> dict[str, tuple[str, str]]:
     """The tools that the request must offer. Each name has the kind of finding if it is missing, and words for it."""
     role, built = request.role, run.recording.built
-    own = {
-        carrier_of(built, offered_as(role, name, request.tools), request.tools): (
-            "tool-not-offered",
-            f"its tool {name}",
-        )
-        for name in role.tools
-    }
+    carriers = {carrier_of(built, offered_as(role, name, request.tools), request.tools): name for name in role.tools}
+    own = {carrier: ("tool-not-offered", f"its tool {name}") for carrier, name in carriers.items()}
     if (answer := built.answers.get(role.name)) and (answer.name in request.tools or answer_call(built, step)):
         own[answer.name] = "answer-not-offered", f"{answer.name}, its way to answer"
     for target, call in request.target_calls.items():
