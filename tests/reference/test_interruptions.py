@@ -139,7 +139,8 @@ def test_a_turn_that_fails_after_it_was_resumed_leaves_no_trace(server, driver):
     driver.run("Hi.")
     pause = driver.run("Pay.")
     driver.build(team)
-    assert driver.resume(pause, pay=True)["data"] == {"kind": "failed"}
+    paid = {"name": "tool-caller", "value": {"path": [], "tool": "pay"}}
+    assert driver.resume(pause, pay=True)["data"] == {"kind": "failed", "observations": [paid]}
     assert driver.run("Well?")["output"] == "Again."
     assert server.seen("clerk") == ["Hi.", "Hello.", "Well?"]
 
@@ -154,7 +155,8 @@ def test_nothing_of_a_cancelled_turn_goes_on(server, driver, build_name, held, r
     running = driver.send("run", conversation="main", user="Go.")
     assert server.holding.wait(PATIENCE)
     assert driver.send("cancel", conversation="main")() == {}
-    assert running()["data"] == {"kind": "failed"}
+    looked = {"observations": [{"name": "tool-caller", "value": {"path": ["aide"], "tool": "look"}}]}
+    assert running()["data"] == {"kind": "failed", **(looked if held == "look" else {})}
     server.release.set()
     assert driver.run("Well?")["output"] == "Again."
     assert server.seen("boss") == ["Well?"]
