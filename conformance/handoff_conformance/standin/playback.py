@@ -120,7 +120,8 @@ class Playback:
         offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
         sent = {action: spell(self.recording.built, action, offered) for action in step.actions}
         answers = [answer] if (answer := answer_call(self.recording.built, step)) else []
-        exchange.obstacle = obstacle(provider, prompt, step, sent, answers, self.recording.built)
+        tool_types = types_of_tools(self.recording.built, offered)
+        exchange.obstacle = obstacle(provider, prompt, step, sent, answers, offered.keys() | tool_types.keys())
         if exchange.obstacle:
             objection = Objection("", "This request's tools or options rule out the case's next reply.")
             return await self._refuse(exchange, objection)
@@ -138,7 +139,7 @@ class Playback:
         self._note_reply(step, sent, [*sent.values(), *answers])
         if step.reply.status:
             return provider.refuse(Objection("", "The case has this request fail.", status=step.reply.status))
-        reply = model_reply(step, sent, answers, self.ids, types_of_tools(self.recording.built, prompt))
+        reply = model_reply(step, sent, answers, self.ids, tool_types)
         response = provider.answer(received, reply, self.issued, self._shape)
         reasoning = step.reply.reasoning
         exchange.reasons = bool(reasoning) and any(each.text == reasoning for each in self.issued.thoughts.values())

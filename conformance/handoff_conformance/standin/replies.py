@@ -1,9 +1,10 @@
 """A scripted reply as a model would give it, and what in a request would keep a real model from giving it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 
+from handoff_conformance.cases.model import JsonObject
 from handoff_conformance.messages.model import TEXT_INPUT, Call, Prompt
 from handoff_conformance.plan.model import Action, Step
 from handoff_conformance.plan.spelling import carrier_of
@@ -48,20 +49,19 @@ def _cut_off(call: ReplyCall) -> ReplyCall:
     return replace(call, args=dict(list(call.args.items())[:-1]), raw_args=call.raw_args.removesuffix('"}'))
 
 
-def types_of_tools(built: Built, prompt: Prompt) -> dict[str, str]:
+def types_of_tools(built: Built, offered: Mapping[str, JsonObject]) -> dict[str, str]:
     """The declared type of each tool that this request offers as that type.
 
     The same tool may be a function for an agent on another API.
     """
-    offered = {tool["name"]: tool["parameters"] for tool in prompt["tools"]}
     declared = built.tool_types.items()
     return {name: kind for name, kind in declared if offered.get(carrier_of(built, name, offered)) == TEXT_INPUT}
 
 
 def obstacle(
-    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call], built: Built
+    provider: Provider, prompt: Prompt, step: Step, sent: dict[Action, Call], answers: list[Call], offered: Set[str]
 ) -> Obstacle | None:
-    offered = {tool["name"] for tool in prompt["tools"]} | types_of_tools(built, prompt).keys()
+    """`offered` names the tools that a model can call, with those that a shell or a patch tool runs."""
     real_calls = [call for action, call in sent.items() if action.outcome != "unknown" and not action.malformed]
     if any(call["name"] not in offered for call in (*real_calls, *answers)):
         return "tool-not-offered"

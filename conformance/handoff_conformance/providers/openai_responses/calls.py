@@ -87,10 +87,8 @@ def patch_result(item: Object) -> str:
 
 
 def _function_events(item: Object) -> ItemEvents:
-    return item | {"status": "in_progress", "arguments": ""}, [
-        *(("function_call_arguments.delta", {"delta": piece}) for piece in pieces(item["arguments"])),
-        ("function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}),
-    ]
+    events = _text_events("function_call_arguments", "arguments", item["arguments"], name=item["name"])
+    return item | {"status": "in_progress", "arguments": ""}, events
 
 
 def _custom_events(item: Object) -> ItemEvents:
@@ -109,8 +107,9 @@ def _patch_events(item: Object) -> ItemEvents:
     return opened, _text_events("apply_patch_call_operation_diff", "diff", item["operation"]["diff"])
 
 
-def _text_events(kind: str, key: str, text: str) -> list[tuple[str, Object]]:
-    return [*((f"{kind}.delta", {"delta": piece}) for piece in pieces(text)), (f"{kind}.done", {key: text})]
+def _text_events(kind: str, key: str, text: str, **when_done: str) -> list[tuple[str, Object]]:
+    done = f"{kind}.done", {**when_done, key: text}
+    return [*((f"{kind}.delta", {"delta": piece}) for piece in pieces(text)), done]
 
 
 CALL_EVENTS = {
