@@ -288,7 +288,8 @@ class _Server:
         _take_observations()  # Discard what came after the last case had ended.
         made = await _call(self.build, team)
         self.built = made if isinstance(made, Built) else Built(made)
-        return {name: value for name, value in vars(self.built).items() if not (value is None or callable(value))}
+        names = "calls", "ports", "edges", "keeps_turn", "answers", "tool_types"
+        return {name: value for name in names if (value := getattr(self.built, name)) is not None}
 
     def team_handler(self, method: str) -> Any:
         if self.built is None:

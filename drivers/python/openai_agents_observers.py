@@ -169,7 +169,7 @@ class Callbacks(NamedTuple):
     hooks: Callable[[], RunHooks] = RunHooks
 
 
-# The SDK has shorter paths for a run without guardrails, policies or filters.
+# An observing callback takes the place of a plain value, such as `needs_approval=True`, whose code then never runs.
 NO_CALLBACKS = Callbacks(
     agent=lambda name, guards_output: {},
     tool=lambda spec: {"needs_approval": spec.get("approval", False)},

@@ -109,8 +109,8 @@ class Conversation:
             self.last_response = result.last_response_id
             state = json.dumps([self.last_response, self.conversation_id])
             return {"output": output_text(result.final_output), "state": state}
-        calls = {item.call_id: call_in(item) for item in result.interruptions}
-        paused = [{"id": id, "tool": tool, "args": args} for id, (tool, args) in calls.items()]
+        calls = [(item.call_id, *call_in(item)) for item in result.interruptions]
+        paused = [{"id": id, "tool": tool, "args": args} for id, tool, args in calls]
         self.paused = result.to_state()
         results.observe_fields("saved-state", self.paused.to_json())
         saved = {"run": self.paused.to_string(), "session": await self.session.get_items()}
