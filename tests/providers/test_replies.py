@@ -100,6 +100,31 @@ def test_a_call_names_its_functions_namespace():
     assert [call.get("namespace") for call in output[-2:]] == ["orders", None]
 
 
+DEFERRED = openai_responses.tool("find") | {"defer_loading": True}
+ORDERS = {"type": "namespace", "name": "orders", "tools": [DEFERRED]}
+
+
+@pytest.mark.parametrize(("tool", "namespace"), [(DEFERRED, "find"), (ORDERS, "orders")])
+def test_a_deferred_tool_is_loaded_by_a_search_before_its_first_call(tool, namespace):
+    def output(*earlier):
+        body = openai_responses.request(tools=[tool, {"type": "tool_search"}])
+        body["input"] = [*body["input"], *earlier]
+        return answer("openai-responses", body, issued=Issued())["output"]
+
+    _, search, found, *_, call, _ = output()
+    assert (search["type"], search["arguments"]) == ("tool_search_call", {"paths": [namespace]})
+    assert (found["type"], found["tools"], call["namespace"]) == ("tool_search_output", [tool], namespace)
+    later = output(search, found)
+    assert [item["type"] for item in later] == ["reasoning", "message", "function_call", "function_call"]
+    assert later[2]["namespace"] == namespace
+
+
+@pytest.mark.parametrize("search", [[], [{"type": "tool_search", "execution": "client"}]])
+def test_openai_searches_only_if_it_is_asked_to(search):
+    output = answer("openai-responses", openai_responses.request(tools=[DEFERRED, *search]), issued=Issued())["output"]
+    assert not [item for item in output if item["type"].startswith("tool_search")]
+
+
 def thinking_config(**settings):
     return {"generationConfig": {"thinkingConfig": settings}}
 

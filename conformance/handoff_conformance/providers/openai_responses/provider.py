@@ -18,7 +18,7 @@ from handoff_conformance.providers.openai_responses import conversations, models
 from handoff_conformance.providers.openai_responses.calls import CALL_EVENTS, ItemEvents, call_item
 from handoff_conformance.providers.openai_responses.reader import ResponsesReader
 from handoff_conformance.providers.openai_responses.store import conversation_id, items_of, remember
-from handoff_conformance.providers.openai_responses.tools import offered_tools
+from handoff_conformance.providers.openai_responses.tools import offered_tools, search_items
 from handoff_conformance.providers.routes import SideRequest, SideRoute
 from handoff_conformance.providers.shaping import SEARCH_QUERY, split_text
 
@@ -115,7 +115,10 @@ def _output(received: Received, reply: ModelReply, issued: Issued, shape: Shape 
         yield {"type": "web_search_call", "id": issued.new_id("ws_"), "status": "completed", "action": action}
     message = [_message(received, reply, issued, shape)] if reply.has_text else []
     inherited, own = items_of(received.body, issued)
-    namespaces = {each.name: each.namespace for each in offered_tools(received.body, inherited + own)}
+    offered = {each.name: each for each in offered_tools(received.body, inherited + own)}
+    called = [offered[call.name] for call in reply.calls if call.name in offered]
+    yield from search_items(received.body, called, issued)
+    namespaces = {each.name: each.called_namespace for each in called}
     calls = [call_item(call, namespaces.get(call.name), issued) for call in reply.calls]
     if reply.stop == "length":
         (calls or message)[-1]["status"] = "incomplete"
@@ -181,8 +184,14 @@ def _search_events(item: Object) -> ItemEvents:
     return item | {"status": "in_progress"}, [(f"web_search_call.{stage}", {}) for stage in stages]
 
 
+def _whole_item(item: Object) -> ItemEvents:
+    return item | {"status": "in_progress"}, []
+
+
 _ITEM_EVENTS = {
     "web_search_call": _search_events,
+    "tool_search_call": _whole_item,
+    "tool_search_output": _whole_item,
     "reasoning": _reasoning_events,
     "message": _message_events,
     **CALL_EVENTS,

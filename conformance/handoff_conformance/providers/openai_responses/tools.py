@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from handoff_conformance.messages.model import BUILT_IN_TOOLS
+from handoff_conformance.providers.base import Issued
 from handoff_conformance.providers.decoding import Object, objects, required
 from handoff_conformance.providers.openai_responses.calls import CALL_TYPES
 from handoff_conformance.providers.openai_responses.store import type_of
@@ -12,11 +13,24 @@ from handoff_conformance.providers.openai_responses.store import type_of
 class OfferedTool(NamedTuple):
     param: str  # its place in the request, as OpenAI's errors give it
     definition: Object
-    namespace: str | None
+    group: Object | None  # the definition of its namespace
 
     @property
     def name(self) -> str:
         return BUILT_IN_TOOLS.get(self.definition["type"]) or required(self.definition, "name", str)
+
+    @property
+    def namespace(self) -> str | None:
+        return required(self.group, "name", str) if self.group else None
+
+    @property
+    def called_namespace(self) -> str | None:
+        """OpenAI puts a deferred tool that has no namespace into one of the tool's own name."""
+        return self.namespace or (self.name if self.definition.get("defer_loading") else None)
+
+    @property
+    def needs_loading(self) -> bool:
+        return bool(self.definition.get("defer_loading")) and self.param.startswith("tools")
 
 
 def offered_tools(body: Object, items: list[Object]) -> list[OfferedTool]:
@@ -30,10 +44,25 @@ def offered_tools(body: Object, items: list[Object]) -> list[OfferedTool]:
     return tools
 
 
-def _tools(holder: Object, param: str, namespace: str | None) -> Iterator[OfferedTool]:
+def search_items(body: Object, called: list[OfferedTool], issued: Issued) -> list[Object]:
+    """The search on OpenAI's side by which a model loads the deferred tools that it goes on to call."""
+    searches = any(
+        tool["type"] == "tool_search" and tool.get("execution") != "client" for tool in objects(body, "tools")
+    )
+    found = {tool.called_namespace: tool.group or tool.definition for tool in called if tool.needs_loading}
+    if not (searches and found):
+        return []
+    done = {"execution": "server", "call_id": None, "status": "completed"}
+    return [
+        {"type": "tool_search_call", "id": issued.new_id("tsc_"), **done, "arguments": {"paths": [*found]}},
+        {"type": "tool_search_output", "id": issued.new_id("tso_"), **done, "tools": [*found.values()]},
+    ]
+
+
+def _tools(holder: Object, param: str, group: Object | None) -> Iterator[OfferedTool]:
     for index, tool in enumerate(objects(holder, "tools")):
         kind = required(tool, "type", str)
         if kind in CALL_TYPES:
-            yield OfferedTool(f"{param}[{index}]", tool, namespace)
+            yield OfferedTool(f"{param}[{index}]", tool, group)
         elif kind == "namespace":
-            yield from _tools(tool, f"{param}[{index}].tools", required(tool, "name", str))
+            yield from _tools(tool, f"{param}[{index}].tools", tool)
