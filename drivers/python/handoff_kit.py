@@ -326,7 +326,9 @@ def _innermost(error: BaseException) -> BaseException:
     seen = {id(error)}
     while True:
         members = getattr(error, "exceptions", None)
-        inner = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        # An SDK may do all its work in the handler for an optional package's absence, which then explains nothing.
+        is_unrelated = error.__suppress_context__ or isinstance(error.__context__, ImportError)
+        inner = error.__cause__ or (None if is_unrelated else error.__context__)
         inner = members[0] if isinstance(members, tuple | list) and members else inner
         if not isinstance(inner, BaseException) or id(inner) in seen:
             return error

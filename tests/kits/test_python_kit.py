@@ -152,6 +152,7 @@ def test_a_missing_package_is_broken(failure):
         ("raise ValueError('no good') from ExceptionGroup('', [OSError('disk'), KeyError()])", "OSError: disk"),
         ("try: int(None)\n            except TypeError: raise ValueError('no good')", "TypeError: int() argument"),
         ("try: int(None)\n            except TypeError: raise ValueError('no good') from None", ""),
+        ("try: import absent_package\n            except ImportError: raise ValueError('no good')", ""),
         ("error = ValueError('no good'); raise error from wrapped(OSError('disk'), error)", "OSError: disk"),
     ],
 )
