@@ -114,6 +114,9 @@ def _reports(command: ArgumentParser) -> None:
 
 def _check(command: ArgumentParser) -> None:
     command.add_argument("--driver", metavar="CMD", help=f"{_DRIVER} (default: the reference)")
+    command.add_argument(
+        "--previous-driver", metavar="CMD", help="check only that the build goes on from what this driver has saved"
+    )
     _playing(command)
     _snapshots(command)
     _providers(command)

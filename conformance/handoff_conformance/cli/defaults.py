@@ -155,6 +155,6 @@ def _convert_one(key: str, value: object, action: Action, folder: Path) -> objec
         raise DocumentError(key, str(error)) from None
     if action.choices and result not in action.choices:
         raise DocumentError(key, f"{quote(value)} is not one of {', '.join(action.choices)}")
-    if action.dest == "driver" and folder != Path():
+    if action.dest in ("driver", "previous_driver") and folder != Path():
         return f"""sh -c 'cd "$0" && exec "$@"' {shlex.quote(str(folder))} {result}"""
     return folder / result if isinstance(result, Path) else result

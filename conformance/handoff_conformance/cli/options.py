@@ -34,14 +34,15 @@ def settings_for(args: Namespace, driver: str | None, **fixed: Any) -> Settings:
     given = vars(args).get
     require_known(given("shape"))
     debug, updating = given("debug", False), given("update_baseline", False)
-    command = driver_command(driver)
+    command, previous = driver_command(driver), given("previous_driver")
     optional = "model", "stream", "shape", "strict", "quick", "repeat"
     chosen: dict[str, Any] = {name: given(name) for name in optional if given(name)}
     return Settings(
         command,
         math.inf if debug else args.timeout,
         providers=args.provider,
-        comparison=comparison_for(args, Launch(command, args.pass_env).secrets),
+        comparison=comparison_for(args, Launch(command, args.pass_env, debug, previous).secrets),
+        previous_command=previous,
         jobs=1 if debug else args.jobs,
         pass_env=args.pass_env,
         disputed=disputed_rules(args.dispute),

@@ -22,9 +22,9 @@ from handoff_conformance.runner.settings import Settings
 def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
     """Refuse, before any work, a report that would replace another report or a file that the command reads."""
     drivers = getattr(args, "driver", None) or []
-    scripts = [
-        path for command in ([drivers] if isinstance(drivers, str) else drivers) for path in Launch(command).files()
-    ]
+    launches = [*map(Launch, [drivers] if isinstance(drivers, str) else drivers)]
+    previous = Launch("", previous_command=getattr(args, "previous_driver", None)).previous
+    scripts = [path for launch in (*launches, previous) if launch for path in launch.files()]
     taken = {real(path): "which this command reads" for path in (*inputs, args.config, *scripts) if path}
     for option in ("json", "junit", "html"):
         if (path := getattr(args, option)) and not is_stream(path):

@@ -8,6 +8,7 @@ from handoff_conformance.cases.files import case_files, is_among_cases, matches
 from handoff_conformance.documents.errors import UserError
 from handoff_conformance.documents.schemas import suggest
 from handoff_conformance.documents.text import quote
+from handoff_conformance.plan.load import load_files
 
 
 class Selection(NamedTuple):
@@ -43,4 +44,9 @@ def select(args: Namespace) -> Selection:
     wanted = [case for case in files if not args.case or any(matches(case, glob) for glob in args.case)]
     if not (kept := {case: files[case] for case in wanted if is_selected(case, args)}):
         raise UserError("--exclude leaves no case to play")
-    return Selection(kept, len(wanted) - len(kept), is_filtered=len(kept) < len(files))
+    excluded = len(wanted) - len(kept)
+    if getattr(args, "previous_driver", None) is not None:
+        kept = {case.id: kept[case.id] for case in load_files(kept) if case.plan.restarts}
+        if not kept:
+            raise UserError("--previous-driver needs a case with `restart`, and no selected case has one")
+    return Selection(kept, excluded, is_filtered=len(kept) < len(files))

@@ -21,6 +21,14 @@ class Launch:
     command: str
     pass_env: Sequence[str] = ()
     debug: bool = False  # the driver shares our stderr, where a debugger can use the terminal
+    previous_command: str | None = None  # starts the release whose saved states this build takes over
+    option: str = "--driver"  # for errors
+
+    @cached_property
+    def previous(self) -> "Launch | None":
+        if self.previous_command is None:
+            return None
+        return Launch(self.previous_command, self.pass_env, self.debug, option="--previous-driver")
 
     @property
     def shown(self) -> str:
@@ -30,14 +38,18 @@ class Launch:
         try:
             words = shlex.split(self.command)
         except ValueError as error:
-            raise UserError(f"--driver {quote(self.shown)}: {str(error).lower()}") from None
+            raise UserError(f"{self.option} {quote(self.shown)}: {str(error).lower()}") from None
         if not words:
-            raise UserError("--driver is empty")
+            raise UserError(f"{self.option} is empty")
         for name, value in MaskedCommand(self.command).hidden:
             if value == MASK:
-                raise UserError(f"--driver: the value of {name} is masked as {MASK}; put it back, or use --pass-env")
+                raise UserError(
+                    f"{self.option}: the value of {name} is masked as {MASK}; put it back, or use --pass-env"
+                )
         if "=" in words[0] and "/" not in words[0].partition("=")[0]:
-            raise UserError("--driver is not run by a shell, so it cannot start with NAME=value; use --pass-env NAME")
+            raise UserError(
+                f"{self.option} is not run by a shell, so it cannot start with NAME=value; use --pass-env NAME"
+            )
         return words
 
     def files(self) -> list[Path]:
@@ -76,7 +88,11 @@ class Launch:
         return [f"  It was started without {names}. If it needs one, give --pass-env NAME."] if names else []
 
     def _given(self) -> list[Hidden]:
-        return [*MaskedCommand(self.command).hidden, *self._passed()]
+        return [
+            *MaskedCommand(self.command).hidden,
+            *MaskedCommand(self.previous_command or "").hidden,
+            *self._passed(),
+        ]
 
     def _passed(self) -> list[Hidden]:
         for name in self.pass_env:

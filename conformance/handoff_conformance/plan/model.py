@@ -331,6 +331,11 @@ class Plan:
         return self.design is not SPEC_DESIGN
 
     @property
+    def restarts(self) -> bool:
+        """Whether another process takes over at some point."""
+        return any(turn.given.restart for turn in self.turns)
+
+    @property
     def is_endless(self) -> bool:
         return any(step.optional for step in self.steps)
 

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import chain, cycle
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
@@ -56,8 +57,10 @@ class CaseRunner:
         self._surroundings = surroundings(self._launch, stand_in.port)
         self._late_calls_until = 0.0
         self._stray = stand_in.open(None, lambda _: self._abort("a model client did not use its agent's base_url"))
-        # The second driver is started only for a turn that must be resumed in another process.
-        self._drivers = [WarmDriver(self._launch, self._stray.url, self._timeout) for _ in range(2)]
+        # The second driver is started only for a turn that must be resumed in another process. A third one is the
+        # previous release, which then plays the case up to that point.
+        launches = self._launch, self._launch, self._launch.previous
+        self._drivers = [WarmDriver(launch, self._stray.url, self._timeout) for launch in launches if launch]
         self._pace = DriverPace(lambda: Watch([each for driver in self._drivers for each in driver.processes]))
         self._recent: deque[_Recent] = deque(maxlen=_MAX_SUSPECTS)
         entries = settings.baseline.contents.entries if settings.baseline else ()
@@ -73,14 +76,15 @@ class CaseRunner:
         return self._drivers[0].process
 
     async def __aenter__(self) -> Self:
-        try:
-            await self._drivers[0].start()
-        except BaseException as error:
-            logs = self._drivers[0].logs[-SHOWN_LOG_LINES:]
-            await self._stop(gently=False)
-            if isinstance(error, DriverFault):
-                raise self._launch.would_not_start(error, logs) from None
-            raise
+        for driver in (self._drivers[0], *self._drivers[2:]):
+            try:
+                await driver.start()
+            except BaseException as error:
+                logs = driver.logs[-SHOWN_LOG_LINES:]
+                await self._stop(gently=False)
+                if isinstance(error, DriverFault):
+                    raise driver.launch.would_not_start(error, logs) from None
+                raise
         return self
 
     async def __aexit__(self, error_type: object, *_: object) -> None:
@@ -179,14 +183,18 @@ class CaseRunner:
         playback = Playback(plan, config.provider, model, config.shape, config.reversed, self._pace, config.disputed)
         endpoint = self._stand_in.open(playback, self._abort)
         played = Played(plan, playback.recording, endpoint)
-        drivers = self._drivers if any(turn.given.restart for turn in plan.turns) else self._drivers[:1]
+        drivers = self._drivers if plan.restarts else self._drivers[:1]
         driver_is_fit = False
         try:
             processes = [await driver.ready() for driver in drivers]
+            for previous in drivers[2:]:
+                if reason := RunConfig(previous.hello, config.provider).skip_reason(plan):
+                    raise DriverFault(f"the previous driver cannot play this case: {reason}")
             played.after_other_cases = bool(drivers[0].cases - {case})
             drivers[0].cases.add(case)
             async with asyncio.timeout(self._timeout):
-                await TurnRunner(processes, endpoint, playback, config, self._timeout).run()
+                in_turn = chain(processes[2:], cycle(processes[:2]))
+                await TurnRunner(in_turn, endpoint, playback, config, self._timeout).run()
         except Meaningless as why:
             played.skipped = str(why)
         except Contradiction as contradiction:

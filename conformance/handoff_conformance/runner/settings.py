@@ -43,10 +43,11 @@ class Settings:
     disputed: frozenset[str] = frozenset()  # the provider rules that only warn
     hints: bool = False  # replay new failures under a design that may explain them
     debug: bool = False  # the driver gets the terminal
+    previous_command: str | None = None  # the driver that plays each case up to its first restart
 
     @cached_property
     def launch(self) -> Launch:
-        return Launch(self.command, self.pass_env, self.debug)
+        return Launch(self.command, self.pass_env, self.debug, self.previous_command)
 
     @property
     def options(self) -> Options:
@@ -84,7 +85,7 @@ _OF_A_RERUN = "driver", "cases", "bundled", "snapshots", "baseline", "model", "r
 def rerun_command(options: Mapping[str, Any], command: str = "check") -> str:
     """The start of the command that repeats one case of a run with these options."""
     words = ["handoff-conformance", command, *map(str, options.get("files", ()))]
-    for option in (*_OF_A_RERUN, "pass_env", "strict"):
+    for option in (*_OF_A_RERUN, "previous_driver", "pass_env", "strict"):
         value, name = options.get(option), f"--{option.replace('_', '-')}"
         for each in filter(None, value if isinstance(value, list) else [value]):
             words += [name] if each is True else [f"{name}={each}"] if str(each)[0] == "-" else [name, str(each)]

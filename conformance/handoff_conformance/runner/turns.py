@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections import deque
+from collections.abc import Iterator
 from itertools import groupby
 from tempfile import TemporaryDirectory
 
@@ -34,10 +34,11 @@ STEP_LIMIT = 90
 
 class TurnRunner:
     def __init__(
-        self, drivers: list[Driver], endpoint: CaseEndpoint, playback: Playback, config: RunConfig, timeout: float
+        self, drivers: Iterator[Driver], endpoint: CaseEndpoint, playback: Playback, config: RunConfig, timeout: float
     ) -> None:
         self._has_time_limit = math.isfinite(timeout)  # not under a debugger
-        self._drivers = deque(drivers)  # the first driver holds the team that is being played
+        self._drivers = drivers  # each restart takes the next one
+        self._driver = next(drivers)  # holds the team that is being played
         self._endpoint = endpoint
         self._playback = playback
         self._recording = playback.recording
@@ -53,7 +54,7 @@ class TurnRunner:
         if playback.plan.structure:
             answer = await self._build()
         else:
-            answer = await self._drivers[0].call("neutralize", {"messages": playback.plan.rewrite_input})
+            answer = await self._driver.call("neutralize", {"messages": playback.plan.rewrite_input})
         if isinstance(answer, Failure):
             recording.refusal = answer
         elif not playback.plan.structure:
@@ -64,11 +65,11 @@ class TurnRunner:
             await (self._take_stored_turns() if "stored-history" in playback.plan.features else self._take_turns())
 
     async def _build(self) -> JsonObject | Failure:
-        return await self._drivers[0].call("build", {"team": self._endpoint.wire(self._playback)})
+        return await self._driver.call("build", {"team": self._endpoint.wire(self._playback)})
 
     async def _restart(self) -> Built | Failure:
         """Build the team anew in the other process."""
-        self._drivers.rotate()
+        self._driver = next(self._drivers)
         answer = await self._build()
         return replace(answer, kind="failed") if isinstance(answer, Failure) else convert(answer, Built)
 
@@ -142,7 +143,7 @@ class TurnRunner:
             reached.cancel()
 
     async def _cancel(self, turn: Turn, running: asyncio.Task[Outcome]) -> None:
-        cancelling = asyncio.create_task(self._drivers[0].call("cancel", {"conversation": turn.conversation}))
+        cancelling = asyncio.create_task(self._driver.call("cancel", {"conversation": turn.conversation}))
         try:
             await asyncio.wait([cancelling], timeout=CANCEL_ANSWER_SECONDS)
             await asyncio.wait([running], timeout=CANCELLED_RUN_SECONDS)
@@ -193,7 +194,7 @@ class TurnRunner:
 
         `paused` and `state` keep their ids, since they go back to the driver.
         """
-        answer, ids = await self._drivers[0].call(method, params), self._playback.ids
+        answer, ids = await self._driver.call(method, params), self._playback.ids
         if isinstance(answer, Failure):
             failure = Failure(kind=answer.kind, message=ids.scripted(answer.message))
             return Outcome(failure=failure, observations=ids.scripted(answer.observations))

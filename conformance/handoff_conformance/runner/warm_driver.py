@@ -25,7 +25,7 @@ class WarmDriver:
         self.cases: set[str] = set()  # the cases that the current process has played
         self.process = ""  # names the current process
         self.started = 0.0
-        self._launch = launch
+        self.launch = launch
         self._stray_url = stray_url
         self._start_timeout = max(timeout, MIN_START_SECONDS)
         self._driver: Driver | None = None
@@ -52,7 +52,7 @@ class WarmDriver:
     async def start(self) -> Driver:
         self.needs_restart, self.cases = False, set()
         self.process, self.started = uuid.uuid4().hex[:8], time.time()
-        self._driver = driver = await Driver.start(self._launch, self._stray_url)
+        self._driver = driver = await Driver.start(self.launch, self._stray_url)
         try:
             async with asyncio.timeout(self._start_timeout):
                 hello = await driver.call("hello", {"protocol": PROTOCOL})
