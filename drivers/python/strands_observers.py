@@ -31,6 +31,12 @@ def observe_store(folder: Path) -> None:
         observe_fields("session-file", {**entry, "content": json.loads(path.read_bytes()) if path.is_file() else None})
 
 
+def observe_stored_team(folder: Path) -> None:
+    """What a session would restore if the process ended now, apart from the messages."""
+    for path in folder.rglob("*agent.json"):
+        observe_fields("session-in-run", json.loads(path.read_bytes()))
+
+
 def context_in(invocation_state: kit.Json | None) -> Any:
     return (invocation_state or {}).get("context")
 

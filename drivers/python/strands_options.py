@@ -8,6 +8,7 @@ from strands import hooks
 from strands.agent import SlidingWindowConversationManager
 
 import handoff_kit as kit
+from strands_observers import observe_fields
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,27 @@ def count_visit(event: hooks.BeforeInvocationEvent) -> None:
     event.agent.system_prompt = f"{event.agent.system_prompt}\nYou have been called."
 
 
+def observe_interrupts(event: hooks.BeforeModelCallEvent) -> None:
+    """What a user would save of a pause, if the run broke at this model call."""
+    saved = event.agent.take_snapshot(include=["interrupt_state"]).data
+    observe_fields("state-at-model-call", {"agent": event.agent.name, **saved})
+
+
+class ObservedWindow(SlidingWindowConversationManager):  # type: ignore[misc]
+    def reduce_context(self, agent: Any, e: Exception | None = None, **options: Any) -> None:
+        kit.observe("reduce-context", {"agent": agent.name, "messages": len(agent.messages)})
+        if len(agent.messages) > self.window_size:
+            super().reduce_context(agent, e, **options)
+
+
 def customized_agent(name: str) -> kit.Json:
     example = [("user", "Are you ready?"), ("assistant", "Yes, go ahead.")]
     return {
         "messages": [{"role": role, "content": [{"text": text}]} for role, text in example],
         "state": {"owner": name},
-        "hooks": [count_visit],
-        "conversation_manager": SlidingWindowConversationManager(
-            window_size=32, per_turn=2, pin_first=3, proactive_compression=True
+        "hooks": [count_visit, observe_interrupts],
+        "conversation_manager": ObservedWindow(
+            window_size=32, per_turn=2, pin_first=3, proactive_compression={"compression_threshold": 1e-6}
         ),
     }
 

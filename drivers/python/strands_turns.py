@@ -11,12 +11,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from strands import Snapshot
+from strands.hooks import BeforeModelCallEvent, BeforeNodeCallEvent
 from strands.multiagent import Status, Swarm
 from strands.session import FileSessionManager
 
 from output_models import output_text
 from strands_models import block_from
-from strands_observers import observe_event, observe_fields, observe_result, observe_store
+from strands_observers import observe_event, observe_fields, observe_result, observe_store, observe_stored_team
 
 Prompt = str | list[kit.Json]
 MakeTeam = Callable[[kit.Json, Any], Any]  # from a turn's parameters and a session manager
@@ -98,12 +99,23 @@ class RestoredConversation(Conversation):
                 (store / name).mkdir(0o700) if text is None else write_private(store / name, text)
             try:
                 self.team = self.make_team(params, FileSessionManager("conversation", folder))
+                moment = BeforeNodeCallEvent if isinstance(self.team, Swarm) else BeforeModelCallEvent
+                self.team.hooks.add_callback(moment, lambda _: observe_stored_team(store))
                 outcome = await self.outcome_of(prompt, params)
             finally:
                 observe_store(store)
                 found = {path.relative_to(store).as_posix(): path for path in sorted(store.rglob("*"))}
                 self.files = {name: None if path.is_dir() else path.read_text("utf-8") for name, path in found.items()}
+            observe_reloaded(self.team)
         return outcome | {"state": json.dumps(self.files)}
+
+
+def observe_reloaded(team: Any) -> None:
+    """A server that keeps its teams loads a state into one that has already run."""
+    load(team, saved(team))
+    agents = [node.executor for node in team.nodes.values()] if isinstance(team, Swarm) else [team]
+    members = {agent.name: {"messages": len(agent.messages), "state": agent.state.get()} for agent in agents}
+    observe_fields("reloaded", {"members": members, "swarm": team.state if isinstance(team, Swarm) else None})
 
 
 def write_private(path: Path, text: str) -> None:
