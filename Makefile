@@ -21,6 +21,7 @@ benchmark: .venv/tools .tox/deepagents/tmp/parity.json
 	.venv/bin/tox -e deepagents
 
 mutants: .venv/tools
+	.venv/bin/tox run --notest -e openai-agents-upgrade
 	.venv/bin/tox -e mutants-openai-agents,mutants-strands -- $(ARGS)
 
 pins: .venv/tools

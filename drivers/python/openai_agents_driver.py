@@ -3,7 +3,6 @@
 import handoff_kit as kit  # isort: skip
 
 import argparse
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +11,10 @@ from openai.types import Reasoning
 
 from log_observer import observe_log
 from official_clients import openai_client
-from openai_agents_options import OPTIONS, Options, ending_callback
+from openai_agents_options import OPTIONS, Options, combined, ending_callback
 from openai_agents_results import Spans
-from openai_agents_tools import tools_from
-from openai_agents_turns import ChainedConversation, Conversation, StoredConversation
+from openai_agents_tools import TEXT_TOOLS, tools_from
+from openai_agents_turns import MEMORIES, Conversation
 from output_models import output_model
 
 agents.set_trace_processors([Spans()])  # or traces go to OpenAI
@@ -23,8 +22,6 @@ agents.set_tracing_disabled(False)  # the runner's environment turns tracing off
 observe_log("openai.agents")
 
 MODELS = {"openai-chat": agents.OpenAIChatCompletionsModel, "openai-responses": agents.OpenAIResponsesModel}
-MEMORIES = {"session": Conversation, "previous-response": ChainedConversation, "conversation": StoredConversation}
-TEXT_TOOLS = "custom", "shell", "apply_patch"  # only the Responses API has these types
 
 
 def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[str]) -> Any:
@@ -41,7 +38,8 @@ def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[s
 
 def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Options, guarded: set[str]) -> Any:
     spec = kit.lead_of(team)
-    tools, mcp_servers = tools_from(spec["tools"], options.tools, options.callbacks.tool)
+    equipment = tools_from(spec["tools"], options.tools, options.callbacks.tool)
+    tools = equipment.pop("tools")
     for worker in team.get("workers", []):
         workers.setdefault(worker["name"], agent_from(worker, calls, workers, options, set()))  # managers may share one
         tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description"), **options.worker))
@@ -58,7 +56,7 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Opti
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        mcp_servers=mcp_servers,
+        **equipment,
         tool_use_behavior=ending_callback(ending_tools) if options.ends_by_callback else by_name,
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),
@@ -79,7 +77,7 @@ def plain_answerers(team: kit.Json) -> set[str]:
 def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.Built:
     calls: kit.Json = {}
     # The SDK refuses output guardrails if the provider holds the conversation.
-    guarded = plain_answerers(team) if memory is Conversation else set()
+    guarded = set() if memory.is_sent_by_id else plain_answerers(team)
     entry = entry_from(team, calls, options, guarded)
     conversation_for = kit.per_conversation(lambda: memory(entry, openai_client(kit.entry_of(team)["model"]), options))
     names = [tool["name"] for part in kit.walk(team) for tool in part.get("tools", [])]
@@ -87,7 +85,7 @@ def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.B
         run=lambda turn: conversation_for(turn).run(turn),
         resume=lambda params: conversation_for(params).resume(params),
         calls=calls,
-        tool_types=dict.fromkeys(names, options.tools) if options.tools in TEXT_TOOLS else None,
+        tool_types=dict.fromkeys(names, TEXT_TOOLS[options.tools]) if options.tools in TEXT_TOOLS else None,
     )
     return kit.cancellable(built)
 
@@ -95,15 +93,14 @@ def build(team: kit.Json, memory: type[Conversation], options: Options) -> kit.B
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", choices=MEMORIES, default="session", help="what holds the conversation")
-    parser.add_argument("--tools", choices=("function", "mcp", *TEXT_TOOLS), default="function", help="their type")
-    parser.add_argument("--options", choices=OPTIONS, default="plain", help="which of the SDK's options are set")
+    parser.add_argument("--options", choices=OPTIONS, nargs="+", default=[], help="the sets of options to combine")
     args = parser.parse_args()
-    options = replace(OPTIONS[args.options], tools=args.tools)
-    takes_text = args.tools in TEXT_TOOLS
-    needs_responses = args.memory != "session" or options.namespace or takes_text
-    settings = [value for name, value in vars(args).items() if value != parser.get_default(name)]
+    options, memory = combined(args.options), MEMORIES[args.memory]
+    takes_text = options.tools in TEXT_TOOLS
+    needs_responses = options.needs_responses or memory.is_held_by_provider
+    settings = args.options if memory is Conversation else [args.memory, *args.options]
     kit.serve(
-        partial(build, memory=MEMORIES[args.memory], options=options),
+        partial(build, memory=memory, options=options),
         name="-".join(["openai-agents", *settings]),
         packages=["openai-agents", "openai"],
         kinds=options.kinds,
@@ -117,8 +114,7 @@ def main() -> None:
             *(() if takes_text else ("ending-tools", "structured-results")),
         ],
         exact=[],
-        # The SDK takes only a plain text for a silent worker's last result, and an MCP tool gives none.
-        design={} if args.tools == "mcp" else options.design,
+        design=options.design,
     )
 
 

@@ -13,9 +13,9 @@ from openai_agents_observers import context_of
 class ToolServer(MCPServer):  # type: ignore[misc]
     name = "office"
 
-    def __init__(self, specs: list[kit.Json]) -> None:
+    def __init__(self, specs: list[kit.Json], gated: set[str]) -> None:
         super().__init__(
-            require_approval={spec["name"]: spec.get("approval", False) for spec in specs},
+            require_approval=dict.fromkeys(gated, True),
             tool_meta_resolver=lambda call: {"context": context_of(call.run_context)},
         )
         self.specs = {spec["name"]: spec for spec in specs}
@@ -40,3 +40,16 @@ class ToolServer(MCPServer):  # type: ignore[misc]
     async def connect(self) -> None: ...
 
     async def cleanup(self) -> None: ...
+
+
+def served(specs: list[kit.Json], is_gated_by_agent: bool) -> kit.Json:
+    """The options of `Agent` for one server. Either the server or the agent says which tools need approval."""
+    gated = {spec["name"] for spec in specs if spec.get("approval")}
+
+    def needs_approval(context: Any, server: Any, tool: Any) -> bool:
+        kit.observe("mcp-policy", {"server": server.name, "tool": tool.name, "context": context_of(context)})
+        return tool.name in gated
+
+    if is_gated_by_agent:
+        return {"mcp_servers": [ToolServer(specs, set())], "mcp_config": {"tool_needs_approval": needs_approval}}
+    return {"mcp_servers": [ToolServer(specs, gated)]}

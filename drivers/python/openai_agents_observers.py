@@ -15,8 +15,7 @@ from output_models import output_text
 
 
 def context_of(wrapper: Any) -> str | None:
-    """A run's context is a mapping, since the SDK saves no other kind with a paused run unless it is told how."""
-    return None if wrapper.context is None else str(wrapper.context["text"])
+    return None if wrapper.context is None else str(dict(wrapper.context)["text"])
 
 
 def call_of(context: Any, agent: Any) -> kit.Json:

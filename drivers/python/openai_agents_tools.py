@@ -12,6 +12,9 @@ from agents.tool_context import ToolContext
 import handoff_kit as kit
 from openai_agents_observers import context_of, observe_policy
 
+# The types of tool that take a text, by their names here and in `tool_types`.
+TEXT_TOOLS = {"custom": "custom", "shell": "shell", "apply-patch": "apply_patch"}
+
 Call = tuple[str, Any]  # a tool's name and its arguments
 ToolOptions = Callable[[kit.Json], kit.Json]  # the further options of `function_tool`, for one tool
 
@@ -96,17 +99,22 @@ class TextTools:
         return await self.run(edit.ctx_wrapper, *call_in_patch(edit.path, edit.diff))
 
 
-def tools_from(specs: list[kit.Json], kind: str, options: ToolOptions) -> tuple[list[Any], list[Any]]:
-    """An agent's tools and its MCP servers."""
+def tools_from(specs: list[kit.Json], kind: str, options: ToolOptions) -> kit.Json:
+    """The options of `Agent` that give the agent these tools."""
     match kind:
-        case "mcp":
-            from openai_agents_mcp import ToolServer  # only here, since importing `mcp` slows every start of the driver
+        case _ if not specs:
+            return {"tools": []}
+        case "mcp" | "mcp-policy":
+            from openai_agents_mcp import served  # only here, since importing `mcp` slows every start of the driver
 
-            return [], [ToolServer(specs)]
+            return {"tools": [], **served(specs, is_gated_by_agent=kind == "mcp-policy")}
         case "custom":
-            return [TextTools(specs).custom(spec["name"]) for spec in specs], []
-        case "shell" if specs:
-            return [TextTools(specs).shell()], []
-        case "apply_patch" if specs:
-            return [TextTools(specs).apply_patch()], []
-    return [function_from(spec, options(spec)) for spec in specs], []
+            return {"tools": [TextTools(specs).custom(spec["name"]) for spec in specs]}
+        case "shell":
+            return {"tools": [TextTools(specs).shell()]}
+        case "apply-patch":
+            return {"tools": [TextTools(specs).apply_patch()]}
+        case "deferred":
+            deferred = [function_from(spec, options(spec) | {"defer_loading": True}) for spec in specs]
+            return {"tools": [*deferred, agents.ToolSearchTool()]}
+    return {"tools": [function_from(spec, options(spec)) for spec in specs]}

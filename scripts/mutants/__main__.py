@@ -14,13 +14,15 @@ from mutants.sdks import SDKS, Sdk
 
 
 class Benchmark:
-    def __init__(self, sdk: Sdk, folder: Path, globs: list[str], jobs: int) -> None:
+    def __init__(self, sdk: Sdk, folder: Path, globs: list[str], jobs: int, previous_python: Path | None) -> None:
         self.sdk, self.pool = sdk, ThreadPoolExecutor(jobs)
         self.unchanged = Copy(sdk.package, folder / "unchanged")
         self.free_copies = SimpleQueue[Copy]()
         for job in range(jobs):
             self.free_copies.put(Copy(sdk.package, folder / f"job-{job}"))
-        self.checks = [Check(sdk, each, folder / f"check-{n}", globs) for n, each in enumerate(sdk.settings)]
+        self.checks = [
+            Check(sdk, each, folder / f"check-{n}", globs, previous_python) for n, each in enumerate(sdk.settings)
+        ]
         list(self.pool.map(lambda check: check.prepare(self.unchanged), self.checks))
 
     def mutants(self) -> list[Mutant]:
@@ -34,7 +36,9 @@ class Benchmark:
         """The name of the first check that is red for the mutant, and why."""
         copy = self.free_copies.get()
         try:
-            return next(((check.name, line) for check in self.checks if (line := check.complaint(copy, mutant))), None)
+            return next(
+                ((str(check.setting), line) for check in self.checks if (line := check.complaint(copy, mutant))), None
+            )
         finally:
             self.free_copies.put(copy)
 
@@ -47,12 +51,15 @@ def main() -> None:
     parser.add_argument("--case", action="append", default=[], metavar="GLOB", help="play only these cases")
     parser.add_argument("--defaults-only", action="store_true", help="leave out the checks under the SDK's options")
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--previous-python", type=Path, help="has an early release of the SDK installed")
     args = parser.parse_args()
     sdk = SDKS[args.sdk]
     sdk = sdk._replace(settings=sdk.settings[:1]) if args.defaults_only else sdk
+    if any(each.is_upgrade for each in sdk.settings) and not (args.previous_python and args.previous_python.exists()):
+        parser.error("--previous-python must name an interpreter. `make mutants` installs one")
 
     with TemporaryDirectory() as scratch:
-        benchmark = Benchmark(sdk, Path(scratch), args.case, args.jobs)
+        benchmark = Benchmark(sdk, Path(scratch), args.case, args.jobs, args.previous_python)
         drawn = Random(args.seed).sample(possible := benchmark.mutants(), args.count)
         print(f"Drawing {args.count} of {len(possible):,} mutants with the seed {args.seed}", flush=True)
         caught = Counter[str]()

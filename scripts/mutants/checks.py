@@ -53,11 +53,13 @@ def _write(path: Path, source: bytes) -> None:
 class Check:
     """An SDK's driver under one setting of its options, with a baseline and snapshots of its own."""
 
-    def __init__(self, sdk: Sdk, setting: Setting, folder: Path, globs: list[str]) -> None:
+    def __init__(
+        self, sdk: Sdk, setting: Setting, folder: Path, globs: list[str], previous_python: Path | None
+    ) -> None:
+        self.previous_python = previous_python
         self.sdk, self.setting, self.folder = sdk, setting, folder
         self.baseline = folder / "baseline.json"
         self.globs = globs or [setting.cases]
-        self.name = setting.options or "the defaults"
         self.cases_at: dict[str, dict[int, set[str]]] = {}  # by file and line
 
     def run(
@@ -67,7 +69,15 @@ class Check:
         python = "env", f"PYTHONPATH={copy.path.parent}", f"HOME={copy.path.parent}", sys.executable
         driver = shlex.join(map(str, [*python, *launcher, DRIVERS / self.sdk.driver, *self.setting.options.split()]))
         command = [sys.executable, "-m", "handoff_conformance", "check", "--no-config", "--jobs=1", "--driver", driver]
-        command += ["--provider", self.sdk.provider, "--baseline", str(self.baseline), *options]
+        command += [
+            "--provider",
+            self.setting.provider or self.sdk.provider,
+            "--baseline",
+            str(self.baseline),
+            *options,
+        ]
+        if self.setting.is_upgrade:
+            command += ["--previous-driver", shlex.join(map(str, [self.previous_python, DRIVERS / self.sdk.driver]))]
         command += [
             "--stream" if self.setting.streams else "--no-stream",
             *(f"--case={case}" for case in sorted(cases)),

@@ -9,6 +9,11 @@ class Setting(NamedTuple):
     options: str = ""  # of the driver
     cases: str = "*"
     streams: bool = True
+    provider: str | None = None  # in place of the SDK's usual one
+    is_upgrade: bool = False  # an early release plays each case up to its restart
+
+    def __str__(self) -> str:
+        return self.options or self.provider or ("an upgrade" if self.is_upgrade else "the defaults")
 
 
 class Sdk(NamedTuple):
@@ -28,15 +33,22 @@ SDKS = {
         (
             Setting(),
             Setting("--options customized"),
+            Setting("--options guarded-outages reviewed", "approval/*"),
+            Setting("--options deferred reviewed", "approval/*", streams=False),
+            Setting("--options shell reviewed short-window", "approval/*", streams=False),
+            Setting("--options custom always", "approval/*", streams=False),
+            Setting("--options apply-patch outages --memory previous-response", "approval/*", streams=False),
+            Setting("--options mcp-policy --memory remote-session", "approval/*", streams=False),
+            Setting("--options typed --memory list", "approval/*", streams=False),
+            Setting(streams=False, is_upgrade=True),
             Setting("--options outages", "approval/*"),
-            Setting("--tools custom --options always", "approval/*", streams=False),
-            Setting("--tools shell", "approval/*", streams=False),
-            Setting("--tools apply_patch", "approval/*", streams=False),
-            Setting("--tools mcp --options always", "approval/*", streams=False),
+            Setting("--options mcp always", "approval/*", streams=False),
             Setting("--options no-callbacks", streams=False),
             Setting("--options nest-history"),
             Setting("--options remove-tools", "approval/*"),
             Setting("--memory previous-response", "approval/*"),
+            Setting("--memory conversation", "approval/*", streams=False),
+            Setting(cases="approval/*", streams=False, provider="openai-chat"),
         ),
     ),
     "strands": Sdk(
