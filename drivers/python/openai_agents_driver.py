@@ -38,8 +38,8 @@ def entry_from(team: kit.Json, calls: kit.Json, options: Options, guarded: set[s
 
 def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Options, guarded: set[str]) -> Any:
     spec = kit.lead_of(team)
-    equipment = tools_from(spec["tools"], options.tools, options.callbacks.tool)
-    tools = equipment.pop("tools")
+    tool_options = tools_from(spec["tools"], options.tools, options.callbacks.tool)
+    tools = tool_options.pop("tools")  # the rest are for MCP
     for worker in team.get("workers", []):
         workers.setdefault(worker["name"], agent_from(worker, calls, workers, options, set()))  # managers may share one
         tools.append(tool := workers[worker["name"]].as_tool(None, worker.get("description"), **options.worker))
@@ -56,7 +56,7 @@ def agent_from(team: kit.Json, calls: kit.Json, workers: kit.Json, options: Opti
         instructions=spec["instructions"],
         handoff_description=team.get("description"),
         tools=tools,
-        **equipment,
+        **tool_options,
         tool_use_behavior=ending_callback(ending_tools) if options.ends_by_callback else by_name,
         output_type=output_model(spec),
         model=MODELS[model["provider"]](model["id"], openai_client(model)),

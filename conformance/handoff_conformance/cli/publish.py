@@ -23,8 +23,9 @@ def protect_inputs(args: Namespace, *inputs: Path | None) -> None:
     """Refuse, before any work, a report that would replace another report or a file that the command reads."""
     drivers = getattr(args, "driver", None) or []
     launches = [*map(Launch, [drivers] if isinstance(drivers, str) else drivers)]
-    previous = Launch("", previous_command=getattr(args, "previous_driver", None)).previous
-    scripts = [path for launch in (*launches, previous) if launch for path in launch.files()]
+    if previous := getattr(args, "previous_driver", None):
+        launches.append(Launch(previous, option="--previous-driver"))
+    scripts = [path for launch in launches for path in launch.files()]
     taken = {real(path): "which this command reads" for path in (*inputs, args.config, *scripts) if path}
     for option in ("json", "junit", "html"):
         if (path := getattr(args, option)) and not is_stream(path):
