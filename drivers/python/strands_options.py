@@ -34,6 +34,8 @@ def observe_interrupts(event: hooks.BeforeModelCallEvent) -> None:
 
 
 class ObservedWindow(SlidingWindowConversationManager):  # type: ignore[misc]
+    """With a tiny threshold, the SDK asks to compress at every model call. Only a full window is trimmed."""
+
     def reduce_context(self, agent: Any, e: Exception | None = None, **options: Any) -> None:
         kit.observe("reduce-context", {"agent": agent.name, "messages": len(agent.messages)})
         if len(agent.messages) > self.window_size:

@@ -69,20 +69,14 @@ class Check:
         python = "env", f"PYTHONPATH={copy.path.parent}", f"HOME={copy.path.parent}", sys.executable
         driver = shlex.join(map(str, [*python, *launcher, DRIVERS / self.sdk.driver, *self.setting.options.split()]))
         command = [sys.executable, "-m", "handoff_conformance", "check", "--no-config", "--jobs=1", "--driver", driver]
-        command += [
-            "--provider",
-            self.setting.provider or self.sdk.provider,
-            "--baseline",
-            str(self.baseline),
-            *options,
-        ]
+        command += ["--provider", self.setting.provider or self.sdk.provider, "--baseline", str(self.baseline)]
         if self.setting.is_upgrade:
             command += ["--previous-driver", shlex.join(map(str, [self.previous_python, DRIVERS / self.sdk.driver]))]
         command += [
             "--stream" if self.setting.streams else "--no-stream",
             *(f"--case={case}" for case in sorted(cases)),
         ]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        return subprocess.run([*command, *options], capture_output=True, text=True, check=False)
 
     def prepare(self, copy: Copy) -> None:
         """Accept the unchanged SDK, faults included, and then measure which cases run each line."""

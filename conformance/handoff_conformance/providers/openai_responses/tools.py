@@ -46,17 +46,18 @@ def offered_tools(body: Object, items: list[Object]) -> list[OfferedTool]:
 
 def search_items(body: Object, called: list[OfferedTool], issued: Issued) -> list[Object]:
     """The search on OpenAI's side by which a model loads the deferred tools that it goes on to call."""
-    searches = any(
-        tool["type"] == "tool_search" and tool.get("execution") != "client" for tool in objects(body, "tools")
-    )
     found = {tool.called_namespace: tool.group or tool.definition for tool in called if tool.needs_loading}
-    if not (searches and found):
+    if not (found and any(map(_is_hosted_search, objects(body, "tools")))):
         return []
     done = {"execution": "server", "call_id": None, "status": "completed"}
     return [
         {"type": "tool_search_call", "id": issued.new_id("tsc_"), **done, "arguments": {"paths": [*found]}},
         {"type": "tool_search_output", "id": issued.new_id("tso_"), **done, "tools": [*found.values()]},
     ]
+
+
+def _is_hosted_search(tool: Object) -> bool:
+    return tool["type"] == "tool_search" and tool.get("execution") != "client"
 
 
 def _tools(holder: Object, param: str, group: Object | None) -> Iterator[OfferedTool]:
